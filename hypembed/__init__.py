@@ -1,0 +1,1 @@
+"""Flat or hyperbolic? Train, compare and bound graph embeddings."""

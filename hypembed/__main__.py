@@ -1,0 +1,3 @@
+from hypembed.cli import main
+
+main()

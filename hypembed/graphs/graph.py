@@ -1,0 +1,195 @@
+"""A graph held as compressed sparse rows."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from hypembed.arrays import Floats, Integers
+from hypembed.errors import InputError, check_choice
+from hypembed.names import Name, Names
+
+WEIGHT_MEANINGS = ("strength", "length", "ignore")
+MOST_NODES = 100_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Named nodes and the edges between them, with no loop and no repeat.
+
+    The ordered edges from row `i` end at `tails[offsets[i]:offsets[i + 1]]`, in rising order.
+    An undirected edge is held in both orders. A weighted graph has either `strengths`, which
+    say how often an edge is sampled, or `lengths`, which shortest paths add up.
+    """
+
+    names: Names
+    offsets: Integers
+    tails: Integers
+    directed: bool
+    strengths: Floats | None = None
+    lengths: Floats | None = None
+    loops_dropped: int = 0
+    repeats_merged: int = 0
+
+    @classmethod
+    def from_rows(
+        cls,
+        names: Iterable[Name],
+        heads: ArrayLike,
+        tails: ArrayLike,
+        values: ArrayLike | None = None,
+        *,
+        directed: bool = False,
+        weights: str = "strength",
+    ) -> "Graph":
+        """Build a graph from edges given as positions in `names`, with optional weights.
+
+        Loops are dropped. Repeats merge: strengths add, and lengths keep the least.
+        """
+        meaning = check_choice("weights", weights, WEIGHT_MEANINGS)
+        names = Names.of(names)
+        heads, tails = _checked_rows(heads, tails, len(names))
+        proper = heads != tails
+        heads, tails = heads[proper], tails[proper]
+        if values is None or meaning == "ignore":
+            amounts = None
+        else:
+            amounts = _checked_weights(values, proper, names, heads, tails)
+        if not directed:
+            heads, tails = np.concatenate([heads, tails]), np.concatenate([tails, heads])
+            amounts = None if amounts is None else np.tile(amounts, 2)
+        keys, amounts = _merged(heads * len(names) + tails, amounts, meaning)
+        return cls(
+            names,
+            offsets=np.searchsorted(keys, np.arange(len(names) + 1) * len(names)),
+            tails=(keys % max(len(names), 1)).astype(np.int32),
+            directed=directed,
+            strengths=amounts if meaning == "strength" else None,
+            lengths=amounts if meaning == "length" else None,
+            loops_dropped=int(np.count_nonzero(~proper)),
+            repeats_merged=(len(heads) - len(keys)) // (1 if directed else 2),
+        )
+
+    @property
+    def node_count(self) -> int:
+        return len(self.names)
+
+    @property
+    def edge_count(self) -> int:
+        """The number of edges, an undirected one counting once."""
+        return len(self.tails) if self.directed else len(self.tails) // 2
+
+    @property
+    def weights(self) -> str | None:
+        """What the weights mean, "strength" or "length", or None if there are none."""
+        if self.strengths is not None:
+            return "strength"
+        return None if self.lengths is None else "length"
+
+    @cached_property
+    def heads(self) -> Integers:
+        """The row at which each ordered edge starts."""
+        return np.repeat(np.arange(self.node_count, dtype=np.int32), np.diff(self.offsets))
+
+    @cached_property
+    def degrees(self) -> Integers:
+        """The number of edges at each node; in a directed graph, in and out together."""
+        outgoing = np.diff(self.offsets)
+        if not self.directed:
+            return outgoing
+        return outgoing + np.bincount(self.tails, minlength=self.node_count)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the names' text, the edges and the weights, in this node order."""
+        digest = hashlib.sha256(repr((list(map(str, self.names)), self.weights)).encode())
+        for array in (self.offsets.astype("<i8"), self.tails.astype("<i4")):
+            digest.update(array.tobytes())
+        if self._values is not None:
+            digest.update(self._values.astype("<f8").tobytes())
+        return digest.hexdigest()
+
+    @property
+    def _values(self) -> Floats | None:
+        return self.lengths if self.strengths is None else self.strengths
+
+    def tails_of(self, row: int) -> Integers:
+        return self.tails[self.offsets[row] : self.offsets[row + 1]]
+
+    def adjacency(self, values: Floats | None = None) -> "sparse.csr_array[np.float64]":
+        """The sparse matrix with `values`, or else ones, on the ordered edges."""
+        data = np.ones(len(self.tails)) if values is None else values
+        shape = (self.node_count, self.node_count)
+        return sparse.csr_array((data, self.tails, self.offsets), shape=shape)
+
+    def with_edges(self, kept: ArrayLike) -> "Graph":
+        """The same nodes with the ordered edges where the mask `kept` is true.
+
+        In an undirected graph, the mask must treat both orders of an edge alike.
+        """
+        mask = np.asarray(kept, dtype=bool)
+        return Graph(
+            self.names,
+            offsets=np.concatenate([[0], np.cumsum(mask)])[self.offsets],
+            tails=self.tails[mask],
+            directed=self.directed,
+            strengths=None if self.strengths is None else self.strengths[mask],
+            lengths=None if self.lengths is None else self.lengths[mask],
+        )
+
+    def undirected(self) -> "Graph":
+        """This graph without directions. Opposite edges merge as repeats do."""
+        if not self.directed:
+            return self
+        meaning = self.weights or "ignore"
+        return Graph.from_rows(self.names, self.heads, self.tails, self._values, weights=meaning)
+
+    def __repr__(self) -> str:
+        kind = "directed" if self.directed else "undirected"
+        return f"<Graph: {self.node_count:,} nodes, {self.edge_count:,} {kind} edges>"
+
+
+def _checked_rows(heads: ArrayLike, tails: ArrayLike, count: int) -> tuple[Integers, Integers]:
+    if count > MOST_NODES:
+        raise InputError(f"the graph has {count:,} nodes; the limit is {MOST_NODES:,}")
+    first, second = np.asarray(heads), np.asarray(tails)
+    if first.ndim != 1 or first.shape != second.shape:
+        raise InputError("heads and tails must be two flat sequences of one length")
+    for rows in (first, second):
+        if rows.size and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= count):
+            raise InputError(f"heads and tails must be whole numbers from 0 to {count - 1}")
+    return first.astype(np.int64), second.astype(np.int64)
+
+
+def _checked_weights(
+    values: ArrayLike, proper: ArrayLike, names: Names, heads: Integers, tails: Integers
+) -> Floats:
+    remedy = "mend the weights, or pass weights='ignore'"
+    try:
+        amounts: Floats = np.asarray(values, dtype=np.float64)[np.asarray(proper)]
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError(f"each edge needs one number as its weight ({error}): {remedy}") from None
+    bad = np.flatnonzero(~(np.isfinite(amounts) & (amounts > 0)))
+    if len(bad):
+        edge = f"{names[heads[bad[0]]]!r} to {names[tails[bad[0]]]!r}"
+        raise InputError(
+            f"the edge from {edge} has weight {amounts[bad[0]]:g}, "
+            f"but a weight must be finite and above 0: {remedy}"
+        )
+    return amounts
+
+
+def _merged(keys: Integers, amounts: Floats | None, meaning: str) -> tuple[Integers, Floats | None]:
+    """The distinct keys in rising order, each with the merged amount of its repeats."""
+    if amounts is None or not len(keys):
+        ordered = np.sort(keys)
+        return ordered[np.diff(ordered, prepend=-1) != 0], None
+    # Sorting by amount too makes both orders of an edge add up in one order, to one float.
+    order = np.lexsort((amounts, keys))
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    merge = np.add if meaning == "strength" else np.minimum
+    return keys[order][starts], merge.reduceat(amounts[order], starts)

@@ -1,0 +1,33 @@
+import json
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+from hypembed.cli import main
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command line in this process."""
+
+    def invoke(*arguments):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        return Outcome(ending.value.code, *capsys.readouterr())
+
+    return invoke
