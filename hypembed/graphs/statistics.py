@@ -1,0 +1,44 @@
+"""What can be said about a graph before embedding it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from hypembed.graphs.reading import GraphLike, as_graph
+
+
+@dataclass(frozen=True)
+class GraphSummary:
+    """Counts that describe a graph. `cycles` is how many joined pairs a spanning forest omits."""
+
+    nodes: int
+    edges: int
+    directed: bool
+    weights: str | None
+    components: int
+    cycles: int
+    isolated_nodes: int
+    mean_degree: float
+    max_degree: int
+    loops_dropped: int
+    repeats_merged: int
+
+
+def describe(graph: GraphLike) -> GraphSummary:
+    """Count a graph's nodes, edges, components and degrees. Components ignore direction."""
+    graph = as_graph(graph)
+    components = int(csgraph.connected_components(graph.adjacency(), directed=False)[0])
+    return GraphSummary(
+        nodes=graph.node_count,
+        edges=graph.edge_count,
+        directed=graph.directed,
+        weights=graph.weights,
+        components=components,
+        cycles=graph.undirected().edge_count - graph.node_count + components,
+        isolated_nodes=int(np.count_nonzero(graph.degrees == 0)),
+        mean_degree=2 * graph.edge_count / max(graph.node_count, 1),
+        max_degree=int(graph.degrees.max(initial=0)),
+        loops_dropped=graph.loops_dropped,
+        repeats_merged=graph.repeats_merged,
+    )
