@@ -1,0 +1,1 @@
+"""Bounds and certificates. Nothing here imports torch or the trainer."""
