@@ -1,0 +1,64 @@
+"""Which graph neural network generalises, and a guarantee on its test error.
+
+After Tang and Liu, "Towards Understanding Generalization of Graph Neural Networks" (ICML 2023).
+"""
+
+from importlib.util import find_spec
+
+from hypembed.errors import InputError
+
+if not (find_spec("torch_geometric") and find_spec("sklearn")):
+    raise InputError(
+        "graph neural networks need PyTorch Geometric and scikit-learn: "
+        'in the checkout of hypembed, run pip install ".[gnn]"'
+    )
+
+from hypembed.gnn.architecture import Architecture
+from hypembed.gnn.bounds import Bound, GapBounds, gap_bounds
+from hypembed.gnn.certificates import (
+    Certificate,
+    certify_clusters,
+    certify_holdout,
+    certify_transfer,
+)
+from hypembed.gnn.comparison import ModelResult, Trial, compare
+from hypembed.gnn.constants import Constants, architecture_constants, filter_norms, model_constants
+from hypembed.gnn.data import NodeData
+from hypembed.gnn.datasets import load_data
+from hypembed.gnn.models import Network, build_model
+from hypembed.gnn.optimizers import SGD, Adam
+from hypembed.gnn.rates import Rates, sgd_rates
+from hypembed.gnn.reading import read_data
+from hypembed.gnn.splits import NodeSplit
+from hypembed.gnn.training import History, Run, train
+
+__all__ = [
+    "SGD",
+    "Adam",
+    "Architecture",
+    "Bound",
+    "Certificate",
+    "Constants",
+    "GapBounds",
+    "History",
+    "ModelResult",
+    "Network",
+    "NodeData",
+    "NodeSplit",
+    "Rates",
+    "Run",
+    "Trial",
+    "architecture_constants",
+    "build_model",
+    "certify_clusters",
+    "certify_holdout",
+    "certify_transfer",
+    "compare",
+    "filter_norms",
+    "gap_bounds",
+    "load_data",
+    "model_constants",
+    "read_data",
+    "sgd_rates",
+    "train",
+]

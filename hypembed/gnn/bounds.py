@@ -1,0 +1,121 @@
+"""Theorems 4.3 and 4.5 applied to a trained network, with their conditions checked."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+
+from hypembed.errors import check_fraction
+from hypembed.gnn.constants import NO_CONSTANTS, Constants, model_constants
+from hypembed.gnn.splits import NOT_UNIFORM
+from hypembed.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
+from hypembed.gnn.training import Run
+
+_NOT_SMOOTH = "a plain ReLU's gradient jumps, which Theorem 4.5 excludes: set a power (--power)"
+
+
+@dataclass(frozen=True)
+class Bound:
+    """An upper bound, or None and the reason that there is none.
+
+    A value is `vacuous` when it is no less than `trivial`, which takes no theorem to reach.
+    """
+
+    value: float | None
+    trivial: float | None = None
+    reason: str | None = None
+
+    @property
+    def vacuous(self) -> bool | None:
+        if self.value is None or self.trivial is None:
+            return None
+        return self.value >= self.trivial
+
+
+@dataclass(frozen=True)
+class GapBounds:
+    """What the theorems say of one run, each with probability 1 - `delta` over the split.
+
+    Attributes:
+        loss_gap: Theorem 4.3, on the test loss less the training loss. Its trivial value is the
+            loss's range on the ball.
+        test_loss: The training loss plus that. Its trivial value is a uniform guess's loss.
+        gradient_gap: Theorem 4.5, capped at its trivial value 2 L_F.
+        radius: The radius of the ball round the initial weights that the bounds cover.
+        constants: The constants on that ball.
+    """
+
+    loss_gap: Bound
+    test_loss: Bound
+    gradient_gap: Bound
+    delta: float
+    radius: float | None = None
+    constants: Constants | None = None
+
+
+def gap_bounds(run: Run, delta: float = 0.05) -> GapBounds:
+    """Bound a run's gaps. The bounds hold for any optimiser, and read no test label."""
+    delta = check_fraction("delta", delta)
+    if run.model.architecture.family == "gat" or not run.split.uniform:
+        refusal = Bound(None, reason=NO_CONSTANTS if run.split.uniform else NOT_UNIFORM)
+        return GapBounds(refusal, refusal, refusal, delta)
+
+    radius, share = covering_ball(run.distance)
+    terms = SplitTerms.of(len(run.split.train), len(run.split.test), delta * share)
+    constants = model_constants(run.data, run.initial_model, radius=radius)
+    initial_loss = _largest_initial_loss(run)
+    gap = loss_gap_bound(
+        terms,
+        parameters=_parameter_count(run),
+        radius=radius,
+        lipschitz=constants.lipschitz,
+        initial_loss=initial_loss,
+    )
+    return GapBounds(
+        Bound(gap, initial_loss + constants.lipschitz * radius),
+        Bound(float(run.history.train_loss[-1]) + gap, math.log(run.data.class_count)),
+        _gradient_gap(run, terms, radius, constants),
+        delta,
+        radius,
+        constants,
+    )
+
+
+def covering_ball(distance: float) -> tuple[float, float]:
+    """The least radius of 1, 2, 4, ... that reaches `distance`, and its share of delta.
+
+    The distance depends on the split and the theorems' ball must not. So they are applied to
+    every radius 2^(j-1) at once, with the shares 1 / (j (j + 1)), which add up to 1.
+    """
+    level = 1
+    while 2.0 ** (level - 1) < distance:
+        level += 1
+    return 2.0 ** (level - 1), 1 / (level * (level + 1))
+
+
+def _gradient_gap(run: Run, terms: SplitTerms, radius: float, constants: Constants) -> Bound:
+    if constants.smoothness is None or constants.exponent is None:
+        return Bound(None, reason=_NOT_SMOOTH)
+    gap = gradient_gap_bound(
+        terms,
+        parameters=_parameter_count(run),
+        radius=radius,
+        smoothness=constants.smoothness,
+        exponent=constants.exponent,
+        # The exact maximum would take a backward pass for each node and class.
+        initial_gradient=model_constants(run.data, run.initial_model).lipschitz,
+    )
+    trivial = 2 * constants.lipschitz
+    return Bound(min(gap, trivial), trivial)
+
+
+def _largest_initial_loss(run: Run) -> float:
+    """The maximum over nodes and classes, so that no label is needed."""
+    device = next(run.initial_model.parameters()).device
+    with torch.no_grad():
+        scores = run.initial_model(*run.data.tensors(device))
+    return -float(scores.double().log_softmax(dim=1).min())
+
+
+def _parameter_count(run: Run) -> int:
+    return sum(block.numel() for block in run.model.parameters())

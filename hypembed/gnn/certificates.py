@@ -1,0 +1,128 @@
+"""Guarantees on the share of test nodes that a classifier gets wrong.
+
+They need a uniformly random split. They read no test label, and do not need independent nodes.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hypembed.arrays import Array, Integers
+from hypembed.bounds.hypergeometric import holdout_bound
+from hypembed.errors import InputError, check_count, check_fraction
+from hypembed.gnn.clusters import cluster_nodes
+from hypembed.gnn.data import NodeData
+from hypembed.gnn.datasets import DataLike, load_data
+from hypembed.gnn.labels import as_labels, as_predictions, labels_at
+from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit, check_fits
+
+_CLUSTERS_PER_CLASS = (1, 2, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    """With probability 1 - `delta` over the split, `predictions` err on at most the share
+    `error_bound` of its test nodes. `kind` is "holdout", "clusters" or "transfer".
+    """
+
+    error_bound: float
+    kind: str
+    delta: float
+    class_count: int
+    predictions: Integers = field(repr=False)
+    split: NodeSplit = field(repr=False)
+
+    @property
+    def vacuous(self) -> bool:
+        """Whether the bound is no better than the error of a uniform guess."""
+        return self.error_bound >= 1 - 1 / self.class_count
+
+
+def certify_holdout(
+    predictions: Array, labels: Array, split: NodeSplit, delta: float = 0.05, *, candidates: int = 1
+) -> Certificate:
+    """Certify any model by its errors on `split.holdout`.
+
+    Args:
+        predictions: A class, or a row of scores, for every node. The hold-out's labels must have
+            had no part in them: not in fitting, early stopping or tuning.
+        labels: A class for every node; any outside the hold-out may be missing (-1 or NaN).
+        candidates: How many models were compared on the hold-out, if this is the best of them.
+    """
+    labels = as_labels(labels)
+    _check_split(split, len(labels))
+    if not len(split.holdout):
+        raise InputError("the split holds no node out: draw it with a holdout above 0")
+    predictions = as_predictions(predictions, len(labels))
+    wrong = predictions[split.holdout] != labels_at(labels, split.holdout, "hold-out")
+    log_prior = -math.log(check_count("candidates", candidates))
+    bound = holdout_bound(int(wrong.sum()), len(wrong), len(split.test), delta, log_prior=log_prior)
+    classes = max(int(labels.max()), int(predictions.max()), 1) + 1
+    return Certificate(bound, "holdout", delta, classes, predictions, split)
+
+
+def certify_clusters(
+    data: DataLike, split: NodeSplit, delta: float = 0.05, *, clusters: Sequence[int] | None = None
+) -> Certificate:
+    """Fit and certify a classifier with the training labels only, holding none out.
+
+    It clusters the nodes without labels and gives each cluster its commonest known label. Such
+    classifiers are few enough for one bound to cover them all. Any hold-out joins the training.
+
+    Args:
+        clusters: The numbers of clusters to try, chosen before any label is seen. By default
+            they are 1, 2 and 4 times the number of classes.
+    """
+    data = load_data(data)
+    _check_split(split, data.node_count)
+    check_fraction("delta", delta)
+    if clusters is None:
+        clusters = [min(each * data.class_count, data.node_count) for each in _CLUSTERS_PER_CLASS]
+    if not isinstance(clusters, Sequence) or not clusters:
+        raise InputError("clusters must list the numbers of clusters to try, such as [10, 20]")
+    counts = sorted({check_count("clusters", count, most=data.node_count) for count in clusters})
+    return certify_clusterings(data, cluster_nodes(data, counts), split, delta)
+
+
+def certify_clusterings(
+    data: NodeData, clusterings: Sequence[Integers], split: NodeSplit, delta: float
+) -> Certificate:
+    """The best certificate of a majority vote within one of these label-free clusterings."""
+    known = np.concatenate([split.train, split.holdout])
+    labels, classes = labels_at(data.labels, known, "training"), data.class_count
+
+    def certify(clustering: Integers) -> Certificate:
+        votes = np.zeros((int(clustering.max()) + 1, classes), dtype=np.int64)
+        np.add.at(votes, (clustering[known], labels), 1)
+        errors = len(known) - int(votes.max(axis=1).sum())
+        log_prior = -len(votes) * math.log(classes) - math.log(len(clusterings))
+        bound = holdout_bound(errors, len(known), len(split.test), delta, log_prior=log_prior)
+        predictions = votes.argmax(axis=1)[clustering]
+        return Certificate(bound, "clusters", delta, classes, predictions, split)
+
+    return min(map(certify, clusterings), key=lambda certificate: certificate.error_bound)
+
+
+def certify_transfer(predictions: Array, reference: Certificate) -> Certificate:
+    """Certify any model, however it was fitted, by its distance from a certified one.
+
+    It can err only where the reference errs or the two disagree. All the transfers from one
+    reference hold together, so the best of them may be chosen freely.
+    """
+    split = reference.split
+    predictions = as_predictions(predictions, split.node_count)
+    disagreements = np.count_nonzero(predictions[split.test] != reference.predictions[split.test])
+    # Adding counts, not shares, keeps a bound that is attained from being rounded below the error.
+    errors = round(reference.error_bound * len(split.test)) + int(disagreements)
+    bound = min(errors / len(split.test), 1.0)
+    return Certificate(
+        bound, "transfer", reference.delta, reference.class_count, predictions, split
+    )
+
+
+def _check_split(split: NodeSplit, node_count: int) -> None:
+    check_fits(split, node_count)
+    if not split.uniform:
+        raise InputError(NOT_UNIFORM)

@@ -1,0 +1,165 @@
+"""Several architectures over several seeds: what is measured, and what is guaranteed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from hypembed.errors import InputError, check_count, check_fraction
+from hypembed.gnn.architecture import Architecture, as_architecture
+from hypembed.gnn.bounds import Bound, GapBounds, gap_bounds
+from hypembed.gnn.certificates import (
+    Certificate,
+    certify_clusters,
+    certify_holdout,
+    certify_transfer,
+)
+from hypembed.gnn.constants import Constants, model_constants
+from hypembed.gnn.datasets import DataLike, load_data
+from hypembed.gnn.optimizers import SGD, Adam
+from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit
+from hypembed.gnn.training import History, Run, train
+from hypembed.progress import progress_bar
+
+DEFAULT_MODELS = ("gcn", "gcnii", "sgc", "appnp", "gprgnn")
+_MOST_SEEDS = 10_000
+_MEASURED = ("loss_gap", "accuracy_gap", "gradient_gap", "test_loss", "test_accuracy")
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One architecture on one seed. `constants` are at the trained weights."""
+
+    seed: int
+    split: NodeSplit
+    history: History
+    constants: Constants | None
+    bounds: GapBounds
+    certificate: Certificate | None
+
+    def figures(self) -> dict[str, float | None]:
+        """The figures after the last step, with None for any that does not apply."""
+        constants, certificate = self.constants, self.certificate
+        return {
+            **{name: float(getattr(self.history, name)[-1]) for name in _MEASURED},
+            "lipschitz": constants.lipschitz if constants else None,
+            "published_lipschitz": constants.published_lipschitz if constants else None,
+            "smoothness": constants.smoothness if constants else None,
+            **{name: bound.value for name, bound in _named_bounds(self.bounds).items()},
+            "certified_error": certificate.error_bound if certificate else None,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class ModelResult:
+    """One architecture's trials, a seed each."""
+
+    architecture: Architecture
+    trials: tuple[Trial, ...]
+
+    def summary(self) -> dict[str, Any]:
+        """The means over the seeds, their standard deviations, and each seed's own figures.
+
+        `vacuous` lists the guarantees that are so on any seed, and `reasons` explains those that
+        are missing.
+        """
+        rows = [trial.figures() for trial in self.trials]
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        first = self.trials[0]
+        reasons = {name: bound.reason for name, bound in _named_bounds(first.bounds).items()}
+        reasons["certified_error"] = None if first.certificate else NOT_UNIFORM
+        return {
+            "model": self.architecture.name,
+            **{name: _mean(column) for name, column in columns.items()},
+            "certificate": first.certificate.kind if first.certificate else None,
+            "vacuous": sorted({name for trial in self.trials for name in _vacuous(trial)}),
+            "reasons": {name: reason for name, reason in reasons.items() if reason},
+            "deviations": {name: _deviation(column) for name, column in columns.items()},
+            "trials": [
+                {"seed": trial.seed, **row} for trial, row in zip(self.trials, rows, strict=True)
+            ],
+        }
+
+
+def compare(
+    data: DataLike,
+    models: Iterable[Architecture | str] | Architecture | str = DEFAULT_MODELS,
+    *,
+    seeds: int = 3,
+    fraction: float = 0.3,
+    holdout: float = 0.25,
+    split: NodeSplit | None = None,
+    optimizer: Adam | SGD | None = None,
+    delta: float = 0.05,
+    record_every: int = 10,
+    device: torch.device | str = "cpu",
+    progress: bool | None = None,
+) -> list[ModelResult]:
+    """Train, bound and certify each model on the seeds 0 to `seeds` - 1.
+
+    Each seed draws one split for all the models, as `NodeSplit.draw` does with `fraction` and
+    `holdout`, unless `split` fixes it. A model is certified by the hold-out if there is one, and
+    else by transfer from `certify_clusters`. Each guarantee has its own `delta`.
+    """
+    listed = [models] if isinstance(models, Architecture | str) else models
+    architectures = [as_architecture(model) for model in listed]
+    if not architectures:
+        raise InputError("name at least one model, such as gcn")
+    seeds, delta = check_count("seeds", seeds, most=_MOST_SEEDS), check_fraction("delta", delta)
+    data = load_data(data)
+    options: dict[str, Any] = {"record_every": record_every, "device": device, "progress": False}
+
+    trials: list[list[Trial]] = [[] for _ in architectures]
+    with progress_bar("training", seeds * len(architectures), progress) as advance:
+        for seed in range(seeds):
+            nodes = split or NodeSplit.draw(
+                data.labels, fraction=fraction, holdout=holdout, seed=seed
+            )
+            by_transfer = nodes.uniform and not len(nodes.holdout)
+            reference = certify_clusters(data, nodes, delta) if by_transfer else None
+            for architecture, own in zip(architectures, trials, strict=True):
+                advance(0, f"{architecture.name}, seed {seed}")
+                run = train(data, architecture, nodes, optimizer, seed=seed, **options)
+                own.append(_trial(run, reference, delta))
+                advance(1)
+    return [ModelResult(each, tuple(own)) for each, own in zip(architectures, trials, strict=True)]
+
+
+def _trial(run: Run, reference: Certificate | None, delta: float) -> Trial:
+    certificate = None
+    if reference is not None:
+        certificate = certify_transfer(run.predictions, reference)
+    elif run.split.uniform:
+        certificate = certify_holdout(run.predictions, run.data.labels, run.split, delta)
+    covered = run.model.architecture.family != "gat"
+    constants = model_constants(run.data, run.model) if covered else None
+    return Trial(run.seed, run.split, run.history, constants, gap_bounds(run, delta), certificate)
+
+
+def _named_bounds(bounds: GapBounds) -> dict[str, Bound]:
+    return {
+        "loss_gap_bound": bounds.loss_gap,
+        "test_loss_bound": bounds.test_loss,
+        "gradient_gap_bound": bounds.gradient_gap,
+    }
+
+
+def _vacuous(trial: Trial) -> list[str]:
+    guarantees = {**_named_bounds(trial.bounds), "certified_error": trial.certificate}
+    return [name for name, guarantee in guarantees.items() if guarantee and guarantee.vacuous]
+
+
+def _mean(column: Sequence[float | None]) -> float | None:
+    values = [value for value in column if value is not None]
+    return sum(values) / len(values) if values else None
+
+
+def _deviation(column: Sequence[float | None]) -> float | None:
+    values = np.array(column, dtype=np.float64)
+    if len(values) < 2 or not np.isfinite(values).all():
+        return None
+    # Scaled, since the square of a deep network's bound can overflow.
+    scale = float(np.abs(values).max()) or 1.0
+    return scale * float((values / scale).std(ddof=1))

@@ -1,0 +1,160 @@
+"""The networks of Tang and Liu's equations 7, 9, 12, 13 and 14, and GAT.
+
+Each maps the features and the normalised adjacency of `NodeData.tensors` to a row of class
+scores for each node. The softmax is left to the loss.
+"""
+
+import math
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import GATConv
+
+from hypembed.errors import check_count
+from hypembed.gnn.architecture import Architecture, as_architecture
+from hypembed.gnn.filters import pagerank_coefficients
+from hypembed.gnn.layers import (
+    GCNIILayer,
+    GCNLayer,
+    PageRankLayer,
+    activate,
+    linear_layer,
+    propagate,
+)
+
+_ATTENTION_HEADS = 8
+
+
+class Network(nn.Module):
+    """A model that keeps the description that it was built from."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+
+    def _activate(self, signal: Tensor) -> Tensor:
+        return activate(signal, self.architecture.power)
+
+
+class _Stack(Network):
+    """Graph layers with an activation between each two."""
+
+    layers: nn.ModuleList
+
+    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+        signal: Tensor = self.layers[0](features, adjacency)
+        for layer in self.layers[1:]:
+            signal = layer(self._activate(signal), adjacency)
+        return signal
+
+
+class GCN(_Stack):
+    """A sigma(A X W1) W2, at depth 2."""
+
+    def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
+        super().__init__(architecture)
+        widths = [features, *[architecture.hidden] * (architecture.depth - 1), classes]
+        self.layers = nn.ModuleList(
+            GCNLayer(inputs, outputs, architecture.bias) for inputs, outputs in pairwise(widths)
+        )
+
+
+class GAT(_Stack):
+    """Attention over the edges, whose weights it ignores. Up to 8 heads share the hidden width."""
+
+    def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
+        super().__init__(architecture)
+        hidden, heads = architecture.hidden, math.gcd(architecture.hidden, _ATTENTION_HEADS)
+        widths = [features, *[hidden] * (architecture.depth - 1)]
+        options = {"add_self_loops": False, "bias": architecture.bias}
+        self.layers = nn.ModuleList(
+            GATConv(inputs, hidden // heads, heads, **options) for inputs in widths[:-1]
+        )
+        self.layers.append(GATConv(widths[-1], classes, **options))
+
+    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+        return super().forward(features, adjacency.to_sparse_coo().indices())
+
+
+class _TwoEnded(Network):
+    """A network with a matrix from the features to the hidden width, and one to the classes."""
+
+    def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
+        super().__init__(architecture)
+        self.first = linear_layer(features, architecture.hidden, architecture.bias)
+        self.last = linear_layer(architecture.hidden, classes, architecture.bias)
+
+    def _perceptron(self, features: Tensor) -> Tensor:
+        return self._activate(self.last(self._activate(self.first(features))))
+
+
+class GCNII(_TwoEnded):
+    """H0 = sigma(X W0), then layers that each return to H0, then a last matrix."""
+
+    def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
+        super().__init__(architecture, features, classes)
+        self.layers = nn.ModuleList(
+            GCNIILayer(architecture.hidden, *shares) for shares in architecture.layer_shares
+        )
+
+    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+        signal = initial = self._activate(self.first(features))
+        for layer in self.layers:
+            signal = self._activate(layer(signal, initial, adjacency))
+        scores: Tensor = self.last(signal)
+        return scores
+
+
+class SGC(_TwoEnded):
+    """A^K X W1 W2. PyG's layer has one matrix, and its A^K X would make the features dense."""
+
+    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+        signal: Tensor = self.last(self.first(features))
+        for _ in range(self.architecture.depth):
+            signal = propagate(adjacency, signal)
+        return signal
+
+
+class APPNP(_TwoEnded):
+    """g(A) sigma(sigma(X W1) W2), where g is personalised PageRank."""
+
+    def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
+        super().__init__(architecture, features, classes)
+        self.smooth = PageRankLayer(architecture.depth, architecture.teleport)
+
+    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+        scores: Tensor = self.smooth(self._perceptron(features), adjacency)
+        return scores
+
+
+class GPRGNN(_TwoEnded):
+    """APPNP whose filter's coefficients are learnt."""
+
+    def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
+        super().__init__(architecture, features, classes)
+        start = pagerank_coefficients(architecture.teleport, architecture.depth)
+        self.coefficients = nn.Parameter(torch.tensor(start))
+
+    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+        signal = self._perceptron(features)
+        scores = self.coefficients[0] * signal
+        for coefficient in self.coefficients[1:]:
+            signal = propagate(adjacency, signal)
+            scores = scores + coefficient * signal
+        return scores
+
+
+_FAMILIES = {"gcn": GCN, "gcnii": GCNII, "sgc": SGC, "appnp": APPNP, "gprgnn": GPRGNN, "gat": GAT}
+
+
+def build_model(
+    model: Architecture | str, features: int, classes: int, *, seed: int = 0
+) -> Network:
+    """A network with fresh weights, on the CPU. torch's global random state is left as it was."""
+    architecture = as_architecture(model)
+    sizes = check_count("features", features), check_count("classes", classes, least=2)
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(check_count("seed", seed, least=0))
+        network: Network = _FAMILIES[architecture.family](architecture, *sizes)
+    return network

@@ -1,0 +1,125 @@
+"""A node-classification problem from a user's own edge, feature and label files."""
+
+import zipfile
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from hypembed.arrays import Integers
+from hypembed.errors import InputError, check_choice, warn
+from hypembed.files import PathLike
+from hypembed.gnn.data import (
+    Features,
+    NodeData,
+    as_features,
+    check_classes,
+    normalized_features,
+)
+from hypembed.gnn.filters import normalized_adjacency, symmetric_edges
+from hypembed.gnn.labels import MOST_CLASSES, UNLABELLED
+from hypembed.gnn.tables import read_features, read_labels
+from hypembed.graphs import Graph, GraphLike, read_graph
+
+_NO_LABEL = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "-1", "-1.0"}
+
+
+def read_data(
+    edges: GraphLike,
+    features: PathLike,
+    labels: PathLike,
+    *,
+    normalize: str = "none",
+    weights: str = "strength",
+    header: bool | None = None,
+) -> NodeData:
+    """Read a graph with its features and labels, matching the nodes by name.
+
+    Args:
+        edges: An edge list, or any other graph that `read_graph` takes. Directions are dropped.
+        features: A table with a node's name and then its numbers in each row, or a `.npy` or a
+            SciPy `.npz` matrix whose row i is the node named i. It lists all the nodes.
+        labels: A table with a node's name and its class in each row. Nodes may be left out. It
+            may be the feature table itself, if the classes' column is titled "label".
+        normalize: Scale each node's features to norm 1 in "l1" or "l2", or "none".
+        weights: "strength" to weigh the adjacency by the edges' weights, or "ignore".
+        header: Whether the edge list starts with column titles, as in `read_graph`.
+    """
+    weights = check_choice("weights", weights, ("strength", "ignore"))
+    if not isinstance(edges, Graph):
+        # Read as undirected, a file that lists both directions would have its weights doubled.
+        edges = read_graph(edges, directed=True, weights=weights, header=header)
+    linked = [str(name) for name in edges.names]
+    if Path(features).suffix.lower() in (".npy", ".npz"):
+        matrix = _read_matrix(features)
+        rows = {str(row): row for row in range(matrix.shape[0])}
+    else:
+        one_table = Path(features).resolve() == Path(labels).resolve()
+        rows, table = read_features(features, set(linked), skip_labels=one_table)
+        matrix = as_features(table)
+
+    ends = _rows_of(linked, rows, features)[np.stack([edges.heads, edges.tails])]
+    unweighted = edges.strengths is None or weights == "ignore"
+    strengths = np.ones(ends.shape[1]) if unweighted else np.asarray(edges.strengths)
+    adjacency = normalized_adjacency(symmetric_edges(ends, strengths, len(rows)))
+    classes, class_names = _number_classes(labels, read_labels(labels, rows), rows)
+    check_classes(classes)
+    return NodeData(
+        adjacency, normalized_features(matrix, normalize), classes, tuple(rows), class_names
+    )
+
+
+def _read_matrix(path: PathLike) -> Features:
+    try:
+        dense = Path(path).suffix.lower() == ".npy"
+        matrix = np.load(path, allow_pickle=False) if dense else sparse.load_npz(path)
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"cannot read {path} ({error}): save numbers with numpy.save or scipy.sparse.save_npz"
+        ) from None
+    return as_features(matrix)
+
+
+def _rows_of(linked: list[str], rows: Mapping[str, int], path: PathLike) -> Integers:
+    missing = [name for name in linked if name not in rows]
+    if missing:
+        raise InputError(
+            f"{path} has no features for {len(missing):,} of the graph's {len(linked):,} nodes, "
+            f"such as {missing[0]!r}; its own names look like {next(iter(rows))!r}. "
+            "Give each node a row, under the name that the edge list uses"
+        )
+    return np.array([rows[name] for name in linked], dtype=np.int64)
+
+
+def _number_classes(
+    path: PathLike, labels: Mapping[str, str], rows: Mapping[str, int]
+) -> tuple[Integers, tuple[str, ...]]:
+    counts = Counter(labels.values())
+    # Shorter first, so that classes written as numbers keep their order.
+    names = sorted(counts, key=lambda name: (len(name) if name.isdecimal() else 0, name))
+    for name in names:
+        if name and name.lower() in _NO_LABEL:
+            warn(
+                f"{path}: the {counts[name]:,} nodes with {name!r} count as unlabelled; "
+                "rename it if it is a class"
+            )
+    names = [name for name in names if name.lower() not in _NO_LABEL]
+    if len(names) > MOST_CLASSES:
+        raise InputError(f"{path} has {len(names):,} classes; the limit is {MOST_CLASSES:,}")
+    _refuse_two_spellings(path, names)
+    numbers = {name: number for number, name in enumerate(names)}
+    classes = [numbers.get(labels.get(node, ""), UNLABELLED) for node in rows]
+    return np.array(classes, dtype=np.int64), tuple(names)
+
+
+def _refuse_two_spellings(path: PathLike, names: list[str]) -> None:
+    spellings: dict[str, str] = {}
+    for name in names:
+        other = spellings.setdefault(name.casefold().removesuffix(".0"), name)
+        if other != name:
+            raise InputError(
+                f"{path}: {other!r} and {name!r} could be one class or two: "
+                "spell them alike, or rename one"
+            )

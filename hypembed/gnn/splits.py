@@ -1,0 +1,109 @@
+"""Which nodes train, which are held out for a certificate, and which test."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hypembed.arrays import Array, Integers
+from hypembed.errors import InputError, check_count, check_fraction
+from hypembed.gnn.labels import UNLABELLED, as_labels, as_numbers
+
+NOT_UNIFORM = (
+    "the split is not known to be uniformly random: draw one, "
+    "or declare yours uniform (uniform=True, --assume-uniform)"
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NodeSplit:
+    """Three disjoint sets of nodes, as row numbers. Build one with `draw` or `of`.
+
+    `uniform` says that every way to deal these nodes into sets of these sizes was equally likely.
+    Every guarantee rests on that, and no check of the split itself can establish it.
+    """
+
+    node_count: int
+    train: Integers
+    holdout: Integers
+    test: Integers
+    uniform: bool
+
+    @classmethod
+    def draw(
+        cls, labels: Array, *, fraction: float = 0.3, holdout: float = 0.25, seed: int = 0
+    ) -> Self:
+        """Split the labelled nodes uniformly at random.
+
+        The learner gets `fraction` of them, and the rest test. Of the learner's, the share
+        `holdout` is kept out of training. Unlabelled nodes join no set.
+        """
+        labels = as_labels(labels)
+        labelled = np.flatnonzero(labels != UNLABELLED)
+        known = round(check_fraction("the training fraction", fraction) * len(labelled))
+        holdout = check_fraction("holdout", holdout, allow_zero=True)
+        held = max(1, round(holdout * known)) if holdout else 0
+        if not held < known < len(labelled):
+            raise InputError(
+                f"a training fraction of {fraction:g} and a hold-out of {holdout:g} leave no "
+                f"{'training' if known <= held else 'test'} node among {len(labelled):,} "
+                "labelled ones: change them, or label more nodes"
+            )
+        order = np.random.default_rng(check_count("seed", seed, least=0)).permutation(labelled)
+        held_out, train, test = map(np.sort, np.split(order, [held, known]))
+        return cls(len(labels), train, held_out, test, uniform=True)
+
+    @classmethod
+    def of(
+        cls,
+        node_count: int,
+        *,
+        train: Array,
+        test: Array,
+        holdout: Array = (),
+        uniform: bool = False,
+    ) -> Self:
+        """Your own split, each set given as a boolean mask or as row numbers."""
+        count = check_count("node_count", node_count)
+        given = {"training": train, "hold-out": holdout, "test": test}
+        sets = {role: _rows(role, nodes, count) for role, nodes in given.items()}
+        for role in ("training", "test"):
+            if not len(sets[role]):
+                raise InputError(f"the {role} set is empty: give it at least one node")
+        repeated = np.flatnonzero(np.bincount(np.concatenate(list(sets.values()))) > 1)
+        if len(repeated):
+            raise InputError(
+                f"node {repeated[0]} is in the split twice: the sets must not overlap, "
+                "and a mask must be boolean"
+            )
+        return cls(count, sets["training"], sets["hold-out"], sets["test"], uniform)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"train": len(self.train), "holdout": len(self.holdout), "test": len(self.test)}
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{size:,} {role}" for role, size in self.sizes.items())
+        return f"<NodeSplit: {sizes}; {'uniform' if self.uniform else 'not declared uniform'}>"
+
+
+def check_fits(split: NodeSplit, node_count: int) -> None:
+    if split.node_count != node_count:
+        raise InputError(
+            f"the split is of {split.node_count:,} nodes, but the data has {node_count:,}"
+        )
+
+
+def _rows(role: str, nodes: Array, count: int) -> Integers:
+    numbers = as_numbers(f"the {role} nodes", nodes)
+    if numbers.dtype == bool:
+        if numbers.shape != (count,):
+            raise InputError(
+                f"the {role} mask has shape {numbers.shape}: it needs one entry "
+                f"for each of the {count:,} nodes"
+            )
+        return np.flatnonzero(numbers)
+    whole = numbers.dtype.kind in "iu" and ((numbers >= 0) & (numbers < count)).all()
+    if numbers.ndim != 1 or (numbers.size and not whole):
+        raise InputError(f"the {role} nodes must be a mask, or row numbers from 0 to {count - 1}")
+    return np.sort(numbers).astype(np.int64)

@@ -1,0 +1,164 @@
+"""Tables with a row a node: which row is the header, and which columns hold what."""
+
+import re
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hypembed.errors import InputError
+from hypembed.files import PathLike
+from hypembed.graphs.text import Row, line_error, read_rows
+
+_NODE_TITLE = re.compile(r"(node|vertex)[\W_]?(id|name|index)?|id|name", re.IGNORECASE)
+_LABEL_TITLES = ("label", "class", "category", "target", "y")
+_ROWS_SEARCHED_FOR_HEADER = 10
+_TRUTHS = {"true": "1", "false": "0"}
+_DECIMAL_COMMA_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class _Table:
+    """The column that names the node, the other columns, and the rows below the header."""
+
+    titles: list[str]
+    node: int
+    others: list[int]
+    rows: Iterator[Row]
+
+    @property
+    def width(self) -> int:
+        return max(self.node, *self.others) + 1
+
+    @property
+    def label_column(self) -> int | None:
+        titles = [title.lower() for title in self.titles]
+        return next((titles.index(title) for title in _LABEL_TITLES if title in titles), None)
+
+
+def read_features(
+    path: PathLike, linked: Container[str], *, skip_labels: bool
+) -> tuple[dict[str, int], NDArray[np.float32]]:
+    """Each node's row number, and the features. `linked` holds the nodes that edges name."""
+
+    def is_heading(fields: list[str]) -> bool:
+        counting = [[str(first + step) for step in range(len(fields) - 1)] for first in (0, 1)]
+        numbered = len(fields) > 3 and fields[1:] in counting
+        return numbered or all(_number(field) is None for field in fields[1:])
+
+    table = _open_table(path, linked, is_heading)
+    skipped = table.label_column if skip_labels else None
+    columns = [column for column in table.others if column != skipped]
+    positions: dict[str, int] = {}
+    rows: list[NDArray[np.float32]] = []
+    for number, fields in table.rows:
+        if len(fields) != table.width:
+            raise line_error(
+                path,
+                number,
+                f"expected a node and its features in {table.width} fields but found "
+                f"{len(fields)}: fill in what is missing, or put '# ' before a comment",
+            )
+        name = fields[table.node]
+        if not name or positions.setdefault(name, len(rows)) != len(rows):
+            problem = f"the node {name!r} has features already" if name else "no node is named"
+            raise line_error(path, number, f"{problem}: start each row with a node of its own")
+        rows.append(_feature_row(path, number, [fields[column] for column in columns]))
+    return positions, np.array(rows)
+
+
+def read_labels(path: PathLike, nodes: Container[str]) -> dict[str, str]:
+    """The label of each node that is listed, which is empty if the row gives none."""
+    # A first row that names no node is a header, unless its label is one that others have.
+    used = {fields[-1] for _, fields in read_rows(path) if fields[0] in nodes}
+    table = _open_table(path, nodes, lambda fields: fields[-1] not in used, least_width=2)
+    column = table.others[0] if len(table.others) == 1 else table.label_column
+    if column is None:
+        raise InputError(
+            f"{path} has {table.width} columns: title the one with the classes 'label'"
+        )
+    labels: dict[str, str] = {}
+    for number, fields in table.rows:
+        if len(fields) > table.width:
+            problem = f"expected {table.width} fields but found {len(fields)}"
+            raise line_error(path, number, f"{problem}: quote a label that holds the separator")
+        fields += [""] * (table.width - len(fields))
+        name, label = fields[table.node], fields[column]
+        if name not in nodes:
+            problem = f"{name!r} has a label but no features"
+            raise line_error(path, number, f"{problem}: spell the nodes alike in all the files")
+        if labels.setdefault(name, label) != label:
+            problem = f"{name!r} is labelled both {labels[name]!r} and {label!r}"
+            raise line_error(path, number, f"{problem}: give each node one class")
+    return labels
+
+
+def _open_table(
+    path: PathLike,
+    nodes: Container[str],
+    is_heading: Callable[[list[str]], bool],
+    least_width: int = 0,
+) -> _Table:
+    """Skip a title and a header. A row that starts with one of `nodes` is never either."""
+    rows = read_rows(path)
+    opening = list(islice(rows, _ROWS_SEARCHED_FOR_HEADER))
+    start = _first_data_row([fields for _, fields in opening], nodes, is_heading)
+    if start == len(opening):
+        raise InputError(
+            f"{path} holds no row for a node of the graph: start each row with a node's name, "
+            "spelt as in the edge list"
+        )
+    first = opening[start][1]
+    above = opening[start - 1][1] if start else []
+    titles = above if len(above) >= max(len(first), 2) else []
+    node = _node_column(titles) or 0
+    # A data frame's index is saved as a first column with no title.
+    columns = range(1 if node and not titles[0] else 0, len(titles) or max(len(first), least_width))
+    others = [column for column in columns if column != node]
+    if not others:
+        raise line_error(path, opening[start][0], "expected a node's name and then its values")
+    return _Table(titles, node, others, chain(opening[start:], rows))
+
+
+def _first_data_row(
+    opening: list[list[str]], nodes: Container[str], is_heading: Callable[[list[str]], bool]
+) -> int:
+    start = 0
+    for position, fields in enumerate(opening):
+        if fields[0] in nodes:
+            break
+        if len(fields) > 1 and (not fields[0] or _node_column(fields) is not None):
+            return position + 1
+        if start == position and is_heading(fields):
+            start += 1
+    return start
+
+
+def _node_column(titles: list[str]) -> int | None:
+    return next((at for at, title in enumerate(titles) if _NODE_TITLE.fullmatch(title)), None)
+
+
+def _feature_row(path: PathLike, number: int, fields: list[str]) -> NDArray[np.float32]:
+    with np.errstate(over="ignore"):
+        try:
+            row = np.array(fields, dtype=np.float32)
+        except ValueError:
+            row = np.array([_number(field) for field in fields], dtype=np.float32)
+    for column in np.flatnonzero(~np.isfinite(row))[:1]:
+        ambiguous = _DECIMAL_COMMA_OR_THOUSANDS.fullmatch(fields[column])
+        problem = "has a decimal comma or a thousands mark" if ambiguous else "is no finite number"
+        raise line_error(
+            path, number, f"feature {column + 1}, {fields[column]!r}, {problem}: write it as 1234.5"
+        )
+    return row
+
+
+def _number(field: str) -> float | None:
+    if _DECIMAL_COMMA_OR_THOUSANDS.fullmatch(field):
+        return None
+    try:
+        return float(_TRUTHS.get(field.lower(), field).replace(",", "."))
+    except ValueError:
+        return None

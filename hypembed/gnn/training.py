@@ -1,0 +1,161 @@
+"""Training a network while recording how its training and test figures part."""
+
+import copy
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+from torch.nn.utils import parameters_to_vector
+
+from hypembed.arrays import Floats, Integers
+from hypembed.errors import InputError, check_count
+from hypembed.gnn.architecture import Architecture
+from hypembed.gnn.data import NodeData
+from hypembed.gnn.datasets import DataLike, load_data
+from hypembed.gnn.labels import UNLABELLED, labels_at
+from hypembed.gnn.models import Network, build_model
+from hypembed.gnn.optimizers import SGD, Adam
+from hypembed.gnn.splits import NodeSplit, check_fits
+from hypembed.progress import progress_bar
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Figures after each number of steps in `steps`, from 0 to the last.
+
+    Test figures are over the test nodes that have a label, and NaN if none has. `gradient_gap`
+    is the norm of the difference between the training and the test loss's gradients.
+    """
+
+    steps: Integers
+    train_loss: Floats
+    test_loss: Floats
+    train_accuracy: Floats
+    test_accuracy: Floats
+    gradient_gap: Floats
+
+    @property
+    def loss_gap(self) -> Floats:
+        return np.abs(self.test_loss - self.train_loss)
+
+    @property
+    def accuracy_gap(self) -> Floats:
+        return np.abs(self.test_accuracy - self.train_accuracy)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A trained network, with where it started and its predicted class for every node."""
+
+    data: NodeData
+    split: NodeSplit
+    optimizer: Adam | SGD
+    seed: int
+    initial_model: Network
+    model: Network
+    history: History
+    predictions: Integers
+
+    @property
+    def distance(self) -> float:
+        """How far training moved the weights."""
+        start, end = (
+            parameters_to_vector(model.parameters()).detach().cpu().double()
+            for model in (self.initial_model, self.model)
+        )
+        return float(torch.dist(start, end))
+
+
+def train(
+    data: DataLike,
+    model: Architecture | str,
+    split: NodeSplit,
+    optimizer: Adam | SGD | None = None,
+    *,
+    seed: int = 0,
+    record_every: int = 10,
+    device: torch.device | str = "cpu",
+    progress: bool | None = None,
+) -> Run:
+    """Fit a network to the labels of `split.train`, by default as the paper's experiments do.
+
+    No other label reaches the weights, and the last step's weights are the result. `seed` sets
+    the initial weights and the batches.
+    """
+    data, optimizer, device = load_data(data), optimizer or Adam(), _checked_device(device)
+    record_every = check_count("record_every", record_every)
+    task = _Task(data, split, device)
+    initial = build_model(model, data.feature_count, data.class_count, seed=seed).to(device)
+    network = copy.deepcopy(initial)
+    stepper = optimizer.build(network.parameters())
+    # The second word keeps the batches apart from a split that was drawn with the same seed.
+    generator = np.random.default_rng([int(seed), 1])
+
+    records = {0: task.measure(network)}
+    with progress_bar(network.architecture.name, optimizer.steps, progress) as advance:
+        for step, size in enumerate(optimizer.step_sizes(network.architecture), start=1):
+            stepper.param_groups[0]["lr"] = size
+            task.batch_loss(network, optimizer.batch, generator).backward()
+            stepper.step()
+            stepper.zero_grad()
+            if step % record_every == 0 or step == optimizer.steps:
+                records[step] = task.measure(network)
+            advance(1)
+
+    history = History(np.array(list(records)), *np.array(list(records.values())).T)
+    predictions = network(*task.inputs).argmax(dim=1).cpu().numpy()
+    return Run(data, split, optimizer, seed, initial, network, history, predictions)
+
+
+class _Task:
+    """The data and the split as tensors on one device."""
+
+    def __init__(self, data: NodeData, split: NodeSplit, device: torch.device) -> None:
+        check_fits(split, data.node_count)
+        labels_at(data.labels, split.train, "training")
+        self.inputs = data.tensors(device)
+        self.labels = torch.as_tensor(data.labels, device=device)
+        self.train = torch.as_tensor(split.train, device=device)
+        self.test = torch.as_tensor(split.test[data.labels[split.test] != UNLABELLED]).to(device)
+
+    def batch_loss(self, network: Network, size: int, generator: np.random.Generator) -> Tensor:
+        drawn = generator.choice(len(self.train), min(size, len(self.train)), replace=False)
+        nodes = self.train[torch.as_tensor(drawn, device=self.train.device)]
+        return self._loss(network(*self.inputs), nodes)
+
+    def measure(self, network: Network) -> list[float]:
+        """One row of a `History`."""
+        scores = network(*self.inputs)
+        if not scores.isfinite().all():
+            raise InputError(
+                f"{network.architecture.name} diverged: lower the step size, "
+                "or scale the features (--normalize l2)"
+            )
+        sets = (self.train, self.test)
+        losses = [self._loss(scores, nodes) for nodes in sets]
+        right = (scores.argmax(dim=1) == self.labels).double()
+        gap = torch.autograd.grad(losses[0] - losses[1], list(network.parameters()))
+        gap_norm = torch.cat([block.flatten() for block in gap]).double().norm().item()
+        return [
+            *(loss.item() for loss in losses),
+            *(right[nodes].mean().item() for nodes in sets),
+            gap_norm if len(self.test) else math.nan,
+        ]
+
+    def _loss(self, scores: Tensor, nodes: Tensor) -> Tensor:
+        return cross_entropy(scores[nodes], self.labels[nodes])
+
+
+def _checked_device(device: torch.device | str) -> torch.device:
+    try:
+        chosen = torch.device(device)
+    except (RuntimeError, TypeError):
+        chosen = None
+    if chosen is None or chosen.type not in ("cpu", "cuda"):
+        raise InputError(f"unknown device {device!r}: choose cpu, cuda or cuda:N")
+    if chosen.type == "cuda" and (chosen.index or 0) >= torch.cuda.device_count():
+        raise InputError(f"torch finds no device {chosen} here: use the device cpu")
+    return chosen

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from hypembed import gnn
+from hypembed.errors import HypembedWarning, InputError
+
+CLEAN = {
+    "edges": "a,b\nb,c\n",
+    "features": "c,0.5,1\nb,2,0\na,-3,4\nalone,0,0\n",
+    "labels": "a,cat\nb,dog\nalone,cat\n",
+}
+ONE_TABLE = "id,x,Label,y\nc,0.5,,1\nb,2,dog,0\na,-3,cat,4\nalone,0,cat,0\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(**texts):
+        paths = []
+        for name, text in (CLEAN | texts).items():
+            paths.append(tmp_path / f"{name}.csv" if isinstance(text, str) else text)
+            if isinstance(text, str):
+                paths[-1].write_text(text, encoding="utf-8")
+        return gnn.read_data(*paths)
+
+    return write_and_read
+
+
+def assert_clean(data):
+    assert data.node_names == ("c", "b", "a", "alone")
+    assert data.features.tolist() == [[0.5, 1], [2, 0], [-3, 4], [0, 0]]
+    assert (data.class_names, data.labels.tolist()) == (("cat", "dog"), [-1, 1, 0, 0])
+    assert data.adjacency.toarray()[0] == pytest.approx([1 / 2, 6**-0.5, 0, 0])
+    assert data.adjacency[3, 3] == 1
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {},
+        {"edges": "source\ttarget\tweight\na\tb\t1\nb\ta\t1\nc\tb\t1\n"},
+        {"features": "paper,year,length\n" + CLEAN["features"]},
+        {"features": ",0,1\n" + CLEAN["features"]},
+        {"features": "My export\n\nNode_ID,0,1\n" + CLEAN["features"]},
+        {"features": "\ufeffc;0,5;TRUE\r\nb;2;False\r\n;;\r\na;-3;4\r\nalone;0;0\r\n"},
+        {"features": ",node,x,y\n0,c,0.5,1\n1,b,2,0\n2,a,-3,4\n3,alone,0,0\n"},
+        {"labels": "Animals\npaper,topic\n" + CLEAN["labels"] + "c,\n"},
+        {"labels": "label node\ncat a\ndog b\ncat alone\n"},
+        {"labels": ONE_TABLE},
+    ],
+)
+def test_files_as_people_save_them_give_the_same_data(read, texts):
+    assert_clean(read(**texts))
+
+
+def test_one_table_may_hold_the_features_and_the_labels(read, tmp_path):
+    path = tmp_path / "nodes.csv"
+    path.write_text(ONE_TABLE)
+    assert_clean(read(features=path, labels=path))
+
+
+def test_a_mark_for_no_label_is_reported(read):
+    with pytest.warns(HypembedWarning, match="'NA' count as unlabelled"):
+        assert_clean(read(labels=CLEAN["labels"] + "c,NA\n"))
+
+
+def test_a_matrix_has_a_row_for_each_numbered_node(read, tmp_path):
+    matrix = np.arange(6.0).reshape(3, 2)
+    np.save(tmp_path / "x.npy", matrix)
+    sparse.save_npz(tmp_path / "x.npz", sparse.csr_array(matrix))
+    texts = {"edges": "2 1\n", "labels": "2 10\n0 9\n"}
+    dense, kept_sparse = (read(features=tmp_path / name, **texts) for name in ("x.npy", "x.npz"))
+    assert dense.features.tolist() == kept_sparse.features.toarray().tolist() == matrix.tolist()
+    assert dense.labels.tolist() == [0, -1, 1]
+    assert dense.adjacency.toarray()[1] == pytest.approx([0, 0.5, 0.5])
+    np.save(tmp_path / "x.npy", np.array([{}]))
+    with pytest.raises(InputError, match="cannot read"):
+        read(features=tmp_path / "x.npy", **texts)
+
+
+@pytest.mark.parametrize(
+    ("texts", "cause"),
+    [
+        ({"features": "a,1\nb,2\n"}, "no features for 1 of the graph's 3 nodes, such as 'c'"),
+        ({"features": "a,1,2\nb,2\nc,3,4\n"}, "line 2: expected .* 3 fields but found 2"),
+        ({"features": "a,1\nb,NaN\nc,3\n"}, "line 2: feature 1, 'NaN', is no finite number"),
+        ({"features": "a,1,2\nb,,2\nc,3,4\n"}, "line 2: feature 1, ''"),
+        ({"features": "a,red\nb,2\nc,3\n"}, "line 1: feature 1, 'red'"),
+        ({"features": "a;1,234\nb;2\nc;3\n"}, "decimal comma or a thousands mark"),
+        ({"features": "a,1\nb,2\na,3\n"}, "line 3: the node 'a' has features already"),
+        ({"features": "a\nb\nc\n"}, "a node's name and then its values"),
+        ({"features": ""}, "holds no row"),
+        ({"labels": "z,cat\na,cat\nb,dog\n"}, "line 1: 'z' has a label but no features"),
+        ({"labels": "a,cat\nb,dog\na,dog\n"}, "both 'cat' and 'dog'"),
+        ({"labels": "a,cat\nb,dog\nc,Cat\n"}, "one class or two"),
+        ({"labels": "a,cat,1\nb,dog,2\n"}, "title the one with the classes"),
+        ({"labels": "a,cat\nb,dog,fox\n"}, "line 2: expected 2 fields"),
+        ({"labels": "a,cat\nb,cat\n"}, "two classes or more"),
+        ({"labels": "cat\ndog\ncat\n"}, "holds no row"),
+    ],
+)
+def test_faults_are_named(read, texts, cause):
+    with pytest.raises(InputError, match=cause):
+        read(**texts)
