@@ -8,8 +8,8 @@ from typing import Any, Self
 from hypembed.errors import InputError, check_choice, check_count, check_finite, check_fraction
 
 _DEFAULT_DEPTHS = {"gcn": 2, "gcnii": 2, "sgc": 2, "appnp": 10, "gprgnn": 10, "gat": 2}
-_MOST_DEPTH = 256
-_MOST_HIDDEN = 16_384
+_MOST_DEPTH = 128
+_MOST_HIDDEN = 2048
 
 
 @dataclass(frozen=True)

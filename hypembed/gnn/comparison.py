@@ -88,6 +88,7 @@ def compare(
     models: Iterable[Architecture | str] | Architecture | str = DEFAULT_MODELS,
     *,
     seeds: int = 3,
+    seed: int = 0,
     fraction: float = 0.3,
     holdout: float = 0.25,
     split: NodeSplit | None = None,
@@ -97,7 +98,7 @@ def compare(
     device: torch.device | str = "cpu",
     progress: bool | None = None,
 ) -> list[ModelResult]:
-    """Train, bound and certify each model on the seeds 0 to `seeds` - 1.
+    """Train, bound and certify each model on `seeds` seeds, counting up from `seed`.
 
     Each seed draws one split for all the models, as `NodeSplit.draw` does with `fraction` and
     `holdout`, unless `split` fixes it. A model is certified by the hold-out if there is one, and
@@ -108,12 +109,12 @@ def compare(
     if not architectures:
         raise InputError("name at least one model, such as gcn")
     seeds, delta = check_count("seeds", seeds, most=_MOST_SEEDS), check_fraction("delta", delta)
-    data = load_data(data)
+    data, first = load_data(data), check_count("seed", seed, least=0)
     options: dict[str, Any] = {"record_every": record_every, "device": device, "progress": False}
 
     trials: list[list[Trial]] = [[] for _ in architectures]
     with progress_bar("training", seeds * len(architectures), progress) as advance:
-        for seed in range(seeds):
+        for seed in range(first, first + seeds):
             nodes = split or NodeSplit.draw(
                 data.labels, fraction=fraction, holdout=holdout, seed=seed
             )

@@ -24,8 +24,8 @@ DataLike: TypeAlias = Any
 """A `NodeData`, a PyG `Data`, or the name of a data set."""
 
 _PLANETOID = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
-# OGB's other node sets are heterogeneous or have several labels a node.
-_OGB = ("ogbn-arxiv", "ogbn-products", "ogbn-papers100M")
+# OGB's other node sets are heterogeneous, have several labels a node, or outgrow a full batch.
+_OGB = ("ogbn-arxiv", "ogbn-products")
 _NAMES = ", ".join(["blocks", "blocks:NODES,CLASSES", *_PLANETOID, *_OGB])
 
 
@@ -35,7 +35,7 @@ def load_data(
     """Load a named data set, or check and convert a PyG `Data`.
 
     Args:
-        source: A `Data`; "cora", "citeseer" or "pubmed"; an OGB name such as "ogbn-arxiv"; or
+        source: A `Data`; "cora", "citeseer" or "pubmed"; "ogbn-arxiv" or "ogbn-products"; or
             "blocks" or "blocks:NODES,CLASSES", a block model that needs no download.
         root: The folder that holds a Planetoid or OGB set, or that it is downloaded to.
         normalize: Scale each node's features to norm 1 in "l1" or "l2", or "none". By default
@@ -65,9 +65,8 @@ def _load(source: DataLike, root: PathLike | None) -> tuple[NodeData, str]:
         return named_block_model(name), "l1"
     if name in _PLANETOID:
         return from_pyg(_planetoid(_PLANETOID[name], root)), "l1"
-    for known in _OGB:
-        if name == known.lower():
-            return from_pyg(_open_graph_benchmark(known, root)), "none"
+    if name in _OGB:
+        return from_pyg(_open_graph_benchmark(name, root)), "none"
     raise InputError(
         f"unknown data set {str(source)!r}: name one of {_NAMES}, "
         "or give an edge list with its --features and --labels (read_data in Python)"

@@ -1,5 +1,6 @@
 """A node-classification problem from a user's own edge, feature and label files."""
 
+import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Mapping
@@ -42,7 +43,8 @@ def read_data(
         features: A table with a node's name and then its numbers in each row, or a `.npy` or a
             SciPy `.npz` matrix whose row i is the node named i. It lists all the nodes.
         labels: A table with a node's name and its class in each row. Nodes may be left out. It
-            may be the feature table itself, if the classes' column is titled "label".
+            may be the feature table itself, with the classes in a column titled "label", or in
+            the last if there is no header.
         normalize: Scale each node's features to norm 1 in "l1" or "l2", or "none".
         weights: "strength" to weigh the adjacency by the edges' weights, or "ignore".
         header: Whether the edge list starts with column titles, as in `read_graph`.
@@ -52,20 +54,23 @@ def read_data(
         # Read as undirected, a file that lists both directions would have its weights doubled.
         edges = read_graph(edges, directed=True, weights=weights, header=header)
     linked = [str(name) for name in edges.names]
+    one_table = Path(features).resolve() == Path(labels).resolve()
     if Path(features).suffix.lower() in (".npy", ".npz"):
         matrix = _read_matrix(features)
         rows = {str(row): row for row in range(matrix.shape[0])}
     else:
-        one_table = Path(features).resolve() == Path(labels).resolve()
-        rows, table = read_features(features, set(linked), skip_labels=one_table)
+        rows, table = read_features(features, set(linked), with_labels=one_table)
         matrix = as_features(table)
 
     ends = _rows_of(linked, rows, features)[np.stack([edges.heads, edges.tails])]
     unweighted = edges.strengths is None or weights == "ignore"
     strengths = np.ones(ends.shape[1]) if unweighted else np.asarray(edges.strengths)
     adjacency = normalized_adjacency(symmetric_edges(ends, strengths, len(rows)))
-    classes, class_names = _number_classes(labels, read_labels(labels, rows), rows)
+    named_classes = read_labels(labels, rows, with_features=one_table)
+    classes, class_names = _number_classes(labels, named_classes, rows)
     check_classes(classes)
+    if stray := sorted(rows.keys() - {*linked, *named_classes}):
+        warn(f"{features}: {len(stray):,} rows, such as {stray[0]!r}, have no edge and no label")
     return NodeData(
         adjacency, normalized_features(matrix, normalize), classes, tuple(rows), class_names
     )
@@ -117,7 +122,8 @@ def _number_classes(
 def _refuse_two_spellings(path: PathLike, names: list[str]) -> None:
     spellings: dict[str, str] = {}
     for name in names:
-        other = spellings.setdefault(name.casefold().removesuffix(".0"), name)
+        plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").rstrip(".")
+        other = spellings.setdefault(plain, name)
         if other != name:
             raise InputError(
                 f"{path}: {other!r} and {name!r} could be one class or two: "

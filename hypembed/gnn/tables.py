@@ -32,14 +32,19 @@ class _Table:
     def width(self) -> int:
         return max(self.node, *self.others) + 1
 
-    @property
-    def label_column(self) -> int | None:
+    def label_column(self, path: PathLike, with_features: bool) -> int:
+        """The column that is titled so, or the only one, or the last after untitled features."""
         titles = [title.lower() for title in self.titles]
-        return next((titles.index(title) for title in _LABEL_TITLES if title in titles), None)
+        for title in _LABEL_TITLES:
+            if title in titles:
+                return titles.index(title)
+        if len(self.others) == 1 or (with_features and not titles):
+            return self.others[-1]
+        raise InputError(f"{path} has {self.width} columns: title the one with the classes 'label'")
 
 
 def read_features(
-    path: PathLike, linked: Container[str], *, skip_labels: bool
+    path: PathLike, linked: Container[str], *, with_labels: bool
 ) -> tuple[dict[str, int], NDArray[np.float32]]:
     """Each node's row number, and the features. `linked` holds the nodes that edges name."""
 
@@ -49,12 +54,14 @@ def read_features(
         return numbered or all(_number(field) is None for field in fields[1:])
 
     table = _open_table(path, linked, is_heading)
-    skipped = table.label_column if skip_labels else None
+    skipped = table.label_column(path, with_features=True) if with_labels else None
     columns = [column for column in table.others if column != skipped]
+    # This is less than the width if the label is last, since it may be left out.
+    needed = max([table.node, *columns]) + 1
     positions: dict[str, int] = {}
     rows: list[NDArray[np.float32]] = []
     for number, fields in table.rows:
-        if len(fields) != table.width:
+        if not needed <= len(fields) <= table.width:
             raise line_error(
                 path,
                 number,
@@ -69,16 +76,12 @@ def read_features(
     return positions, np.array(rows)
 
 
-def read_labels(path: PathLike, nodes: Container[str]) -> dict[str, str]:
+def read_labels(path: PathLike, nodes: Container[str], *, with_features: bool) -> dict[str, str]:
     """The label of each node that is listed, which is empty if the row gives none."""
     # A first row that names no node is a header, unless its label is one that others have.
     used = {fields[-1] for _, fields in read_rows(path) if fields[0] in nodes}
     table = _open_table(path, nodes, lambda fields: fields[-1] not in used, least_width=2)
-    column = table.others[0] if len(table.others) == 1 else table.label_column
-    if column is None:
-        raise InputError(
-            f"{path} has {table.width} columns: title the one with the classes 'label'"
-        )
+    column = table.label_column(path, with_features)
     labels: dict[str, str] = {}
     for number, fields in table.rows:
         if len(fields) > table.width:

@@ -46,6 +46,8 @@ def assert_clean(data):
         {"features": ",node,x,y\n0,c,0.5,1\n1,b,2,0\n2,a,-3,4\n3,alone,0,0\n"},
         {"labels": "Animals\npaper,topic\n" + CLEAN["labels"] + "c,\n"},
         {"labels": "label node\ncat a\ndog b\ncat alone\n"},
+        {"labels": "node,,label\na,,cat\nb,,dog\nalone,,cat\n"},
+        {"labels": ",node,label\n,a,cat\n,b,dog\n,alone,cat\n"},
         {"labels": ONE_TABLE},
     ],
 )
@@ -53,10 +55,25 @@ def test_files_as_people_save_them_give_the_same_data(read, texts):
     assert_clean(read(**texts))
 
 
-def test_one_table_may_hold_the_features_and_the_labels(read, tmp_path):
+@pytest.mark.parametrize(
+    "text", [ONE_TABLE, "node,x,y,class\nc,0.5,1,\nb,2,0,dog\na,-3,4,cat\nalone,0,0,cat\n"]
+)
+def test_one_table_may_hold_the_features_and_the_labels(read, tmp_path, text):
     path = tmp_path / "nodes.csv"
-    path.write_text(ONE_TABLE)
+    path.write_text(text)
     assert_clean(read(features=path, labels=path))
+
+
+def test_one_table_without_a_header_ends_with_the_labels(read, tmp_path):
+    path = tmp_path / "nodes.content"
+    path.write_text("a\t1\t2\tcat\nb\t3\t4\tdog\nc\t5\t6\tcat\n")
+    data = read(features=path, labels=path)
+    assert (data.features.tolist(), data.labels.tolist()) == ([[1, 2], [3, 4], [5, 6]], [0, 1, 0])
+
+
+def test_a_row_that_nothing_else_names_is_reported(read):
+    with pytest.warns(HypembedWarning, match="'Total', have no edge and no label"):
+        read(features=CLEAN["features"] + "Total,-0.5,5\n")
 
 
 def test_a_mark_for_no_label_is_reported(read):
