@@ -1,0 +1,20 @@
+"""Euclidean space."""
+
+from hypembed.arrays import Array
+from hypembed.spaces.factor import Gap
+from hypembed.spaces.flat import Flat
+
+
+class Euclidean(Flat):
+    """Vectors at distance `scale` |x - y|.
+
+    Flat space needs room where hyperbolic space has volume, so the default radius is far past
+    where training goes.
+    """
+
+    letter = "E"
+    unit_default_radius = 1e4
+    unit_accurate_radius = 1e10
+
+    def measure(self, first: Array, second: Array, gap: Gap) -> Array:
+        return self.scale * gap(first, second)

@@ -1,0 +1,16 @@
+"""What the Euclidean and inner-product spaces share: points that are plain vectors."""
+
+from hypembed.arrays import Array, Floats, shortened
+from hypembed.spaces.factor import Factor
+
+
+class Flat(Factor):
+    def confine(self, chart: Array) -> Array:
+        return shortened(chart, self.unit_radius)
+
+    def from_tangent(self, vectors: Floats) -> Floats:
+        points: Floats = self.confine(vectors / self.scale)
+        return points
+
+    def to_tangent(self, points: Floats) -> Floats:
+        return points * self.scale
