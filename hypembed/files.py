@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
@@ -21,6 +21,16 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"cannot write {target}: the folder {target.parent} does not exist")
     if not os.access(target.parent, os.W_OK):
         raise InputError(f"cannot write {target}: the folder is read-only; choose another")
+
+
+def check_outputs(outputs: Iterable[PathLike], *, inputs: Iterable[PathLike | None]) -> None:
+    """Refuse outputs that cannot be written, or that would replace an input or each other."""
+    taken = {Path(path).resolve() for path in inputs if path is not None and os.path.isfile(path)}
+    for path in outputs:
+        check_writable(path)
+        if Path(path).resolve() in taken:
+            raise InputError(f"{path} is named twice, and would be overwritten: choose another")
+        taken.add(Path(path).resolve())
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def from_matrix(source: Any, directed: bool | None, weights: str, reverse: bool)
     matrix = sparse.csr_array(source.T if reverse else source, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    symmetric = (matrix != matrix.T).nnz == 0
+    symmetric = (matrix - matrix.T).count_nonzero() == 0
     if directed is None:
         directed = not symmetric
     # The two halves of a symmetric matrix are one edge, not a repeat of it.

@@ -117,8 +117,26 @@ class Graph:
     def _values(self) -> Floats | None:
         return self.lengths if self.strengths is None else self.strengths
 
+    def edge_rows(self) -> tuple[Integers, Integers, Floats | None]:
+        """The heads, tails and weights of the edges, an undirected one in one order only."""
+        once = slice(None) if self.directed else self.heads < self.tails
+        values = None if self._values is None else self._values[once]
+        return self.heads[once], self.tails[once], values
+
     def tails_of(self, row: int) -> Integers:
         return self.tails[self.offsets[row] : self.offsets[row + 1]]
+
+    def find_edges(self, heads: Integers, tails: Integers) -> Integers:
+        """The position of each pair of rows among the ordered edges, or -1 if it is no edge."""
+        wanted = heads.astype(np.int64) * self.node_count + tails
+        positions = np.searchsorted(self._keys, wanted)
+        return np.where(self._keys[positions] == wanted, positions, -1)
+
+    @cached_property
+    def _keys(self) -> Integers:
+        """One rising number for each ordered edge, then one that is past every pair."""
+        keys = self.heads.astype(np.int64) * self.node_count + self.tails
+        return np.append(keys, self.node_count**2)
 
     def adjacency(self, values: Floats | None = None) -> "sparse.csr_array[np.float64]":
         """The sparse matrix with `values`, or else ones, on the ordered edges."""
@@ -139,6 +157,14 @@ class Graph:
             directed=self.directed,
             strengths=None if self.strengths is None else self.strengths[mask],
             lengths=None if self.lengths is None else self.lengths[mask],
+        )
+
+    def on_nodes(self, names: Names) -> "Graph":
+        """The same edges among `names`, which must include this graph's nodes, in that order."""
+        rows, (heads, tails, values) = names.rows(self.names), self.edge_rows()
+        meaning = self.weights or "ignore"
+        return Graph.from_rows(
+            names, rows[heads], rows[tails], values, directed=self.directed, weights=meaning
         )
 
     def undirected(self) -> "Graph":

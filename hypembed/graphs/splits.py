@@ -11,6 +11,7 @@ from hypembed.arrays import Integers
 from hypembed.errors import InputError, check_count, check_fraction, warn
 from hypembed.graphs.graph import Graph
 from hypembed.graphs.reading import GraphLike, as_graph
+from hypembed.graphs.statistics import describe
 
 
 @dataclass(frozen=True)
@@ -38,32 +39,34 @@ def split_edges(graph: GraphLike, fraction: float = 0.1, *, seed: int = 0) -> Sp
     not place. Edges on few cycles are thereby held out less often: the split is not uniform.
     """
     graph = as_graph(graph)
-    fraction = check_fraction("the held-out fraction", fraction)
+    requested, possible = split_sizes(graph, fraction)
+    if not possible:
+        raise InputError(
+            "this graph is a tree or a forest, so each held-out edge would cut it in two and "
+            "nothing could predict it: score reconstruction instead (--protocol reconstruction)"
+        )
+    if possible < requested:
+        warn(
+            f"only {possible:,} of the {requested:,} edges asked for could be held out: "
+            "the others keep the graph connected"
+        )
     generator = np.random.default_rng(check_count("seed", seed, least=0))
     lower = np.minimum(graph.heads, graph.tails).astype(np.int64)
     pairs, pair_of_edge = np.unique(
         lower * graph.node_count + np.maximum(graph.heads, graph.tails), return_inverse=True
     )
     spare = np.flatnonzero(~_in_random_forest(pairs, graph.node_count, generator))
-    if not len(spare):
-        raise InputError(
-            "this graph is a tree or a forest, so each held-out edge would cut it in two and "
-            "nothing could predict it: score reconstruction instead (--protocol reconstruction)"
-        )
-    requested = requested_pairs(len(pairs), fraction)
-    if len(spare) < requested:
-        warn(
-            f"only {len(spare):,} of the {requested:,} edges asked for could be held out: "
-            "the others keep the graph connected"
-        )
     held = np.zeros(len(pairs), dtype=bool)
     held[generator.permutation(spare)[:requested]] = True
     in_test = held[pair_of_edge]
-    return Split(graph.with_edges(~in_test), graph.with_edges(in_test), requested, len(spare))
+    return Split(graph.with_edges(~in_test), graph.with_edges(in_test), requested, possible)
 
 
-def requested_pairs(pairs: int, fraction: float) -> int:
-    return max(1, round(fraction * pairs))
+def split_sizes(graph: Graph, fraction: float) -> tuple[int, int]:
+    """How many joined pairs `fraction` asks for, and how many a spanning forest leaves over."""
+    fraction = check_fraction("the held-out fraction", fraction)
+    undirected = graph.undirected()
+    return max(1, round(fraction * undirected.edge_count)), describe(undirected).cycles
 
 
 def _in_random_forest(

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from hypembed.graphs.reading import GraphLike, as_graph
+from hypembed.results import Result
 
 
 @dataclass(frozen=True)
-class GraphSummary:
+class GraphSummary(Result):
     """Counts that describe a graph. `cycles` is how many joined pairs a spanning forest omits."""
 
     nodes: int

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TextIO, TypeAlias
 
 from hypembed.errors import InputError
 from hypembed.files import PathLike
@@ -36,8 +36,7 @@ def read_rows(path: PathLike, separator: str | None = None) -> Iterator[Row]:
     comma or bar that most of the first lines hold, or else any white space.
     """
     try:
-        opener = _OPENERS.get(Path(path).suffix.lower(), open)
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with open_text(path, "rt", "utf-8-sig") as file:
             yield from _split(path, file, separator)
     except FileNotFoundError:
         raise InputError(f"there is no file {path}: check the path") from None
@@ -46,6 +45,12 @@ def read_rows(path: PathLike, separator: str | None = None) -> Iterator[Row]:
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path} ({cause}): name a whole, readable file") from None
+
+
+def open_text(path: PathLike, mode: str, encoding: str) -> TextIO:
+    """Open a text file, through the compression that its suffix names."""
+    file: TextIO = _OPENERS.get(Path(path).suffix.lower(), open)(path, mode, encoding=encoding)
+    return file
 
 
 def line_error(path: PathLike, number: int, problem: str) -> InputError:
