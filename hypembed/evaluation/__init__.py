@@ -1,0 +1,1 @@
+"""Scores that need only names and distances: ranks and distortion."""

@@ -1,0 +1,60 @@
+"""Going through a matrix of distances a block of rows at a time, so that it is never held."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from hypembed.arrays import Floats, Integers
+from hypembed.embedding import Placement
+from hypembed.errors import InputError, check_count
+from hypembed.graphs import Graph
+from hypembed.machine import map_on_threads
+from hypembed.progress import progress_bar
+
+Outcome = TypeVar("Outcome")
+
+_ENTRIES_A_BLOCK = 2**19
+
+
+def aligned(graph: Graph, embedding: Placement) -> Graph:
+    """The graph on the embedding's nodes, in the embedding's order."""
+    if graph.names == embedding.names:
+        return graph
+    try:
+        return graph.on_nodes(embedding.names)
+    except InputError as error:
+        raise InputError(f"the model does not cover the graph: {error}") from None
+
+
+def choose_rows(
+    rows: Integers, count: int | None, option: str, generator: np.random.Generator
+) -> Integers:
+    """All of `rows`, or a uniform sample of `count` of them."""
+    if count is None or check_count(option, count, least=2) >= len(rows):
+        return rows
+    return np.sort(generator.choice(rows, int(count), replace=False))
+
+
+def map_blocks(
+    function: Callable[[Integers, Floats], Outcome],
+    embedding: Placement,
+    rows: Integers,
+    title: str,
+    threads: int | None,
+    progress: bool | None,
+) -> Iterator[Outcome]:
+    """Yield `function` of each block of `rows` and its dissimilarities to every node, in order."""
+
+    def apply(block: Integers) -> Outcome:
+        distances = embedding.dissimilarities_from(block)
+        if not np.isfinite(distances).all():
+            raise InputError("the model has distances that are NaN or infinite: train it again")
+        return function(block, distances)
+
+    size = max(1, _ENTRIES_A_BLOCK // len(embedding))
+    blocks = [rows[start : start + size] for start in range(0, len(rows), size)]
+    with progress_bar(title, len(rows), progress) as advance:
+        for block, outcome in zip(blocks, map_on_threads(apply, blocks, threads), strict=True):
+            advance(len(block))
+            yield outcome

@@ -1,0 +1,96 @@
+"""How well an embedding's distances match a graph's shortest paths."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from hypembed.arrays import Floats, Integers
+from hypembed.embedding import Placement
+from hypembed.errors import InputError, check_count, check_positive
+from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks
+from hypembed.graphs import GraphLike, as_graph
+from hypembed.results import Result
+
+_PAIRS_TO_FIT_SCALE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Distortion(Result):
+    """The ratios r of embedded distance to shortest path, over connected pairs from `sources`.
+
+    `mean` is the average of |r / `scale` - 1|. `worst` is the largest r over the smallest, which
+    is infinite if two nodes coincide. If `sampled`, the true worst case is at least as large.
+    """
+
+    mean: float
+    worst: float
+    scale: float
+    sources: int
+    sampled: bool
+
+
+def distortion(
+    embedding: Placement,
+    graph: GraphLike,
+    *,
+    scale: float | None = None,
+    sources: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Distortion:
+    """Compare distances with shortest paths, ignoring direction. Without lengths, edges are 1.
+
+    Args:
+        embedding: The model, matched to the graph by name.
+        graph: The graph whose paths are measured.
+        scale: The embedded length of a path of length 1. Ranking losses fix no unit, so by
+            default it is the one with the least mean distortion.
+        sources: Measure from a random sample of so many nodes in place of all.
+        seed: Fixes that sample.
+        threads: By default, one for each core.
+        progress: Whether to show a bar. By default, only a terminal gets one.
+    """
+    if not embedding.space.has_distance:
+        raise InputError(f"{embedding.space} has no distance to distort: embed in E, H or S")
+    graph = aligned(as_graph(graph), embedding).undirected()
+    if not graph.edge_count:
+        raise InputError("the graph has no edge, so no path to measure: give one that has")
+    adjacency, joined = graph.adjacency(graph.lengths), np.flatnonzero(graph.degrees)
+    generator = np.random.default_rng(check_count("seed", seed, least=0))
+    rows = choose_rows(joined, sources, "sources", generator)
+
+    def ratios(block: Integers, distances: Floats) -> Floats:
+        paths = csgraph.dijkstra(adjacency, indices=block)
+        connected = np.isfinite(paths) & (paths > 0)
+        values: Floats = distances[connected] / paths[connected]
+        return values
+
+    if scale is None:
+        few = choose_rows(rows, max(2, _PAIRS_TO_FIT_SCALE // len(embedding)), "sources", generator)
+        blocks = map_blocks(ratios, embedding, few, "scale", threads, False)
+        scale = _best_scale(np.concatenate(list(blocks)))
+    unit = check_positive("scale", scale)
+
+    def summary(block: Integers, distances: Floats) -> tuple[float, ...]:
+        values = ratios(block, distances)
+        return len(values), np.abs(values / unit - 1).sum(), values.min(), values.max()
+
+    summaries = map_blocks(summary, embedding, rows, "distortion", threads, progress)
+    counts, errors, least, most = np.array(list(summaries)).T
+    return Distortion(
+        mean=float(errors.sum() / counts.sum()),
+        worst=float(most.max() / least.min()) if least.min() > 0 else math.inf,
+        scale=unit,
+        sources=len(rows),
+        sampled=len(rows) < len(joined),
+    )
+
+
+def _best_scale(ratios: Floats) -> float:
+    """The sum of |r/c - 1| is that of r |1/c - 1/r|, so c is the median of r weighted by r."""
+    ordered = np.sort(ratios)
+    running = np.cumsum(ordered)
+    return float(ordered[np.searchsorted(running, running[-1] / 2)]) or 1.0

@@ -1,0 +1,155 @@
+"""How well an embedding ranks each node's true neighbours above its non-neighbours."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hypembed.arrays import Floats, Integers
+from hypembed.embedding import Placement
+from hypembed.errors import InputError, check_count
+from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks
+from hypembed.graphs import Graph, GraphLike, as_graph
+from hypembed.results import Result
+
+_HITS_AT = (1, 3, 10)
+_NON_EDGES_FOR_AUC = 2_000_000
+
+
+@dataclass(frozen=True)
+class Ranking(Result):
+    """Scores under `protocol`, "reconstruction" or "links", over `queries` nodes and `pairs` edges.
+
+    A true pair's rank is 1 plus the number of its query's non-neighbours that are at least as
+    close. `mean_rank` and the hits average over pairs, and `map` over queries. `auc` is the chance
+    that a true pair is closer than a non-edge from any query, a tie counting half. The two errors
+    are standard errors if the queries were sampled, and 0 if all were scored.
+    """
+
+    protocol: str
+    mean_rank: float
+    map: float
+    hits_at_1: float
+    hits_at_3: float
+    hits_at_10: float
+    auc: float
+    queries: int
+    pairs: int
+    mean_rank_error: float
+    map_error: float
+
+
+class _Query(NamedTuple):
+    ranks: Integers
+    average_precision: float
+    true_distances: Floats
+    false_distances: Floats
+
+
+def evaluate(
+    embedding: Placement,
+    graph: GraphLike,
+    *,
+    train: GraphLike | None = None,
+    queries: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Ranking:
+    """Rank each edge of `graph`, from its head, against the head's non-neighbours.
+
+    Args:
+        embedding: The model. All of its nodes are candidates, and they are matched by name.
+        graph: The edges to score: the training graph, or held-out links.
+        train: With held-out links, the training graph, whose edges are then no competitors.
+        queries: Score a random sample of so many heads, with error bars, in place of all.
+        seed: Fixes that sample, and the non-edges of the AUC past two million pairs.
+        threads: By default, one for each core.
+        progress: Whether to show a bar. By default, only a terminal gets one.
+    """
+    true = aligned(as_graph(graph), embedding)
+    known = None if train is None else aligned(as_graph(train), embedding)
+    _check_scorable(true, known)
+    generator = np.random.default_rng(check_count("seed", seed, least=0))
+    heads = np.flatnonzero(np.diff(true.offsets))
+    rows = choose_rows(heads, queries, "queries", generator)
+    # Each query lends the AUC a run of this order, from its own offset.
+    order = np.tile(generator.permutation(len(embedding)), 2)
+    offsets = generator.integers(len(embedding), size=len(embedding))
+    run = min(len(embedding), max(1, _NON_EDGES_FOR_AUC // len(rows)))
+
+    def score(block: Integers, distances: Floats) -> list[_Query]:
+        return [
+            _score_query(row, line, true, known, order[offsets[row] :][:run])
+            for row, line in zip(block, distances, strict=True)
+        ]
+
+    blocks = map_blocks(score, embedding, rows, "ranking", threads, progress)
+    protocol = "reconstruction" if known is None else "links"
+    return _summarize(protocol, [query for block in blocks for query in block], len(heads))
+
+
+def _check_scorable(true: Graph, known: Graph | None) -> None:
+    if not true.edge_count:
+        raise InputError("the graph has no edge to score: give one that has")
+    if known is not None and (known.find_edges(true.heads, true.tails) >= 0).any():
+        raise InputError(
+            "some held-out edges are in the training graph too: give two graphs that share no edge"
+        )
+
+
+def _score_query(
+    row: int, distances: Floats, true: Graph, known: Graph | None, lent: Integers
+) -> _Query:
+    """Score one head from its distances to every node, which this overwrites."""
+    true_distances = np.sort(distances[true.tails_of(row)])
+    # NaN fails every comparison, which takes these nodes out of the running.
+    distances[row] = distances[true.tails_of(row)] = np.nan
+    if known is not None:
+        distances[known.tails_of(row)] = np.nan
+    rivals = np.sort(distances[distances <= true_distances[-1]])
+    ahead = np.searchsorted(rivals, true_distances, side="right")
+    found = np.arange(1, len(ahead) + 1)
+    false_distances = distances[lent]
+    return _Query(
+        ranks=1 + ahead,
+        average_precision=float(np.mean(found / (found + ahead))),
+        true_distances=true_distances,
+        false_distances=false_distances[~np.isnan(false_distances)],
+    )
+
+
+def _summarize(protocol: str, queries: list[_Query], population: int) -> Ranking:
+    ranks = np.concatenate([query.ranks for query in queries])
+    precisions = np.array([query.average_precision for query in queries])
+    mean_rank = float(ranks.mean())
+    # The mean rank is a ratio of two sums over queries; these are its terms, to first order.
+    rank_terms = np.array([np.sum(query.ranks - mean_rank) for query in queries])
+    return Ranking(
+        protocol,
+        mean_rank,
+        float(precisions.mean()),
+        **{f"hits_at_{cut}": float(np.mean(ranks <= cut)) for cut in _HITS_AT},
+        auc=_auc(queries),
+        queries=len(queries),
+        pairs=len(ranks),
+        mean_rank_error=_standard_error(rank_terms * len(queries) / len(ranks), population),
+        map_error=_standard_error(precisions, population),
+    )
+
+
+def _standard_error(values: Floats, population: int) -> float:
+    """Of the mean of a sample that was drawn without replacement."""
+    if len(values) == population:
+        return 0.0
+    return math.sqrt(values.var(ddof=1) * (1 / len(values) - 1 / population))
+
+
+def _auc(queries: list[_Query]) -> float:
+    true = np.concatenate([query.true_distances for query in queries])
+    false = np.sort(np.concatenate([query.false_distances for query in queries]))
+    if not len(false):
+        return math.nan
+    closer = np.searchsorted(false, true, side="left") + np.searchsorted(false, true, side="right")
+    return float(1 - closer.mean() / (2 * len(false)))
