@@ -1,0 +1,100 @@
+"""Embedding tables for users' own torch models."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import geoopt
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from hypembed.embedding import Embedding
+from hypembed.errors import check_count
+from hypembed.names import Name
+from hypembed.spaces import Factor, Lorentz, Radius, Space, SpaceLike, Sphere
+
+_START_SPREAD = 1e-3
+
+
+class SpaceEmbedding(torch.nn.Module):
+    """A table of trainable points in any space, like `torch.nn.Embedding`.
+
+    `weights` holds a float64 `geoopt.ManifoldParameter` for each factor, so geoopt's optimisers
+    train it. Distances are hypembed's own: they stay accurate for near neighbours far from the
+    origin, and have zero gradient at equal points. Call `confine_` after an optimiser's step to
+    enforce the radius.
+
+    Args:
+        count: The number of points. They start near the origin, drawn by torch's generator.
+        space: The space, such as "H5" or "H2xS3".
+        radius: The radius, for all factors or for each.
+        sparse: Give sparse gradients, for geoopt's sparse optimisers.
+    """
+
+    def __init__(
+        self, count: int, space: SpaceLike, *, radius: Radius | None = None, sparse: bool = False
+    ) -> None:
+        super().__init__()
+        self.space, self.sparse = Space(space, radius), sparse
+        self.space.check_accurate()
+        shape = (check_count("count", count), self.space.dimension)
+        vectors = _START_SPREAD * torch.randn(shape, dtype=torch.float64, device="cpu")
+        points = self.space.from_tangent(vectors.numpy())
+        # As submodules, the manifolds move between devices with their parameters.
+        self.manifolds = torch.nn.ModuleList(map(_manifold, self.space.factors))
+        self.weights = torch.nn.ParameterList(
+            geoopt.ManifoldParameter(torch.tensor(points[:, columns]), manifold=manifold)
+            for (_, columns), manifold in zip(self.space.columns(), self.manifolds, strict=True)
+        )
+
+    @classmethod
+    def from_embedding(cls, embedding: Embedding, *, sparse: bool = False) -> Self:
+        """A table that starts at a trained embedding's points, in the order of its names."""
+        module = cls(len(embedding), embedding.space, sparse=sparse)
+        module._assign(torch.tensor(embedding.points))
+        return module
+
+    def to_embedding(self, names: Iterable[Name]) -> Embedding:
+        """The current points under these names, to evaluate, query or save."""
+        return Embedding(names, self.points.detach().cpu().numpy(), self.space)
+
+    @property
+    def points(self) -> Tensor:
+        """All points in ambient coordinates, factors side by side."""
+        return torch.cat(list(self.weights), dim=-1)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        """The points at these rows."""
+        parts = [functional.embedding(rows, weight, sparse=self.sparse) for weight in self.weights]
+        return torch.cat(parts, dim=-1)
+
+    def dissimilarity(self, heads: Tensor, tails: Tensor, *, squared: bool = False) -> Tensor:
+        """The distance between rows, which broadcast, or minus their inner product."""
+        values: Tensor = self.space.dissimilarity(self(heads), self(tails), squared=squared)
+        return values
+
+    def confine_(self) -> Self:
+        """Draw any point that is past the radius back onto it, in place."""
+        with torch.no_grad():
+            self._assign(
+                self.space.from_chart(self.space.confine(self.space.to_chart(self.points)))
+            )
+        return self
+
+    def extra_repr(self) -> str:
+        return f"{len(self.weights[0])}, {self.space}"
+
+    def _assign(self, points: Tensor) -> None:
+        with torch.no_grad():
+            for weight, (_, columns) in zip(self.weights, self.space.columns(), strict=True):
+                weight.copy_(points[:, columns])
+
+
+def _manifold(factor: Factor) -> torch.nn.Module:
+    manifold: torch.nn.Module
+    if isinstance(factor, Lorentz):
+        # geoopt's k is the squared scale, and would be rounded to float32 if given as a number.
+        manifold = geoopt.Lorentz(k=torch.tensor(factor.scale**2, dtype=torch.float64))
+    else:
+        manifold = geoopt.Sphere() if isinstance(factor, Sphere) else geoopt.Euclidean(ndim=1)
+    return manifold

@@ -1,0 +1,1 @@
+"""Training: `fit`, its starts and schedule, and the two engines."""

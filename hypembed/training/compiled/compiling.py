@@ -1,0 +1,37 @@
+"""How the kernel is compiled, and cached on disk."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Sums may be reordered, but infinities and NaN keep their meaning.
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    # Nothing here allocates, and counting references to shared arrays makes threads contend.
+    "_nrt": False,
+}
+
+
+def inlined(function: Function) -> Function:
+    """Compile a part of a kernel into its callers."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point once, and keep the machine code on disk.
+
+    numba notices an edit to the entry point's own file, but not to the parts inlined from others.
+    It names a cache after the function, so a digest of the whole folder goes into that name.
+    """
+    digest = hashlib.sha256()
+    for source in sorted(Path(function.__code__.co_filename).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    function.__qualname__ += f"_{digest.hexdigest()[:16]}"
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))

@@ -1,0 +1,175 @@
+"""`fit`: one entry point over both engines."""
+
+import math
+import time
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any, Protocol, Unpack, cast
+
+import numpy as np
+
+from hypembed.arrays import Floats, Integers
+from hypembed.embedding import Embedding
+from hypembed.errors import InputError, check_count, warn
+from hypembed.graphs import GraphLike
+from hypembed.losses import Ramp
+from hypembed.machine import check_memory
+from hypembed.problem import Problem, ProblemOptions
+from hypembed.progress import progress_bar
+from hypembed.spaces import SpaceLike
+from hypembed.training.options import Training, TrainingOptions, resolve_training
+from hypembed.training.schedule import stretches
+from hypembed.training.starts import Init, make_start
+from hypembed.version import __version__
+
+# A move of less than this in every chart coordinate is rounding.
+_STILL = 1e-12
+
+
+class FitOptions(ProblemOptions, TrainingOptions, total=False):
+    pass
+
+
+class Engine(Protocol):
+    def run(self, count: int, rate: float) -> float:
+        """Train on `count` tuples and return their mean loss."""
+
+    def chart(self) -> Floats:
+        """The current points, in the space's chart."""
+
+
+def fit(
+    graph: GraphLike | Problem,
+    space: SpaceLike | None = None,
+    *,
+    init: Init = "auto",
+    seed: int = 0,
+    progress: bool | None = None,
+    **options: Unpack[FitOptions],
+) -> Embedding:
+    """Train an embedding by negative sampling.
+
+    Args:
+        graph: The graph, or a whole `Problem`.
+        space: The space, such as "H5". It and the options of `Problem` describe the problem.
+        init: The start: "auto", "spectral", "random", an `Embedding`, or an array of points.
+        seed: Fixes the start, the sample and every draw. On one thread a run repeats exactly.
+        progress: Whether to show a bar with the loss. By default, only a terminal gets one.
+        epochs: Each is as many positives as the graph has ordered edges. The default gives
+            about two million positives, in 50 to 1,000 epochs.
+        rate: The peak learning rate, for each tuple. The default suits the space and the loss.
+        threads: The default is one for every 2,000 nodes, up to the number of cores.
+        engine: "compiled", or "torch", which is the default whenever another option needs it.
+        device: Where the torch engine runs, such as "cuda".
+        optimizer: "sgd" or, on the torch engine, "adam".
+        batch_size: The tuples in each step of the torch engine.
+    """
+    problem, training = _resolve(graph, space, options)
+    seed = check_count("seed", seed, least=0)
+    sample_generator, start_generator, generator = np.random.default_rng(seed).spawn(3)
+    sample = problem.supplied
+    if sample is None and problem.samples is not None:
+        sample = problem.draw(problem.samples, sample_generator)
+    start_name, start = make_start(init, problem, sample, start_generator)
+    engine = _make_engine(problem, start, sample, generator, training)
+
+    began = time.perf_counter()
+    positives = training.epochs * len(problem.graph.tails)
+    losses = _train(engine, problem, positives, training.rate, progress)
+    chart = problem.space.confine(engine.chart())
+    seconds = time.perf_counter() - began
+
+    if positives and np.abs(chart - start).max() < _STILL:
+        _warn_of_stillness(problem)
+    settings = {
+        **problem.settings(),
+        **asdict(training),
+        "init": start_name,
+        "seed": seed,
+        "positives": positives,
+        "seconds": seconds,
+        "versions": _versions(training),
+    }
+    points = problem.space.from_chart(chart)
+    return Embedding(
+        problem.graph.names, points, problem.space, settings, losses=losses, sample=sample
+    )
+
+
+def _resolve(
+    graph: GraphLike | Problem, space: SpaceLike | None, options: FitOptions
+) -> tuple[Problem, Training]:
+    """Check everything that can be checked before any work is done."""
+    rest: dict[str, Any] = dict(options)
+    chosen = {key: rest.pop(key, None) for key in TrainingOptions.__annotations__}
+    if not isinstance(graph, Problem):
+        if space is None:
+            raise InputError("name a space to embed in, such as 'H5'")
+        problem = Problem(graph, space, **rest)
+    elif space is None and not rest:
+        problem = graph
+    else:
+        raise InputError("a Problem holds its own space, loss and law: set them there, not in fit")
+    problem.space.check_accurate()
+    training = resolve_training(problem, cast(TrainingOptions, chosen))
+    _check_size(problem, training)
+    if problem.supplied is None:
+        _ = problem.negative  # Refuses a graph that has nothing to draw.
+    return problem, training
+
+
+def _check_size(problem: Problem, training: Training) -> None:
+    pairs = 1 + problem.law.negatives
+    # The start and the result take a few copies of the points, and a batch a few of its rows.
+    rows = 6 * problem.graph.node_count + 12 * training.batch_size * pairs
+    check_memory(
+        8 * (rows * problem.space.width + (problem.samples or 0) * pairs),
+        "lower the dimension, the batch size or the number of samples",
+    )
+
+
+def _make_engine(
+    problem: Problem,
+    start: Floats,
+    sample: Integers | None,
+    generator: np.random.Generator,
+    training: Training,
+) -> Engine:
+    # Each engine is slow to import, so only the one in use is loaded.
+    if training.engine == "torch":
+        from hypembed.training.torch_engine import TorchEngine
+
+        return TorchEngine(problem, start, sample, generator, training)
+    from hypembed.training.compiled.engine import CompiledEngine
+
+    return CompiledEngine(problem, start, sample, generator, training.threads)
+
+
+def _train(
+    engine: Engine, problem: Problem, positives: int, peak_rate: float, progress: bool | None
+) -> list[float]:
+    losses = []
+    coordinates_each = (2 + problem.law.negatives) * (16 + problem.space.width)
+    with progress_bar(f"training {problem.space}", positives, progress) as advance:
+        for count, rate in stretches(positives, coordinates_each, peak_rate):
+            losses.append(engine.run(count, rate))
+            if not math.isfinite(losses[-1]):
+                raise InputError(
+                    f"the {problem.loss.name} loss became {losses[-1]}: make sure that it and its "
+                    "slope are finite at every distance, zero included"
+                )
+            advance(count, f"loss {losses[-1]:.4f}")
+    return losses
+
+
+def _warn_of_stillness(problem: Problem) -> None:
+    if isinstance(problem.loss, Ramp):
+        remedy = "the ramp has no slope away from its threshold, so train on the hinge instead"
+    else:
+        remedy = "the loss has no slope at this start; try another start, loss or rate"
+    warn(f"nothing moved in training: {remedy}")
+
+
+def _versions(training: Training) -> dict[str, str]:
+    libraries = ("numpy", "scipy", "torch" if training.engine == "torch" else "numba")
+    return {"hypembed": __version__} | {library: version(library) for library in libraries}

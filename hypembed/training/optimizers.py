@@ -1,0 +1,63 @@
+"""Riemannian optimisers that update chosen rows of one factor's chart.
+
+geoopt's sparse optimisers find the distinct rows of each batch, which makes a GPU wait for the
+host, and do not limit a hub's step. Here rows may repeat: each repeat carries the row's whole
+gradient, so all of them write the same values, and every shape is known in advance.
+"""
+
+import torch
+from torch import Tensor
+
+from hypembed.arrays import dot, shortened
+from hypembed.nn.steps import STEPS
+from hypembed.spaces import Factor
+
+
+class RowSGD:
+    """Steps along the gradient. `chart` is a view of the factor's columns, updated in place."""
+
+    def __init__(self, factor: Factor, chart: Tensor) -> None:
+        self._factor, self._chart, self._steps = factor, chart, STEPS[type(factor)]
+
+    def update(self, rows: Tensor, partials: Tensor, rate: float) -> None:
+        points = self._chart[rows]
+        gradient = self._steps.gradient(points, partials) / self._factor.scale
+        step = self._step(rows, points, gradient, rate)
+        self._chart[rows] = self._factor.confine(self._steps.move(points, step))
+
+    def _step(self, rows: Tensor, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
+        return self._against(gradient, rate)
+
+    def _against(self, direction: Tensor, rate: float) -> Tensor:
+        """The step against `direction`, in the unit model and cut to the longest allowed."""
+        factor = self._factor
+        step: Tensor = shortened(direction * (-rate / factor.scale), factor.unit_longest_step)
+        return step
+
+
+class RowAdam(RowSGD):
+    """Bécigneul and Ganea's Riemannian Adam. A row's moments age only when it has a gradient."""
+
+    _FIRST_DECAY, _SECOND_DECAY, _LEAST_SPREAD = 0.9, 0.999, 1e-8
+
+    def __init__(self, factor: Factor, chart: Tensor) -> None:
+        super().__init__(factor, chart)
+        self._first = chart.new_zeros(chart.shape)
+        self._second = chart.new_zeros((len(chart), 1))
+        self._ages = chart.new_zeros((len(chart), 1))
+
+    def _step(self, rows: Tensor, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
+        size = dot(gradient, gradient)
+        active = (size > 0).to(size.dtype)
+        first = torch.lerp(self._first[rows], gradient, active * (1 - self._FIRST_DECAY))
+        second = torch.lerp(self._second[rows], size, active * (1 - self._SECOND_DECAY))
+        ages = self._ages[rows] + active
+        mean = first / (1 - self._FIRST_DECAY ** ages.clamp(min=1))
+        spread = torch.sqrt(second / (1 - self._SECOND_DECAY ** ages.clamp(min=1)))
+        step = self._against(active * mean / (spread + self._LEAST_SPREAD), rate)
+        self._first[rows] = self._steps.transport(points, step, first)
+        self._second[rows], self._ages[rows] = second, ages
+        return step
+
+
+OPTIMIZERS: dict[str, type[RowSGD]] = {"sgd": RowSGD, "adam": RowAdam}

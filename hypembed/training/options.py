@@ -1,0 +1,98 @@
+"""The training options, checked and with their defaults filled in."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from hypembed.errors import InputError, check_choice, check_count, check_positive
+from hypembed.graphs import Graph
+from hypembed.losses import LOSSES, Softmax
+from hypembed.machine import check_threads
+from hypembed.problem import Problem
+from hypembed.spaces import Euclidean, Sphere
+
+ENGINES = ("compiled", "torch")
+OPTIMIZER_NAMES = ("sgd", "adam")
+
+_LEAST_DEFAULT_EPOCHS, _MOST_DEFAULT_EPOCHS = 50, 1000
+_DEFAULT_POSITIVES = 2_000_000
+# Threads that share fewer nodes than this each spend their time on each other's cache lines.
+_NODES_A_THREAD = 2000
+
+
+class TrainingOptions(TypedDict, total=False):
+    """The options that `fit` documents. None takes the default."""
+
+    epochs: int | None
+    rate: float | None
+    threads: int | None
+    engine: str | None
+    device: str | None
+    optimizer: str | None
+    batch_size: int | None
+
+
+@dataclass(frozen=True)
+class Training:
+    epochs: int
+    rate: float
+    threads: int
+    engine: str
+    device: str
+    optimizer: str
+    batch_size: int
+
+
+def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
+    given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+    device = str(given.get("device", "cpu")).lower()
+    optimizer = check_choice("optimizer", given.get("optimizer", "sgd"), OPTIMIZER_NAMES)
+    torch_only = {
+        f"the device {device}": device != "cpu",
+        f"the {optimizer} optimizer": optimizer != "sgd",
+        "a loss of your own": type(problem.loss) not in LOSSES.values(),
+        "a batch size": given.get("batch_size", 1) != 1,
+    }
+    needs = [feature for feature, used in torch_only.items() if used]
+    engine = check_choice("engine", given.get("engine", ENGINES[bool(needs)]), ENGINES)
+    if engine == "compiled" and needs:
+        raise InputError(f"the compiled engine cannot use {needs[0]}: choose the torch engine")
+    batch_size = given.get("batch_size", 1 if engine == "compiled" else _batch_size(problem))
+    return Training(
+        epochs=check_count("epochs", given.get("epochs", default_epochs(problem.graph)), 0, 10**9),
+        rate=check_positive("rate", given.get("rate", _rate(problem, optimizer))),
+        threads=check_threads(given.get("threads", _threads(problem))),
+        engine=engine,
+        device=device,
+        optimizer=optimizer,
+        batch_size=check_count("the batch size", batch_size, most=2**24),
+    )
+
+
+def default_epochs(graph: Graph, positives: int = _DEFAULT_POSITIVES) -> int:
+    """Enough epochs for about so many positives: small graphs can afford many more."""
+    epochs = math.ceil(positives / max(len(graph.tails), 1))
+    return min(max(epochs, _LEAST_DEFAULT_EPOCHS), _MOST_DEFAULT_EPOCHS)
+
+
+def _rate(problem: Problem, optimizer: str) -> float:
+    """Rates that did well across trees, closures, networks and geometric graphs."""
+    if optimizer == "adam":
+        return 0.1
+    space, loss = problem.space, problem.loss
+    # A squared distance's gradient grows with the distance; a softmax's slopes sum to at most 2.
+    rate = 0.05 if loss.squared and space.has_distance else 0.1
+    if not isinstance(loss, Softmax):
+        return rate
+    # Without negative curvature, points have much further to go.
+    roomy = all(isinstance(factor, Euclidean | Sphere) for factor in space.factors)
+    return round(rate * (10 if roomy and not loss.squared else 3), 3)
+
+
+def _threads(problem: Problem) -> int:
+    return max(1, min(check_threads(None), problem.graph.node_count // _NODES_A_THREAD))
+
+
+def _batch_size(problem: Problem) -> int:
+    """Few enough tuples that most nodes are in at most one positive pair of a batch."""
+    return min(max(problem.graph.node_count // 8, 16), 16_384)

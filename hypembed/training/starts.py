@@ -1,0 +1,66 @@
+"""Where training starts."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hypembed.arrays import Floats, Integers
+from hypembed.embedding import Embedding, checked_points
+from hypembed.errors import InputError, check_choice
+from hypembed.graphs import Graph
+from hypembed.problem import Problem
+from hypembed.spaces import Space
+from hypembed.training.spectral import spectral_start
+
+Init: TypeAlias = str | Embedding | ArrayLike
+
+_RANDOM_SPREAD = 1e-3
+
+
+def random_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats:
+    """A small cloud at the origin, from which the nodes can still pass each other."""
+    spreads = np.concatenate(
+        [np.full(factor.dimension, min(1.0, factor.radius)) for factor in space.factors]
+    )
+    return space.from_tangent(
+        _RANDOM_SPREAD * spreads * generator.normal(size=(graph.node_count, space.dimension))
+    )
+
+
+STARTS: dict[str, Callable[[Graph, Space, np.random.Generator], Floats]] = {
+    "random": random_start,
+    "spectral": spectral_start,
+}
+
+
+def make_start(
+    init: Init, problem: Problem, sample: Integers | None, generator: np.random.Generator
+) -> tuple[str, Floats]:
+    """The start's name, and its chart points within the radius."""
+    space = problem.space
+    if isinstance(init, str):
+        name = check_choice("init", init, ("auto", *STARTS))
+        name = "spectral" if name == "auto" else name
+        points = STARTS[name](_training_graph(problem.graph, sample), space, generator)
+    else:
+        name, points = "given", _given_points(init, problem)
+    return name, space.confine(space.to_chart(points))
+
+
+def _training_graph(graph: Graph, sample: Integers | None) -> Graph:
+    """What a start may see. With a fixed sample, that is the sample's positive pairs alone."""
+    if sample is None:
+        return graph
+    heads, tails = sample[:, 0].T
+    return Graph.from_rows(graph.names, heads, tails, np.ones(len(sample)), directed=graph.directed)
+
+
+def _given_points(init: Embedding | ArrayLike, problem: Problem) -> Floats:
+    names, space = problem.graph.names, problem.space
+    if not isinstance(init, Embedding):
+        return checked_points(init, names, space)
+    if str(init.space) != str(space):
+        raise InputError(f"the start is in {init.space}, not in {space}: train in its space")
+    return init.points[init.names.rows(names)]
