@@ -6,11 +6,15 @@ Commands import the library inside their functions, so that `--help` answers at 
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
-from hypembed.cli.output import note
+from hypembed.cli import compare, embed, gnn, graphs, models
+from hypembed.cli.groups import with_option_groups
+from hypembed.cli.output import note, say
 from hypembed.errors import InputError
+from hypembed.version import __version__
 
 app = typer.Typer(
     help="Should this graph be embedded in flat or in hyperbolic space?",
@@ -21,8 +25,31 @@ app = typer.Typer(
 )
 
 
+for command in (
+    graphs.info,
+    graphs.split,
+    embed.embed,
+    models.evaluate,
+    models.neighbors,
+    models.export,
+    compare.compare,
+    gnn.gnn,
+):
+    app.command()(with_option_groups(command))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"hypembed {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _options() -> None:
+def _global_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
     pass
 
 

@@ -1,0 +1,38 @@
+"""The commands that work on a graph alone."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from hypembed.cli.options import GraphArgument, HeldOutOption, JsonOption, Reading, SeedOption
+from hypembed.cli.output import print_facts
+from hypembed.files import check_outputs
+
+
+def info(graph: GraphArgument, reading: Reading, as_json: JsonOption = False) -> None:
+    """Count a graph's nodes, edges, components and degrees."""
+    from hypembed.graphs.statistics import describe
+
+    print_facts(describe(reading.read(graph)).as_dict(), as_json)
+
+
+def split(
+    graph: GraphArgument,
+    train: Annotated[Path, Argument(metavar="TRAIN", help="Where to write the training edges.")],
+    test: Annotated[Path, Argument(metavar="TEST", help="Where to write the held-out edges.")],
+    reading: Reading,
+    held_out: HeldOutOption = 0.1,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Hold edges out for link prediction, keeping the rest connected."""
+    from hypembed.graphs.splits import split_edges
+    from hypembed.graphs.writing import write_edge_list
+
+    check_outputs([train, test], inputs=[graph])
+    result = split_edges(reading.read(graph), held_out, seed=seed)
+    write_edge_list(result.train, train)
+    write_edge_list(result.test, test)
+    counts = {name: getattr(result, name) for name in ("requested", "possible", "held_out")}
+    print_facts(counts, as_json)

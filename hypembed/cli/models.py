@@ -1,0 +1,86 @@
+"""The commands that work on a saved model."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from hypembed.cli.options import (
+    GraphArgument,
+    JsonOption,
+    ModelArgument,
+    QuietOption,
+    Reading,
+    SeedOption,
+    ThreadsOption,
+)
+from hypembed.cli.output import print_facts, print_json, print_table
+from hypembed.errors import InputError
+from hypembed.files import check_outputs
+
+
+def evaluate(
+    model: ModelArgument,
+    graph: GraphArgument,
+    reading: Reading,
+    train: Annotated[
+        str | None, Option(help="The training edges, if GRAPH holds held-out links.")
+    ] = None,
+    queries: Annotated[
+        int | None, Option(help="Score a random sample of so many nodes, with error bars.")
+    ] = None,
+    distortion: Annotated[
+        bool, Option("--distortion", help="Also compare distances with shortest paths.")
+    ] = False,
+    seed: SeedOption = 0,
+    threads: ThreadsOption = None,
+    quiet: QuietOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Score a model on a graph, which is taken as directed if the model's was."""
+    import hypembed
+
+    if distortion and train is not None:
+        raise InputError("distortion needs the whole graph, not held-out links: drop --train")
+    embedding = hypembed.load(model)
+    if reading.directed is None:
+        reading = replace(reading, directed=embedding.settings.get("directed"))
+    edges, known = reading.read(graph), None if train is None else reading.read(train)
+    shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
+    facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()
+    if distortion:
+        measured = hypembed.distortion(embedding, edges, sources=queries, **shared)
+        facts |= {f"distortion_{key}": value for key, value in measured.as_dict().items()}
+    print_facts(facts, as_json)
+
+
+def neighbors(
+    model: ModelArgument,
+    name: Annotated[str, Argument(metavar="NAME", help="A node's name.")],
+    count: Annotated[int, Option("--count", "-k", help="How many to list.")] = 10,
+    as_json: JsonOption = False,
+) -> None:
+    """List the nodes nearest to one."""
+    import hypembed
+
+    embedding = hypembed.load(model)
+    nearest = embedding.neighbors(name, count)
+    if as_json:
+        print_json({"name": name, "neighbors": [neighbor._asdict() for neighbor in nearest]})
+    else:
+        measure = "distance" if embedding.space.has_distance else "dissimilarity"
+        print_table(("node", measure), [(str(other), distance) for other, distance in nearest])
+
+
+def export(
+    model: ModelArgument,
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A .tsv for programs, or a .csv for spreadsheets.")
+    ],
+) -> None:
+    """Write a name and its coordinates a row."""
+    import hypembed
+
+    check_outputs([file], inputs=[model])
+    hypembed.export(hypembed.load(model), file)

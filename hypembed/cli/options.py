@@ -1,0 +1,112 @@
+"""The arguments and options that commands share. The library checks their values."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from hypembed.cli.output import note
+from hypembed.errors import InputError
+
+if TYPE_CHECKING:
+    from hypembed.graphs import Graph
+
+GraphArgument = Annotated[
+    str, Argument(metavar="GRAPH", help="An edge list, or mammals, karate, lesmis or tree:5,3.")
+]
+ModelArgument = Annotated[Path, Argument(metavar="MODEL", help="A saved model.")]
+SpaceOption = Annotated[
+    str,
+    Option(
+        help="E (Euclidean), H (hyperbolic), S (sphere) or I (inner product) and a dimension. "
+        "x joins factors, a colon gives a curvature and @ a scale: H2:-4xS3@2."
+    ),
+]
+SeedOption = Annotated[int, Option(help="Fixes everything that is random.")]
+ThreadsOption = Annotated[int | None, Option(help="How many threads to use.")]
+HeldOutOption = Annotated[float, Option(help="The share of the edges to hold out.")]
+JsonOption = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+QuietOption = Annotated[bool, Option("--quiet", help="Show no progress bar.")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a graph."""
+
+    directed: Annotated[
+        bool | None,
+        Option(
+            "--directed/--undirected",
+            help="A directed edge runs from its query (the first column, or the one titled child "
+            "or source) to the node that it should find.",
+        ),
+    ] = None
+    reverse: Annotated[bool, Option("--reverse", help="Swap the two ends of every edge.")] = False
+    weights: Annotated[
+        str,
+        Option(
+            help="strength: a heavier edge is sampled more often, and repeats add. "
+            "length: a distance, and repeats keep the least. Or ignore."
+        ),
+    ] = "strength"
+    header: Annotated[
+        bool | None,
+        Option("--header/--no-header", help="Whether the first row holds column titles."),
+    ] = None
+    separator: Annotated[
+        str | None, Option(help="The character between columns, or tab or space.")
+    ] = None
+
+    def read(self, source: str) -> "Graph":
+        from hypembed.graphs import read_graph
+
+        graph = read_graph(source, **asdict(self))
+        if graph.loops_dropped or graph.repeats_merged:
+            note(
+                f"{source}: loops dropped: {graph.loops_dropped:,}, "
+                f"repeated edges merged: {graph.repeats_merged:,}"
+            )
+        return graph
+
+
+@dataclass(frozen=True)
+class Posing:
+    """The problem's options, apart from its graph and its space."""
+
+    radius: Annotated[
+        str | None,
+        Option(help="The greatest distance from the origin: one number, or one for each factor."),
+    ] = None
+    loss: Annotated[
+        str | None, Option(help="softmax (the default), logistic, hinge, margin or ramp.")
+    ] = None
+    threshold: Annotated[
+        float | None, Option(help="Of the logistic, hinge and ramp losses: 4, or -4 in I.")
+    ] = None
+    margin: Annotated[float | None, Option(help="Of the margin loss: 1.")] = None
+    squared: Annotated[
+        bool | None,
+        Option("--squared/--plain", help="The distance that the loss takes: plain for softmax."),
+    ] = None
+    law: Annotated[
+        str | None,
+        Option(help="How negatives are drawn: uniform (the default), degree, noisy or skipgram."),
+    ] = None
+    noise: Annotated[
+        float | None,
+        Option(help="How likely a pair is under the wrong label. Alone, it means the noisy law."),
+    ] = None
+    power: Annotated[float | None, Option(help="The exponent of the degree law: 0.75.")] = None
+    negatives: Annotated[int | None, Option(help="Negative pairs for each positive one.")] = None
+    samples: Annotated[
+        float | None, Option(metavar="M", help="Fix a sample of M tuples in place of fresh ones.")
+    ] = None
+
+    def options(self) -> dict[str, Any]:
+        """The keyword arguments of `Problem`."""
+        try:
+            radius = None if self.radius is None else [float(one) for one in self.radius.split(",")]
+        except ValueError:
+            raise InputError(f"cannot read the radius {self.radius!r}: write 5, or 5,2.5") from None
+        return asdict(self) | {"radius": radius}

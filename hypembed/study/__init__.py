@@ -1,0 +1,1 @@
+"""Studies that train many embeddings and set them side by side."""
