@@ -111,6 +111,8 @@ def certify_transfer(predictions: Array, reference: Certificate) -> Certificate:
     It can err only where the reference errs or the two disagree. All the transfers from one
     reference hold together, so the best of them may be chosen freely.
     """
+    if not isinstance(reference, Certificate):
+        raise InputError("the reference must come from certify_clusters or certify_holdout")
     split = reference.split
     predictions = as_predictions(predictions, split.node_count)
     disagreements = np.count_nonzero(predictions[split.test] != reference.predictions[split.test])

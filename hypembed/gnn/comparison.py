@@ -19,7 +19,7 @@ from hypembed.gnn.certificates import (
 from hypembed.gnn.constants import Constants, model_constants
 from hypembed.gnn.datasets import DataLike, load_data
 from hypembed.gnn.optimizers import SGD, Adam
-from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit
+from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit, check_fits
 from hypembed.gnn.training import History, Run, train
 from hypembed.progress import progress_bar
 
@@ -110,6 +110,8 @@ def compare(
         raise InputError("name at least one model, such as gcn")
     seeds, delta = check_count("seeds", seeds, most=_MOST_SEEDS), check_fraction("delta", delta)
     data, first = load_data(data), check_count("seed", seed, least=0)
+    if split is not None:
+        check_fits(split, data.node_count)
     options: dict[str, Any] = {"record_every": record_every, "device": device, "progress": False}
 
     trials: list[list[Trial]] = [[] for _ in architectures]

@@ -84,6 +84,8 @@ def from_pyg(data: Any) -> NodeData:
     count = features.shape[0]
     if len(labels) != count:
         raise InputError(f"data.x has {count:,} rows but data.y has {len(labels):,} labels")
+    if "num_nodes" in data and data.num_nodes != count:
+        raise InputError(f"data.x has {count:,} rows but data.num_nodes is {data.num_nodes:,}")
     check_classes(labels)
     masks = {role: data[key] for role, key in _MASKS.items() if key in data}
     adjacency = normalized_adjacency(_edges(data, count))
@@ -103,8 +105,8 @@ def as_features(values: Array) -> Features:
     """Finite float32 features, sparse if they came so or are mostly zero."""
     if isinstance(values, Tensor) and values.layout != torch.strided:
         entries = values.detach().cpu().to_sparse_coo().coalesce()
-        rows, columns = entries.indices().numpy()
-        values = sparse.coo_array((entries.values().numpy(), (rows, columns)), entries.shape)
+        amounts, positions = entries.values().double().numpy(), tuple(entries.indices().numpy())
+        values = sparse.coo_array((amounts, positions), entries.shape)
     matrix: Features = values if sparse.issparse(values) else as_numbers("features", values)
     matrix = matrix.reshape(-1, 1) if matrix.ndim == 1 else matrix
     if matrix.ndim != 2 or 0 in matrix.shape:
@@ -148,9 +150,9 @@ def _edges(data: Any, count: int) -> Sparse:
             f"but it runs from {ends.min()} to {ends.max()} ({ends.dtype})"
         )
     amounts = np.ones(ends.shape[1]) if weights is None else as_numbers("edge_weight", weights)
-    if amounts.shape != ends.shape[1:] or not (np.isfinite(amounts) & (amounts >= 0)).all():
+    if amounts.size != ends.shape[1] or not (np.isfinite(amounts) & (amounts >= 0)).all():
         raise InputError("edge_weight must hold one finite number, 0 or more, for each edge")
-    return symmetric_edges(ends, amounts, count)
+    return symmetric_edges(ends, amounts.ravel(), count)
 
 
 def _edge_index(data: Any) -> tuple[Array, Array]:

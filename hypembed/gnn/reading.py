@@ -1,5 +1,6 @@
 """A node-classification problem from a user's own edge, feature and label files."""
 
+import os
 import unicodedata
 import zipfile
 from collections import Counter
@@ -49,6 +50,8 @@ def read_data(
         weights: "strength" to weigh the adjacency by the edges' weights, or "ignore".
         header: Whether the edge list starts with column titles, as in `read_graph`.
     """
+    if not all(isinstance(path, str | os.PathLike) for path in (features, labels)):
+        raise InputError("read_data takes files; for arrays, pass a PyG Data to load_data")
     weights = check_choice("weights", weights, ("strength", "ignore"))
     if not isinstance(edges, Graph):
         # Read as undirected, a file that lists both directions would have its weights doubled.
@@ -70,7 +73,7 @@ def read_data(
     classes, class_names = _number_classes(labels, named_classes, rows)
     check_classes(classes)
     if stray := sorted(rows.keys() - {*linked, *named_classes}):
-        warn(f"{features}: {len(stray):,} rows, such as {stray[0]!r}, have no edge and no label")
+        warn(f"{features}: {stray[0]!r} has no edge and no label (such rows: {len(stray):,})")
     return NodeData(
         adjacency, normalized_features(matrix, normalize), classes, tuple(rows), class_names
     )
@@ -107,7 +110,7 @@ def _number_classes(
     for name in names:
         if name and name.lower() in _NO_LABEL:
             warn(
-                f"{path}: the {counts[name]:,} nodes with {name!r} count as unlabelled; "
+                f"{path}: nodes with {name!r} count as unlabelled ({counts[name]:,} in all); "
                 "rename it if it is a class"
             )
     names = [name for name in names if name.lower() not in _NO_LABEL]

@@ -88,6 +88,11 @@ class NodeSplit:
 
 
 def check_fits(split: NodeSplit, node_count: int) -> None:
+    if not isinstance(split, NodeSplit):
+        raise InputError(
+            f"the split must be a NodeSplit, not a {type(split).__name__}: "
+            "make one with NodeSplit.draw or NodeSplit.of"
+        )
     if split.node_count != node_count:
         raise InputError(
             f"the split is of {split.node_count:,} nodes, but the data has {node_count:,}"

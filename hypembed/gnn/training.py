@@ -20,6 +20,7 @@ from hypembed.gnn.models import Network, build_model
 from hypembed.gnn.optimizers import SGD, Adam
 from hypembed.gnn.splits import NodeSplit, check_fits
 from hypembed.progress import progress_bar
+from hypembed.training.torch_engine import checked_device
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,7 @@ class Run:
         return float(torch.dist(start, end))
 
 
+@torch.enable_grad()
 def train(
     data: DataLike,
     model: Architecture | str,
@@ -85,11 +87,13 @@ def train(
     No other label reaches the weights, and the last step's weights are the result. `seed` sets
     the initial weights and the batches.
     """
-    data, optimizer, device = load_data(data), optimizer or Adam(), _checked_device(device)
+    data, optimizer, device = load_data(data), optimizer or Adam(), checked_device(str(device))
+    if not isinstance(optimizer, Adam | SGD):
+        raise InputError(f"optimizer must be hypembed.gnn's Adam() or SGD(), not {optimizer!r}")
     record_every = check_count("record_every", record_every)
     task = _Task(data, split, device)
-    initial = build_model(model, data.feature_count, data.class_count, seed=seed).to(device)
-    network = copy.deepcopy(initial)
+    initial = build_model(model, data.feature_count, data.class_count, seed=seed)
+    network = copy.deepcopy(initial.to(device, torch.float32))
     stepper = optimizer.build(network.parameters())
     # The second word keeps the batches apart from a split that was drawn with the same seed.
     generator = np.random.default_rng([int(seed), 1])
@@ -147,15 +151,3 @@ class _Task:
 
     def _loss(self, scores: Tensor, nodes: Tensor) -> Tensor:
         return cross_entropy(scores[nodes], self.labels[nodes])
-
-
-def _checked_device(device: torch.device | str) -> torch.device:
-    try:
-        chosen = torch.device(device)
-    except (RuntimeError, TypeError):
-        chosen = None
-    if chosen is None or chosen.type not in ("cpu", "cuda"):
-        raise InputError(f"unknown device {device!r}: choose cpu, cuda or cuda:N")
-    if chosen.type == "cuda" and (chosen.index or 0) >= torch.cuda.device_count():
-        raise InputError(f"torch finds no device {chosen} here: use the device cpu")
-    return chosen

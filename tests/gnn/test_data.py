@@ -56,6 +56,7 @@ def test_features_are_scaled_only_on_request_and_stay_sparse(pyg_data):
     ("changes", "cause"),
     [
         ({"y": torch.arange(11)}, "12 rows but data.y has 11"),
+        ({"num_nodes": 13}, "num_nodes is 13"),
         ({"y": torch.ones(12, 3)}, "one class a node"),
         ({"y": torch.linspace(0, 1, 12)}, "node 1 has 0.09"),
         ({"y": torch.tensor([-1, 1] * 6)}, "two classes or more"),

@@ -72,7 +72,7 @@ def test_one_table_without_a_header_ends_with_the_labels(read, tmp_path):
 
 
 def test_a_row_that_nothing_else_names_is_reported(read):
-    with pytest.warns(HypembedWarning, match="'Total', have no edge and no label"):
+    with pytest.warns(HypembedWarning, match="'Total' has no edge and no label"):
         read(features=CLEAN["features"] + "Total,-0.5,5\n")
 
 

@@ -91,11 +91,15 @@ def test_refusals(blocks, split, pyg_data):
         gnn.train(pyg_data, "gcn", split)
     with pytest.raises(InputError, match="68 of the training nodes have no label"):
         gnn.train(replace(blocks, labels=np.full(300, -1)), "gcn", split)
+    with pytest.raises(InputError, match="must be a NodeSplit"):
+        gnn.train(blocks, "gcn", split.train)
+    with pytest.raises(InputError, match="optimizer must be"):
+        gnn.train(blocks, "gcn", split, "adam")
     with pytest.raises(InputError, match="diverged"):
         gnn.train(blocks, "sgc", split, gnn.Adam(steps=2, rate=1e30))
     with pytest.raises(InputError, match="unknown device"):
         gnn.train(blocks, "gcn", split, device="gpu")
-    with pytest.raises(InputError, match="no device cuda:99"):
+    with pytest.raises(InputError, match="--device cpu"):
         gnn.train(blocks, "gcn", split, device="cuda:99")
 
 

@@ -1,0 +1,219 @@
+"""The `gnn` command."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from hypembed.cli.options import JsonOption, QuietOption
+from hypembed.cli.output import print_json, print_table, say
+from hypembed.errors import InputError, check_choice
+
+if TYPE_CHECKING:
+    from hypembed.gnn import SGD, Adam, NodeData
+
+_MEASURED = {
+    "loss_gap": "loss gap",
+    "accuracy_gap": "accuracy gap",
+    "gradient_gap": "gradient gap",
+    "test_accuracy": "test accuracy",
+}
+_PROVED = {
+    "lipschitz": "L_F",
+    "published_lipschitz": "printed L_F",
+    "loss_gap_bound": "loss-gap bound",
+    "certified_error": "certified error",
+}
+_SMOOTH = {"smoothness": "P_F", "gradient_gap_bound": "gradient-gap bound"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the data is, and how to read it."""
+
+    root: Annotated[Path | None, Option(help="The folder of the Planetoid and OGB sets.")] = None
+    features: Annotated[Path | None, Option(help="An edge list's node features.")] = None
+    labels: Annotated[Path | None, Option(help="An edge list's node labels.")] = None
+    weights: Annotated[str, Option(help="An edge list's: strength or ignore.")] = "strength"
+    header: Annotated[bool | None, Option(help="Whether an edge list has column titles.")] = None
+    normalize: Annotated[
+        str | None,
+        Option(help="Scale each node's features: l1 (for blocks and Planetoid), l2 or none."),
+    ] = None
+
+    def read(self, dataset: str) -> "NodeData":
+        from hypembed.gnn import load_data, read_data
+
+        if self.features is None and self.labels is None:
+            return load_data(dataset, root=self.root, normalize=self.normalize)
+        if self.features is None or self.labels is None:
+            raise InputError("an edge list needs both --features and --labels")
+        return read_data(
+            dataset,
+            self.features,
+            self.labels,
+            normalize=self.normalize or "none",
+            weights=self.weights,
+            header=self.header,
+        )
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """Which nodes train, certify and test."""
+
+    split: Annotated[str, Option(help="random, or public for the data set's own.")] = "random"
+    assume_uniform: Annotated[
+        bool, Option("--assume-uniform", help="Declare the public split uniformly random.")
+    ] = False
+    fraction: Annotated[
+        float, Option(help="The share of the labels that a random split gives the learner.")
+    ] = 0.3
+    holdout: Annotated[
+        float, Option(help="The share of those kept for the certificate; 0 certifies by transfer.")
+    ] = 0.25
+
+    def options(self, data: "NodeData") -> dict[str, Any]:
+        """The keyword arguments of `compare`."""
+        if check_choice("split", self.split, ("random", "public")) == "public":
+            return {"split": data.given_split(uniform=self.assume_uniform)}
+        return {"fraction": self.fraction, "holdout": self.holdout}
+
+
+@dataclass(frozen=True)
+class Stepping:
+    """The optimiser."""
+
+    optimizer: Annotated[str, Option(help="adam, or sgd for the paper's Algorithm 1.")] = "adam"
+    steps: Annotated[int, Option(help="How many steps it takes.")] = 300
+    rate: Annotated[float | None, Option(help="Adam's learning rate: 0.001.")] = None
+    batch: Annotated[int | None, Option(help="Nodes a step: 512, or 1 for sgd.")] = None
+
+    def build(self) -> "Adam | SGD":
+        from hypembed.gnn import SGD, Adam
+
+        options: dict[str, Any] = {"steps": self.steps, "rate": self.rate, "batch": self.batch}
+        given = {option: value for option, value in options.items() if value is not None}
+        if check_choice("optimizer", self.optimizer, ("adam", "sgd")) == "adam":
+            return Adam(**given)
+        if self.rate is not None:
+            raise InputError("--rate is Adam's: Algorithm 1 fixes its own step sizes")
+        return SGD(**given)
+
+
+def gnn(
+    dataset: Annotated[
+        str,
+        Argument(
+            metavar="DATASET",
+            help="blocks (built in), cora, citeseer, pubmed, ogbn-arxiv, or an edge list.",
+        ),
+    ],
+    *,
+    source: Source,
+    model: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAMES",
+            help="gcn, gcnii, sgc, appnp, gprgnn or gat, joined by commas: by default all but "
+            "gat. A colon gives a depth: gcn:6.",
+        ),
+    ] = None,
+    hidden: Annotated[int, Option(help="The width of the hidden layers.")] = 64,
+    power: Annotated[float | None, Option(help="Use the modified ReLU, with q in (1, 2].")] = None,
+    seeds: Annotated[int, Option(help="How many splits and starts to average over.")] = 3,
+    seed: Annotated[int, Option(help="The first seed.")] = 0,
+    splitting: Splitting,
+    stepping: Stepping,
+    delta: Annotated[float, Option(help="The chance that a guarantee may fail.")] = 0.05,
+    device: Annotated[str, Option(help="cpu or cuda.")] = "cpu",
+    plot: Annotated[Path | None, Option(help="Draw the gaps to a PNG, SVG or PDF file.")] = None,
+    quiet: QuietOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Compare how graph neural networks generalise, and certify their test error."""
+    from hypembed.gnn import Architecture, comparison
+    from hypembed.report.figures import check_figure_path
+    from hypembed.report.gnn import plot_gaps
+
+    if plot is not None:
+        check_figure_path(plot)
+    names = ",".join(model or comparison.DEFAULT_MODELS).split(",")
+    architectures = [Architecture.parse(name, hidden=hidden, power=power) for name in names]
+    optimizer = stepping.build()
+    data = source.read(dataset)
+    results = comparison.compare(
+        data,
+        architectures,
+        seeds=seeds,
+        seed=seed,
+        optimizer=optimizer,
+        delta=delta,
+        device=device,
+        progress=False if quiet else None,
+        **splitting.options(data),
+    )
+    report = {
+        "dataset": dataset,
+        "nodes": data.node_count,
+        "classes": data.class_count,
+        "split": results[0].trials[0].split.sizes,
+        "seeds": seeds,
+        "delta": delta,
+        "results": [result.summary() for result in results],
+    }
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report, smooth=power is not None)
+    if plot is not None:
+        plot_gaps(results, plot)
+
+
+def _print_report(report: dict[str, Any], smooth: bool) -> None:
+    say(
+        "{dataset}: {nodes:,} nodes in {classes} classes; {train:,} train, {holdout:,} held out, "
+        "{test:,} test; seeds averaged: {seeds}".format(**report, **report["split"])
+    )
+    summaries = report["results"]
+    for columns in [_MEASURED, _PROVED, _SMOOTH] if smooth else [_MEASURED, _PROVED]:
+        say("")
+        rows = [[each["model"], *(_cell(each, key) for key in columns)] for each in summaries]
+        print_table(["model", *columns.values()], rows)
+    say("")
+    for sentence in _remarks(summaries, report["delta"]):
+        say(sentence)
+
+
+def _cell(summary: dict[str, Any], key: str) -> str | None:
+    mean, deviation = summary[key], summary["deviations"][key]
+    if mean is None:
+        return None
+    if (key not in _MEASURED and key != "certified_error") or 0 < mean < 0.001:
+        text = f"{mean:.3g}"
+    else:
+        text = f"{mean:.3f}" if deviation is None else f"{mean:.3f} +- {deviation:.3f}"
+    return f"{text} (vacuous)" if key in summary["vacuous"] else text
+
+
+def _remarks(summaries: Sequence[dict[str, Any]], delta: float) -> list[str]:
+    remarks = []
+    if len(summaries) > 1:
+        closest = min(summaries, key=itemgetter("loss_gap"))["model"]
+        best = max(summaries, key=itemgetter("test_accuracy"))["model"]
+        remarks.append(f"Smallest mean loss gap: {closest}. Highest mean test accuracy: {best}.")
+    reasons = (each["reasons"].get(key) for each in summaries for key in _PROVED)
+    remarks += [f"Left blank: {reason}." for reason in dict.fromkeys(reasons) if reason]
+    if any(each["vacuous"] for each in summaries):
+        remarks.append("A vacuous value is true, but no better than a trivial one.")
+    if kind := summaries[0]["certificate"]:
+        remarks.append(
+            f"With probability {1 - delta:.10g}, a run's test error is at most "
+            f"its own certified error ({kind})."
+        )
+    if kind == "holdout" and len(summaries) > 1:
+        remarks.append(f"To certify the best of these models, divide --delta by {len(summaries)}.")
+    return remarks
