@@ -114,8 +114,7 @@ def _open_table(
             "spelt as in the edge list"
         )
     first = opening[start][1]
-    above = opening[start - 1][1] if start else []
-    titles = above if len(above) >= max(len(first), 2) else []
+    titles = _titles(opening[start - 1][1] if start else [], len(first))
     node = _node_column(titles) or 0
     # A data frame's index is saved as a first column with no title.
     columns = range(1 if node and not titles[0] else 0, len(titles) or max(len(first), least_width))
@@ -137,6 +136,16 @@ def _first_data_row(
         if start == position and is_heading(fields):
             start += 1
     return start
+
+
+def _titles(above: list[str], width: int) -> list[str]:
+    """The columns' titles, if the row above data of this width holds them."""
+    if len(above) < 2:
+        return []
+    if len(above) >= width or _node_column(above) is not None:
+        return above
+    # R writes no title over the names of the rows.
+    return ["", *above] if len(above) == width - 1 else []
 
 
 def _node_column(titles: list[str]) -> int | None:

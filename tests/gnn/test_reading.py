@@ -56,7 +56,12 @@ def test_files_as_people_save_them_give_the_same_data(read, texts):
 
 
 @pytest.mark.parametrize(
-    "text", [ONE_TABLE, "node,x,y,class\nc,0.5,1,\nb,2,0,dog\na,-3,4,cat\nalone,0,0,cat\n"]
+    "text",
+    [
+        ONE_TABLE,
+        "label;x;y\nc;;0.5;1\nb;dog;2;0\na;cat;-3;4\nalone;cat;0;0\n",
+        "node,x,y,class\nc,0.5,1,\nb,2,0,dog\na,-3,4,cat\nalone,0,0,cat\n",
+    ],
 )
 def test_one_table_may_hold_the_features_and_the_labels(read, tmp_path, text):
     path = tmp_path / "nodes.csv"
@@ -105,6 +110,7 @@ def test_a_matrix_has_a_row_for_each_numbered_node(read, tmp_path):
         ({"features": "a,red\nb,2\nc,3\n"}, "line 1: feature 1, 'red'"),
         ({"features": "a;1,234\nb;2\nc;3\n"}, "decimal comma or a thousands mark"),
         ({"features": "a,1\nb,2\na,3\n"}, "line 3: the node 'a' has features already"),
+        ({"features": "node,x\na,0,5\nb,2,5\nc,3,5\n"}, "line 2: expected .* 2 fields but found 3"),
         ({"features": "a\nb\nc\n"}, "a node's name and then its values"),
         ({"features": ""}, "holds no row"),
         ({"labels": "z,cat\na,cat\nb,dog\n"}, "line 1: 'z' has a label but no features"),
