@@ -1,0 +1,7 @@
+"""Trees in the hyperbolic plane, by Sarkar's construction. Nothing here loads torch or numba."""
+
+from hypembed.trees.construction import embed_tree
+from hypembed.trees.embedding import TreeEmbedding
+from hypembed.trees.margin import least_non_edge_distance, meets_margin
+
+__all__ = ["TreeEmbedding", "embed_tree", "least_non_edge_distance", "meets_margin"]

@@ -1,0 +1,114 @@
+"""Choosing a spanning tree and its root."""
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from hypembed.arrays import Floats, Integers
+from hypembed.errors import InputError
+from hypembed.graphs import Graph
+from hypembed.names import Name
+from hypembed.trees.rooted import RootedTree
+
+
+def spanning_tree(graph: Graph, root: Name | None = None) -> RootedTree:
+    """The graph itself if it is a tree, or else its `spanning_forest`, hung from its centre."""
+    _check_connected(graph)
+    whole = graph.undirected()
+    row = None if root is None else graph.names.row(root)
+    tree = whole if whole.edge_count < graph.node_count else spanning_forest(graph, row)
+    parents = parents_towards(tree, centres(tree) if row is None else np.array([row]))
+    below = np.flatnonzero(parents >= 0)
+    lengths = np.zeros(graph.node_count)
+    lengths[below] = 1 if tree.lengths is None else tree.lengths[_edges_up(tree, parents)]
+    return RootedTree.from_parents(graph.names, parents, lengths)
+
+
+def spanning_forest(graph: Graph, root: int | None = None) -> Graph:
+    """A tree in each component: a directed graph's hierarchy, or else shortest paths.
+
+    The paths lead to `root`, which must then reach every node, or to each component's centre.
+    """
+    whole = graph.undirected()
+    if graph.directed:
+        costs = np.full(len(whole.tails), 2.0)
+        heads, tails = _nearest_ancestors(graph)
+        costs[whole.find_edges(heads, tails)] = costs[whole.find_edges(tails, heads)] = 1
+        return cheapest_forest(whole, costs)
+    parents = parents_towards(whole, centres(whole) if root is None else np.array([root]))
+    heads, tails = whole.heads, whole.tails
+    return whole.with_edges((parents[heads] == tails) | (parents[tails] == heads))
+
+
+def cheapest_forest(graph: Graph, costs: Floats) -> Graph:
+    """The minimum spanning forest of an undirected graph, by a cost above 0 for each edge."""
+    heads, tails = csgraph.minimum_spanning_tree(graph.adjacency(costs)).nonzero()
+    kept = np.zeros(len(graph.tails), dtype=bool)
+    kept[graph.find_edges(heads, tails)] = kept[graph.find_edges(tails, heads)] = True
+    return graph.with_edges(kept)
+
+
+def centres(graph: Graph) -> Integers:
+    """In each component of an undirected graph, the node midway between two far ends.
+
+    In a tree, no other node has a nearer farthest node.
+    """
+    adjacency, components = graph.adjacency(graph.lengths), component_labels(graph)
+
+    def from_farthest(distances: Floats) -> Floats:
+        ends = _greatest_in_groups(components, distances)
+        return csgraph.dijkstra(adjacency, indices=ends, min_only=True)
+
+    from_one_end = from_farthest(from_farthest(graph.degrees * 1.0))
+    reach = np.maximum(from_one_end, from_farthest(from_one_end))
+    midway = reach == reach[_greatest_in_groups(components, -reach)][components]
+    return _greatest_in_groups(components, np.where(midway, graph.degrees, -1.0))
+
+
+def parents_towards(graph: Graph, roots: Integers) -> Integers:
+    """Each node's next step on a shortest path to its root, or -1 for a root."""
+    found = csgraph.dijkstra(
+        graph.adjacency(graph.lengths), indices=roots, min_only=True, return_predecessors=True
+    )
+    parents: Integers = np.maximum(found[1], -1).astype(np.int64)
+    return parents
+
+
+def component_labels(graph: Graph) -> Integers:
+    return csgraph.connected_components(graph.adjacency(), directed=False)[1]
+
+
+def _nearest_ancestors(graph: Graph) -> tuple[Integers, Integers]:
+    """Each node with its ancestor that has most ancestors, which in a closure is a parent."""
+    below, above = graph.heads, graph.tails
+    # A hierarchy has fewer roots than leaves, which tells which way its edges point.
+    if np.count_nonzero(np.bincount(below)) < np.count_nonzero(np.bincount(above)):
+        below, above = above, below
+    ancestors = np.bincount(below, minlength=graph.node_count)
+    chosen = _greatest_in_groups(below, ancestors[above] * 1.0)
+    return below[chosen], above[chosen]
+
+
+def _greatest_in_groups(groups: Integers, values: Floats) -> Integers:
+    """The position of the first greatest value in each group that has any, in group order."""
+    greatest = np.full(groups.max(initial=0) + 1, -np.inf)
+    np.maximum.at(greatest, groups, values)
+    winners = np.flatnonzero(values == greatest[groups])
+    return winners[np.unique(groups[winners], return_index=True)[1]]
+
+
+def _edges_up(tree: Graph, parents: Integers) -> Integers:
+    return np.flatnonzero(parents[tree.heads] == tree.tails)
+
+
+def _check_connected(graph: Graph) -> None:
+    if not graph.edge_count:
+        raise InputError("the graph has no edge between two distinct nodes: add one")
+    labels = component_labels(graph)
+    if labels.any():
+        largest = np.bincount(labels).argmax()
+        inside, outside = (labels == largest).argmax(), (labels != largest).argmax()
+        raise InputError(
+            f"the graph is disconnected: it has {labels.max() + 1:,} components, and no path joins "
+            f"{graph.names[outside]!r} to {graph.names[inside]!r}: "
+            "join them, or embed each component alone"
+        )
