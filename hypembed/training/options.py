@@ -78,7 +78,7 @@ def default_epochs(graph: Graph, positives: int = _DEFAULT_POSITIVES) -> int:
 def _rate(problem: Problem, optimizer: str) -> float:
     """Rates that did well across trees, closures, networks and geometric graphs."""
     if optimizer == "adam":
-        return 0.1
+        return 0.2
     space, loss = problem.space, problem.loss
     # A squared distance's gradient grows with the distance; a softmax's slopes sum to at most 2.
     rate = 0.05 if loss.squared and space.has_distance else 0.1

@@ -33,14 +33,24 @@ def spectral_start(graph: Graph, space: Space, generator: np.random.Generator) -
 
 def _shaped(factor: Factor, layout: Floats) -> Floats:
     """Tangent vectors at the origin for one factor."""
+    if isinstance(factor, Sphere) and _is_round(layout):
+        return factor.to_tangent(layout / norm(layout)[:, None]) * (factor.unit_radius / np.pi)
+    layout = layout[:, : factor.dimension]
     lengths: Floats = norm(layout)[:, None]
-    if isinstance(factor, Sphere):
-        return factor.to_tangent(layout / lengths) * (factor.unit_radius / np.pi)
     size = min(1.0, factor.radius / 2)
     if isinstance(factor, Lorentz) and factor.dimension > 1:
         # Only the directions are kept: near the origin, training soon finds each node's depth.
         return layout * (size / lengths)
     return layout * (size / float(np.sqrt(np.mean(lengths**2))))
+
+
+def _is_round(layout: Floats) -> bool:
+    """Whether the layout is a shell, whose lengths vary less than a Gaussian cloud's.
+
+    Only such a graph gains from being wrapped round a sphere. Any other would be torn by it.
+    """
+    lengths = norm(layout)
+    return bool(lengths.std() / lengths.mean() < 1 / np.sqrt(2 * layout.shape[1]))
 
 
 def _eigenmap(graph: Graph, count: int, generator: np.random.Generator) -> Floats:
