@@ -93,8 +93,10 @@ class SpaceEmbedding(torch.nn.Module):
 def _manifold(factor: Factor) -> torch.nn.Module:
     manifold: torch.nn.Module
     if isinstance(factor, Lorentz):
-        # geoopt's k is the squared scale, and would be rounded to float32 if given as a number.
-        manifold = geoopt.Lorentz(k=torch.tensor(factor.scale**2, dtype=torch.float64))
+        # geoopt holds k, the squared scale, as a float32 parameter, which would reach optimisers.
+        manifold = geoopt.Lorentz()
+        del manifold.k
+        manifold.register_buffer("k", torch.tensor(factor.scale**2, dtype=torch.float64))
     else:
         manifold = geoopt.Sphere() if isinstance(factor, Sphere) else geoopt.Euclidean(ndim=1)
     return manifold
