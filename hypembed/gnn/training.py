@@ -11,6 +11,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils import parameters_to_vector
 
 from hypembed.arrays import Floats, Integers
+from hypembed.devices import checked_device
 from hypembed.errors import InputError, check_count
 from hypembed.gnn.architecture import Architecture
 from hypembed.gnn.data import NodeData
@@ -20,7 +21,6 @@ from hypembed.gnn.models import Network, build_model
 from hypembed.gnn.optimizers import SGD, Adam
 from hypembed.gnn.splits import NodeSplit, check_fits
 from hypembed.progress import progress_bar
-from hypembed.training.torch_engine import checked_device
 
 
 @dataclass(frozen=True, eq=False)

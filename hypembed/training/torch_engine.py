@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from hypembed.arrays import Floats, Integers
+from hypembed.devices import checked_device
 from hypembed.errors import InputError
 from hypembed.problem import Problem
 from hypembed.sampling.tables import PairTable, draw_tuples
@@ -53,7 +54,7 @@ class TorchEngine:
 
     def step(self, size: int, rate: float) -> Tensor:
         """Draw a batch and step on it. The sum of its losses stays on the device."""
-        parts = self._draw(size)
+        parts = self.draw(size)
         rows = torch.cat(parts, dim=1).long()
         with torch.enable_grad():
             points = self._chart[rows].requires_grad_()
@@ -62,7 +63,8 @@ class TorchEngine:
         self._update(rows.flatten(), partials.flatten(end_dim=1), rate)
         return total.detach()
 
-    def _draw(self, size: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def draw(self, size: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """A batch, in the four parts of `draw_tuples`."""
         law = self._problem.law
         if self._sample is None:
             shape = (size, law.negatives)
@@ -92,23 +94,6 @@ class TorchEngine:
         self._partials.index_fill_(0, rows, 0.0)
         for optimizer, columns in self._optimizers:
             optimizer.update(rows, summed[:, columns], rate)
-
-
-def checked_device(name: str) -> torch.device:
-    """The named device, if this machine has it and it computes in float64."""
-    remedy = "use the CPU (--device cpu)"
-    try:
-        device = torch.device(name)
-    except RuntimeError:
-        raise InputError(f"unknown device {name!r}: write cpu, cuda or cuda:1, say") from None
-    if device.type == "cuda" and not torch.cuda.is_available():
-        raise InputError(f"torch finds no GPU: install a CUDA build and a driver, or {remedy}")
-    try:
-        torch.zeros(1, dtype=torch.float64, device=device)
-    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        cause = str(error).partition("\n")[0].partition(". ")[0]
-        raise InputError(f"cannot compute in float64 on {name} ({cause}): {remedy}") from None
-    return device
 
 
 def _moved(table: PairTable, device: torch.device) -> PairTable:
