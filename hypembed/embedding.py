@@ -82,10 +82,14 @@ class Embedding(Placement):
         sample: Integers | None = None,
     ) -> None:
         self.names, self.space = Names.of(names), Space(space)
-        self.points = checked_points(points, self.names, self.space)
+        self._points = checked_points(points, self.names, self.space)
         self.settings = dict(settings or {})
         self.losses: Floats = np.array(losses, dtype=np.float64)
         self.sample = sample
+
+    @property
+    def points(self) -> Floats:
+        return self._points
 
     def __getitem__(self, name: Name) -> Floats:
         point: Floats = self.points[self.names.row(name)]

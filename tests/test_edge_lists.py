@@ -1,0 +1,160 @@
+import gzip
+from itertools import pairwise
+
+import pytest
+
+import hypembed as he
+from hypembed.graphs.writing import write_edge_list
+from tests.helpers import AWKWARD_NAMES, edges_of
+
+CLEAN = {("dog", "animal"): 2.0, ("cat", "animal"): 0.5, ("animal", "thing"): 1.0}
+ROWS = "dog|animal|2\ncat|animal|0.5\nanimal|thing|1\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_text(text, name="edges.txt", **options):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return he.read_graph(tmp_path / name, **{"directed": True, **options})
+
+    return from_text
+
+
+def weights_of(graph):
+    heads, tails, values = graph.edge_rows()
+    ends = zip(heads, tails, values, strict=True)
+    return {(graph.names[head], graph.names[tail]): value for head, tail, value in ends}
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";", " ", "   ", ", ", "|"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ROWS,
+        ROWS.rstrip(),
+        ROWS.replace("\n", "\r\n"),
+        ROWS.replace("\n", "\r"),
+        ROWS.replace("\n", "\n\n"),
+        ROWS.replace("\n", "|\n||\n"),
+        ROWS.replace("dog", '"dog"'),
+        "\ufeff" + ROWS,
+        "# made by hand, in 2020; really\n% twice\n" + ROWS,
+        "child|parent|weight\n" + ROWS,
+        "\ufeffSOURCE|Target|Weight\n" + ROWS,
+        "FromNodeId|ToNodeId|similarity\n" + ROWS,
+        "this|that|how_much\n" + ROWS,
+        "Animals\n\nsource|target|weight\n" + ROWS,
+        "weight|parent|child\n2|animal|dog\n0.5|animal|cat\n1|thing|animal\n",
+        "Source|Target|Type|id|weight\n"
+        "dog|animal|Directed|0|2\ncat|animal|Directed|1|0.5\nanimal|thing|Directed|2|1\n",
+    ],
+)
+def test_files_as_people_save_them(read, text, separator):
+    assert weights_of(read(text.replace("|", separator))) == CLEAN
+
+
+@pytest.mark.parametrize("separator", ["\t", ";", " "])
+def test_decimal_commas(read, separator):
+    text = "dog|animal|2,0\ncat|animal|0,5\nanimal|thing|1,0\n"
+    assert weights_of(read(text.replace("|", separator))) == CLEAN
+
+
+def test_a_data_frame_saved_with_its_index(read):
+    assert edges_of(read(",source,target\n0,a,b\n1,b,c\n")) == {("a", "b"), ("b", "c")}
+
+
+def test_gzip(read):
+    assert weights_of(read(gzip.compress(ROWS.encode()), "edges.tsv.gz")) == CLEAN
+
+
+def test_names_stay_text(read):
+    pairs = list(pairwise(AWKWARD_NAMES))
+    for separator in "\t,":
+        assert list(read("\n".join(map(separator.join, pairs))).names) == AWKWARD_NAMES
+
+
+def test_the_header_can_be_overridden(read):
+    assert edges_of(read("child parent\na b\n")) == {("a", "b")}
+    assert edges_of(read("child parent\na b\n", header=False)) == {("child", "parent"), ("a", "b")}
+    assert edges_of(read("x y\na b\n", header=True)) == {("a", "b")}
+    assert edges_of(read("x y\na b\n")) == {("x", "y"), ("a", "b")}
+
+
+def test_a_doubtful_first_row_is_reported(read):
+    with pytest.warns(he.HypembedWarning, match="'species' and 'group' were read as an edge"):
+        read("species,group\ndog,animal\ncat,animal\n")
+    with pytest.warns(he.HypembedWarning, match="'end' is also a node"):
+        read("start,end\nmiddle,end\n")
+
+
+def test_the_first_column_is_the_query_unless_reversed(read):
+    forward = read("dog animal\ncat animal\n")
+    backward = read("animal dog\nanimal cat\n", reverse=True)
+    assert edges_of(forward) == edges_of(backward) == {("dog", "animal"), ("cat", "animal")}
+
+
+def test_what_a_weight_means(read):
+    text = "a b 100\na c 0.5\nb a 3\n"
+    strength, length, ignored = (
+        read(text, directed=False, weights=meaning) for meaning in ("strength", "length", "ignore")
+    )
+    assert weights_of(strength) == {("a", "b"): 103, ("a", "c"): 0.5}
+    assert weights_of(length) == {("a", "b"): 3, ("a", "c"): 0.5}
+    assert (strength.lengths, length.strengths, ignored.weights) == (None, None, None)
+
+
+def test_loops_and_repeats_are_counted_and_their_nodes_stay(read):
+    graph = read("a a\nb b\nc c\na b\nb a\na b\n", directed=False)
+    assert (graph.names, graph.edge_count, graph.weights) == (("a", "b", "c"), 1, None)
+    assert (graph.loops_dropped, graph.repeats_merged) == (3, 2)
+
+
+def test_a_numeric_column_that_is_not_taken_as_the_weight_is_named(read):
+    with pytest.warns(he.HypembedWarning, match="no weight was taken from 'year'"):
+        assert read("source,target,year\na,b,1999\n").weights is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "holds no edge"),
+        ("source,target\n", "holds no edge"),
+        ("a b\n\nc\nd e\n", "line 3: expected 2 fields but found 1"),
+        ("a b\nNew York c\nd e\n", "line 2: expected 2 fields but found 3"),
+        ("a b 1\nb c heavy\n", "line 2: the weight 'heavy' is not a number.*--weights ignore"),
+        ("a b 1\nb c -1\n", "line 2: the weight '-1' must be finite and above 0"),
+        ("a b n/a\nb c 1\n", "looks like a header, but 'b' is also a node: mend its weight"),
+        ("a b nan\n", "line 1: the weight 'nan' must be finite"),
+        ("a;b;1,234\n", "decimal comma or a thousands mark"),
+        ("a,b\n,c\n", "line 2: a node's name is empty"),
+        ('a,b\n"c,d\ne,f\n', "line 2: the quotes do not pair up"),
+        ("a b 1 2\n", "line 1: 4 fields and no header"),
+        ("a b\n#tag c\n", "line 2: '#tag c' could be a comment or a name"),
+        ("My graph\n1 2\n2 3\n", "line 1: 'My' and 'graph' stand above numbered nodes"),
+        ("My graph\nsource target\na b\n", "line 2: this looks like a header"),
+        ("%%MatrixMarket matrix coordinate\n2 2 1\n1 2 1\n", "Matrix Market"),
+        ("é b\n".encode("latin-1"), "not UTF-8"),
+        ("a b\n".encode("utf-16-le"), "not UTF-8"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(read, text, message):
+    with pytest.raises(he.InputError, match=message):
+        read(text)
+
+
+def test_missing_and_damaged_files(read, tmp_path):
+    with pytest.raises(he.InputError, match=r"there is no file.*mammals"):
+        he.read_graph("mamals")
+    with pytest.raises(he.InputError, match="directory"):
+        he.read_graph(tmp_path)
+    with pytest.raises(he.InputError, match="whole, readable file"):
+        read(gzip.compress(ROWS.encode())[:-12], "cut.gz")
+
+
+@pytest.mark.parametrize("name", ["edges.tsv", "edges.csv.gz"])
+def test_a_written_edge_list_reads_back(tmp_path, name):
+    names = [*AWKWARD_NAMES, "#tag", 'a "b", c', "a\tb", "%"]
+    rows = range(len(names))
+    graph = he.Graph.from_rows(names, rows[1:], rows[:-1], [1 / 3] * 11, directed=True)
+    write_edge_list(graph, tmp_path / name)
+    assert weights_of(he.read_graph(tmp_path / name, directed=True)) == weights_of(graph)

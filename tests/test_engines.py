@@ -1,0 +1,172 @@
+"""The two engines against each other, and the torch engine against a device."""
+
+import shutil
+from pathlib import Path
+
+import geoopt
+import numpy as np
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+import hypembed as he
+from tests.helpers import LAWS, LOSSES, make_engine, one_step, python, random_points
+
+# A repeated pair, a pair in both orders, a self pair, and a negative with a head of its own.
+TUPLE = [(0, 1), (0, 2), (0, 2), (3, 4), (1, 0), (5, 5), (2, 3)]
+SPACES = ["E3", "H3", "H2:-4", "S2:1", "S2", "I3", "H2xS2:0.25xE2@2"]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+def assert_same_step(space, loss, squared, rate, radius, options):
+    space = he.Space(he.Space(space), radius)
+    points = random_points(space, 7)
+    threshold = {} if loss in ("softmax", "margin") else {"threshold": 1.9 * space.has_distance}
+    problem = {"loss": loss, "squared": squared, **threshold}
+    compiled, compiled_loss = one_step("compiled", space, points, TUPLE, rate, **problem)
+    other, other_loss = one_step("torch", space, points, TUPLE, rate, options, **problem)
+    assert other_loss == pytest.approx(compiled_loss, rel=1e-12)
+    np.testing.assert_allclose(other, compiled, rtol=1e-11, atol=1e-12)
+    return np.abs(compiled - points).max()
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("space", SPACES)
+def test_engines_agree_on_one_tuple(space, loss):
+    moves = [
+        assert_same_step(space, loss, squared, rate, radius, {})
+        for squared in (False, True)
+        for rate, radius in ((0.01, None), (5, None), (0.5, 1.2))
+    ]
+    assert max(moves) > 1e-2
+
+
+def test_engines_agree_on_mammals():
+    graph, options = he.read_graph("mammals"), {"negatives": 10, "epochs": 100}
+    compiled, other = (
+        he.evaluate(he.fit(graph, "H5", engine=engine, **options), graph).map
+        for engine in ("compiled", "torch")
+    )
+    assert compiled > 0.85
+    assert other == pytest.approx(compiled, abs=0.02)
+
+
+@pytest.mark.parametrize("text", ["H3", "H2:-4", "S3:1"])
+def test_adam_matches_geoopt(text):
+    """Steps are short, as geoopt retracts on the sphere. In flat space its rule is another."""
+    space = he.Space(text)
+    points = random_points(space, 3, spread=0.6)
+    problem = he.Problem("tree:2,1", space, loss="softmax", samples=[[(0, 1), (0, 2)]])
+    engine = make_engine("torch", problem, points, optimizer="adam")
+    module = he.nn.SpaceEmbedding.from_embedding(he.Embedding(range(3), points, space))
+    optimizer = geoopt.optim.RiemannianAdam(module.parameters(), lr=0.01)
+    for _ in range(20):
+        engine.run(1, 0.01)
+        optimizer.zero_grad()
+        distances = module.dissimilarity(torch.tensor(0), torch.tensor([1, 2]))
+        problem.loss.value(distances[0], distances[1:]).backward()
+        optimizer.step()
+    ours = space.from_chart(engine.chart())
+    assert space.distance(ours, points).min() > 0.05
+    assert space.distance(ours, module.points.detach().numpy()).max() < 1e-4
+
+
+class OnlyOnDevice(TorchDispatchMode):
+    """Rejects CPU tensors. The meta device itself rejects anything that needs a value."""
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        for value in tree_leaves((args, kwargs)):
+            if isinstance(value, torch.Tensor) and value.dim():
+                assert value.is_meta, f"{function} was given a tensor on {value.device}"
+        return function(*args, **(kwargs or {}))
+
+
+@pytest.fixture
+def on_meta(monkeypatch):
+    cpu_generator = torch.Generator()
+    monkeypatch.setattr(torch, "Generator", lambda device: cpu_generator)
+
+    def build(space, optimizer="sgd", **options):
+        problem = he.Problem("karate", space, **options)
+        points = random_points(problem.space, 34)
+        return make_engine("torch", problem, points, device="meta", optimizer=optimizer)
+
+    return build
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"space": "H2", "law": law, "noise": 0.1} for law in LAWS),
+        *({"space": "I2", "loss": loss} for loss in LOSSES),
+        {"space": "H2xS2xE2", "radius": 1, "optimizer": "adam"},
+        {"space": "S2", "samples": [TUPLE]},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("size", [1, 64])
+def test_a_step_never_leaves_the_device(on_meta, options, size):
+    engine = on_meta(**options)
+    with OnlyOnDevice():
+        assert engine.step(size, 0.1).is_meta
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda positive, negatives: positive * float(negatives.detach().max()),
+        lambda positive, negatives: positive + negatives[negatives > 1].sum(),
+        lambda positive, negatives: positive * torch.ones(4),
+    ],
+    ids=["a value on the host", "a shape that depends on values", "a CPU tensor"],
+)
+def test_that_guard_catches(on_meta, loss):
+    engine = on_meta("H2", loss=loss)
+    with pytest.raises((RuntimeError, AssertionError)), OnlyOnDevice():
+        engine.step(4, 0.1)
+
+
+@needs_gpu
+@pytest.mark.parametrize("space", SPACES)
+def test_a_gpu_agrees_on_one_tuple(space):
+    assert assert_same_step(space, "softmax", False, 0.5, None, {"device": "cuda"}) > 1e-3
+
+
+@needs_gpu
+@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+def test_a_gpu_trains_and_a_step_never_waits_for_it(optimizer):
+    model = he.fit("karate", "H5", device="cuda", optimizer=optimizer, epochs=100)
+    assert he.evaluate(model, "karate").map > 0.8
+    problem = he.Problem("karate", "H5", law="degree", noise=0.1)
+    engine = make_engine("torch", problem, model.points, device="cuda", optimizer=optimizer)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        assert engine.step(64, 0.1).is_cuda
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+def test_a_second_process_compiles_nothing():
+    he.fit("karate", "H2", epochs=1)
+    code = """
+import sys, hypembed as he
+he.fit("lesmis", "E3xS2", loss="hinge", law="degree", epochs=1)
+he.fit("karate", "I4", samples=100, epochs=1)
+from hypembed.training.compiled.kernel import train
+print(len(train.stats.cache_hits), len(train.stats.cache_misses), "torch" in sys.modules)
+"""
+    assert python(code) == "1 0 False"
+
+
+def test_an_edit_to_an_inlined_file_recompiles(tmp_path):
+    shutil.copy(Path(he.__file__).parent / "training/compiled/compiling.py", tmp_path)
+    (tmp_path / "entry.py").write_text(
+        "from compiling import kernel\nfrom part import part\n"
+        "@kernel\ndef entry():\n    return part()\n"
+    )
+    for value in (1, 22):
+        (tmp_path / "part.py").write_text(
+            f"from compiling import inlined\n@inlined\ndef part():\n    return {value}\n"
+        )
+        assert python("from entry import entry; print(entry())", cwd=tmp_path) == str(value)

@@ -1,0 +1,36 @@
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from tests.helpers import python
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
+    source, installed = tmp_path / "source", tmp_path / "installed"
+    shutil.copytree(ROOT / "hypembed", source / "hypembed")
+    for name in ("setup.cfg", "pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    build = [
+        sys.executable,
+        "-m",
+        "build",
+        "--wheel",
+        "--no-isolation",
+        "--outdir",
+        tmp_path,
+        source,
+    ]
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(installed)
+
+    code = """
+import hypembed
+print(hypembed.__file__, hypembed.compare("mammals", "E2,H2", seeds=1, epochs=20).best)
+"""
+    assert python(code, cwd=installed) == f"{installed / 'hypembed' / '__init__.py'} H2"
+    assert "Princeton" in (installed / "hypembed/graphs/data/WORDNET-LICENSE").read_text()
