@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from hypembed.cli import compare, embed, gnn, graphs, models
+from hypembed.cli import compare, embed, gnn, graphs, models, tree
 from hypembed.cli.groups import with_option_groups
 from hypembed.cli.output import note, say
 from hypembed.errors import InputError
@@ -33,6 +33,7 @@ for command in (
     models.neighbors,
     models.export,
     compare.compare,
+    tree.tree,
     gnn.gnn,
 ):
     app.command()(with_option_groups(command))
