@@ -6,31 +6,33 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from hypembed.embedding import Embedding
 from hypembed.errors import InputError
 from hypembed.files import PathLike, replacing
-from hypembed.names import Name
+from hypembed.names import Name, Names
 from hypembed.spaces import Factor, Space
 from hypembed.spaces.notation import GEOMETRIES
+from hypembed.trees.embedding import TreeEmbedding
+from hypembed.trees.rooted import RootedTree
+
+Model: TypeAlias = Embedding | TreeEmbedding
 
 FORMAT_VERSION = 1
+_TREE_ARRAYS = ("parents", "lengths", "slots")
 _DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
-def save(embedding: Embedding, path: PathLike) -> None:
+def save(embedding: Model, path: PathLike) -> None:
     """Write a model to exactly `path`, as a NumPy archive that is either whole or absent."""
-    arrays: dict[str, Any] = {"points": embedding.points, "losses": embedding.losses}
-    if embedding.sample is not None:
-        arrays["sample"] = embedding.sample
+    fields, arrays = _contents(embedding)
     header = {
         "format": "hypembed",
         "version": FORMAT_VERSION,
-        "kind": "points",
-        "space": [_factor_record(factor) for factor in embedding.space.factors],
+        **fields,
         "settings": embedding.settings,
         "names": [_checked_name(name) for name in embedding.names],
     }
@@ -42,7 +44,7 @@ def save(embedding: Embedding, path: PathLike) -> None:
         np.savez(file, header=np.frombuffer(text.encode(), dtype=np.uint8), **arrays)
 
 
-def load(path: PathLike) -> Embedding:
+def load(path: PathLike) -> Model:
     """Read a model that `save` wrote. Nothing in the file is ever executed."""
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
@@ -53,11 +55,23 @@ def load(path: PathLike) -> Embedding:
         raise InputError(f"cannot load {path} ({error.strerror}): check the path") from None
     except _DAMAGE:
         raise InputError(
-            f"{path} is not a whole hypembed model: name a file that `embed` or `save` wrote"
+            f"{path} is not a whole hypembed model: name a file that --out or `save` wrote"
         ) from None
 
 
-def _read(archive: Mapping[str, Any]) -> Embedding:
+def _contents(embedding: Model) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The header's fields and the arrays that depend on the kind of model."""
+    if isinstance(embedding, TreeEmbedding):
+        fields = {"kind": "tree", "scale": embedding.scale, "threshold": embedding.threshold}
+        return fields, {name: getattr(embedding.tree, name) for name in _TREE_ARRAYS}
+    arrays: dict[str, Any] = {"points": embedding.points, "losses": embedding.losses}
+    if embedding.sample is not None:
+        arrays["sample"] = embedding.sample
+    space = [_factor_record(factor) for factor in embedding.space.factors]
+    return {"kind": "points", "space": space}, arrays
+
+
+def _read(archive: Mapping[str, Any]) -> Model:
     header = json.loads(archive["header"].tobytes())
     if header["format"] != "hypembed":
         raise ValueError
@@ -66,9 +80,15 @@ def _read(archive: Mapping[str, Any]) -> Embedding:
             f"its format version is {header['version']}, and this hypembed reads up to "
             f"{FORMAT_VERSION}: upgrade hypembed"
         )
+    names = Names.of(map(_restored_name, header["names"]))
+    if header["kind"] == "tree":
+        tree = RootedTree.checked(names, *(archive[name] for name in _TREE_ARRAYS))
+        return TreeEmbedding(tree, header["scale"], header["threshold"], header["settings"])
+    if header["kind"] != "points":
+        raise InputError(f"it holds an unknown kind of model, {header['kind']!r}: upgrade hypembed")
     factors = [GEOMETRIES[record.pop("geometry")](**record) for record in header["space"]]
     return Embedding(
-        map(_restored_name, header["names"]),
+        names,
         archive["points"],
         Space(factors),
         header["settings"],

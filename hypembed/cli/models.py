@@ -38,7 +38,7 @@ def evaluate(
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Score a model on a graph, which is taken as directed if the model's was."""
+    """Score a model on a graph, whose directions and lengths count if the model's did."""
     import hypembed
 
     if distortion and train is not None:
@@ -46,6 +46,9 @@ def evaluate(
     embedding = hypembed.load(model)
     if reading.directed is None:
         reading = replace(reading, directed=embedding.settings.get("directed"))
+    if reading.weights == "strength" and embedding.settings.get("weights") == "length":
+        # Strengths play no part in any score, so this only gives the distortion its lengths.
+        reading = replace(reading, weights="length")
     edges, known = reading.read(graph), None if train is None else reading.read(train)
     shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
     facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()
@@ -78,9 +81,13 @@ def export(
     file: Annotated[
         Path, Argument(metavar="FILE", help="A .tsv for programs, or a .csv for spreadsheets.")
     ],
+    relative: Annotated[
+        bool,
+        Option("--relative", help="For a tree: write each node's parent, length and angle."),
+    ] = False,
 ) -> None:
-    """Write a name and its coordinates a row."""
+    """Write a name and its coordinates a row, with every digit."""
     import hypembed
 
     check_outputs([file], inputs=[model])
-    hypembed.export(hypembed.load(model), file)
+    hypembed.export(hypembed.load(model), file, relative=relative)

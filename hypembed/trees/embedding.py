@@ -16,7 +16,7 @@ from hypembed.names import Name
 from hypembed.spaces import Lorentz, Space
 from hypembed.trees.inputs import checked_scale
 from hypembed.trees.layout import Layout
-from hypembed.trees.precise import BigPoint, bits_needed, precise_point, precise_points
+from hypembed.trees.precise import BigPoint, bits_needed, check_size, precise_point, precise_points
 from hypembed.trees.rooted import RootedTree
 
 # The share of the shortest edge that rounding to float64 may cost.
@@ -71,6 +71,10 @@ class TreeEmbedding(Placement):
     def coordinates(self, name: Name) -> BigPoint:
         """A node's (t, x, y) on the hyperboloid, as `gmpy2.mpfr` of `bits` bits."""
         return precise_point(self.tree, self.scale, self.names.row(name))
+
+    def check_exportable(self) -> None:
+        """Refuse if all the coordinates would be too long to write. This makes none of them."""
+        check_size(self.tree, self.scale, len(self))
 
     @cached_property
     def points(self) -> Floats:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,7 +50,7 @@ class RootedTree:
         cls, names: Names, parents: ArrayLike, lengths: ArrayLike, slots: ArrayLike
     ) -> "RootedTree":
         """The tree with read-only copies of these arrays, if they do describe one."""
-        arrays = [
+        arrays: list[Any] = [
             np.asarray(values).astype(kind, casting="same_kind")
             for values, kind in ((parents, np.int64), (lengths, np.float64), (slots, np.int64))
         ]
@@ -108,7 +109,7 @@ class RootedTree:
     @cached_property
     def depths(self) -> Integers:
         """The number of edges between each row and the root."""
-        return sums_from_root(self.parents, (self.parents >= 0) * 1.0).astype(np.int64)
+        return sums_from_root(self.parents, np.where(self.parents < 0, 0.0, 1.0)).astype(np.int64)
 
     @cached_property
     def height(self) -> float:

@@ -58,7 +58,7 @@ def centres(graph: Graph) -> Integers:
         ends = _greatest_in_groups(components, distances)
         return csgraph.dijkstra(adjacency, indices=ends, min_only=True)
 
-    from_one_end = from_farthest(from_farthest(graph.degrees * 1.0))
+    from_one_end = from_farthest(from_farthest(graph.degrees.astype(float)))
     reach = np.maximum(from_one_end, from_farthest(from_one_end))
     midway = reach == reach[_greatest_in_groups(components, -reach)][components]
     return _greatest_in_groups(components, np.where(midway, graph.degrees, -1.0))
@@ -84,7 +84,7 @@ def _nearest_ancestors(graph: Graph) -> tuple[Integers, Integers]:
     if np.count_nonzero(np.bincount(below)) < np.count_nonzero(np.bincount(above)):
         below, above = above, below
     ancestors = np.bincount(below, minlength=graph.node_count)
-    chosen = _greatest_in_groups(below, ancestors[above] * 1.0)
+    chosen = _greatest_in_groups(below, ancestors[above].astype(float))
     return below[chosen], above[chosen]
 
 

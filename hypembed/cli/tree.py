@@ -1,0 +1,89 @@
+"""The `tree` command."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from hypembed.cli.options import (
+    GraphArgument,
+    JsonOption,
+    QuietOption,
+    Reading,
+    SeedOption,
+    ThreadsOption,
+)
+from hypembed.cli.output import note, print_facts
+from hypembed.errors import InputError
+from hypembed.files import check_outputs
+
+
+def tree(
+    graph: GraphArgument,
+    *,
+    epsilon: Annotated[
+        float, Option(help="The tree's worst-case distortion is at most 1 + epsilon.")
+    ] = 0.1,
+    scale: Annotated[
+        str,
+        Option(
+            help="least: the smallest that is shown to meet epsilon. lemma: the closed form. "
+            "margin: the smallest that meets the margin condition. Or a number."
+        ),
+    ] = "least",
+    root: Annotated[
+        str | None, Option(help="The node at the origin: by default the tree's centre.")
+    ] = None,
+    min_length: Annotated[
+        float | None, Option(help="Raise every shorter edge to this length first.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="Where to save the model, for export too.")] = None,
+    reading: Reading,
+    seed: SeedOption = 0,
+    threads: ThreadsOption = None,
+    quiet: QuietOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Embed a tree in the hyperbolic plane, with a checked distortion.
+
+    Of any other connected graph, a spanning tree is embedded. Here a weight is always a length,
+    unless --weights is ignore.
+    """
+    from hypembed import save
+    from hypembed.trees import embed_tree, score_tree
+
+    check_outputs([] if out is None else [out], inputs=[graph])
+    if out is not None and out.suffix.lower() in (".tsv", ".csv"):
+        raise InputError(f"--out saves a model, not a table: name an .npz, and export it to {out}")
+    if reading.weights.lower() == "strength":
+        reading = replace(reading, weights="length")
+    edges = reading.read(graph)
+    model = embed_tree(
+        edges, epsilon=epsilon, scale=_rule_or_number(scale), root=root, min_length=min_length
+    )
+    if out is None:
+        note("the model was not saved: name a file with --out to keep it")
+    else:
+        save(model, out)
+    try:
+        model.check_exportable()
+    except InputError as error:
+        note(f"warning: {error}")
+    scores = score_tree(model, edges, seed=seed, threads=threads, progress=False if quiet else None)
+    facts = {
+        "nodes": len(model),
+        "root": str(model.root),
+        **{key: model.settings[key] for key in ("scale_rule", "epsilon", "min_length")},
+        **scores.as_dict(),
+        **({"dropped": model.dropped_edges(edges)} if as_json else {}),
+        "out": None if out is None else str(out),
+    }
+    print_facts(facts, as_json)
+
+
+def _rule_or_number(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text

@@ -1,0 +1,126 @@
+"""The spanning-tree learner: from noisy positive pairs to an embedding."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from hypembed.arrays import Integers
+from hypembed.errors import InputError, check_count, check_finite, warn
+from hypembed.graphs import Graph
+from hypembed.losses import SeparableLoss
+from hypembed.names import Name, Names
+from hypembed.problem import Problem
+from hypembed.trees.embedding import TreeEmbedding
+from hypembed.trees.margin import (
+    greatest_threshold,
+    margin_scale,
+    middle_threshold,
+    scale_for_threshold,
+)
+from hypembed.trees.rooted import RootedTree
+from hypembed.trees.spanning import cheapest_forest, component_labels, spanning_tree
+from hypembed.version import __version__
+
+
+def learn_tree(
+    pairs: Problem | Iterable[tuple[Name, Name]], *, threshold: float | None = None, seed: int = 0
+) -> TreeEmbedding:
+    """Count the positive pairs, and embed a maximum spanning tree of the counts.
+
+    Edges get length 1 and the scale is sqrt(θ - 1). If the data come from a tree that meets the
+    margin so, and each of its edges is counted more often than any other pair, there is no
+    excess risk.
+
+    Args:
+        pairs: Observed pairs of names, in either order and with their repeats. Or a `Problem` in
+            H2 with `samples` and a threshold, of whose graph only the node names are used.
+        threshold: θ, for pairs. By default the scale is the least that meets the margin.
+        seed: Fixes the sample of a `Problem` that does not bring its own.
+    """
+    settings: dict[str, Any] = {}
+    if isinstance(pairs, Problem):
+        threshold = _problem_threshold(pairs, threshold)
+        settings = pairs.settings() | {"seed": check_count("seed", seed, least=0)}
+        names, rows = pairs.graph.names, _positives(pairs, settings["seed"])
+    else:
+        names, rows = _named_rows(pairs)
+    if threshold is not None and check_finite("threshold", threshold) <= 1:
+        raise InputError(
+            f"edges lie at squared distance θ - 1: raise θ above 1, from {threshold:g}"
+        )
+    tree = _most_counted_tree(names, rows)
+    settings |= {
+        "scale_rule": "margin" if threshold is None else "threshold",
+        "versions": {"hypembed": __version__},
+    }
+    embedding = TreeEmbedding(tree, *_scale_and_threshold(tree, threshold), settings)
+    if isinstance(pairs, Problem) and embedding.radius > pairs.space.factors[0].radius:
+        warn(
+            f"the learned tree reaches radius {embedding.radius:g}, outside the problem's "
+            f"{pairs.space.factors[0].radius:g}: raise the radius, or give more samples"
+        )
+    return embedding
+
+
+def _problem_threshold(problem: Problem, threshold: float | None) -> float:
+    if threshold is not None:
+        raise InputError("a Problem holds its own threshold: set it there, not in learn_tree")
+    if str(problem.space) != "H2":
+        raise InputError(f"trees are built in H2, not in {problem.space}: pose the problem there")
+    if not (isinstance(problem.loss, SeparableLoss) and problem.loss.squared):
+        raise InputError(
+            "the learner needs a threshold on squared distance: choose the ramp, hinge or "
+            "logistic loss"
+        )
+    return problem.loss.threshold
+
+
+def _positives(problem: Problem, seed: int) -> Integers:
+    if problem.samples is None:
+        raise InputError("the learner needs a fixed sample: give the problem a number of samples")
+    sample = problem.draw(problem.samples, seed) if problem.supplied is None else problem.supplied
+    return sample[:, 0]
+
+
+def _named_rows(pairs: Iterable[tuple[Name, Name]]) -> tuple[Names, Integers]:
+    """The names in order of appearance, and the pairs as rows."""
+    rows: dict[Name, int] = {}
+    try:
+        ends = [
+            [rows.setdefault(name, len(rows)) for name in (head, tail)]
+            for head, tail in (() if isinstance(pair, str) else pair for pair in pairs)
+        ]
+    except (TypeError, ValueError):
+        raise InputError("cannot read the pairs: give pairs of node names, or a Problem") from None
+    return Names.of(rows), np.array(ends, dtype=np.int64).reshape(-1, 2)
+
+
+def _most_counted_tree(names: Names, pairs: Integers) -> RootedTree:
+    counted = Graph.from_rows(names, pairs[:, 0], pairs[:, 1], np.ones(len(pairs)))
+    if counted.strengths is None:
+        raise InputError("no pair joins two distinct nodes: give some that do")
+    heads, tails, _ = cheapest_forest(counted, 1 / counted.strengths).edge_rows()
+    firsts = np.unique(component_labels(counted), return_index=True)[1]
+    if len(firsts) > 1:
+        warn(
+            f"the pairs leave the nodes in {len(firsts):,} groups, which were joined by guess, "
+            f"such as {names[firsts[0]]!r} to {names[firsts[1]]!r}: give more samples"
+        )
+    # Pairs never seen all tie at zero. A chain of them raises no degree by more than two.
+    ends = np.append(heads, firsts[:-1]), np.append(tails, firsts[1:])
+    return spanning_tree(Graph.from_rows(names, *ends))
+
+
+def _scale_and_threshold(tree: RootedTree, threshold: float | None) -> tuple[float, float | None]:
+    if threshold is None:
+        scale = margin_scale(tree)
+        return scale, middle_threshold(tree, scale)
+    scale = scale_for_threshold(threshold)
+    if threshold <= greatest_threshold(tree, scale):
+        return scale, threshold
+    warn(
+        f"the learned tree is not shown to meet the margin at threshold {threshold:g}: "
+        "raise the threshold, or give more samples"
+    )
+    return scale, None
