@@ -1,0 +1,67 @@
+import pytest
+
+
+@pytest.fixture
+def edges(tmp_path):
+    def write(text):
+        (tmp_path / "tree.edges").write_text(text.replace(" / ", "\n"))
+        return tmp_path / "tree.edges"
+
+    return write
+
+
+def test_a_weighted_tree_goes_through_every_command(run, edges, tmp_path):
+    graph, model = edges("r a 1 / r b 2 / r c 4 / c d 0.5 / c e 3"), tmp_path / "tree.npz"
+    facts = run("tree", graph, "--epsilon", 0.05, "--out", model, "--json").json
+    assert 1.049 < facts["distortion"] <= 1.05
+    assert (facts["check"], facts["dropped"]) == ("all pairs", [])
+    nearest = run("neighbors", model, "c", "--json").json["neighbors"][0]
+    assert nearest == {"name": "d", "distance": pytest.approx(0.5 * facts["scale"])}
+    scores = run("evaluate", model, graph, "--distortion", "--json").json
+    assert (scores["distortion_worst"], scores["map"]) == (facts["distortion"], facts["map"])
+    for options, columns in (([], "name,x0,x1,x2"), (["--relative"], "name,parent,length,angle")):
+        assert run("export", model, tmp_path / "tree.csv", *options).status == 0
+        assert (tmp_path / "tree.csv").read_text("utf-8-sig").splitlines()[0] == columns
+
+
+def test_each_way_to_set_the_scale(run):
+    def facts(*options):
+        return run("tree", "tree:5,3", "--json", *options).json
+
+    assert facts("--scale", "lemma", "--epsilon", 0.25)["radius"] == pytest.approx(
+        39.5087, abs=1e-4
+    )
+    assert facts("--scale", "margin")["threshold"] == pytest.approx(6.2602, abs=1e-4)
+    given = facts("--scale", 2.5, "--root", 1)
+    assert (given["scale"], given["root"], given["epsilon"]) == (2.5, "1", None)
+
+
+@pytest.mark.filterwarnings("default::hypembed.errors.HypembedWarning")
+def test_dropped_edges_are_named(run, edges):
+    outcome = run("tree", edges("a b 1 / b c 1 / c d 9 / d a 1 / a e 1"), "--json")
+    assert outcome.json["dropped"] == [["c", "d"]]
+    assert "Edges dropped: 1 ('c' to 'd')" in outcome.err
+
+
+def test_an_export_that_would_be_refused_is_foretold(run, edges):
+    graph = edges("r a 1e-9 / r b 1e-9 / r c 5")
+    assert "--min-length" in run("tree", graph).err
+    for remedy in (["--min-length", 0.1], ["--weights", "ignore"]):
+        outcome = run("tree", graph, *remedy, "--json")
+        assert "warning" not in outcome.err
+        assert outcome.json["bits"] < 1000
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("r b 1e-9 / r a 0 / r c 5", [], "line 2"),
+        ("a b / c d", [], "disconnected"),
+        ("a b", ["--scale", "big"], "unknown scale 'big'"),
+        ("a b", ["--out", "points.tsv"], "export it to points.tsv"),
+    ],
+)
+def test_a_mistake_gets_one_message(run, edges, text, options, message):
+    outcome = run("tree", edges(text), *options)
+    assert (outcome.status, outcome.out) == (1, "")
+    assert message in outcome.err
