@@ -61,6 +61,7 @@ class Architecture:
             raise InputError(f"{option} must be a tuple of {self.depth} numbers, one a layer")
         if not all(0 <= check_finite(option, share) <= 1 for share in shares):
             raise InputError(f"{option} must lie between 0 and 1, not {shares}")
+        object.__setattr__(self, option, tuple(shares))
 
     @classmethod
     def parse(cls, text: str, **options: Any) -> Self:
@@ -97,4 +98,11 @@ class Architecture:
 
 
 def as_architecture(model: Architecture | str) -> Architecture:
-    return model if isinstance(model, Architecture) else Architecture.parse(model)
+    if isinstance(model, str):
+        return Architecture.parse(model)
+    if not isinstance(model, Architecture):
+        raise InputError(
+            f"a model is a name such as gcn:6 or an Architecture, not a {type(model).__name__}; "
+            "train a network of your own yourself, and pass its predictions to certify_holdout"
+        )
+    return model

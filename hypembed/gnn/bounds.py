@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
-from hypembed.errors import check_fraction
+from hypembed.errors import InputError, check_fraction
 from hypembed.gnn.constants import NO_CONSTANTS, Constants, model_constants
 from hypembed.gnn.splits import NOT_UNIFORM
 from hypembed.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
@@ -55,6 +55,8 @@ class GapBounds:
 
 def gap_bounds(run: Run, delta: float = 0.05) -> GapBounds:
     """Bound a run's gaps. The bounds hold for any optimiser, and read no test label."""
+    if not isinstance(run, Run):
+        raise InputError(f"gap_bounds takes the result of train, not a {type(run).__name__}")
     delta = check_fraction("delta", delta)
     if run.model.architecture.family == "gat" or not run.split.uniform:
         refusal = Bound(None, reason=NO_CONSTANTS if run.split.uniform else NOT_UNIFORM)

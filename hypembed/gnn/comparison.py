@@ -104,7 +104,7 @@ def compare(
     `holdout`, unless `split` fixes it. A model is certified by the hold-out if there is one, and
     else by transfer from `certify_clusters`. Each guarantee has its own `delta`.
     """
-    listed = [models] if isinstance(models, Architecture | str) else models
+    listed = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
     architectures = [as_architecture(model) for model in listed]
     if not architectures:
         raise InputError("name at least one model, such as gcn")

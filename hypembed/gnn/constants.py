@@ -12,7 +12,7 @@ from hypembed.errors import InputError, check_count, check_finite
 from hypembed.gnn.architecture import Architecture, as_architecture
 from hypembed.gnn.datasets import DataLike, load_data
 from hypembed.gnn.filters import pagerank_coefficients, power_norms
-from hypembed.gnn.models import GPRGNN, Network
+from hypembed.gnn.models import GPRGNN, Network, check_features
 from hypembed.gnn.published import published_lipschitz
 from hypembed.gnn.recursion import Recursion
 
@@ -94,7 +94,8 @@ def model_constants(data: DataLike, model: Network, *, radius: float = 0.0) -> C
             f"constants need a network from build_model or train, not a {type(model).__name__}; "
             "certify_holdout and certify_transfer serve any model"
         )
-    radius = _checked_size("radius", radius)
+    data, radius = load_data(data), _checked_size("radius", radius)
+    check_features(model, data.feature_count)
     blocks = {name: block.detach().cpu().double() for name, block in model.named_parameters()}
     if not all(block.isfinite().all() for block in blocks.values()):
         raise InputError("the network's weights hold NaN or infinity: it has diverged")

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GATConv
 
-from hypembed.errors import check_count
+from hypembed.errors import InputError, check_count
 from hypembed.gnn.architecture import Architecture, as_architecture
 from hypembed.gnn.filters import pagerank_coefficients
 from hypembed.gnn.layers import (
@@ -27,14 +27,37 @@ _ATTENTION_HEADS = 8
 
 
 class Network(nn.Module):
-    """A model that keeps the description that it was built from."""
+    """A model that keeps the description that it was built from. `build_model` makes one."""
 
-    def __init__(self, architecture: Architecture) -> None:
+    def __init__(self, architecture: Architecture, features: int) -> None:
         super().__init__()
         self.architecture = architecture
+        self.feature_count = features
+
+    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+        """A row of class scores for each node, from the two results of `NodeData.tensors`."""
+        # PyG's layers would take an edge_index, and quietly sum over it with no normalisation.
+        if not adjacency.is_floating_point() or adjacency.shape != (len(features),) * 2:
+            raise InputError(
+                "a network takes the normalised adjacency matrix, not an edge_index: "
+                "call model(*load_data(data).tensors())"
+            )
+        check_features(self, features.shape[1])
+        return self._scores(features, adjacency)
+
+    def _scores(self, features: Tensor, adjacency: Tensor) -> Tensor:
+        raise NotImplementedError
 
     def _activate(self, signal: Tensor) -> Tensor:
         return activate(signal, self.architecture.power)
+
+
+def check_features(network: Network, count: int) -> None:
+    if count != network.feature_count:
+        raise InputError(
+            f"the network takes {network.feature_count:,} features a node, but the data has "
+            f"{count:,}: pass the data that it was built for"
+        )
 
 
 class _Stack(Network):
@@ -42,7 +65,7 @@ class _Stack(Network):
 
     layers: nn.ModuleList
 
-    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+    def _scores(self, features: Tensor, adjacency: Tensor) -> Tensor:
         signal: Tensor = self.layers[0](features, adjacency)
         for layer in self.layers[1:]:
             signal = layer(self._activate(signal), adjacency)
@@ -53,7 +76,7 @@ class GCN(_Stack):
     """A sigma(A X W1) W2, at depth 2."""
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
-        super().__init__(architecture)
+        super().__init__(architecture, features)
         widths = [features, *[architecture.hidden] * (architecture.depth - 1), classes]
         self.layers = nn.ModuleList(
             GCNLayer(inputs, outputs, architecture.bias) for inputs, outputs in pairwise(widths)
@@ -64,7 +87,7 @@ class GAT(_Stack):
     """Attention over the edges, whose weights it ignores. Up to 8 heads share the hidden width."""
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
-        super().__init__(architecture)
+        super().__init__(architecture, features)
         hidden, heads = architecture.hidden, math.gcd(architecture.hidden, _ATTENTION_HEADS)
         widths = [features, *[hidden] * (architecture.depth - 1)]
         options = {"add_self_loops": False, "bias": architecture.bias}
@@ -73,15 +96,15 @@ class GAT(_Stack):
         )
         self.layers.append(GATConv(widths[-1], classes, **options))
 
-    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
-        return super().forward(features, adjacency.to_sparse_coo().indices())
+    def _scores(self, features: Tensor, adjacency: Tensor) -> Tensor:
+        return super()._scores(features, adjacency.to_sparse_coo().indices())
 
 
 class _TwoEnded(Network):
     """A network with a matrix from the features to the hidden width, and one to the classes."""
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
-        super().__init__(architecture)
+        super().__init__(architecture, features)
         self.first = linear_layer(features, architecture.hidden, architecture.bias)
         self.last = linear_layer(architecture.hidden, classes, architecture.bias)
 
@@ -98,7 +121,7 @@ class GCNII(_TwoEnded):
             GCNIILayer(architecture.hidden, *shares) for shares in architecture.layer_shares
         )
 
-    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+    def _scores(self, features: Tensor, adjacency: Tensor) -> Tensor:
         signal = initial = self._activate(self.first(features))
         for layer in self.layers:
             signal = self._activate(layer(signal, initial, adjacency))
@@ -109,7 +132,7 @@ class GCNII(_TwoEnded):
 class SGC(_TwoEnded):
     """A^K X W1 W2. PyG's layer has one matrix, and its A^K X would make the features dense."""
 
-    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+    def _scores(self, features: Tensor, adjacency: Tensor) -> Tensor:
         signal: Tensor = self.last(self.first(features))
         for _ in range(self.architecture.depth):
             signal = propagate(adjacency, signal)
@@ -123,7 +146,7 @@ class APPNP(_TwoEnded):
         super().__init__(architecture, features, classes)
         self.smooth = PageRankLayer(architecture.depth, architecture.teleport)
 
-    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+    def _scores(self, features: Tensor, adjacency: Tensor) -> Tensor:
         scores: Tensor = self.smooth(self._perceptron(features), adjacency)
         return scores
 
@@ -136,7 +159,7 @@ class GPRGNN(_TwoEnded):
         start = pagerank_coefficients(architecture.teleport, architecture.depth)
         self.coefficients = nn.Parameter(torch.tensor(start))
 
-    def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
+    def _scores(self, features: Tensor, adjacency: Tensor) -> Tensor:
         signal = self._perceptron(features)
         scores = self.coefficients[0] * signal
         for coefficient in self.coefficients[1:]:

@@ -1,11 +1,7 @@
 """The two ways in which the paper trains: Adam in its experiments, and SGD in its theorems."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
-
-import torch
-from torch import nn
 
 from hypembed.errors import InputError, check_count, check_finite, check_positive, warn
 from hypembed.gnn.architecture import Architecture
@@ -25,9 +21,6 @@ class Adam:
     def __post_init__(self) -> None:
         _check_sizes(self)
         check_positive("rate", self.rate)
-
-    def build(self, weights: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        return torch.optim.Adam(weights)
 
     def step_sizes(self, architecture: Architecture) -> list[float]:
         return [self.rate] * self.steps
@@ -55,9 +48,6 @@ class SGD:
             raise InputError(f"offset must be at least 1, not {self.offset:g}")
         if self.pl_constant is not None:
             check_positive("pl_constant", self.pl_constant)
-
-    def build(self, weights: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        return torch.optim.SGD(weights)
 
     def step_sizes(self, architecture: Architecture) -> list[float]:
         scale = 1.0 if self.pl_constant is None else 2 / self.pl_constant

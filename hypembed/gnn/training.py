@@ -94,7 +94,8 @@ def train(
     task = _Task(data, split, device)
     initial = build_model(model, data.feature_count, data.class_count, seed=seed)
     network = copy.deepcopy(initial.to(device, torch.float32))
-    stepper = optimizer.build(network.parameters())
+    method = torch.optim.Adam if isinstance(optimizer, Adam) else torch.optim.SGD
+    stepper = method(network.parameters())
     # The second word keeps the batches apart from a split that was drawn with the same seed.
     generator = np.random.default_rng([int(seed), 1])
 

@@ -116,3 +116,28 @@ def test_the_seed_alone_sets_the_weights():
 def test_bad_architectures_are_refused(text, options, cause):
     with pytest.raises(InputError, match=cause):
         gnn.Architecture.parse(text, **options)
+
+
+@pytest.mark.parametrize("name", ["gcn", "gcnii", "sgc", "appnp", "gprgnn", "gat"])
+def test_a_network_refuses_an_edge_index(pyg_data, name):
+    with pytest.raises(InputError, match="not an edge_index"):
+        gnn.build_model(name, 5, 3)(pyg_data.x, pyg_data.edge_index)
+
+
+def test_a_network_refuses_another_data_sets_features(blocks):
+    model = gnn.build_model("gcn", 5, 3)
+    with pytest.raises(InputError, match="takes 5 features a node, but the data has 150"):
+        model(*blocks.tensors())
+    with pytest.raises(InputError, match="takes 5 features a node, but the data has 150"):
+        gnn.model_constants(blocks, model)
+
+
+def test_a_module_in_place_of_a_description_or_a_run_is_refused(blocks, smooth_run):
+    with pytest.raises(InputError, match="pass its predictions to certify_holdout"):
+        gnn.compare(blocks, torch.nn.Linear(2, 2))
+    with pytest.raises(InputError, match="the result of train"):
+        gnn.gap_bounds(smooth_run.model)
+
+
+def test_shares_given_as_a_list_are_frozen():
+    assert len({gnn.Architecture("gcnii", 2, alphas=each) for each in ([0, 1], (0, 1))}) == 1
