@@ -15,7 +15,7 @@ from hypembed.errors import InputError, check_count, check_fraction
 from hypembed.gnn.clusters import cluster_nodes
 from hypembed.gnn.data import NodeData
 from hypembed.gnn.datasets import DataLike, load_data
-from hypembed.gnn.labels import as_labels, as_predictions, labels_at
+from hypembed.gnn.labels import UNLABELLED, as_labels, as_predictions, labels_at
 from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit, check_fits
 
 _CLUSTERS_PER_CLASS = (1, 2, 4)
@@ -36,7 +36,7 @@ class Certificate:
 
     @property
     def vacuous(self) -> bool:
-        """Whether the bound is no better than the error of a uniform guess."""
+        """Whether the bound is no better than a uniform guess among the classes that occur."""
         return self.error_bound >= 1 - 1 / self.class_count
 
 
@@ -59,8 +59,7 @@ def certify_holdout(
     wrong = predictions[split.holdout] != labels_at(labels, split.holdout, "hold-out")
     log_prior = -math.log(check_count("candidates", candidates))
     bound = holdout_bound(int(wrong.sum()), len(wrong), len(split.test), delta, log_prior=log_prior)
-    classes = max(int(labels.max()), int(predictions.max()), 1) + 1
-    return Certificate(bound, "holdout", delta, classes, predictions, split)
+    return Certificate(bound, "holdout", delta, _classes_seen(labels), predictions, split)
 
 
 def certify_clusters(
@@ -100,7 +99,7 @@ def certify_clusterings(
         log_prior = -len(votes) * math.log(classes) - math.log(len(clusterings))
         bound = holdout_bound(errors, len(known), len(split.test), delta, log_prior=log_prior)
         predictions = votes.argmax(axis=1)[clustering]
-        return Certificate(bound, "clusters", delta, classes, predictions, split)
+        return Certificate(bound, "clusters", delta, _classes_seen(data.labels), predictions, split)
 
     return min(map(certify, clusterings), key=lambda certificate: certificate.error_bound)
 
@@ -122,6 +121,10 @@ def certify_transfer(predictions: Array, reference: Certificate) -> Certificate:
     return Certificate(
         bound, "transfer", reference.delta, reference.class_count, predictions, split
     )
+
+
+def _classes_seen(labels: Integers) -> int:
+    return max(len(np.unique(labels[labels != UNLABELLED])), 2)
 
 
 def _check_split(split: NodeSplit, node_count: int) -> None:

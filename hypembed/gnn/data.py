@@ -13,7 +13,7 @@ from torch import Tensor
 from torch_geometric.utils import to_edge_index
 
 from hypembed.arrays import Array, Floats, Integers
-from hypembed.errors import InputError, check_choice
+from hypembed.errors import InputError, check_choice, warn
 from hypembed.gnn.filters import Sparse, normalized_adjacency, symmetric_edges
 from hypembed.gnn.labels import UNLABELLED, as_labels, as_numbers
 from hypembed.gnn.splits import NodeSplit
@@ -87,6 +87,12 @@ def from_pyg(data: Any) -> NodeData:
     if "num_nodes" in data and data.num_nodes != count:
         raise InputError(f"data.x has {count:,} rows but data.num_nodes is {data.num_nodes:,}")
     check_classes(labels)
+    unused = np.flatnonzero(np.bincount(labels[labels != UNLABELLED]) == 0)
+    if len(unused):
+        warn(
+            f"data.y implies {labels.max() + 1:,} classes, but no node has class {unused[0]} "
+            f"(such classes: {len(unused):,}): number them from 0, with no gaps"
+        )
     masks = {role: data[key] for role, key in _MASKS.items() if key in data}
     adjacency = normalized_adjacency(_edges(data, count))
     return NodeData(adjacency, features, labels, range(count), range(labels.max() + 1), masks)
@@ -140,7 +146,7 @@ def _row_norms(features: Features, order: int) -> Floats:
 
 
 def _edges(data: Any, count: int) -> Sparse:
-    index, weights = _edge_index(data)
+    index, weights = _edge_index(data, count)
     ends = as_numbers("edge_index", index)
     if ends.ndim != 2 or len(ends) != 2:
         raise InputError(f"edge_index must have shape (2, edges), not {ends.shape}")
@@ -155,13 +161,27 @@ def _edges(data: Any, count: int) -> Sparse:
     return symmetric_edges(ends, amounts.ravel(), count)
 
 
-def _edge_index(data: Any) -> tuple[Array, Array]:
+def _edge_index(data: Any, count: int) -> tuple[Array, Array]:
     if data.edge_index is not None:
+        if data.edge_weight is None:
+            _warn_of_unread_weights(data)
         return data.edge_index, data.edge_weight
-    if "adj_t" in data:
-        index, weights = to_edge_index(data.adj_t)
-        return index, weights
-    raise InputError("the Data has no edges: set data.edge_index")
+    if "adj_t" not in data:
+        raise InputError("the Data has no edges: set data.edge_index")
+    matrix = data.adj_t
+    shape = (matrix.size(0), matrix.size(1))
+    if shape != (count, count):
+        raise InputError(f"data.x has {count:,} rows but data.adj_t has shape {shape}")
+    index, weights = to_edge_index(matrix.to_sparse_coo() if isinstance(matrix, Tensor) else matrix)
+    return index, weights
+
+
+def _warn_of_unread_weights(data: Any) -> None:
+    """PyG's `from_networkx`, and many data sets, keep the weights under other names."""
+    for key in ("weight", "edge_attr"):
+        values = getattr(data, key, None)
+        if isinstance(values, Tensor) and values.numel() == data.num_edges > 0:
+            warn(f"data.{key} is ignored: to weigh the edges by it, copy it to data.edge_weight")
 
 
 def _tensor(matrix: Features, device: torch.device | str, dtype: torch.dtype) -> Tensor:

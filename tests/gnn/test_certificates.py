@@ -148,3 +148,14 @@ def test_an_empty_holdout_is_refused(blocks):
     split = gnn.NodeSplit.draw(blocks.labels, holdout=0)
     with pytest.raises(InputError, match="holds no node out"):
         gnn.certify_holdout(blocks.labels, blocks.labels, split)
+
+
+def test_class_numbers_that_no_node_has_do_not_hide_a_vacuous_bound(blocks, split):
+    labels = 100 * blocks.labels
+    predictions = labels.copy()
+    predictions[split.holdout[:13]] = 999
+    certificate = gnn.certify_holdout(predictions, labels, split)
+    assert 2 / 3 < certificate.error_bound < 0.9
+    assert certificate.vacuous
+    spread = replace(blocks, labels=labels, class_names=range(201))
+    assert gnn.certify_clusters(spread, split, clusters=[1]).vacuous

@@ -14,7 +14,7 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_dense_adj, to_undirected
 
 from hypembed import gnn
-from hypembed.errors import InputError
+from hypembed.errors import HypembedWarning, InputError
 
 
 def offline(*_):
@@ -37,8 +37,9 @@ def test_the_adjacency_is_pygs_however_the_edges_are_listed(pyg_data):
     untidy = pyg_data.clone()
     untidy.edge_index = torch.cat([index, index, torch.tensor([[3], [3]])], dim=1)
     untidy.edge_weight = torch.cat([weights, weights, torch.tensor([5.0])])
-    matrix = to_dense_adj(index, edge_attr=weights, max_num_nodes=12)[0].to_sparse()
-    for data in (pyg_data, untidy, Data(x=pyg_data.x, y=pyg_data.y, adj_t=matrix)):
+    matrix = to_dense_adj(index, edge_attr=weights, max_num_nodes=12)[0]
+    matrices = (Data(x=pyg_data.x, y=pyg_data.y, adj_t=m) for m in (matrix, matrix.to_sparse()))
+    for data in (pyg_data, untidy, *matrices):
         np.testing.assert_allclose(gnn.load_data(data).adjacency.toarray(), expected, rtol=1e-6)
 
 
@@ -68,11 +69,25 @@ def test_features_are_scaled_only_on_request_and_stay_sparse(pyg_data):
         ({"edge_index": torch.tensor([[0], [12]])}, "from 0 to 11"),
         ({"edge_index": torch.zeros(5, 2, dtype=torch.long)}, r"shape \(2, edges\)"),
         ({"edge_index": None}, "no edges"),
+        ({"edge_index": None, "adj_t": torch.eye(5).to_sparse()}, r"adj_t has shape \(5, 5\)"),
         ({"edge_weight": -torch.ones(11)}, "0 or more"),
     ],
 )
 def test_bad_data_is_refused(pyg_data, changes, cause):
     with pytest.raises(InputError, match=cause):
+        gnn.load_data(Data(**{**pyg_data.to_dict(), **changes}))
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"y": torch.arange(12) % 3 + 1}, "implies 4 classes, but no node has class 0"),
+        ({"weight": torch.ones(11)}, "data.weight is ignored"),
+        ({"edge_attr": torch.ones(11, 1)}, "data.edge_attr is ignored"),
+    ],
+)
+def test_data_that_is_probably_misread_is_reported(pyg_data, changes, cause):
+    with pytest.warns(HypembedWarning, match=cause):
         gnn.load_data(Data(**{**pyg_data.to_dict(), **changes}))
 
 
