@@ -1,6 +1,7 @@
 """A node-classification problem from a user's own edge, feature and label files."""
 
 import os
+import re
 import unicodedata
 import zipfile
 from collections import Counter
@@ -10,22 +11,22 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from hypembed.arrays import Integers
+from hypembed.arrays import Array, Integers
 from hypembed.errors import InputError, check_choice, warn
 from hypembed.files import PathLike
 from hypembed.gnn.data import (
-    Features,
     NodeData,
     as_features,
     check_classes,
     normalized_features,
 )
 from hypembed.gnn.filters import normalized_adjacency, symmetric_edges
-from hypembed.gnn.labels import MOST_CLASSES, UNLABELLED
+from hypembed.gnn.labels import MOST_CLASSES, UNLABELLED, as_labels
 from hypembed.gnn.tables import read_features, read_labels
 from hypembed.graphs import Graph, GraphLike, read_graph
 
-_NO_LABEL = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "-1", "-1.0"}
+_NO_LABEL = re.compile(r"|\?|-|na|#?n/a|nan|null|none|-[1-9]\d*(\.0)?", re.IGNORECASE)
+_FEW_CLASSES = 10
 
 
 def read_data(
@@ -45,7 +46,8 @@ def read_data(
             SciPy `.npz` matrix whose row i is the node named i. It lists all the nodes.
         labels: A table with a node's name and its class in each row. Nodes may be left out. It
             may be the feature table itself, with the classes in a column titled "label", or in
-            the last if there is no header.
+            the last if there is no header. A `.npy` array whose entry i is the class of the node
+            named i also serves.
         normalize: Scale each node's features to norm 1 in "l1" or "l2", or "none".
         weights: "strength" to weigh the adjacency by the edges' weights, or "ignore".
         header: Whether the edge list starts with column titles, as in `read_graph`.
@@ -59,7 +61,7 @@ def read_data(
     linked = [str(name) for name in edges.names]
     one_table = Path(features).resolve() == Path(labels).resolve()
     if Path(features).suffix.lower() in (".npy", ".npz"):
-        matrix = _read_matrix(features)
+        matrix = as_features(_read_array(features))
         rows = {str(row): row for row in range(matrix.shape[0])}
     else:
         rows, table = read_features(features, set(linked), with_labels=one_table)
@@ -69,7 +71,10 @@ def read_data(
     unweighted = edges.strengths is None or weights == "ignore"
     strengths = np.ones(ends.shape[1]) if unweighted else np.asarray(edges.strengths)
     adjacency = normalized_adjacency(symmetric_edges(ends, strengths, len(rows)))
-    named_classes = read_labels(labels, rows, with_features=one_table)
+    if Path(labels).suffix.lower() == ".npy":
+        named_classes = _read_label_array(labels, rows)
+    else:
+        named_classes = read_labels(labels, rows, with_features=one_table)
     classes, class_names = _number_classes(labels, named_classes, rows)
     check_classes(classes)
     if stray := sorted(rows.keys() - {*linked, *named_classes}):
@@ -79,15 +84,27 @@ def read_data(
     )
 
 
-def _read_matrix(path: PathLike) -> Features:
+def _read_array(path: PathLike) -> Array:
     try:
         dense = Path(path).suffix.lower() == ".npy"
-        matrix = np.load(path, allow_pickle=False) if dense else sparse.load_npz(path)
+        return np.load(path, allow_pickle=False) if dense else sparse.load_npz(path)
+    except FileNotFoundError:
+        raise InputError(f"there is no file {path}: check the path") from None
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(
             f"cannot read {path} ({error}): save numbers with numpy.save or scipy.sparse.save_npz"
         ) from None
-    return as_features(matrix)
+
+
+def _read_label_array(path: PathLike, rows: Mapping[str, int]) -> dict[str, str]:
+    classes = as_labels(_read_array(path), f"the labels in {path}")
+    if rows.keys() != set(map(str, range(len(classes)))):
+        raise InputError(
+            f"{path} labels the nodes named 0 to {len(classes) - 1}, but the features are of "
+            f"{len(rows):,} nodes, such as {next(iter(rows))!r}: give one class a node, "
+            "or a table of names and classes"
+        )
+    return {str(node): "" if each == UNLABELLED else str(each) for node, each in enumerate(classes)}
 
 
 def _rows_of(linked: list[str], rows: Mapping[str, int], path: PathLike) -> Integers:
@@ -96,7 +113,8 @@ def _rows_of(linked: list[str], rows: Mapping[str, int], path: PathLike) -> Inte
         raise InputError(
             f"{path} has no features for {len(missing):,} of the graph's {len(linked):,} nodes, "
             f"such as {missing[0]!r}; its own names look like {next(iter(rows))!r}. "
-            "Give each node a row, under the name that the edge list uses"
+            "Give each node a row, under the name that the edge list uses, "
+            "or save a matrix with numpy.save"
         )
     return np.array([rows[name] for name in linked], dtype=np.int64)
 
@@ -108,14 +126,20 @@ def _number_classes(
     # Shorter first, so that classes written as numbers keep their order.
     names = sorted(counts, key=lambda name: (len(name) if name.isdecimal() else 0, name))
     for name in names:
-        if name and name.lower() in _NO_LABEL:
+        if name and _NO_LABEL.fullmatch(name):
             warn(
                 f"{path}: nodes with {name!r} count as unlabelled ({counts[name]:,} in all); "
                 "rename it if it is a class"
             )
-    names = [name for name in names if name.lower() not in _NO_LABEL]
+    names = [name for name in names if not _NO_LABEL.fullmatch(name)]
     if len(names) > MOST_CLASSES:
         raise InputError(f"{path} has {len(names):,} classes; the limit is {MOST_CLASSES:,}")
+    labelled = sum(counts[name] for name in names)
+    if len(names) > max(_FEW_CLASSES, labelled / 2):
+        warn(
+            f"{path} has {len(names):,} classes, such as {names[0]!r}, for {labelled:,} nodes: "
+            "check that the column holds classes, not names or measurements"
+        )
     _refuse_two_spellings(path, names)
     numbers = {name: number for number, name in enumerate(names)}
     classes = [numbers.get(labels.get(node, ""), UNLABELLED) for node in rows]

@@ -8,12 +8,13 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.errors import InputError
+from hypembed.errors import InputError, warn
 from hypembed.files import PathLike
 from hypembed.graphs.text import Row, line_error, read_rows
 
 _NODE_TITLE = re.compile(r"(node|vertex)[\W_]?(id|name|index)?|id|name", re.IGNORECASE)
-_LABEL_TITLES = ("label", "class", "category", "target", "y")
+_ID_TITLE = re.compile(r".+[\W_]id", re.IGNORECASE)
+_LABEL_TITLES = ("label", "class", "category", "target")
 _ROWS_SEARCHED_FOR_HEADER = 10
 _TRUTHS = {"true": "1", "false": "0"}
 _DECIMAL_COMMA_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -32,13 +33,17 @@ class _Table:
     def width(self) -> int:
         return max(self.node, *self.others) + 1
 
+    def titled_label(self) -> int | None:
+        titles = [title.lower() for title in self.titles]
+        # Beside an "x", a "y" is a coordinate.
+        accepted = _LABEL_TITLES if "x" in titles else (*_LABEL_TITLES, "y")
+        return next((titles.index(title) for title in accepted if title in titles), None)
+
     def label_column(self, path: PathLike, with_features: bool) -> int:
         """The column that is titled so, or the only one, or the last after untitled features."""
-        titles = [title.lower() for title in self.titles]
-        for title in _LABEL_TITLES:
-            if title in titles:
-                return titles.index(title)
-        if len(self.others) == 1 or (with_features and not titles):
+        if (titled := self.titled_label()) is not None:
+            return titled
+        if len(self.others) == 1 or (with_features and not self.titles):
             return self.others[-1]
         raise InputError(f"{path} has {self.width} columns: title the one with the classes 'label'")
 
@@ -51,10 +56,16 @@ def read_features(
     def is_heading(fields: list[str]) -> bool:
         counting = [[str(first + step) for step in range(len(fields) - 1)] for first in (0, 1)]
         numbered = len(fields) > 3 and fields[1:] in counting
-        return numbered or all(_number(field) is None for field in fields[1:])
+        labelled = any(field.lower() in _LABEL_TITLES for field in fields[1:])
+        return numbered or labelled or all(_number(field) is None for field in fields[1:])
 
     table = _open_table(path, linked, is_heading)
-    skipped = table.label_column(path, with_features=True) if with_labels else None
+    skipped = table.label_column(path, with_features=True) if with_labels else table.titled_label()
+    if skipped is not None and not with_labels:
+        warn(
+            f"{path}: the column {table.titles[skipped]!r} is left out, since a model must not "
+            "see the classes; rename it if it is a feature"
+        )
     columns = [column for column in table.others if column != skipped]
     # This is less than the width if the label is last, since it may be left out.
     needed = max([table.node, *columns]) + 1
@@ -78,6 +89,11 @@ def read_features(
 
 def read_labels(path: PathLike, nodes: Container[str], *, with_features: bool) -> dict[str, str]:
     """The label of each node that is listed, which is empty if the row gives none."""
+    if {len(fields) for _, fields in read_rows(path)} == {1}:
+        raise InputError(
+            f"{path} has one column: put each node's name before its class, "
+            "or save the classes with numpy.save"
+        )
     # A first row that names no node is a header, unless its label is one that others have.
     used = {fields[-1] for _, fields in read_rows(path) if fields[0] in nodes}
     table = _open_table(path, nodes, lambda fields: fields[-1] not in used, least_width=2)
@@ -149,7 +165,11 @@ def _titles(above: list[str], width: int) -> list[str]:
 
 
 def _node_column(titles: list[str]) -> int | None:
-    return next((at for at, title in enumerate(titles) if _NODE_TITLE.fullmatch(title)), None)
+    named = next((at for at, title in enumerate(titles) if _NODE_TITLE.fullmatch(title)), None)
+    # A title such as "paper_id" may be a feature's, so it counts only right after a frame's index.
+    if named is None and len(titles) > 1 and not titles[0] and _ID_TITLE.fullmatch(titles[1]):
+        return 1
+    return named
 
 
 def _feature_row(path: PathLike, number: int, fields: list[str]) -> NDArray[np.float32]:

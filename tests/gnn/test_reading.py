@@ -49,6 +49,8 @@ def assert_clean(data):
         {"labels": "node,,label\na,,cat\nb,,dog\nalone,,cat\n"},
         {"labels": ",node,label\n,a,cat\n,b,dog\n,alone,cat\n"},
         {"labels": ONE_TABLE},
+        {"labels": "node,age,y\na,1,cat\nb,2,dog\nalone,3,cat\n"},
+        {"features": ",paper_id,x,y\n0,c,0.5,1\n1,b,2,0\n2,a,-3,4\n3,alone,0,0\n"},
     ],
 )
 def test_files_as_people_save_them_give_the_same_data(read, texts):
@@ -59,6 +61,7 @@ def test_files_as_people_save_them_give_the_same_data(read, texts):
     "text",
     [
         ONE_TABLE,
+        "paper,0,1,label\nc,0.5,1,\nb,2,0,dog\na,-3,4,cat\nalone,0,0,cat\n",
         "label;x;y\nc;;0.5;1\nb;dog;2;0\na;cat;-3;4\nalone;cat;0;0\n",
         "node,x,y,class\nc,0.5,1,\nb,2,0,dog\na,-3,4,cat\nalone,0,0,cat\n",
     ],
@@ -81,9 +84,40 @@ def test_a_row_that_nothing_else_names_is_reported(read):
         read(features=CLEAN["features"] + "Total,-0.5,5\n")
 
 
-def test_a_mark_for_no_label_is_reported(read):
-    with pytest.warns(HypembedWarning, match="'NA' count as unlabelled"):
-        assert_clean(read(labels=CLEAN["labels"] + "c,NA\n"))
+@pytest.mark.parametrize("mark", ["NA", "?", "-1.0", "-100"])
+def test_a_mark_for_no_label_is_reported(read, mark):
+    with pytest.warns(HypembedWarning, match="count as unlabelled"):
+        assert_clean(read(labels=CLEAN["labels"] + f"c,{mark}\n"))
+
+
+def test_classes_left_in_the_feature_table_do_not_become_a_feature(read):
+    features = "id,x,y,label\nc,0.5,1,1\nb,2,0,1\na,-3,4,0\nalone,0,0,0\n"
+    with pytest.warns(HypembedWarning, match="'label' is left out"):
+        assert_clean(read(features=features))
+
+
+def test_a_coordinate_is_not_taken_for_the_classes(read, tmp_path):
+    path = tmp_path / "nodes.csv"
+    path.write_text("id,x,y,genre\na,1,2,0\nb,3,4,1\nc,5,6,0\n")
+    with pytest.raises(InputError, match="title the one with the classes"):
+        read(features=path, labels=path)
+
+
+def test_measurements_given_as_classes_are_reported(read):
+    table = "".join(f"{node},{node / 7}\n" for node in range(20))
+    with pytest.warns(HypembedWarning, match="20 classes"):
+        read(edges="0,1\n", features=table, labels=table)
+
+
+def test_an_array_of_labels_is_matched_by_name(read, tmp_path):
+    path, texts = tmp_path / "y.npy", {"edges": "0,1\n", "features": "2,5\n0,6\n1,7\n"}
+    with pytest.raises(InputError, match="there is no file"):
+        read(labels=path, **texts)
+    np.save(path, [1, 0, np.nan])
+    assert read(labels=path, **texts).labels.tolist() == [-1, 1, 0]
+    np.save(path, [1, 0])
+    with pytest.raises(InputError, match="named 0 to 1, but the features are of 3 nodes"):
+        read(labels=path, **texts)
 
 
 def test_a_matrix_has_a_row_for_each_numbered_node(read, tmp_path):
@@ -119,7 +153,7 @@ def test_a_matrix_has_a_row_for_each_numbered_node(read, tmp_path):
         ({"labels": "a,cat,1\nb,dog,2\n"}, "title the one with the classes"),
         ({"labels": "a,cat\nb,dog,fox\n"}, "line 2: expected 2 fields"),
         ({"labels": "a,cat\nb,cat\n"}, "two classes or more"),
-        ({"labels": "cat\ndog\ncat\n"}, "holds no row"),
+        ({"labels": "cat\ndog\ncat\n"}, "has one column"),
     ],
 )
 def test_faults_are_named(read, texts, cause):
