@@ -70,17 +70,21 @@ class Splitting:
         bool, Option("--assume-uniform", help="Declare the public split uniformly random.")
     ] = False
     fraction: Annotated[
-        float, Option(help="The share of the labels that a random split gives the learner.")
-    ] = 0.3
+        float | None, Option(help="The share of the labels that the learner gets: 0.3.")
+    ] = None
     holdout: Annotated[
-        float, Option(help="The share of those kept for the certificate; 0 certifies by transfer.")
-    ] = 0.25
+        float | None,
+        Option(help="The share of those kept for the certificate: 0.25. 0 certifies by transfer."),
+    ] = None
 
     def options(self, data: "NodeData") -> dict[str, Any]:
         """The keyword arguments of `compare`."""
-        if check_choice("split", self.split, ("random", "public")) == "public":
-            return {"split": data.given_split(uniform=self.assume_uniform)}
-        return {"fraction": self.fraction, "holdout": self.holdout}
+        shares = _given(fraction=self.fraction, holdout=self.holdout)
+        if check_choice("split", self.split, ("random", "public")) == "random":
+            return shares
+        if shares:
+            raise InputError("--fraction and --holdout size a random split, not the public one")
+        return {"split": data.given_split(uniform=self.assume_uniform)}
 
 
 @dataclass(frozen=True)
@@ -95,13 +99,16 @@ class Stepping:
     def build(self) -> "Adam | SGD":
         from hypembed.gnn import SGD, Adam
 
-        options: dict[str, Any] = {"steps": self.steps, "rate": self.rate, "batch": self.batch}
-        given = {option: value for option, value in options.items() if value is not None}
+        given = _given(steps=self.steps, rate=self.rate, batch=self.batch)
         if check_choice("optimizer", self.optimizer, ("adam", "sgd")) == "adam":
             return Adam(**given)
         if self.rate is not None:
             raise InputError("--rate is Adam's: Algorithm 1 fixes its own step sizes")
         return SGD(**given)
+
+
+def _given(**options: object) -> dict[str, Any]:
+    return {option: value for option, value in options.items() if value is not None}
 
 
 def gnn(
@@ -202,18 +209,25 @@ def _cell(summary: dict[str, Any], key: str) -> str | None:
 def _remarks(summaries: Sequence[dict[str, Any]], delta: float) -> list[str]:
     remarks = []
     if len(summaries) > 1:
-        closest = min(summaries, key=itemgetter("loss_gap"))["model"]
+        closest = min(summaries, key=itemgetter("loss_gap"))
         best = max(summaries, key=itemgetter("test_accuracy"))["model"]
-        remarks.append(f"Smallest mean loss gap: {closest}. Highest mean test accuracy: {best}.")
+        # A model that has learnt nothing has no gap, so the gap alone would mislead.
+        remarks.append(
+            f"Smallest mean loss gap: {closest['model']}, at test accuracy "
+            f"{closest['test_accuracy']:.3f}. Highest mean test accuracy: {best}."
+        )
     reasons = (each["reasons"].get(key) for each in summaries for key in _PROVED)
     remarks += [f"Left blank: {reason}." for reason in dict.fromkeys(reasons) if reason]
     if any(each["vacuous"] for each in summaries):
         remarks.append("A vacuous value is true, but no better than a trivial one.")
     if kind := summaries[0]["certificate"]:
         remarks.append(
-            f"With probability {1 - delta:.10g}, a run's test error is at most "
+            f"Except with probability {delta:g}, a run's test error is at most "
             f"its own certified error ({kind})."
         )
-    if kind == "holdout" and len(summaries) > 1:
-        remarks.append(f"To certify the best of these models, divide --delta by {len(summaries)}.")
+    seeds = len(summaries[0]["trials"])
+    # The transfers from one seed's clusters hold together.
+    events = seeds * len(summaries) if kind == "holdout" else seeds
+    if kind and events > 1:
+        remarks.append(f"To certify the means, or the best run, divide --delta by {events}.")
     return remarks

@@ -39,6 +39,15 @@ def test_the_table_says_what_is_vacuous_and_the_plot_is_saved(run, tmp_path):
     assert "gradient gap" in (tmp_path / "gaps.svg").read_text()
 
 
+@pytest.mark.parametrize(("holdout", "events"), [(0.25, 6), (0, 3)])
+def test_the_remarks_count_every_run_that_could_be_chosen(run, holdout, events):
+    options = ("--steps", 1, "--holdout", holdout, "--delta", 1e-12)
+    out = run("gnn", "blocks:100", "--model", "gcn,sgc", *options).out
+    assert f"divide --delta by {events}." in out
+    assert "Except with probability 1e-12" in out
+    assert ", at test accuracy 0." in out
+
+
 def test_the_plot_shows_the_mean_gap_over_the_iterations(blocks):
     results = gnn.compare(blocks, "sgc", seeds=2, optimizer=gnn.Adam(steps=4), record_every=2)
     (line,) = plot_gaps(results).axes[0].get_lines()
@@ -79,6 +88,7 @@ def test_a_public_split_is_certified_only_when_declared_uniform(run, monkeypatch
         (("--delta", 5), "delta"),
         (("--fraction", 0.0001), "leave no training node"),
         (("--split", "public"), "no train_mask"),
+        (("--split", "public", "--holdout", 0), "size a random split"),
         (("--features", "x.csv"), "both --features and --labels"),
         (("--optimizer", "sgd", "--rate", 1), "--rate is Adam's"),
         (("--plot", "gaps.doc"), ".png"),
