@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from hypembed.cli import compare, embed, gnn, graphs, models, tree
+from hypembed.cli import bounds, certify, compare, embed, gnn, graphs, models, tree
 from hypembed.cli.groups import with_option_groups
 from hypembed.cli.output import note, say
 from hypembed.errors import InputError
@@ -34,6 +34,10 @@ for command in (
     models.export,
     compare.compare,
     tree.tree,
+    bounds.bound,
+    bounds.samples,
+    bounds.crossover,
+    certify.certify,
     gnn.gnn,
 ):
     app.command()(with_option_groups(command))
