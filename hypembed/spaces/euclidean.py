@@ -15,6 +15,7 @@ class Euclidean(Flat):
     letter = "E"
     unit_default_radius = 1e4
     unit_accurate_radius = 1e10
+    pair_matrix_norm = 2.0
 
     def measure(self, first: Array, second: Array, gap: Gap) -> Array:
         return self.scale * gap(first, second)

@@ -40,6 +40,8 @@ class Factor(ABC):
     unit_default_radius: ClassVar[float]
     unit_accurate_radius: ClassVar[float]
     unit_largest_radius: ClassVar[float] = math.inf
+    pair_matrix_norm: ClassVar[float] = 0.5
+    """κ: the norm of the matrix E that reads two distinct points' entry <G, E> off their Gram G."""
 
     def __init__(
         self,
@@ -104,6 +106,28 @@ class Factor(ABC):
     def unit_longest_step(self) -> float:
         """Training steps are cut to length 1, and to the length on which the space bends."""
         return 1 / max(self.scale, 1.0) if self.curvature_sign else 1 / self.scale
+
+    @property
+    def diameter(self) -> float:
+        """The greatest distance between two points of the ball."""
+        return 2 * self.radius
+
+    @property
+    @abstractmethod
+    def log_gram_width(self) -> float:
+        """ln(L λ / V), the ball's size in the matrix Bernstein bound.
+
+        The Gram matrix of V points has nuclear norm at most λ, and a squared distance (or an
+        inner product) is an L-Lipschitz function of one linear form in it.
+        """
+
+    def log_net_size(self, mesh: Floats) -> Floats:
+        """The log of a number of points that suffice to come within `mesh` of all of the ball.
+
+        This is the flat count, which holds wherever the exponential map stretches no distance.
+        """
+        sizes: Floats = self.dimension * np.logaddexp(0, math.log(2 * self.radius) - np.log(mesh))
+        return sizes
 
     def holds(self, points: Floats) -> NDArray[np.bool_]:
         """Whether each point lies on the geometry, at any radius, to float32's rounding."""

@@ -1,10 +1,16 @@
 """What the Euclidean and inner-product spaces share: points that are plain vectors."""
 
+import math
+
 from hypembed.arrays import Array, Floats, shortened
 from hypembed.spaces.factor import Factor
 
 
 class Flat(Factor):
+    @property
+    def log_gram_width(self) -> float:
+        return 2 * math.log(self.radius)
+
     def confine(self, chart: Array) -> Array:
         return shortened(chart, self.unit_radius)
 

@@ -26,6 +26,18 @@ class Lorentz(Factor):
     unit_default_radius = 20.0
     unit_accurate_radius = 25.0
 
+    @property
+    def log_gram_width(self) -> float:
+        """The traces add up to cosh² R + sinh² R = cosh 2R a node, and arcosh² has slope 2."""
+        twice = 2 * self.unit_radius
+        return 2 * math.log(self.scale) + float(np.logaddexp(twice, -twice))
+
+    def log_net_size(self, mesh: Floats) -> Floats:
+        """A ratio of volumes, which in the plane is known exactly: an area is 4π sinh²(r/2)."""
+        unit = self.scale * (2 if self.dimension == 2 else 1)
+        inner = mesh / 2 / unit
+        return self.dimension * (_log_sinh(self.radius / unit + inner) - _log_sinh(inner))
+
     def holds(self, points: Floats) -> NDArray[np.bool_]:
         unit = points / self.scale
         return np.asarray(np.isclose(unit[..., 0], _time(unit[..., 1:])[..., 0], rtol=1e-5))
@@ -66,3 +78,8 @@ class Lorentz(Factor):
 
 def _time(spatial: Array) -> Array:
     return namespace(spatial).sqrt(1 + dot(spatial, spatial))
+
+
+def _log_sinh(values: Floats) -> Floats:
+    logs: Floats = values + np.log(-np.expm1(-2 * values) / 2)
+    return logs

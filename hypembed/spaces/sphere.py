@@ -27,6 +27,18 @@ class Sphere(Factor):
     def is_whole(self) -> bool:
         return self.radius >= self.accurate_radius
 
+    @property
+    def diameter(self) -> float:
+        return min(2 * self.radius, math.pi * self.scale)
+
+    @property
+    def log_gram_width(self) -> float:
+        """The slope of arccos² grows with the angle, without limit as points become antipodal."""
+        angle = 2 * self.unit_radius
+        if angle >= math.pi:
+            return math.inf
+        return 2 * math.log(self.scale) + math.log(2 * angle / math.sin(angle))
+
     def holds(self, points: Floats) -> NDArray[np.bool_]:
         return np.asarray(np.isclose(norm(points), 1, rtol=1e-5))
 

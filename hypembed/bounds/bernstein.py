@@ -1,0 +1,121 @@
+"""Theorem 1 of Suzuki et al., corrected: Rademacher complexity by matrix Bernstein."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from hypembed.bounds.numerics import from_log
+from hypembed.bounds.setting import Setting
+from hypembed.bounds.theorem import Bound, NotApplicableError, Theorem, deviation
+from hypembed.losses import MarginRanking, SeparableLoss, Softmax
+from hypembed.spaces import Factor, InnerProduct
+
+
+class _Weights(NamedTuple):
+    """A weight on the positive pair, and one on each of so many negatives."""
+
+    positive: float = 0.0
+    negative: float = 0.0
+    negatives: int = 0
+
+
+class Bernstein(Theorem):
+    """excess <= 2 (the loss's Rademacher complexity) + I sqrt(2 ln(1/δ) / M).
+
+    Only each pair's own law enters, so the pairs of a tuple may depend on each other. The bound
+    is free of the dimension, and in hyperbolic space exponential in the radius.
+    """
+
+    name = "bernstein"
+    assumptions = ("the loss is Lipschitz in the squared distance or the inner product",)
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        if setting.space.has_distance and not setting.loss.squared:
+            raise NotApplicableError(
+                "plain distance has infinite slope in the Gram matrix: use squared distance"
+            )
+        for factor in setting.space.factors:
+            if factor.log_gram_width == math.inf:
+                raise NotApplicableError(
+                    f"the ball in {factor} holds antipodes, where the slope is infinite: "
+                    f"give a radius below {factor.scale * math.pi / 2:.6g}"
+                )
+
+    def at(self, samples: int, delta: float) -> Bound:
+        log_twice = math.log(2) + self._log_loss_complexity(samples)
+        twice, spread = from_log(log_twice), deviation(self.setting.loss_range, samples, delta)
+        positive, negative = map(from_log, self.log_pair_complexities(samples))
+        terms = {
+            "complexity": twice,
+            "deviation": spread,
+            "rademacher_positive": positive,
+            "rademacher_negative": negative,
+        }
+        log_excess = log_twice if twice == math.inf else None
+        return self._bound(twice + spread, terms, twice + spread / 2, log_excess)
+
+    def log_pair_complexities(self, samples: int) -> tuple[float, float]:
+        """ln A⁺ and ln A⁻, the Rademacher complexities of one pair's dissimilarity."""
+        return (
+            self._log_complexity(_Weights(positive=1.0), samples),
+            self._log_complexity(_Weights(negative=1.0, negatives=1), samples),
+        )
+
+    def _log_loss_complexity(self, samples: int) -> float:
+        loss, count = self.setting.loss, self.setting.law.negatives
+        if not isinstance(loss, SeparableLoss | MarginRanking | Softmax):
+            return self._log_vector_contraction(samples)
+        # These losses are built from one-argument Lipschitz maps and sums, so scalar contraction
+        # and subadditivity give the sum of slope times complexity.
+        positive, negative = self.log_pair_complexities(samples)
+        pull, push = self.setting.slopes
+        pushed = math.log(count * push) + negative
+        if isinstance(loss, Softmax):
+            # A log-sum-exp is 1-Lipschitz in the Euclidean norm: Maurer's vector contraction.
+            together = self._log_complexity(_Weights(negative=1.0, negatives=count), samples)
+            pushed = min(pushed, math.log(2) / 2 + together)
+        return _log_sum([math.log(pull) + positive, pushed])
+
+    def _log_vector_contraction(self, samples: int) -> float:
+        """Maurer's inequality for any loss that is Lipschitz in each dissimilarity.
+
+        It holds for any weights on the pairs. These are the best for large M.
+        """
+        (pull, push), count = self.setting.slopes, self.setting.law.negatives
+        nu = self.setting.nu
+        positive, negative = (pull**2 / nu.positive) ** 0.25, (push**2 / nu.negative) ** 0.25
+        squared_slope = pull * math.sqrt(nu.positive) + count * push * math.sqrt(nu.negative)
+        together = self._log_complexity(_Weights(positive, negative, count), samples)
+        return math.log(2 * squared_slope) / 2 + together
+
+    def _log_complexity(self, weights: _Weights, samples: int) -> float:
+        """Of a tuple's weighted dissimilarities, each with its own sign. Factors add."""
+        nodes = self.setting.statistics.nodes
+        return _log_sum(
+            math.log(nodes * self._mean_eigenvalue(factor, weights, samples))
+            + factor.log_gram_width
+            for factor in self.setting.space.factors
+        )
+
+    def _mean_eigenvalue(self, factor: Factor, weights: _Weights, samples: int) -> float:
+        """Tropp's bound on the mean top eigenvalue of the signed pair matrices' average."""
+        setting, (positive, negative, count) = self.setting, weights
+        nu, size, norm = (
+            setting.statistics.nu(factor),
+            setting.statistics.nodes,
+            factor.pair_matrix_norm,
+        )
+        if count and isinstance(factor, InnerProduct) and setting.law.name == "skipgram":
+            # A self pair's matrix has norm 1 and a trace, so the zero Gram matrix needs a row too.
+            size, norm = size + 1, 1.0
+        variance = positive**2 * nu.positive + count * negative**2 * nu.negative
+        share = math.log(size) / samples
+        largest = norm * (positive + count * negative)
+        return math.sqrt(2 * variance) * math.sqrt(share) + largest * share / 3
+
+
+def _log_sum(logs: Iterable[float]) -> float:
+    return float(np.logaddexp.reduce(list(logs)))

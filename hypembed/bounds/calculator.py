@@ -1,0 +1,272 @@
+"""Every bound side by side: its value at M, the least M for a target, and the largest radius."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from hypembed.bounds.bernstein import Bernstein
+from hypembed.bounds.covering import Covering
+from hypembed.bounds.exact_recovery import ExactRecovery
+from hypembed.bounds.fast_rate import FastRate
+from hypembed.bounds.finite_domain import FiniteDomain
+from hypembed.bounds.numerics import least_count
+from hypembed.bounds.published import NO_GUARANTEE, theorem_1
+from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
+from hypembed.bounds.spanning_tree import SpanningTree
+from hypembed.bounds.theorem import Bound, NotApplicableError, SmallBallError, Theorem
+from hypembed.bounds.variance import Nu
+from hypembed.bounds.wording import promise, upper
+from hypembed.embedding import Placement
+from hypembed.errors import InputError, check_finite, check_fraction, warn
+from hypembed.problem import ProblemOptions
+from hypembed.results import Result
+from hypembed.spaces import SpaceLike
+
+THEOREMS: tuple[type[Theorem], ...] = (
+    Bernstein,
+    Covering,
+    FiniteDomain,
+    FastRate,
+    ExactRecovery,
+    SpanningTree,
+)
+NAMES = tuple(theorem.name for theorem in THEOREMS)
+
+_RADIUS_PRECISION = 1e-9
+
+
+@dataclass(frozen=True)
+class Answer(Result):
+    """What every answer of the calculator holds.
+
+    Attributes:
+        problem: The problem that was answered for, under the names of its options.
+        assumed: Those of its options that were not given, with the values that were taken.
+        reasons: For each bound that has no figure, why.
+        best: The name of the best bound that says anything, or None.
+        guarantee: What that bound guarantees and for which learner, in words.
+    """
+
+    problem: dict[str, Any]
+    assumed: dict[str, Any]
+    delta: float
+    reasons: dict[str, str]
+    best: str | None
+    guarantee: str
+
+
+@dataclass(frozen=True)
+class Bounds(Answer):
+    """Each bound on the excess risk, with its terms and its gap form in `details`.
+
+    `published` is Theorem 1 of Suzuki et al. as printed, which is no guarantee.
+    """
+
+    nu: Nu
+    bounds: dict[str, float | None]
+    details: dict[str, Bound]
+    bayes_risk: float | None
+    published: float | None
+    published_note: str = NO_GUARANTEE
+
+
+@dataclass(frozen=True)
+class SampleSizes(Answer):
+    """The least M at which each bound is at most `excess`. `published` is no guarantee."""
+
+    excess: float
+    nu: Nu
+    samples: dict[str, int | None]
+    published: float | None
+    published_note: str = NO_GUARANTEE
+
+
+@dataclass(frozen=True)
+class Radii(Answer):
+    """The largest radius, up to 1e50, at which each bound is at most `excess`."""
+
+    excess: float
+    radius: dict[str, float | None]
+
+
+def nu(graph: Subject, space: SpaceLike | None = None, **options: Unpack[ProblemOptions]) -> Nu:
+    """The variance statistics of a problem's two laws. The arguments are those of `bound`."""
+    return pose(graph, space, None, options).nu
+
+
+def bound(
+    graph: Subject,
+    space: SpaceLike | None = None,
+    *,
+    delta: float = 0.05,
+    witness: Placement | None = None,
+    **options: Unpack[ProblemOptions],
+) -> Bounds:
+    """Bound the excess risk of learning from a sample of M tuples, by every theorem that applies.
+
+    The values do not depend on the sample, so the least of them holds at the same `delta`.
+
+    Args:
+        graph: The graph, or `GraphCounts` in its place, or a whole `Problem`.
+        space: The space, such as "H2". It and the options of `Problem` describe the problem.
+        delta: The chance, over the sample, that a bound may fail.
+        witness: An embedding that meets the ramp's margin, which is checked. The sharpest bounds
+            need one. For a tree in hyperbolic space, one is built if none is given.
+        samples: M: a million, unless it is given here or in the problem.
+    """
+    delta, setting = check_fraction("delta", delta), pose(graph, space, witness, options)
+    theorems, reasons = applicable(setting)
+    details = {name: theorem.at(setting.samples, delta) for name, theorem in theorems.items()}
+    values = {name: one.excess for name, one in details.items() if one.excess < math.inf}
+    for name in details.keys() - values.keys():
+        reasons[name] = f"it is vacuous, at about 10^{details[name].log10:.4g}: lower the radius"
+    best = _least({name: value for name, value in values.items() if not details[name].vacuous})
+    return Bounds(
+        *context(setting),
+        delta,
+        reasons,
+        best,
+        _bound_guarantee(setting, details[best], delta) if best else _nothing(setting, details),
+        nu=setting.nu,
+        bounds={name: values.get(name) for name in NAMES},
+        details=details,
+        bayes_risk=setting.statistics.bayes_risk,
+        published=theorem_1(setting, setting.samples, delta),
+    )
+
+
+def sample_complexity(
+    graph: Subject,
+    space: SpaceLike | None = None,
+    *,
+    excess: float = 0.1,
+    delta: float = 0.05,
+    witness: Placement | None = None,
+    **options: Unpack[ProblemOptions],
+) -> SampleSizes:
+    """The least M at which each bound is at most `excess`. The rest is as for `bound`."""
+    delta, excess = check_fraction("delta", delta), _check_excess(excess)
+    setting = pose(graph, space, witness, options)
+    if excess >= setting.loss_range > 0:
+        warn(f"the loss's range is {setting.loss_range:.4g}, so any embedding meets this target")
+    theorems, reasons = applicable(setting)
+    sizes = {name: theorem.least_samples(excess, delta) for name, theorem in theorems.items()}
+    found = {name: size for name, size in sizes.items() if size is not None}
+    reasons |= {name: "no M up to 1e300 is enough" for name in sizes if name not in found}
+    best = _least(found)
+    guarantee = "No bound reaches this target."
+    if best is not None:
+        guarantee = promise(theorems[best].at(found[best], delta), found[best], delta)
+    printed = least_count(lambda size: (theorem_1(setting, size, delta) or math.inf) <= excess)
+    return SampleSizes(
+        *context(setting, "samples"),
+        delta,
+        reasons,
+        best,
+        guarantee,
+        excess=excess,
+        nu=setting.nu,
+        samples={name: found.get(name) for name in NAMES},
+        published=printed,
+    )
+
+
+def largest_radius(
+    graph: Subject,
+    space: SpaceLike | None = None,
+    *,
+    excess: float = 0.1,
+    delta: float = 0.05,
+    witness: Placement | None = None,
+    **options: Unpack[ProblemOptions],
+) -> Radii:
+    """The largest radius at which each bound is at most `excess`. The rest is as for `bound`.
+
+    All factors of a product take that radius, and each keeps its curvature.
+    """
+    delta, excess = check_fraction("delta", delta), _check_excess(excess)
+    setting = pose(graph, space, witness, options)
+    found: dict[str, Theorem] = {}
+    reasons: dict[str, str] = {}
+    for theorem in THEOREMS:
+        try:
+            found[theorem.name] = _in_largest_ball(theorem, setting, excess, delta)
+        except NotApplicableError as error:
+            reasons[theorem.name] = str(error)
+    best = _least({name: -one.setting.radius for name, one in found.items()})
+    guarantee = "No bound reaches this target at any radius."
+    if best is not None:
+        guarantee = promise(found[best].at(setting.samples, delta), setting.samples, delta)
+    radii = {name: found[name].setting.radius if name in found else None for name in NAMES}
+    return Radii(*context(setting, "radius"), delta, reasons, best, guarantee, excess, radii)
+
+
+def applicable(setting: Setting) -> tuple[dict[str, Theorem], dict[str, str]]:
+    """The theorems that hold in this setting, and for each other one the reason."""
+    theorems, reasons = {}, {}
+    for theorem in THEOREMS:
+        try:
+            theorems[theorem.name] = theorem(setting)
+        except NotApplicableError as error:
+            reasons[theorem.name] = str(error)
+    return theorems, reasons
+
+
+def context(setting: Setting, sought: str = "") -> tuple[dict[str, Any], dict[str, Any]]:
+    """An answer's `problem` and `assumed`, without the option that it solves for."""
+    problem = {key: value for key, value in setting.description().items() if key != sought}
+    return problem, {key: value for key, value in problem.items() if key in setting.assumed}
+
+
+def _in_largest_ball(kind: type[Theorem], setting: Setting, excess: float, delta: float) -> Theorem:
+    def is_too_large(radius: float) -> bool:
+        try:
+            return kind(setting.with_radius(radius)).at(setting.samples, delta).excess > excess
+        except NotApplicableError as error:
+            return not isinstance(error, SmallBallError)
+
+    low, high = 1 / MOST_RADIUS, MOST_RADIUS
+    if not is_too_large(high):
+        return kind(setting.with_radius(high))
+    missed = NotApplicableError("no radius at which it applies meets the target: add samples")
+    while high > low * (1 + _RADIUS_PRECISION):
+        middle = math.sqrt(low * high)
+        low, high = (low, middle) if is_too_large(middle) else (middle, high)
+    try:
+        theorem = kind(setting.with_radius(low))
+    except SmallBallError:
+        kind(setting.with_radius(MOST_RADIUS))  # A reason that holds at every radius goes first.
+        raise missed from None
+    if is_too_large(low):
+        raise missed
+    return theorem
+
+
+def _least(values: dict[str, Any]) -> str | None:
+    """A tie goes to the later theorem, and so to the learner that runs."""
+    return min(reversed(values), key=values.__getitem__, default=None)
+
+
+def _check_excess(excess: float) -> float:
+    if check_finite("the target excess", excess) < 0:
+        raise InputError(f"the target excess must be at least 0, not {excess:g}")
+    return float(excess)
+
+
+def _bound_guarantee(setting: Setting, best: Bound, delta: float) -> str:
+    sentence = promise(best, setting.samples, delta)
+    collapsed = setting.loss.extremes(0.0, 0.0, setting.law.negatives)[0]
+    if best.excess >= collapsed:
+        return f"{sentence} That is weak: putting every node at one point risks {upper(collapsed)}."
+    return sentence
+
+
+def _nothing(setting: Setting, details: dict[str, Bound]) -> str:
+    if not details:
+        return "No bound applies."
+    if not setting.loss_range:
+        return "The loss is constant on this ball: raise the radius, or move the threshold."
+    return (
+        f"Every bound is vacuous at {upper(setting.samples)} tuples, as the loss's range is only "
+        f"{setting.loss_range:.4g}: add samples, or certify a trained model."
+    )

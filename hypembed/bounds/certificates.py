@@ -1,0 +1,244 @@
+"""Guarantees on the risk of one trained embedding, from its loss on independent tuples."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from hypembed.arrays import Floats, Integers
+from hypembed.bounds.kl import kl_inverse
+from hypembed.bounds.margins import occupied
+from hypembed.bounds.numerics import rounded_up
+from hypembed.bounds.setting import dissimilarity_range
+from hypembed.bounds.wording import upper
+from hypembed.embedding import Embedding, Placement
+from hypembed.errors import InputError, check_choice, check_count, check_fraction
+from hypembed.evaluation.blocks import aligned
+from hypembed.graphs import Graph, GraphLike, as_graph, read_graph
+from hypembed.losses import LOSSES, LossLike, SeparableLoss
+from hypembed.problem import Problem
+from hypembed.progress import progress_bar
+from hypembed.results import Result
+from hypembed.spaces import Space
+
+KINDS = ("holdout", "training")
+MOST_TUPLES = 1_000_000_000
+
+_DEFAULT_TUPLES = 100_000
+_BITS_TRIED = (4, 6, 8, 10, 12, 16, 20, 24)
+_COORDINATES_AT_A_TIME = 2_000_000
+# `fit` draws from a seed's first few children, and `Problem.draw` from the seed itself.
+_HOLDOUT_STREAM = (0x686F6C64, 0x6F7574)
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate(Result):
+    """Except with probability `delta`, the risk of `model` is at most `risk_bound`.
+
+    Attributes:
+        kind: "holdout", "training" or "hypergeometric".
+        measured: The mean loss on the `count` tuples or links that the bound rests on.
+        vacuous: Whether the bound is no better than the risk of every node at one point.
+        guarantee: What is guaranteed, in words.
+        terms: The other quantities that the bound is made of.
+        model: The embedding that is certified. For the training kind, it is the rounded one.
+    """
+
+    risk_bound: float
+    kind: str
+    delta: float
+    measured: float
+    count: int
+    vacuous: bool
+    guarantee: str
+    terms: dict[str, Any]
+    model: Placement = field(repr=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "model"}
+
+
+def certify(
+    model: Placement,
+    graph: GraphLike | Problem,
+    *,
+    kind: str = "holdout",
+    delta: float = 0.05,
+    candidates: int = 1,
+    tuples: int | None = None,
+    bits: int | None = None,
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Certificate:
+    """Bound a trained model's expected loss under its sampling law, however it was trained.
+
+    Args:
+        model: The embedding.
+        graph: The graph that it was trained on, the rest of the problem being the model's own.
+            Or a whole `Problem`, to score by another loss, such as the ramp after the hinge.
+        kind: "holdout" draws fresh tuples. "training" uses only the fixed sample that the model
+            was trained on, and certifies the model with its coordinates rounded.
+        delta: The chance, over those tuples, that the bound may fail.
+        candidates: How many models or losses were compared on them, if this is the best.
+        tuples: How many to draw for a hold-out: 100,000.
+        bits: For each rounded coordinate. By default the best of eight choices, at a cost in δ.
+        seed: Fixes the hold-out, which shares no draws with training under any seed.
+        progress: Whether to show a bar. By default, only a terminal gets one.
+    """
+    kind, delta = check_choice("kind", kind, KINDS), check_fraction("delta", delta)
+    log_odds = math.log(check_count("candidates", candidates)) - math.log(delta)
+    if (tuples if kind == "training" else bits) is not None:
+        raise InputError(
+            "tuples belong to the holdout kind and bits to the training kind: drop one"
+        )
+    problem = graph if isinstance(graph, Problem) else problem_of(model, graph)
+    if problem.graph.names != model.names:
+        raise InputError("the problem's nodes differ from the model's: give the graph it embeds")
+    if kind == "training":
+        return _from_training(model, problem, bits, delta, log_odds)
+    count = check_count("tuples", _DEFAULT_TUPLES if tuples is None else tuples, most=MOST_TUPLES)
+    stream = np.random.SeedSequence(check_count("seed", seed, least=0), spawn_key=_HOLDOUT_STREAM)
+    generator, step, total = np.random.default_rng(stream), _tuples_at_a_time(model, problem), 0.0
+    # The model is fixed before these draws, so its own reach may set the loss's range.
+    extremes = _extremes(occupied(model), problem)
+    with progress_bar("hold-out", count, progress) as advance:
+        for start in range(0, count, step):
+            sample = problem.draw(min(step, count - start), generator)
+            total += _total_loss(model, problem, sample)
+            advance(len(sample))
+    return _certificate(model, problem, "holdout", total / count, count, extremes, delta, log_odds)
+
+
+def problem_of(model: Placement, graph: GraphLike, **changes: Any) -> Problem:
+    """The problem that the model was trained on. `changes` replace its loss, threshold or noise."""
+    settings = model.settings
+    given = {key: value for key, value in changes.items() if value is not None}
+    loss: LossLike | None = given.get("loss", settings.get("loss"))
+    if loss is None or ("loss" not in given and loss not in LOSSES):
+        raise InputError("the model records no built-in loss: name the loss to certify it by")
+    kept = ["law", "noise", "power", "negatives", "squared"]
+    if loss == settings.get("loss"):
+        kept += ["margin", "threshold"]
+    elif issubclass(LOSSES[check_choice("loss", loss, LOSSES)], SeparableLoss):
+        kept += ["threshold"]
+    options: dict[str, Any] = {key: settings.get(key) for key in kept} | given | {"loss": loss}
+    return Problem(training_graph(model, graph), model.space, **options)
+
+
+def training_graph(model: Placement, source: GraphLike) -> Graph:
+    """The graph in the model's order, checked to be the one that the model was trained on."""
+    graph = aligned(read_like(model, source), model)
+    if not _is_recorded(graph, model):
+        raise InputError(
+            "this is not the graph that the model was trained on: give that one, with the same "
+            "direction and weights"
+        )
+    return graph
+
+
+def read_like(model: Placement, source: GraphLike) -> Graph:
+    """Read a graph with the direction and the weights that the model's had."""
+    if isinstance(source, Graph) or "graph_fingerprint" not in model.settings:
+        return as_graph(source)
+    settings = model.settings
+    weights = settings.get("weights") or "ignore"
+    return read_graph(source, directed=settings.get("directed"), weights=weights)
+
+
+def _is_recorded(graph: Graph, model: Placement) -> bool:
+    return bool(model.settings.get("graph_fingerprint", graph.fingerprint) == graph.fingerprint)
+
+
+def _from_training(
+    model: Placement, problem: Problem, bits: int | None, delta: float, log_odds: float
+) -> Certificate:
+    """A union bound over every embedding whose tangent coordinates lie on a grid."""
+    if not isinstance(model, Embedding) or model.sample is None:
+        raise InputError(
+            "the model was not trained on a fixed sample: train with samples=M, or use a hold-out"
+        )
+    _check_drawn_from(model, problem)
+    sample, extremes = model.sample, _extremes(model.space, problem)
+    choices = _BITS_TRIED if bits is None else (check_count("bits", bits, most=48),)
+    blocks = np.array_split(sample, -(-len(sample) // _tuples_at_a_time(model, problem)))
+
+    def certify_at(depth: int) -> Certificate:
+        rounded = quantised(model, depth)
+        mean = sum(_total_loss(rounded, problem, block) for block in blocks) / len(sample)
+        log_count = len(model) * model.space.dimension * depth * math.log(2)
+        cost = log_odds + log_count + math.log(len(choices))
+        result = _certificate(
+            rounded, problem, "training", mean, len(sample), extremes, delta, cost
+        )
+        result.terms["bits"] = depth
+        return result
+
+    return min(map(certify_at, choices), key=lambda certificate: certificate.risk_bound)
+
+
+def _check_drawn_from(model: Embedding, problem: Problem) -> None:
+    if model.settings.get("samples_supplied", True):
+        raise InputError(
+            "the model's sample was supplied, so it is not known to be independent draws from the "
+            "law: use a hold-out"
+        )
+    posed = problem.settings()
+    law = ("law", "noise", "power", "negatives", "graph_fingerprint")
+    if any(posed[key] != model.settings.get(key) for key in law):
+        raise InputError("the training sample came from another law: keep the model's own")
+
+
+def quantised(model: Embedding, bits: int) -> Embedding:
+    """The model with each tangent coordinate at the middle of one of 2^bits cells of [-R, R]."""
+    space, cells = model.space, 2**bits
+    radii = np.concatenate([np.full(factor.dimension, factor.radius) for factor in space.factors])
+    places = np.floor((space.to_tangent(model.points) / radii + 1) * cells / 2).clip(0, cells - 1)
+    points = space.from_tangent(radii * ((2 * places + 1) / cells - 1))
+    return Embedding(model.names, points, space, model.settings, sample=model.sample)
+
+
+def _tuples_at_a_time(model: Placement, problem: Problem) -> int:
+    return max(1, _COORDINATES_AT_A_TIME // ((1 + problem.law.negatives) * model.space.width))
+
+
+def _total_loss(model: Placement, problem: Problem, sample: Integers) -> float:
+    values: Floats = model.dissimilarities(sample[..., 0], sample[..., 1])
+    if problem.loss.squared and model.space.has_distance:
+        values = values**2
+    return float(problem.loss.value(values[:, 0], values[:, 1:]).sum())
+
+
+def _extremes(space: Space, problem: Problem) -> tuple[float, float]:
+    loss = problem.loss
+    lowest, highest = loss.extremes(*dissimilarity_range(space, loss), problem.law.negatives)
+    if not math.isfinite(highest - lowest):
+        raise InputError("the loss states no range: subclass `Loss`, or certify by a built-in one")
+    return lowest, highest
+
+
+def _certificate(
+    model: Placement,
+    problem: Problem,
+    kind: str,
+    mean: float,
+    count: int,
+    extremes: tuple[float, float],
+    delta: float,
+    cost: float,
+) -> Certificate:
+    """Invert Chernoff's bound for the loss scaled to [0, 1], at ln(1/chance) = `cost`."""
+    (lowest, highest), loss, law = extremes, problem.loss, problem.law
+    share = min(max((mean - lowest) / (highest - lowest), 0.0), 1.0) if highest > lowest else 0.0
+    risk = rounded_up(lowest + (highest - lowest) * kl_inverse(share, cost / count))
+    collapsed = loss.extremes(0.0, 0.0, law.negatives)[0]
+    source, subject = (
+        ("fresh", "this model") if kind == "holdout" else ("training", "the rounded model")
+    )
+    guarantee = (
+        f"Except with probability {delta:g} over {count:,} {source} tuples, the expected "
+        f"{loss.name} loss of {subject} is at most {upper(risk)}, under the {law.name} law with "
+        f"noise {law.noise:g}. Putting every node at one point risks {collapsed:.4g}."
+    )
+    terms = {"least_loss": lowest, "greatest_loss": highest, "kl_budget": cost / count}
+    return Certificate(risk, kind, delta, mean, count, risk >= collapsed, guarantee, terms, model)

@@ -1,0 +1,128 @@
+"""The Rademacher complexity of one pair's dissimilarity: its bound, and how loose that is."""
+
+import math
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+from scipy import sparse
+
+from hypembed.arrays import Floats
+from hypembed.bounds.bernstein import Bernstein
+from hypembed.bounds.numerics import from_log, rounded_up
+from hypembed.bounds.setting import Setting, Subject, pose
+from hypembed.bounds.spectra import estimate_top
+from hypembed.bounds.statistics import GraphStatistics
+from hypembed.bounds.theorem import NotApplicableError
+from hypembed.errors import InputError, check_count
+from hypembed.problem import Problem, ProblemOptions
+from hypembed.progress import progress_bar
+from hypembed.results import Result
+from hypembed.sampling.tables import draw_tuples
+from hypembed.spaces import Euclidean, Factor, InnerProduct, SpaceLike
+
+MOST_DRAWS = 1_000_000_000
+_DRAWS_AT_A_TIME = 1_000_000
+_MOST_DENSE_NODES = 300
+
+
+@dataclass(frozen=True)
+class Complexity:
+    """The matrix Bernstein `bound`, and a Monte Carlo `estimate` of what it bounds.
+
+    The estimate has the standard error `error`. It is a diagnostic, and no bound uses it.
+    """
+
+    bound: float
+    estimate: float
+    error: float
+
+
+@dataclass(frozen=True)
+class Rademacher(Result):
+    """The complexity of the positive pair and of one negative pair, at M = `samples`."""
+
+    positive: Complexity
+    negative: Complexity
+    samples: int
+    trials: int
+
+
+def rademacher(
+    graph: Subject,
+    space: SpaceLike | None = None,
+    *,
+    trials: int = 20,
+    seed: int = 0,
+    progress: bool | None = None,
+    **options: Unpack[ProblemOptions],
+) -> Rademacher:
+    """Compare the Bernstein bound's complexity terms with fresh draws of pairs and signs.
+
+    Both take the supremum over all Gram matrices of the ball's trace. The bound then uses Tropp's
+    inequality for a mean top eigenvalue, which each of the `trials` samples directly.
+    """
+    setting = pose(graph, space, None, options)
+    trials = check_count("trials", trials, least=2, most=1_000_000)
+    generator = np.random.default_rng(check_count("seed", seed, least=0))
+    problem = _drawable(setting, trials)
+    try:
+        logs = Bernstein(setting).log_pair_complexities(setting.samples)
+    except NotApplicableError as error:
+        raise InputError(f"this problem has no Rademacher terms: {error}") from None
+    factors = setting.space.factors
+    widest = max(factor.log_gram_width for factor in factors)
+    shares = [math.exp(factor.log_gram_width - widest) for factor in factors]
+    values = np.empty((trials, 2))
+    with progress_bar("Rademacher trials", trials, progress) as advance:
+        for trial in values:
+            for side, signs in enumerate(_signed_counts(problem, setting.samples, generator)):
+                trial[side] = np.dot(shares, [_top(signs, factor) for factor in factors])
+            advance(1)
+    unit = from_log(widest + math.log(problem.graph.node_count / setting.samples))
+    means, errors = values.mean(axis=0), values.std(axis=0, ddof=1) / math.sqrt(trials)
+    positive, negative = (
+        Complexity(rounded_up(from_log(log)), unit * float(mean), unit * float(error))
+        for log, mean, error in zip(logs, means, errors, strict=True)
+    )
+    return Rademacher(positive, negative, setting.samples, trials)
+
+
+def _drawable(setting: Setting, trials: int) -> Problem:
+    if not isinstance(setting.statistics, GraphStatistics):
+        raise InputError("an estimate draws pairs, which counts cannot give: give the graph")
+    if setting.samples * trials > MOST_DRAWS:
+        raise InputError(
+            f"{trials:,} trials would draw over {MOST_DRAWS:,} tuples: lower the samples or trials"
+        )
+    return setting.statistics.problem
+
+
+def _signed_counts(
+    problem: Problem, samples: int, generator: np.random.Generator
+) -> "list[sparse.csr_array[np.float64]]":
+    """For the positive and for one negative: each ordered pair's sum of random signs."""
+    shape = (problem.graph.node_count,) * 2
+    totals = [sparse.csr_array(shape, dtype=np.float64) for _ in range(2)]
+    for start in range(0, samples, _DRAWS_AT_A_TIME):
+        count = min(_DRAWS_AT_A_TIME, samples - start)
+        drawn = draw_tuples(*problem.tables, problem.law.keeps_head, (count, 1), generator.random)
+        for side, (heads, tails) in enumerate((drawn[:2], drawn[2:])):
+            signs = generator.choice([-1.0, 1.0], count)
+            added = sparse.csr_array((signs, (heads[:, 0], tails[:, 0])), shape=shape)
+            totals[side] = totals[side] + added
+    return totals
+
+
+def _top(signs: "sparse.csr_array[np.float64]", factor: Factor) -> float:
+    """The top eigenvalue of the signed pair matrices' sum, or the zero Gram matrix's 0."""
+    both = signs + signs.T
+    diagonal: Floats
+    if isinstance(factor, Euclidean):
+        diagonal, both = both.sum(axis=1), -both
+    else:
+        both = 0.5 * both
+        diagonal = np.zeros(both.shape[0]) if isinstance(factor, InnerProduct) else -both.diagonal()
+    if len(diagonal) <= _MOST_DENSE_NODES:
+        return max(float(np.linalg.eigvalsh(both.toarray() + np.diag(diagonal))[-1]), 0.0)
+    return max(estimate_top(lambda vector: diagonal * vector + both @ vector, len(diagonal)), 0.0)

@@ -1,0 +1,28 @@
+"""Hoeffding's inequality and a union bound over a net of the ball."""
+
+import numpy as np
+
+from hypembed.bounds.nets import best_net
+from hypembed.bounds.theorem import Bound, Theorem
+
+
+class Covering(Theorem):
+    """excess <= 2η + I sqrt(2t / M), and gap <= 2η + I sqrt(t / 2M), each at its best mesh.
+
+    It is polynomial in the radius and the dimension, and takes plain distance too.
+    """
+
+    name = "covering"
+    assumptions = ("the loss is Lipschitz in each dissimilarity",)
+
+    def at(self, samples: int, delta: float) -> Bound:
+        def least(width: float) -> tuple[float, dict[str, float]]:
+            return best_net(
+                self.setting,
+                samples,
+                delta,
+                lambda snapping, share: 2 * snapping + width * np.sqrt(2 * share),
+            )
+
+        excess, terms = least(self.setting.loss_range)
+        return self._bound(excess, terms, gap=least(self.setting.loss_range / 2)[0])

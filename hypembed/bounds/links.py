@@ -1,0 +1,107 @@
+"""A guarantee for a split edge list, whose edges are no independent draws."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hypembed.arrays import Floats, Integers
+from hypembed.bounds.certificates import Certificate, read_like, training_graph
+from hypembed.bounds.hypergeometric import holdout_bound
+from hypembed.bounds.wording import upper
+from hypembed.embedding import Placement
+from hypembed.errors import InputError, check_count, check_fraction
+from hypembed.evaluation.blocks import aligned, map_blocks
+from hypembed.graphs import Graph, GraphLike
+
+# `split_edges` draws from the seed itself.
+_SCORING_STREAM = (0x6C696E6B,)
+
+
+def certify_links(
+    model: Placement,
+    train: GraphLike,
+    held_out: GraphLike,
+    *,
+    top: int = 10,
+    unseen: int | None = None,
+    delta: float = 0.05,
+    candidates: int = 1,
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Certificate:
+    """Bound the share of unscored links that the model misses, by its misses on scored ones.
+
+    A link is missed unless its tail is among the `top` nodes nearest to its head, leaving out the
+    head's training neighbours; an undirected link must be found from both ends. No held-out link
+    is left out as a rival, so which links are missed does not depend on which are scored.
+
+    The bound needs the scored links to be a uniform draw from a pool that training never saw.
+    `split_edges` is not uniform over a graph's edges, as it keeps a spanning forest. So by default
+    the pool is `held_out` itself: a random half is scored, and the bound is about the other half.
+
+    Args:
+        model: The embedding.
+        train: The edges that it was trained on.
+        held_out: Links that had no part in training, early stopping or tuning.
+        top: How many nearest nodes count as found.
+        unseen: Vouch that `held_out` is a uniform draw from a pool that holds so many more links,
+            none trained on. All of `held_out` is then scored, and the bound is about the others.
+        delta: The chance, over that draw, that the bound may fail.
+        candidates: How many models, or values of `top`, were compared, if this is the best.
+        seed: Fixes the half that is scored.
+        progress: Whether to show a bar. By default, only a terminal gets one.
+    """
+    delta, top = check_fraction("delta", delta), check_count("top", top)
+    log_prior = -math.log(check_count("candidates", candidates))
+    known, test = training_graph(model, train), aligned(read_like(model, held_out), model)
+    link_of_edge, links = _links(test, known)
+    scored = np.ones(links, dtype=bool)
+    if unseen is None:
+        stream = np.random.SeedSequence(check_count("seed", seed, 0), spawn_key=_SCORING_STREAM)
+        scored = np.random.default_rng(stream).permutation(links) < links // 2
+        remaining, others = links - links // 2, "other held-out links"
+    else:
+        remaining, others = check_count("unseen", unseen), "links that they were drawn from among"
+    missed = _missed(model, known, test.with_edges(scored[link_of_edge]), top, progress)
+    errors, count = len(np.unique(link_of_edge[scored[link_of_edge]][missed])), int(scored.sum())
+    share = holdout_bound(errors, count, remaining, delta, log_prior=log_prior)
+    guarantee = (
+        f"Except with probability {delta:g} over a uniform draw of the {count:,} scored links, "
+        f"this model's top {top:,} misses at most a share {upper(share)} of the {remaining:,} "
+        f"{others}."
+    )
+    terms = {"top": top, "misses": errors, "unseen": remaining}
+    return Certificate(
+        share, "hypergeometric", delta, errors / count, count, share >= 1, guarantee, terms, model
+    )
+
+
+def _links(test: Graph, known: Graph) -> tuple[Integers, int]:
+    """Number the joined pairs, since opposite edges are held out together."""
+    heads, tails = test.heads, test.tails
+    if (known.find_edges(heads, tails) >= 0).any() or (known.find_edges(tails, heads) >= 0).any():
+        raise InputError("some held-out links were trained on: give two graphs that share no pair")
+    keys = np.minimum(heads, tails).astype(np.int64) * test.node_count + np.maximum(heads, tails)
+    pairs, link_of_edge = np.unique(keys, return_inverse=True)
+    if len(pairs) < 2:
+        raise InputError("a certificate needs at least two held-out links: hold more out")
+    return link_of_edge, len(pairs)
+
+
+def _missed(
+    model: Placement, known: Graph, scored: Graph, top: int, progress: bool | None
+) -> NDArray[np.bool_]:
+    """For each ordered edge, whether `top` rivals or more are at least as near as its tail."""
+
+    def misses(block: Integers, distances: Floats) -> list[NDArray[np.bool_]]:
+        found = []
+        for row, line in zip(block, distances, strict=True):
+            line[row] = line[known.tails_of(row)] = np.inf
+            first_out = np.partition(line, top)[top] if top < len(line) else np.inf
+            found.append(line[scored.tails_of(row)] >= first_out)
+        return found
+
+    heads = np.flatnonzero(np.diff(scored.offsets))
+    blocks = map_blocks(misses, model, heads, "links", None, progress)
+    return np.concatenate([row for block in blocks for row in block])

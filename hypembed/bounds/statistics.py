@@ -1,0 +1,67 @@
+"""What the bounds read of a graph's two laws, each part computed once and only if it is needed."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from hypembed.arrays import Floats
+from hypembed.bounds.numerics import rounded_up
+from hypembed.bounds.variance import Nu, nu_of_laws
+from hypembed.evaluation.risk import bayes_risk, has_bayes_risk, node_classes, sum_over_pairs
+from hypembed.problem import Problem
+from hypembed.sampling import PairLaw
+from hypembed.spaces import Factor
+
+_MOST_CLASSES = 3_000
+
+
+class GraphStatistics:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.nodes, self.edges = problem.graph.node_count, problem.graph.edge_count
+        self._laws = problem.positive, problem.negative
+        self._nu: dict[str, Nu] = {}
+
+    def nu(self, factor: Factor) -> Nu:
+        if factor.letter not in self._nu:
+            self._nu[factor.letter] = nu_of_laws(*self._laws, factor)
+        return self._nu[factor.letter]
+
+    @cached_property
+    def spreads(self) -> tuple[float, float]:
+        """For each law, half the sum over unordered pairs of sqrt(P (1 - P)), or a little more."""
+        return _spread(self._laws[0]), _spread(self._laws[1])
+
+    @cached_property
+    def bayes_risk(self) -> float | None:
+        """None for a loss that has none in closed form, or if the sum would be slow."""
+        slow = self.problem.law.noise and len(node_classes(self._laws)[0]) > _MOST_CLASSES
+        return bayes_risk(self.problem) if has_bayes_risk(self.problem.loss) and not slow else None
+
+
+def _spread(law: PairLaw) -> float:
+    def deviation(chances: Floats) -> Floats:
+        # Cutting off at the peak makes this rise with the chance, so that chances can be raised.
+        capped = np.minimum(chances, 0.5)
+        deviations: Floats = np.sqrt(capped * (1 - capped))
+        return deviations
+
+    return rounded_up(sum_over_pairs(deviation, [_with_few_classes(law)]) / 2)
+
+
+def _with_few_classes(law: PairLaw) -> PairLaw:
+    """The law, or one raised everywhere just enough that its nodes fall into few classes."""
+    raised, step = law, 1e-3
+    while len(node_classes([raised])[0]) > _MOST_CLASSES:
+        weights = np.ceil(_raised(law.tail_weights.astype(float), step)).astype(np.int64)
+        raised = replace(law, head_factors=_raised(law.head_factors, step), tail_weights=weights)
+        step *= 2
+    return raised
+
+
+def _raised(values: Floats, step: float) -> Floats:
+    """Each value rounded up to the largest one times a whole power of exp(-step). Zero stays."""
+    top = values.max()
+    depths = np.log(top / np.where(values > 0, values, top))
+    return np.where(values > 0, top * np.exp(-step * np.floor(depths / step)), 0.0)

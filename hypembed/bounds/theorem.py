@@ -1,0 +1,100 @@
+"""What every bound on the excess risk offers, and what it returns."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from hypembed.bounds.numerics import least_count, rounded_up
+from hypembed.results import Result
+
+if TYPE_CHECKING:
+    from hypembed.bounds.setting import Setting
+
+MINIMISER = "every exact minimiser of the training loss in the ball"
+BEST_IN_BALL = "the least risk in the ball"
+BAYES_RISK = "the Bayes risk"
+
+
+class NotApplicableError(Exception):
+    """A theorem's hypotheses fail. The message says which, and what would meet it."""
+
+
+class SmallBallError(NotApplicableError):
+    """There is a witness, or may be one, but not within this radius."""
+
+
+@dataclass(frozen=True)
+class Bound(Result):
+    """A bound that holds with probability 1 - δ over the draw of the sample.
+
+    Attributes:
+        excess: The risk of `learner` is at most this much above `reference`. It is infinite if
+            it passes the largest float, and then `log10` still holds it.
+        log10: The logarithm of `excess`, or None if that is 0.
+        gap: No embedding in the ball, however it was found, has a risk more than this above
+            its training loss. None if the theorem has no such form.
+        vacuous: Whether `excess` is at least the loss's range, so that it says nothing.
+        terms: The quantities that `excess` is made of.
+    """
+
+    excess: float
+    log10: float | None
+    gap: float | None
+    vacuous: bool
+    learner: str
+    reference: str
+    terms: dict[str, float]
+    assumptions: tuple[str, ...]
+
+
+class Theorem(ABC):
+    """A bound, for one setting. The constructor raises `NotApplicableError` outside its proof."""
+
+    name: ClassVar[str]
+    assumptions: ClassVar[tuple[str, ...]]
+    learner: ClassVar[str] = MINIMISER
+    reference: ClassVar[str] = BEST_IN_BALL
+
+    def __init__(self, setting: "Setting") -> None:
+        self.setting = setting
+        if not all(map(math.isfinite, (*setting.slopes, setting.loss_range))):
+            raise NotApplicableError(
+                "the loss states no Lipschitz constants or range: subclass `Loss` and give them"
+            )
+
+    @abstractmethod
+    def at(self, samples: int, delta: float) -> Bound:
+        """The bound for a sample of so many tuples."""
+
+    def least_samples(self, excess: float, delta: float) -> int | None:
+        """The least M at which the bound is at most `excess`, or None if that is past 1e300."""
+        return least_count(lambda samples: self.at(samples, delta).excess <= excess)
+
+    def _bound(
+        self,
+        excess: float,
+        terms: dict[str, float],
+        gap: float | None = None,
+        log_excess: float | None = None,
+    ) -> Bound:
+        if log_excess is None and excess > 0:
+            log_excess = math.log(excess)
+        return Bound(
+            excess=rounded_up(excess),
+            log10=None if log_excess is None else log_excess / math.log(10),
+            gap=None if gap is None else rounded_up(gap),
+            vacuous=excess >= self.setting.loss_range,
+            learner=self.learner,
+            reference=self.reference,
+            terms=terms | {"loss_range": self.setting.loss_range},
+            assumptions=("the tuples are independent draws from the law", *self.assumptions),
+        )
+
+
+def deviation(loss_range: float, samples: int, delta: float) -> float:
+    """McDiarmid's term for an excess risk, which one tuple moves by at most 2I/M.
+
+    It moves a gap by half as much, so a gap takes half of this.
+    """
+    return loss_range * math.sqrt(-2 * math.log(delta) / samples)

@@ -1,0 +1,129 @@
+"""The `certify` command."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+from typer import Option
+
+from hypembed.cli.options import (
+    GraphArgument,
+    JsonOption,
+    ModelArgument,
+    QuietOption,
+    Reading,
+    SeedOption,
+)
+from hypembed.cli.output import print_facts, say
+from hypembed.errors import InputError
+from hypembed.files import check_outputs
+
+
+@dataclass(frozen=True)
+class _Tuples:
+    kind: Annotated[
+        str | None,
+        Option(help="holdout (the default) draws fresh tuples; training uses the model's sample."),
+    ] = None
+    tuples: Annotated[
+        float | None, Option(metavar="N", help="How many fresh tuples to draw: 100,000.")
+    ] = None
+    bits: Annotated[
+        int | None,
+        Option(help="For each coordinate, under the training kind: the best by default."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class _Scoring:
+    loss: Annotated[
+        str | None, Option(help="Score by this loss, such as ramp after training on the hinge.")
+    ] = None
+    threshold: Annotated[float | None, Option(help="Score at this threshold.")] = None
+    noise: Annotated[float | None, Option(help="Score under this noise.")] = None
+
+
+@dataclass(frozen=True)
+class _Links:
+    top: Annotated[
+        int | None, Option(help="With --test: how many nearest nodes count as found: 10.")
+    ] = None
+    unseen: Annotated[
+        int | None,
+        Option(help="With --test: it is a uniform draw from a pool with so many more links."),
+    ] = None
+
+
+def certify(
+    model: ModelArgument,
+    graph: GraphArgument,
+    *,
+    delta: Annotated[float, Option(help="The chance that the certificate may fail.")] = 0.05,
+    candidates: Annotated[int, Option(help="How many models were compared on this data.")] = 1,
+    drawing: _Tuples,
+    scoring: _Scoring,
+    exact: Annotated[
+        bool, Option("--exact", help="Also sum a separable loss's risk over all pairs.")
+    ] = False,
+    test: Annotated[
+        str | None, Option(help="Held-out links: bound the share of such links that are missed.")
+    ] = None,
+    links: _Links,
+    out: Annotated[
+        Path | None, Option(help="Where to save the certified model, which training rounds.")
+    ] = None,
+    seed: SeedOption = 0,
+    reading: Reading,
+    quiet: QuietOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Bound a trained model's risk. GRAPH is the one that it was trained on."""
+    import hypembed
+    from hypembed import bounds
+    from hypembed.bounds.certificates import problem_of
+    from hypembed.bounds.wording import upper
+    from hypembed.evaluation.risk import expected_risk
+
+    stray = (
+        _given(links)
+        if test is None
+        else _given(drawing, scoring) | ({"exact": 1} if exact else {})
+    )
+    for option in stray:
+        raise InputError(f"--{option} {'does not go with' if test else 'needs'} --test: drop it")
+    check_outputs([] if out is None else [out], inputs=[model, graph, test])
+    embedding = hypembed.load(model)
+    reading = _as_trained(reading, embedding.settings)
+    shared: dict[str, Any] = {"delta": delta, "candidates": candidates, "seed": seed}
+    shared["progress"], risk = False if quiet else None, {}
+    if test is None:
+        problem = problem_of(embedding, reading.read(graph), **_given(scoring))
+        result = bounds.certify(embedding, problem, **_given(drawing), **shared)
+        if exact:
+            risk["exact_risk"] = expected_risk(result.model, problem, progress=shared["progress"])
+    else:
+        known, held_out = reading.read(graph), reading.read(test)
+        result = bounds.certify_links(embedding, known, held_out, **_given(links), **shared)
+    if out is not None:
+        hypembed.save(cast(hypembed.Embedding, result.model), out)
+    facts = result.as_dict() | risk
+    if not as_json:
+        facts |= {"risk_bound": upper(result.risk_bound), "guarantee": None, "terms": None}
+        facts["bits"] = result.terms.get("bits")
+    print_facts(facts, as_json)
+    if not as_json:
+        say("")
+        say(result.guarantee)
+
+
+def _as_trained(reading: Reading, settings: dict[str, Any]) -> Reading:
+    """Read the graph as the model's was, unless the options say otherwise."""
+    if reading.directed is None:
+        reading = replace(reading, directed=settings.get("directed"))
+    if "weights" in settings and reading.weights == Reading.weights:
+        reading = replace(reading, weights=settings["weights"] or "ignore")
+    return reading
+
+
+def _given(*groups: Any) -> dict[str, Any]:
+    return {key: value for one in groups for key, value in asdict(one).items() if value is not None}

@@ -1,0 +1,161 @@
+"""Risks as exact sums over pairs, which a known law and a separable loss make possible."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import entr
+
+from hypembed.arrays import Floats, Integers
+from hypembed.embedding import Placement
+from hypembed.errors import InputError
+from hypembed.evaluation.blocks import aligned, map_blocks
+from hypembed.losses import Hinge, Logistic, Loss, Ramp, SeparableLoss
+from hypembed.problem import Problem
+from hypembed.sampling import PairLaw
+
+MOST_NODE_CLASSES = 50_000
+_ENTRIES_A_BLOCK = 2**20
+
+
+def _least_logistic(pull: Floats, push: Floats) -> Floats:
+    least: Floats = entr(pull) + entr(push) - entr(pull + push)
+    return least
+
+
+# The least of pull x term(s - θ) + push x term(θ - s) over all s.
+_LEAST_COSTS: dict[type[Loss], Callable[[Floats, Floats], Floats]] = {
+    Ramp: np.minimum,
+    Hinge: lambda pull, push: 2 * np.minimum(pull, push),
+    Logistic: _least_logistic,
+}
+
+
+def expected_risk(
+    model: Placement, problem: Problem, *, threads: int | None = None, progress: bool | None = None
+) -> float:
+    """The model's mean loss over the problem's law, with no sampling error.
+
+    Time is quadratic in the number of nodes, and memory linear.
+
+    Args:
+        model: Any embedding of the problem's graph. Its own space gives the dissimilarities.
+        problem: The graph, the law and a separable loss: logistic, hinge or ramp.
+        threads: By default, one for each core.
+        progress: Whether to show a bar. By default, only a terminal gets one.
+    """
+    loss, graph = problem.loss, aligned(problem.graph, model)
+    if not isinstance(loss, SeparableLoss):
+        raise InputError(
+            f"the risk of the {loss.name} loss is no sum over pairs: choose the logistic, hinge "
+            "or ramp loss, or bound it with `certify`"
+        )
+    if graph.node_count != problem.graph.node_count:
+        raise InputError("the model has nodes that the graph lacks: give the graph that it embeds")
+    positive, negative = problem.law.positive(graph), problem.law.negative(graph)
+    power = 2 if loss.squared and model.space.has_distance else 1
+
+    def block_risk(block: Integers, dissimilarities: Floats) -> float:
+        beyond = dissimilarities**power - loss.threshold
+        pulled = np.vdot(_rows_of(positive, block), loss.term(beyond))
+        pushed = np.vdot(_rows_of(negative, block), loss.term(-beyond))
+        return float(pulled + problem.law.negatives * pushed)
+
+    rows = np.arange(graph.node_count)
+    return math.fsum(map_blocks(block_risk, model, rows, "risk", threads, progress))
+
+
+def has_bayes_risk(loss: Loss) -> bool:
+    return type(loss) in _LEAST_COSTS
+
+
+def bayes_risk(problem: Problem) -> float:
+    """The least risk of any symmetric dissimilarity, whether or not a space can realise it."""
+    if not has_bayes_risk(problem.loss):
+        raise InputError(
+            f"the Bayes risk of the {problem.loss.name} loss is not known: "
+            "choose the logistic, hinge or ramp loss"
+        )
+    laws, negatives = (problem.positive, problem.negative), problem.law.negatives
+
+    def cost(positive: Floats, negative: Floats) -> Floats:
+        return _LEAST_COSTS[type(problem.loss)](positive, negatives * negative)
+
+    if not problem.law.noise:
+        # A pair that is never a positive costs nothing, so only the joined ones count.
+        return float(cost(*_pooled(laws, *_joined_pairs(laws[0]))).sum())
+    return sum_over_pairs(cost, laws)
+
+
+def sum_over_pairs(function: Callable[..., Floats], laws: Sequence[PairLaw]) -> float:
+    """Sum a function of each law's probability of an unordered pair, self pairs included.
+
+    Off the edges, that probability depends only on the classes of the two nodes. So time is
+    linear in the edges and quadratic in the classes, of which there are about as many as degrees.
+    """
+    members, sizes = node_classes(laws)
+    if len(members) > MOST_NODE_CLASSES:
+        raise InputError(
+            f"the law tells {len(members):,} kinds of node apart, and the limit for an exact sum "
+            f"is {MOST_NODE_CLASSES:,}: use the noisy law, or ignore the weights"
+        )
+
+    def as_if_unjoined(first: Integers, second: Integers) -> Floats:
+        return function(
+            *(_product(law, first, second) + _product(law, second, first) for law in laws)
+        )
+
+    parts = []
+    for block in np.array_split(
+        np.arange(len(members)), -(-(len(members) ** 2) // _ENTRIES_A_BLOCK)
+    ):
+        partners = sizes - (block[:, None] == np.arange(len(members)))
+        values = as_if_unjoined(members[block, None], members)
+        parts.append(sizes[block] @ (partners * values).sum(axis=1) / 2)
+    joined = _joined_pairs(laws[0])
+    parts.append(np.sum(function(*_pooled(laws, *joined)) - as_if_unjoined(*joined)))
+    parts.append(sizes @ function(*(law.probabilities(members, members) for law in laws)))
+    return math.fsum(parts)
+
+
+def node_classes(laws: Sequence[PairLaw]) -> tuple[Integers, Integers]:
+    """One node of each class that the laws' parts of rank one treat alike, and its size."""
+    labels = np.zeros(laws[0].graph.node_count, dtype=np.int64)
+    for column in (part for law in laws for part in (law.head_factors, law.tail_weights)):
+        combined = labels * len(labels) + np.unique(column, return_inverse=True)[1]
+        _, members, labels, sizes = np.unique(
+            combined, return_index=True, return_inverse=True, return_counts=True
+        )
+    return members, sizes
+
+
+def _joined_pairs(law: PairLaw) -> tuple[Integers, Integers]:
+    return law.graph.undirected().edge_rows()[:2]
+
+
+def _pooled(laws: Sequence[PairLaw], first: Integers, second: Integers) -> list[Floats]:
+    if not laws[0].graph.directed:
+        # Both orders of an edge have one probability, unless the law ignores the edges.
+        once = laws[0].graph.heads < laws[0].graph.tails
+        return [
+            2 * law.on_edges[once]
+            if law.filtered
+            else _product(law, first, second) + _product(law, second, first)
+            for law in laws
+        ]
+    return [law.probabilities(first, second) + law.probabilities(second, first) for law in laws]
+
+
+def _product(law: PairLaw, heads: Integers, tails: Integers) -> Floats:
+    product: Floats = law.head_factors[heads] * law.tail_weights[tails]
+    return product
+
+
+def _rows_of(law: PairLaw, block: Integers) -> Floats:
+    """The probability of every pair whose head is in `block`, a run of consecutive rows."""
+    rows: Floats = np.outer(law.head_factors[block], law.tail_weights)
+    if law.filtered:
+        edges = slice(law.graph.offsets[block[0]], law.graph.offsets[block[-1] + 1])
+        rows[law.graph.heads[edges] - block[0], law.graph.tails[edges]] = law.on_edges[edges]
+        rows[block - block[0], block] = 0.0
+    return rows

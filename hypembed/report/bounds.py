@@ -1,0 +1,102 @@
+"""The bounds on the excess risk, drawn against the sample size and against the radius."""
+
+import math
+from collections.abc import Callable
+from typing import Unpack
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from hypembed.arrays import Floats
+from hypembed.bounds.calculator import NAMES, applicable
+from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
+from hypembed.bounds.theorem import Bound
+from hypembed.bounds.wording import upper
+from hypembed.embedding import Placement
+from hypembed.errors import check_fraction
+from hypembed.files import PathLike
+from hypembed.problem import ProblemOptions
+from hypembed.report.figures import new_figure, save_figure
+from hypembed.spaces import SpaceLike
+
+_POINTS = 80
+# In powers of ten: how far the axes reach around the loss's range, and past the problem's M.
+_ABOVE_RANGE, _BELOW_RANGE, _PAST_SAMPLES, _LEAST_SPAN = 6, 6, 3, 12
+
+
+def plot_bounds(
+    graph: Subject,
+    space: SpaceLike | None = None,
+    path: PathLike | None = None,
+    *,
+    delta: float = 0.05,
+    target: float | None = None,
+    witness: Placement | None = None,
+    **options: Unpack[ProblemOptions],
+) -> Figure:
+    """Draw each bound against M at the problem's radius, and against the radius at its M.
+
+    The arguments are those of `bound`. `target` marks an excess risk with a line, and the figure
+    is saved to `path` if that is given. A bound of exactly 0 is drawn along the bottom.
+    """
+    delta, setting = check_fraction("delta", delta), pose(graph, space, witness, options)
+    theorems = applicable(setting)[0]
+
+    def by_samples(power: float) -> tuple[Setting, dict[str, Bound]]:
+        return setting, {name: one.at(round(10**power), delta) for name, one in theorems.items()}
+
+    def by_radius(radius: float) -> tuple[Setting, dict[str, Bound]]:
+        ball = setting.with_radius(radius)
+        return ball, {
+            name: one.at(ball.samples, delta) for name, one in applicable(ball)[0].items()
+        }
+
+    middle = math.log10(setting.loss_range) if 0 < setting.loss_range < math.inf else 0.0
+    floor = min(middle - _BELOW_RANGE, math.log10(target) - 1 if target else math.inf)
+    figure = new_figure(10, 3.8)
+    left, right = figure.subplots(1, 2, sharey=True)
+    most = min(max(math.log10(setting.samples) + _PAST_SAMPLES, _LEAST_SPAN), 300)
+    _draw(left, np.linspace(1, most, 3 * _POINTS), by_samples, floor, target)
+    widest = setting.with_radius(min(2 * setting.radius, MOST_RADIUS)).radius
+    _draw(right, np.linspace(0, widest, _POINTS + 1)[1:], by_radius, floor, target)
+    left.set(title=f"{setting.space}, radius {setting.radius:.4g}", xlabel="samples M")
+    left.set(
+        ylabel=f"bound on the excess {setting.loss.name} risk",
+        ylim=(floor - 0.3, middle + _ABOVE_RANGE),
+    )
+    right.set(title=f"{setting.space}, M = {upper(setting.samples)}", xlabel="radius R")
+    for axis in (left.xaxis, left.yaxis):
+        axis.set_major_locator(MaxNLocator(7, integer=True))
+        axis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{power:.0f}}}$"))
+    lines = {line.get_label(): line for axes in (right, left) for line in axes.get_lines()}
+    figure.legend(handles=lines.values(), loc="outside right center", frameon=False)
+    if path is not None:
+        save_figure(figure, path)
+    return figure
+
+
+def _draw(
+    axes: Axes,
+    places: Floats,
+    evaluate: Callable[[float], tuple[Setting, dict[str, Bound]]],
+    floor: float,
+    target: float | None,
+) -> None:
+    """Heights are logarithms, since a bound may pass the largest float."""
+    settings, bounds = zip(*map(evaluate, places.tolist()), strict=True)
+    for colour, name in enumerate(NAMES):
+        if any(name in found for found in bounds):
+            heights = [_height(found.get(name), floor) for found in bounds]
+            axes.plot(places, heights, color=f"C{colour}", label=name.replace("_", " "))
+    ranges = [math.log10(one.loss_range) if one.loss_range else math.nan for one in settings]
+    axes.plot(places, ranges, color="0.3", linestyle="--", linewidth=1, label="vacuous above")
+    if target:
+        axes.axhline(math.log10(target), color="0.3", linestyle=":", linewidth=1, label="target")
+
+
+def _height(bound: Bound | None, floor: float) -> float:
+    if bound is None:
+        return math.nan
+    return floor if bound.log10 is None else bound.log10
