@@ -27,6 +27,22 @@ def test_reference_values():
     assert (loss, gradient) == pytest.approx((42.434232, 38.211174), abs=1e-6)
 
 
+def test_the_gradient_bound_where_no_factor_is_one():
+    radius, smoothness, initial = 3, 5, 2
+    largest = smoothness * radius + initial
+    entropy = 7 * (math.log(9) + 4) + 21 * (math.log(3) + 1) + 3 * math.log(2)
+    chaos = initial**2 + 24 * 2**0.5 * math.e * smoothness * largest * entropy
+    found = gradient_gap_bound(
+        SplitTerms(complexity=0.5, imbalance=0.3, confidence=0.1),
+        parameters=7,
+        radius=radius,
+        smoothness=smoothness,
+        exponent=0.25,
+        initial_gradient=initial,
+    )
+    assert found == pytest.approx(0.5 * math.sqrt(largest**2 + 2 * chaos) + 0.5 * largest)
+
+
 def test_the_loss_bound_covers_the_entropy_integral_that_it_estimates():
     reach = 3 * 5
     integral = mpmath.quad(lambda r: mpmath.sqrt(7 * mpmath.log(3 * reach / r)), [0, reach])
@@ -93,6 +109,23 @@ def test_a_run_is_bounded_on_the_ball_round_its_start(smooth_run):
     assert bounds.loss_gap.vacuous
     assert bounds.test_loss.vacuous
     assert bounds.gradient_gap.vacuous
+
+
+def test_a_run_gets_theorem_4_5_where_that_is_below_the_cap(smooth_run, monkeypatch):
+    # No graph that a test can hold has factors this small.
+    terms = SplitTerms(1e-9, 1e-9, 1e-9)
+    monkeypatch.setattr(SplitTerms, "of", lambda *_: terms)
+    bounds = gnn.gap_bounds(smooth_run)
+    expected = gradient_gap_bound(
+        terms,
+        parameters=150 * 8 + 8 * 3,
+        radius=bounds.radius,
+        smoothness=bounds.constants.smoothness,
+        exponent=0.5,
+        initial_gradient=gnn.model_constants(smooth_run.data, smooth_run.initial_model).lipschitz,
+    )
+    assert bounds.gradient_gap.value == pytest.approx(expected)
+    assert not bounds.gradient_gap.vacuous
 
 
 def test_a_value_below_the_trivial_one_is_not_vacuous():

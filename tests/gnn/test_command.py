@@ -48,6 +48,16 @@ def test_the_remarks_count_every_run_that_could_be_chosen(run, holdout, events):
     assert ", at test accuracy 0." in out
 
 
+@pytest.mark.parametrize("holdout", [0.25, 0])
+def test_each_trial_has_its_own_split_and_the_delta_that_was_asked_for(blocks, holdout):
+    options = {"seeds": 2, "seed": 4, "holdout": holdout, "delta": 0.01}
+    (result,) = gnn.compare(blocks, "sgc", optimizer=gnn.Adam(steps=1), **options)
+    for seed, trial in zip((4, 5), result.trials, strict=True):
+        drawn = gnn.NodeSplit.draw(blocks.labels, holdout=holdout, seed=seed)
+        assert np.array_equal(trial.split.train, drawn.train)
+        assert trial.bounds.delta == trial.certificate.delta == 0.01
+
+
 def test_the_plot_shows_the_mean_gap_over_the_iterations(blocks):
     results = gnn.compare(blocks, "sgc", seeds=2, optimizer=gnn.Adam(steps=4), record_every=2)
     (line,) = plot_gaps(results).axes[0].get_lines()

@@ -158,6 +158,24 @@ def test_the_smoothness_of_one_linear_layer_is_attained(small_graph):
     assert (after - before).norm().item() == pytest.approx(smoothness * 1e-5)
 
 
+def test_a_bias_counts_toward_the_next_layers_gradient(small_graph):
+    # With no features, the first bias is all that the last matrix sees.
+    data = small_graph(CYCLE, feature=0.0)
+    model = gnn.build_model(gnn.Architecture("sgc", 1, hidden=1, bias=True), 1, 2).double()
+    size = 10 / math.sqrt(2)
+    weights = torch.tensor([0, 10, -size, size, 0, 0], dtype=torch.float64)
+    vector_to_parameters(weights, model.parameters())
+    lipschitz = gnn.model_constants(data, model).lipschitz
+    assert gradients(model, data, [0], [0]).norm().item() == pytest.approx(lipschitz)
+
+
+def test_the_ball_lets_the_filters_coefficients_move(small_graph):
+    data, architecture = small_graph(CYCLE), gnn.Architecture("gprgnn", 1, hidden=1)
+    model = model_with(architecture, first=2, coefficients=[-0.5, 0])
+    expected = gnn.architecture_constants(data, architecture, 5, coefficients=[3.5, 3])
+    assert gnn.model_constants(data, model, radius=3) == expected
+
+
 def test_norms_match_dense_powers_and_obey_the_degree_lemma(pyg_data):
     data = gnn.load_data(pyg_data)
     powers = [np.linalg.matrix_power(data.adjacency.toarray(), k) for k in range(6)]
