@@ -21,12 +21,15 @@ from hypembed.problem import Problem
 from hypembed.progress import progress_bar
 from hypembed.results import Result
 from hypembed.spaces import Space
+from hypembed.trees import TreeEmbedding
 
 KINDS = ("holdout", "training")
 MOST_TUPLES = 1_000_000_000
 
 _DEFAULT_TUPLES = 100_000
 _BITS_TRIED = (4, 6, 8, 10, 12, 16, 20, 24)
+# Far out in hyperbolic space, a distance in float64 may pass the two radii by this share.
+_RADIUS_ROUNDING = 1e-5
 _COORDINATES_AT_A_TIME = 2_000_000
 # `fit` draws from a seed's first few children, and `Problem.draw` from the seed itself.
 _HOLDOUT_STREAM = (0x686F6C64, 0x6F7574)
@@ -101,7 +104,8 @@ def certify(
     stream = np.random.SeedSequence(check_count("seed", seed, least=0), spawn_key=_HOLDOUT_STREAM)
     generator, step, total = np.random.default_rng(stream), _tuples_at_a_time(model, problem), 0.0
     # The model is fixed before these draws, so its own reach may set the loss's range.
-    extremes = _extremes(occupied(model), problem)
+    reach = [factor.radius * (1 + _RADIUS_ROUNDING) for factor in occupied(model).factors]
+    extremes = _extremes(Space(model.space, reach), problem)
     with progress_bar("hold-out", count, progress) as advance:
         for start in range(0, count, step):
             sample = problem.draw(min(step, count - start), generator)
@@ -113,6 +117,9 @@ def certify(
 def problem_of(model: Placement, graph: GraphLike, **changes: Any) -> Problem:
     """The problem that the model was trained on. `changes` replace its loss, threshold or noise."""
     settings = model.settings
+    if isinstance(model, TreeEmbedding) and model.threshold is not None:
+        # A constructed tree was trained on nothing, but meets the ramp's margin at its threshold.
+        settings = {"loss": "ramp", "threshold": model.threshold} | settings
     given = {key: value for key, value in changes.items() if value is not None}
     loss: LossLike | None = given.get("loss", settings.get("loss"))
     if loss is None or ("loss" not in given and loss not in LOSSES):
@@ -129,7 +136,7 @@ def problem_of(model: Placement, graph: GraphLike, **changes: Any) -> Problem:
 def training_graph(model: Placement, source: GraphLike) -> Graph:
     """The graph in the model's order, checked to be the one that the model was trained on."""
     graph = aligned(read_like(model, source), model)
-    if not _is_recorded(graph, model):
+    if model.settings.get("graph_fingerprint") not in (None, graph.fingerprint):
         raise InputError(
             "this is not the graph that the model was trained on: give that one, with the same "
             "direction and weights"
@@ -144,10 +151,6 @@ def read_like(model: Placement, source: GraphLike) -> Graph:
     settings = model.settings
     weights = settings.get("weights") or "ignore"
     return read_graph(source, directed=settings.get("directed"), weights=weights)
-
-
-def _is_recorded(graph: Graph, model: Placement) -> bool:
-    return bool(model.settings.get("graph_fingerprint", graph.fingerprint) == graph.fingerprint)
 
 
 def _from_training(

@@ -11,6 +11,7 @@ from hypembed.bounds.published import NO_GUARANTEE, proposition_2
 from hypembed.bounds.setting import Setting, pose
 from hypembed.bounds.stars import count_stars
 from hypembed.bounds.theorem import NotApplicableError
+from hypembed.bounds.witness import plane_in
 from hypembed.bounds.wording import lower, upper
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_fraction
@@ -147,9 +148,7 @@ def _fitted_threshold(setting: Setting) -> float:
     if witnesses.model is not None:
         return sum(witnesses.model_ends(_ramp(setting))) / 2
     # Stretching a witness keeps its margin, so a flatter space takes a threshold to scale.
-    stretch = max(
-        1.0, *(factor.scale for factor in setting.space.factors if isinstance(factor, Lorentz)), 1.0
-    )
+    stretch = max(plane_in(setting.space).scale, 1.0)
     return (witnesses.tree_threshold() - 1) * stretch**2 + 1
 
 

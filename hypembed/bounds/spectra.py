@@ -8,7 +8,7 @@ import numpy as np
 from hypembed.arrays import Floats
 
 _LANCZOS_STEPS, _POWER_STEPS = 60, 40
-_CLOSE_ENOUGH = 1e-4
+_SETTLED, _CLOSE_ENOUGH = 1e-12, 1e-4
 # Any positive vector gives a valid bound, so entries can be kept clear of underflow.
 _LEAST_ENTRY = 1e-100
 
@@ -17,16 +17,17 @@ def estimate_top(product: Callable[[Floats], Floats], size: int) -> float:
     """Lanczos's estimate, which approaches from below. No guarantee may rest on it."""
     vector = np.random.default_rng(0).standard_normal(size)
     vector /= np.linalg.norm(vector)
-    previous, diagonal, beside = np.zeros(size), [], [0.0]
+    previous, diagonal, beside, top = np.zeros(size), [], [0.0], -math.inf
     for _ in range(min(size, _LANCZOS_STEPS)):
         image = product(vector) - beside[-1] * previous
         diagonal.append(float(vector @ image))
+        last, top = top, float(np.linalg.eigvalsh(np.diag(diagonal) + np.diag(beside[1:], -1))[-1])
         image -= diagonal[-1] * vector
         beside.append(float(np.linalg.norm(image)))
-        if beside[-1] <= 1e-10 * max(map(abs, diagonal + beside)):
+        if min(top - last, beside[-1]) <= _SETTLED * abs(top):
             break
         previous, vector = vector, image / beside[-1]
-    return float(np.linalg.eigvalsh(np.diag(diagonal) + np.diag(beside[1:-1], -1))[-1])
+    return top
 
 
 def bound_top(product: Callable[[Floats], Floats], size: int, goal: float) -> float:

@@ -42,7 +42,7 @@ class Witnesses:
     def check(self, space: Space, ramp: Ramp) -> None:
         """Refuse unless some embedding in this ball is shown to meet the margin."""
         if self.model is None:
-            self._check_tree(_plane_in(space), ramp)
+            self._check_tree(plane_in(space), ramp)
             return
         needed = occupied(self.model)
         hosts = _hosts(needed, space)
@@ -58,7 +58,7 @@ class Witnesses:
 
     def check_learner(self, space: Space, ramp: Ramp) -> float:
         """Refuse unless the spanning-tree learner works here. Returns the radius that it takes."""
-        plane = _plane_in(space, "embed there")
+        plane = plane_in(space, "embed there")
         if not self.is_tree:
             raise NotApplicableError("the learner needs a graph that is a tree")
         if plane.scale != 1 or not ramp.squared:
@@ -80,7 +80,7 @@ class Witnesses:
 
     def tree_radius(self, space: Space, ramp: Ramp) -> float:
         """The least radius within which the construction is shown to meet the margin."""
-        plane = _plane_in(space)
+        plane = plane_in(space)
         return plane.scale * self._reach(self._least_scale(*self._tree_lengths(plane, ramp)))
 
     @cached_property
@@ -141,7 +141,7 @@ class Witnesses:
         return TreeEmbedding(spanning_tree(self.tree), scale).radius
 
 
-def _plane_in(space: Space, remedy: str = _NO_MODEL) -> Factor:
+def plane_in(space: Space, remedy: str = _NO_MODEL) -> Factor:
     """The roomiest factor that holds a hyperbolic plane. The others can stay at their origins."""
     planes = [one for one in space.factors if isinstance(one, Lorentz) and one.dimension >= 2]
     if not planes:
