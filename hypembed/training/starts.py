@@ -13,8 +13,10 @@ from hypembed.graphs import Graph
 from hypembed.problem import Problem
 from hypembed.spaces import Space
 from hypembed.training.spectral import spectral_start
+from hypembed.training.tree_start import suits_tree_start, tree_start
+from hypembed.trees.embedding import TreeEmbedding
 
-Init: TypeAlias = str | Embedding | ArrayLike
+Init: TypeAlias = str | Embedding | TreeEmbedding | ArrayLike
 
 _RANDOM_SPREAD = 1e-3
 
@@ -32,6 +34,7 @@ def random_start(graph: Graph, space: Space, generator: np.random.Generator) -> 
 STARTS: dict[str, Callable[[Graph, Space, np.random.Generator], Floats]] = {
     "random": random_start,
     "spectral": spectral_start,
+    "tree": tree_start,
 }
 
 
@@ -42,8 +45,10 @@ def make_start(
     space = problem.space
     if isinstance(init, str):
         name = check_choice("init", init, ("auto", *STARTS))
-        name = "spectral" if name == "auto" else name
-        points = STARTS[name](_training_graph(problem.graph, sample), space, generator)
+        graph = _training_graph(problem.graph, sample)
+        if name == "auto":
+            name = "tree" if suits_tree_start(graph, space) else "spectral"
+        points = STARTS[name](graph, space, generator)
     else:
         name, points = "given", _given_points(init, problem)
     return name, space.confine(space.to_chart(points))
@@ -57,9 +62,9 @@ def _training_graph(graph: Graph, sample: Integers | None) -> Graph:
     return Graph.from_rows(graph.names, heads, tails, np.ones(len(sample)), directed=graph.directed)
 
 
-def _given_points(init: Embedding | ArrayLike, problem: Problem) -> Floats:
+def _given_points(init: Embedding | TreeEmbedding | ArrayLike, problem: Problem) -> Floats:
     names, space = problem.graph.names, problem.space
-    if not isinstance(init, Embedding):
+    if not isinstance(init, Embedding | TreeEmbedding):
         return checked_points(init, names, space)
     if str(init.space) != str(space):
         raise InputError(f"the start is in {init.space}, not in {space}: train in its space")

@@ -91,7 +91,7 @@ class TreeEmbedding(Placement):
         return point
 
     def to_embedding(self) -> Embedding:
-        """An ordinary embedding with `points`, such as `fit` can start from."""
+        """An ordinary embedding of `points`."""
         return Embedding(self.names, self.points, self.space, self.settings)
 
     def dropped_edges(self, graph: GraphLike) -> list[tuple[Name, Name]]:

@@ -19,7 +19,7 @@ from hypembed.trees.margin import (
     scale_for_threshold,
 )
 from hypembed.trees.rooted import RootedTree
-from hypembed.trees.spanning import cheapest_forest, component_labels, spanning_tree
+from hypembed.trees.spanning import component_labels, spanning_tree, strongest_forest
 from hypembed.version import __version__
 
 
@@ -98,9 +98,9 @@ def _named_rows(pairs: Iterable[tuple[Name, Name]]) -> tuple[Names, Integers]:
 
 def _most_counted_tree(names: Names, pairs: Integers) -> RootedTree:
     counted = Graph.from_rows(names, pairs[:, 0], pairs[:, 1], np.ones(len(pairs)))
-    if counted.strengths is None:
+    if not counted.edge_count:
         raise InputError("no pair joins two distinct nodes: give some that do")
-    heads, tails, _ = cheapest_forest(counted, 1 / counted.strengths).edge_rows()
+    heads, tails, _ = strongest_forest(counted).edge_rows()
     firsts = np.unique(component_labels(counted), return_index=True)[1]
     if len(firsts) > 1:
         warn(

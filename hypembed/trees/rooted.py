@@ -1,5 +1,6 @@
 """A tree in relative form: a parent, a length and an angle for each node."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -136,15 +137,27 @@ class RootedTree:
 
 
 def sums_from_root(parents: Integers, values: Floats) -> Floats:
-    """For each row of a forest, the sum of `values` over it and its ancestors.
+    """For each row of a forest, the sum of `values` over it and its ancestors."""
+    sums = values.copy()
+    for rows, above in _doublings(parents):
+        sums[rows] += sums[above]
+    return sums
 
-    Each round doubles how far the sums reach, so a path of a million nodes takes twenty.
-    """
-    sums, reach = values.copy(), parents.copy()
+
+def subtree_sizes(parents: Integers) -> Floats:
+    """For each row of a forest, the number of its descendants, itself included."""
+    sizes = np.ones(len(parents))
+    for rows, above in _doublings(parents):
+        sizes += np.bincount(above, sizes[rows], len(parents))
+    return sizes
+
+
+def _doublings(parents: Integers) -> Iterator[tuple[Integers, Integers]]:
+    """Rows with their ancestors 1, 2, 4, ... edges up: twenty rounds for a path of a million."""
+    reach = parents.copy()
     rows = np.flatnonzero(reach >= 0)
     while len(rows):
         above = reach[rows]
-        sums[rows] += sums[above]
+        yield rows, above
         reach[rows] = reach[above]
         rows = rows[reach[rows] >= 0]
-    return sums

@@ -11,20 +11,30 @@ from hypembed.trees.rooted import RootedTree
 
 
 def spanning_tree(graph: Graph, root: Name | None = None) -> RootedTree:
-    """The graph itself if it is a tree, or else its `spanning_forest`, hung from its centre."""
+    """The graph itself if it is a tree, or else a spanning tree, hung from its centre."""
     _check_connected(graph)
     whole = graph.undirected()
     row = None if root is None else graph.names.row(root)
-    tree = whole if whole.edge_count < graph.node_count else spanning_forest(graph, row)
-    parents = parents_towards(tree, centres(tree) if row is None else np.array([row]))
-    below = np.flatnonzero(parents >= 0)
-    lengths = np.zeros(graph.node_count)
-    lengths[below] = 1 if tree.lengths is None else tree.lengths[_edges_up(tree, parents)]
+    tree = whole if whole.edge_count < graph.node_count else _spanning_forest(graph, row)
+    parents = _parents_towards(tree, _centres(tree) if row is None else np.array([row]))
+    lengths, rising = np.zeros(graph.node_count), parents[tree.heads] == tree.tails
+    lengths[tree.heads[rising]] = 1 if tree.lengths is None else tree.lengths[rising]
     return RootedTree.from_parents(graph.names, parents, lengths)
 
 
-def spanning_forest(graph: Graph, root: int | None = None) -> Graph:
-    """A tree in each component: a directed graph's hierarchy, or else shortest paths.
+def forest_parents(graph: Graph) -> Integers:
+    """The parents in a spanning forest, hung from its centres or, if directed, from its tops."""
+    forest = _spanning_forest(graph)
+    if not graph.directed:
+        return _parents_towards(forest, _centres(forest))
+    # A top has no ancestor. Of several in one component, the best connected is taken.
+    ancestors = np.bincount(_upward_edges(graph)[0], minlength=graph.node_count)
+    merits = np.where(ancestors == 0, graph.degrees, -1.0)
+    return _parents_towards(forest, _greatest_in_groups(component_labels(forest), merits))
+
+
+def _spanning_forest(graph: Graph, root: int | None = None) -> Graph:
+    """A tree in each component: the hierarchy, the strongest edges, or else shortest paths.
 
     The paths lead to `root`, which must then reach every node, or to each component's centre.
     """
@@ -33,13 +43,21 @@ def spanning_forest(graph: Graph, root: int | None = None) -> Graph:
         costs = np.full(len(whole.tails), 2.0)
         heads, tails = _nearest_ancestors(graph)
         costs[whole.find_edges(heads, tails)] = costs[whole.find_edges(tails, heads)] = 1
-        return cheapest_forest(whole, costs)
-    parents = parents_towards(whole, centres(whole) if root is None else np.array([root]))
+        return _cheapest_forest(whole, costs)
+    if whole.strengths is not None:
+        return strongest_forest(whole)
+    parents = _parents_towards(whole, _centres(whole) if root is None else np.array([root]))
     heads, tails = whole.heads, whole.tails
     return whole.with_edges((parents[heads] == tails) | (parents[tails] == heads))
 
 
-def cheapest_forest(graph: Graph, costs: Floats) -> Graph:
+def strongest_forest(graph: Graph) -> Graph:
+    """The maximum spanning forest of an undirected graph with strengths."""
+    ranks = np.unique(np.asarray(graph.strengths), return_inverse=True)[1]
+    return _cheapest_forest(graph, (len(ranks) - ranks).astype(float))
+
+
+def _cheapest_forest(graph: Graph, costs: Floats) -> Graph:
     """The minimum spanning forest of an undirected graph, by a cost above 0 for each edge."""
     heads, tails = csgraph.minimum_spanning_tree(graph.adjacency(costs)).nonzero()
     kept = np.zeros(len(graph.tails), dtype=bool)
@@ -47,7 +65,7 @@ def cheapest_forest(graph: Graph, costs: Floats) -> Graph:
     return graph.with_edges(kept)
 
 
-def centres(graph: Graph) -> Integers:
+def _centres(graph: Graph) -> Integers:
     """In each component of an undirected graph, the node midway between two far ends.
 
     In a tree, no other node has a nearer farthest node.
@@ -64,7 +82,7 @@ def centres(graph: Graph) -> Integers:
     return _greatest_in_groups(components, np.where(midway, graph.degrees, -1.0))
 
 
-def parents_towards(graph: Graph, roots: Integers) -> Integers:
+def _parents_towards(graph: Graph, roots: Integers) -> Integers:
     """Each node's next step on a shortest path to its root, or -1 for a root."""
     found = csgraph.dijkstra(
         graph.adjacency(graph.lengths), indices=roots, min_only=True, return_predecessors=True
@@ -79,13 +97,17 @@ def component_labels(graph: Graph) -> Integers:
 
 def _nearest_ancestors(graph: Graph) -> tuple[Integers, Integers]:
     """Each node with its ancestor that has most ancestors, which in a closure is a parent."""
-    below, above = graph.heads, graph.tails
-    # A hierarchy has fewer roots than leaves, which tells which way its edges point.
-    if np.count_nonzero(np.bincount(below)) < np.count_nonzero(np.bincount(above)):
-        below, above = above, below
+    below, above = _upward_edges(graph)
     ancestors = np.bincount(below, minlength=graph.node_count)
     chosen = _greatest_in_groups(below, ancestors[above].astype(float))
     return below[chosen], above[chosen]
+
+
+def _upward_edges(graph: Graph) -> tuple[Integers, Integers]:
+    """A hierarchy has fewer roots than leaves, which tells which way its edges point."""
+    heads, tails = graph.heads, graph.tails
+    rising = np.count_nonzero(np.bincount(heads)) >= np.count_nonzero(np.bincount(tails))
+    return (heads, tails) if rising else (tails, heads)
 
 
 def _greatest_in_groups(groups: Integers, values: Floats) -> Integers:
@@ -94,10 +116,6 @@ def _greatest_in_groups(groups: Integers, values: Floats) -> Integers:
     np.maximum.at(greatest, groups, values)
     winners = np.flatnonzero(values == greatest[groups])
     return winners[np.unique(groups[winners], return_index=True)[1]]
-
-
-def _edges_up(tree: Graph, parents: Integers) -> Integers:
-    return np.flatnonzero(parents[tree.heads] == tree.tails)
 
 
 def _check_connected(graph: Graph) -> None:

@@ -57,7 +57,7 @@ def test_floats_are_given_within_the_accurate_radius():
     model = embed_tree("tree:5,3", epsilon=0.25)
     plain = model.to_embedding()
     np.testing.assert_allclose(all_pairs(plain), all_pairs(model), atol=1e-7)
-    assert he.fit("tree:5,3", "H2", init=plain, epochs=0).points == pytest.approx(model.points)
+    assert he.fit("tree:5,3", "H2", init=model, epochs=0).points == pytest.approx(model.points)
 
 
 def test_floats_that_would_lose_the_tree_are_refused():
