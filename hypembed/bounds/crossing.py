@@ -118,19 +118,16 @@ def cross(setting: Setting, delta: float) -> Crossover:
         # Without a witness, the ball's own best may be as far from the Bayes risk as the plane's.
         setting.require_witnesses().check(setting.space, _ramp(setting))
     except NotApplicableError as error:
-        reasons, verdict = dict.fromkeys(NAMES, str(error)), "No crossover is proved."
-        return Crossover(
-            problem, assumed, delta, reasons, None, verdict, plane, dict.fromkeys(NAMES), None
-        )
-    sizes = sample_complexity(setting, excess=math.nextafter(plane.excess, 0), delta=delta)
-    guarantee = (
-        f"Every embedding in the Euclidean plane has a risk at least {lower(plane.excess)} above "
-        f"the Bayes risk, and {setting.space} does better. {sizes.guarantee}"
-    )
-    printed = _as_published(setting, plane, delta)
-    return Crossover(
-        problem, assumed, delta, sizes.reasons, sizes.best, guarantee, plane, sizes.samples, printed
-    )
+        reasons, samples = dict.fromkeys(NAMES, str(error)), dict.fromkeys(NAMES)
+        best, verdict, printed = None, "No crossover is proved.", None
+    else:
+        sizes = sample_complexity(setting, excess=math.nextafter(plane.excess, 0), delta=delta)
+        reasons, samples, best, verdict = sizes.reasons, sizes.samples, sizes.best, sizes.guarantee
+        printed = _as_published(setting, plane, delta)
+    if plane is not None and plane.stars:
+        bias = f"at least {lower(plane.excess)} above the Bayes risk"
+        verdict = f"{verdict} Every embedding in the Euclidean plane has a risk {bias}."
+    return Crossover(problem, assumed, delta, reasons, best, verdict, plane, samples, printed)
 
 
 def _plane_bias(setting: Setting) -> PlaneBias:

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from scipy.special import betainc, betaincc
 
-from hypembed.bounds.kl import kl
-from hypembed.bounds.numerics import least_count, rounded_up
+from hypembed.bounds.numerics import least_count, rounded_down, rounded_up
 from hypembed.bounds.theorem import Bound
 from hypembed.bounds.witness import Witnesses
 from hypembed.bounds.witnessed import Recovery
@@ -41,9 +40,9 @@ class SpanningTree(Recovery):
     def failure(self, samples: int) -> float:
         edge, non_edge = self.labels.kinds
         if samples > _MOST_EXACT:
-            middle = (edge.right + non_edge.wrong) / 2
-            chances = [(edge.size, edge.right), (non_edge.size, non_edge.wrong)]
-            return sum(size * math.exp(-samples * kl(middle, one)) for size, one in chances if one)
+            # Chernoff's bound on both tails, with the cut midway between the two means.
+            rate = rounded_down(edge.right * (1 - self.labels.noise) ** 2 / 8)
+            return (edge.size + non_edge.size) * math.exp(-rate * samples)
         best = self._best_cut(samples)
         cuts = range(max(best - 1, 1), min(best + 1, samples) + 1)
         return min(self._missed(samples, cut) + self._intruding(samples, cut) for cut in cuts)

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from dataclasses import replace
 from typing import ClassVar, cast
 
 from hypembed.bounds.numerics import rounded_up
@@ -39,4 +40,6 @@ class Recovery(Witnessed):
     def at(self, samples: int, delta: float) -> Bound:
         failure = min(rounded_up(self.failure(samples)), 1.0)
         excess = 0.0 if failure <= delta else self.setting.loss_range
-        return self._bound(excess, {"failure_probability": max(failure, math.ulp(0.0))})
+        bound = self._bound(excess, {"failure_probability": max(failure, math.ulp(0.0))})
+        # Neither 0 nor the ramp's range of 2 has been rounded.
+        return replace(bound, excess=excess)

@@ -53,8 +53,10 @@ def plot_bounds(
             name: one.at(ball.samples, delta) for name, one in applicable(ball)[0].items()
         }
 
-    middle = math.log10(setting.loss_range) if 0 < setting.loss_range < math.inf else 0.0
-    floor = min(middle - _BELOW_RANGE, math.log10(target) - 1 if target else math.inf)
+    middle = round(math.log10(setting.loss_range)) if 0 < setting.loss_range < math.inf else 0
+    floor = middle - _BELOW_RANGE
+    if target:
+        floor = min(floor, math.floor(math.log10(target)) - 2)
     figure = new_figure(10, 3.8)
     left, right = figure.subplots(1, 2, sharey=True)
     most = min(max(math.log10(setting.samples) + _PAST_SAMPLES, _LEAST_SPAN), 300)
@@ -62,19 +64,24 @@ def plot_bounds(
     widest = setting.with_radius(min(2 * setting.radius, MOST_RADIUS)).radius
     _draw(right, np.linspace(0, widest, _POINTS + 1)[1:], by_radius, floor, target)
     left.set(title=f"{setting.space}, radius {setting.radius:.4g}", xlabel="samples M")
-    left.set(
-        ylabel=f"bound on the excess {setting.loss.name} risk",
-        ylim=(floor - 0.3, middle + _ABOVE_RANGE),
-    )
     right.set(title=f"{setting.space}, M = {upper(setting.samples)}", xlabel="radius R")
-    for axis in (left.xaxis, left.yaxis):
-        axis.set_major_locator(MaxNLocator(7, integer=True))
-        axis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{power:.0f}}}$"))
+    _label_powers(left, floor, middle + _ABOVE_RANGE)
+    left.set_ylabel(f"bound on the excess {setting.loss.name} risk")
     lines = {line.get_label(): line for axes in (right, left) for line in axes.get_lines()}
     figure.legend(handles=lines.values(), loc="outside right center", frameon=False)
     if path is not None:
         save_figure(figure, path)
     return figure
+
+
+def _label_powers(axes: Axes, floor: int, ceiling: int) -> None:
+    def power(exponent: float, _: int = 0) -> str:
+        return f"$10^{{{exponent:.0f}}}$"
+
+    ticks = range(floor, ceiling + 1, math.ceil((ceiling - floor) / 6))
+    axes.set_yticks(ticks, ["0", *map(power, ticks[1:])])
+    axes.set_ylim(floor - 0.3, ceiling)
+    axes.xaxis.set(major_locator=MaxNLocator(7, integer=True), major_formatter=FuncFormatter(power))
 
 
 def _draw(
@@ -89,7 +96,9 @@ def _draw(
     for colour, name in enumerate(NAMES):
         if any(name in found for found in bounds):
             heights = [_height(found.get(name), floor) for found in bounds]
-            axes.plot(places, heights, color=f"C{colour}", label=name.replace("_", " "))
+            # The two bounds that drop to 0 lie on each other, so the one beneath is wider.
+            width = 4 if name == "exact_recovery" else 1.5
+            axes.plot(places, heights, f"C{colour}", linewidth=width, label=name.replace("_", " "))
     ranges = [math.log10(one.loss_range) if one.loss_range else math.nan for one in settings]
     axes.plot(places, ranges, color="0.3", linestyle="--", linewidth=1, label="vacuous above")
     if target:
@@ -99,4 +108,6 @@ def _draw(
 def _height(bound: Bound | None, floor: float) -> float:
     if bound is None:
         return math.nan
-    return floor if bound.log10 is None else bound.log10
+    if bound.log10 is None:
+        return floor
+    return bound.log10 if bound.log10 > floor + 1 else math.nan

@@ -33,11 +33,13 @@ WHOLE = {
     [
         (
             1e-4,
-            "0.00320116 4.18935e-5 4.15734e-5 0.00207867 0.00962732 0.0032258 1.0154 65.5846 0.00764246",
+            "0.00320116 4.18935e-5 4.15734e-5 0.00207867 0.00962732 "
+            "0.0032258 1.0154 65.5846 0.00764246",
         ),
         (
             1e-2,
-            "0.00182249 4.18882e-5 2.36633e-5 0.00118316 0.00682522 0.0032256 2.54035 95.3866 0.435158",
+            "0.00182249 4.18882e-5 2.36633e-5 0.00118316 0.00682522 "
+            "0.0032256 2.54035 95.3866 0.435158",
         ),
     ],
 )
@@ -113,6 +115,10 @@ def test_a_model_is_a_witness_for_a_graph_with_cycles():
 def test_a_saved_construction_is_a_witness_too():
     result = crossover("tree:5,3", witness=embed_tree("tree:5,3", scale="margin"), noise=1e-4)
     assert result.samples["exact_recovery"] == 177_460
+
+
+def test_noise_just_below_one_only_makes_the_crossover_late():
+    assert min(crossover("tree:5,3", noise=1 - 1e-15).samples.values()) > 1e30
 
 
 def largest_packing(tree):
