@@ -15,7 +15,7 @@ from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
 from hypembed.bounds.spanning_tree import SpanningTree
 from hypembed.bounds.theorem import Bound, NotApplicableError, SmallBallError, Theorem
 from hypembed.bounds.variance import Nu
-from hypembed.bounds.wording import promise, upper
+from hypembed.bounds.wording import upper
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_finite, check_fraction, warn
 from hypembed.problem import ProblemOptions
@@ -156,7 +156,7 @@ def sample_complexity(
     best = _least(found)
     guarantee = "No bound reaches this target."
     if best is not None:
-        guarantee = promise(theorems[best].at(found[best], delta), found[best], delta)
+        guarantee = theorems[best].at(found[best], delta).promise(found[best], delta)
     printed = least_count(lambda size: (theorem_1(setting, size, delta) or math.inf) <= excess)
     return SampleSizes(
         *context(setting, "samples"),
@@ -196,7 +196,7 @@ def largest_radius(
     best = _least({name: -one.setting.radius for name, one in found.items()})
     guarantee = "No bound reaches this target at any radius."
     if best is not None:
-        guarantee = promise(found[best].at(setting.samples, delta), setting.samples, delta)
+        guarantee = found[best].at(setting.samples, delta).promise(setting.samples, delta)
     radii = {name: found[name].setting.radius if name in found else None for name in NAMES}
     return Radii(*context(setting, "radius"), delta, reasons, best, guarantee, excess, radii)
 
@@ -254,7 +254,7 @@ def _check_excess(excess: float) -> float:
 
 
 def _bound_guarantee(setting: Setting, best: Bound, delta: float) -> str:
-    sentence = promise(best, setting.samples, delta)
+    sentence = best.promise(setting.samples, delta)
     collapsed = setting.loss.extremes(0.0, 0.0, setting.law.negatives)[0]
     if best.excess >= collapsed:
         return f"{sentence} That is weak: putting every node at one point risks {upper(collapsed)}."

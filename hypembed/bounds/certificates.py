@@ -1,27 +1,25 @@
 """Guarantees on the risk of one trained embedding, from its loss on independent tuples."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
 from hypembed.arrays import Floats, Integers
 from hypembed.bounds.kl import kl_inverse
-from hypembed.bounds.margins import occupied
+from hypembed.bounds.model_witness import occupied
 from hypembed.bounds.numerics import rounded_up
+from hypembed.bounds.recorded import problem_of
 from hypembed.bounds.setting import dissimilarity_range
 from hypembed.bounds.wording import upper
 from hypembed.embedding import Embedding, Placement
 from hypembed.errors import InputError, check_choice, check_count, check_fraction
-from hypembed.evaluation.blocks import aligned
-from hypembed.graphs import Graph, GraphLike, as_graph, read_graph
-from hypembed.losses import LOSSES, LossLike, SeparableLoss
+from hypembed.graphs import GraphLike
 from hypembed.problem import Problem
 from hypembed.progress import progress_bar
 from hypembed.results import Result
 from hypembed.spaces import Space
-from hypembed.trees import TreeEmbedding
 
 KINDS = ("holdout", "training")
 MOST_TUPLES = 1_000_000_000
@@ -114,45 +112,6 @@ def certify(
     return _certificate(model, problem, "holdout", total / count, count, extremes, delta, log_odds)
 
 
-def problem_of(model: Placement, graph: GraphLike, **changes: Any) -> Problem:
-    """The problem that the model was trained on. `changes` replace its loss, threshold or noise."""
-    settings = model.settings
-    if isinstance(model, TreeEmbedding) and model.threshold is not None:
-        # A constructed tree was trained on nothing, but meets the ramp's margin at its threshold.
-        settings = {"loss": "ramp", "threshold": model.threshold} | settings
-    given = {key: value for key, value in changes.items() if value is not None}
-    loss: LossLike | None = given.get("loss", settings.get("loss"))
-    if loss is None or ("loss" not in given and loss not in LOSSES):
-        raise InputError("the model records no built-in loss: name the loss to certify it by")
-    kept = ["law", "noise", "power", "negatives", "squared"]
-    if loss == settings.get("loss"):
-        kept += ["margin", "threshold"]
-    elif issubclass(LOSSES[check_choice("loss", loss, LOSSES)], SeparableLoss):
-        kept += ["threshold"]
-    options: dict[str, Any] = {key: settings.get(key) for key in kept} | given | {"loss": loss}
-    return Problem(training_graph(model, graph), model.space, **options)
-
-
-def training_graph(model: Placement, source: GraphLike) -> Graph:
-    """The graph in the model's order, checked to be the one that the model was trained on."""
-    graph = aligned(read_like(model, source), model)
-    if model.settings.get("graph_fingerprint") not in (None, graph.fingerprint):
-        raise InputError(
-            "this is not the graph that the model was trained on: give that one, with the same "
-            "direction and weights"
-        )
-    return graph
-
-
-def read_like(model: Placement, source: GraphLike) -> Graph:
-    """Read a graph with the direction and the weights that the model's had."""
-    if isinstance(source, Graph) or "graph_fingerprint" not in model.settings:
-        return as_graph(source)
-    settings = model.settings
-    weights = settings.get("weights") or "ignore"
-    return read_graph(source, directed=settings.get("directed"), weights=weights)
-
-
 def _from_training(
     model: Placement, problem: Problem, bits: int | None, delta: float, log_odds: float
 ) -> Certificate:
@@ -174,8 +133,7 @@ def _from_training(
         result = _certificate(
             rounded, problem, "training", mean, len(sample), extremes, delta, cost
         )
-        result.terms["bits"] = depth
-        return result
+        return replace(result, terms=result.terms | {"bits": depth})
 
     return min(map(certify_at, choices), key=lambda certificate: certificate.risk_bound)
 

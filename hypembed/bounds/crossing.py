@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hypembed.bounds.calculator import NAMES, Answer, context, sample_complexity
-from hypembed.bounds.margins import occupied
 from hypembed.bounds.numerics import rounded_down
 from hypembed.bounds.published import NO_GUARANTEE, proposition_2
 from hypembed.bounds.setting import Setting, pose
 from hypembed.bounds.stars import count_stars
 from hypembed.bounds.theorem import NotApplicableError
-from hypembed.bounds.witness import plane_in
+from hypembed.bounds.tree_witness import plane_in
 from hypembed.bounds.wording import lower, upper
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_fraction
@@ -142,27 +141,27 @@ def _ramp(setting: Setting) -> Ramp:
 
 def _fitted_threshold(setting: Setting) -> float:
     witnesses = setting.require_witnesses()
-    if witnesses.model is not None:
-        return sum(witnesses.model_ends(_ramp(setting))) / 2
+    if witnesses.supplied is not None:
+        return sum(witnesses.supplied.ends(squared=True)) / 2
     # Stretching a witness keeps its margin, so a flatter space takes a threshold to scale.
     stretch = max(plane_in(setting.space).scale, 1.0)
-    return (witnesses.tree_threshold() - 1) * stretch**2 + 1
+    return (witnesses.constructed.threshold - 1) * stretch**2 + 1
 
 
 def _fitted_space(setting: Setting) -> Space:
     witnesses = setting.require_witnesses()
-    if witnesses.model is None:
-        radius = witnesses.tree_radius(setting.space, _ramp(setting))
+    if witnesses.supplied is None:
+        radius = witnesses.constructed.radius(setting.space, _ramp(setting))
     else:
-        radius = max(factor.radius for factor in occupied(witnesses.model).factors)
+        radius = max(factor.radius for factor in witnesses.supplied.space.factors)
     return Space(setting.space, float(upper(radius)))
 
 
 def _as_published(setting: Setting, plane: PlaneBias, delta: float) -> float | None:
-    witnesses = setting.require_witnesses()
-    if not witnesses.is_tree:
+    constructed = setting.require_witnesses().constructed
+    if not constructed.is_tree:
         return None
-    radius = embed_tree(witnesses.tree, scale="lemma", epsilon=_LEMMA_EPSILON).radius
+    radius = embed_tree(constructed.tree, scale="lemma", epsilon=_LEMMA_EPSILON).radius
     nodes, nu = setting.statistics.nodes, setting.statistics.nu(Lorentz(2))
     # The paper counts one order of each wrong pair.
     samples = proposition_2(nodes, nu, radius, plane.excess / 2, delta)

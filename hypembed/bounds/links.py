@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hypembed.arrays import Floats, Integers
-from hypembed.bounds.certificates import Certificate, read_like, training_graph
+from hypembed.bounds.certificates import Certificate
 from hypembed.bounds.hypergeometric import holdout_bound
+from hypembed.bounds.recorded import read_like, training_graph
 from hypembed.bounds.wording import upper
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count, check_fraction

@@ -31,7 +31,7 @@ class SpanningTree(Recovery):
     )
 
     def _check_witness(self, witnesses: Witnesses) -> None:
-        self._radius = witnesses.check_learner(self.setting.space, self.ramp)
+        self._radius = witnesses.constructed.learner_radius(self.setting.space, self.ramp)
 
     def at(self, samples: int, delta: float) -> Bound:
         bound = super().at(samples, delta)
@@ -82,9 +82,9 @@ class SpanningTree(Recovery):
 
     def _missed(self, samples: int, cut: int) -> float:
         edge = self.labels.kinds[0]
-        return edge.size * (
-            1.0 if cut > samples else float(betaincc(cut, samples - cut + 1, edge.right))
-        )
+        if cut > samples:
+            return edge.size
+        return edge.size * float(betaincc(cut, samples - cut + 1, edge.right))
 
     def _intruding(self, samples: int, cut: int) -> float:
         non_edge = self.labels.kinds[1]

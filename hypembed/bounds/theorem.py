@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from hypembed.bounds.numerics import least_count, rounded_up
+from hypembed.bounds.wording import upper
 from hypembed.results import Result
+from hypembed.spaces import Factor
 
 if TYPE_CHECKING:
     from hypembed.bounds.setting import Setting
@@ -46,6 +48,17 @@ class Bound(Result):
     reference: str
     terms: dict[str, float]
     assumptions: tuple[str, ...]
+
+    def promise(self, samples: int, delta: float) -> str:
+        """What the bound guarantees, and for which learner, in words."""
+        outcome = f"reaches {self.reference}"
+        if self.excess:
+            outcome = f"has a risk at most {upper(self.excess)} above {self.reference}"
+        caveat = " Gradient descent need not find one." if self.learner == MINIMISER else ""
+        return (
+            f"Except with probability {delta:g} over {upper(samples)} independent tuples, "
+            f"{self.learner} {outcome}.{caveat}"
+        )
 
 
 class Theorem(ABC):
@@ -89,6 +102,14 @@ class Theorem(ABC):
             reference=self.reference,
             terms=terms | {"loss_range": self.setting.loss_range},
             assumptions=("the tuples are independent draws from the law", *self.assumptions),
+        )
+
+
+def check_room(radius: float, host: Factor) -> None:
+    """Refuse a ball that is smaller, by more than rounding, than a witness needs."""
+    if radius > host.radius * (1 + 1e-12):
+        raise SmallBallError(
+            f"the witness needs a radius of {upper(radius)} in {host}: raise the radius to that"
         )
 
 

@@ -98,10 +98,8 @@ def bound(
 ) -> None:
     """Bound the excess risk of learning from M tuples (--samples, or else a million)."""
     from hypembed import bounds
-    from hypembed.bounds.setting import pose
 
-    witness = asking.prepare(graph)
-    setting = pose(counts.subject(graph, reading), space, witness, posing.options())
+    setting = _pose(graph, space, asking, counts, reading, posing)
     result = bounds.bound(setting, delta=asking.delta)
     radii = estimate = None
     if excess is not None:
@@ -129,11 +127,9 @@ def samples(
 ) -> None:
     """Find the least M for a target excess risk. With --samples, the largest radius too."""
     from hypembed import bounds
-    from hypembed.bounds.setting import pose
     from hypembed.bounds.wording import upper
 
-    witness = asking.prepare(graph)
-    setting = pose(counts.subject(graph, reading), space, witness, posing.options())
+    setting = _pose(graph, space, asking, counts, reading, posing)
     result = bounds.sample_complexity(setting, excess=excess, delta=asking.delta)
     radii = None
     if posing.samples is not None:
@@ -181,6 +177,20 @@ def crossover(
         say(f"Induced 6-stars: {result.plane.stars:,}. Bayes risk: {result.plane.bayes_risk:.4g}.")
     _print_answer(result, {"crossover M": _figures(result.samples, upper)})
     _print_published("Proposition 2", result.published)
+
+
+def _pose(
+    graph: str | None,
+    space: str,
+    asking: _Asking,
+    counts: _Counts,
+    reading: Reading,
+    posing: Posing,
+) -> "Setting":
+    from hypembed.bounds.setting import pose
+
+    witness = asking.prepare(graph)
+    return pose(counts.subject(graph, reading), space, witness, posing.options())
 
 
 def _print_bounds(result: "Bounds", radii: "Radii | None", estimate: "Rademacher | None") -> None:

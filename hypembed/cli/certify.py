@@ -1,8 +1,9 @@
 """The `certify` command."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Option
 
@@ -14,9 +15,12 @@ from hypembed.cli.options import (
     Reading,
     SeedOption,
 )
-from hypembed.cli.output import print_facts, say
+from hypembed.cli.output import print_facts, print_json, say
 from hypembed.errors import InputError
 from hypembed.files import check_outputs
+
+if TYPE_CHECKING:
+    from hypembed.bounds.certificates import Certificate
 
 
 @dataclass(frozen=True)
@@ -80,40 +84,51 @@ def certify(
     """Bound a trained model's risk. GRAPH is the one that it was trained on."""
     import hypembed
     from hypembed import bounds
-    from hypembed.bounds.certificates import problem_of
-    from hypembed.bounds.wording import upper
+    from hypembed.bounds.recorded import problem_of
     from hypembed.evaluation.risk import expected_risk
 
-    stray = (
-        _given(links)
-        if test is None
-        else _given(drawing, scoring) | ({"exact": 1} if exact else {})
-    )
-    for option in stray:
-        raise InputError(f"--{option} {'does not go with' if test else 'needs'} --test: drop it")
+    if test is None:
+        _refuse(_given(links), "needs --test")
+    else:
+        _refuse([*_given(drawing, scoring), *["exact"] * exact], "does not go with --test")
     check_outputs([] if out is None else [out], inputs=[model, graph, test])
     embedding = hypembed.load(model)
-    reading = _as_trained(reading, embedding.settings)
-    shared: dict[str, Any] = {"delta": delta, "candidates": candidates, "seed": seed}
-    shared["progress"], risk = False if quiet else None, {}
+    reading, progress = _as_trained(reading, embedding.settings), False if quiet else None
+    shared: dict[str, Any] = {
+        "delta": delta,
+        "candidates": candidates,
+        "seed": seed,
+        "progress": progress,
+    }
+    options, extras = shared | _given(drawing, links), {}
     if test is None:
         problem = problem_of(embedding, reading.read(graph), **_given(scoring))
-        result = bounds.certify(embedding, problem, **_given(drawing), **shared)
+        result = bounds.certify(embedding, problem, **options)
         if exact:
-            risk["exact_risk"] = expected_risk(result.model, problem, progress=shared["progress"])
+            extras["exact_risk"] = expected_risk(result.model, problem, progress=progress)
     else:
-        known, held_out = reading.read(graph), reading.read(test)
-        result = bounds.certify_links(embedding, known, held_out, **_given(links), **shared)
+        result = bounds.certify_links(embedding, reading.read(graph), reading.read(test), **options)
     if out is not None:
         hypembed.save(cast(hypembed.Embedding, result.model), out)
-    facts = result.as_dict() | risk
-    if not as_json:
-        facts |= {"risk_bound": upper(result.risk_bound), "guarantee": None, "terms": None}
-        facts["bits"] = result.terms.get("bits")
-    print_facts(facts, as_json)
-    if not as_json:
-        say("")
-        say(result.guarantee)
+    if as_json:
+        print_json(result.as_dict() | extras)
+    else:
+        _print_certificate(result, extras)
+
+
+def _print_certificate(result: "Certificate", extras: dict[str, float]) -> None:
+    from hypembed.bounds.wording import upper
+
+    facts = {key: result[key] for key in ("kind", "delta", "count", "measured", "vacuous")}
+    bound = {"risk_bound": upper(result.risk_bound)}
+    print_facts(bound | facts | {"bits": result.terms.get("bits")} | extras, as_json=False)
+    say("")
+    say(result.guarantee)
+
+
+def _refuse(options: Iterable[str], why: str) -> None:
+    for option in options:
+        raise InputError(f"--{option} {why}: drop it")
 
 
 def _as_trained(reading: Reading, settings: dict[str, Any]) -> Reading:

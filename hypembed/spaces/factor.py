@@ -84,6 +84,11 @@ class Factor(ABC):
     def with_radius(self, radius: float) -> Self:
         return type(self)(self.dimension, scale=self.scale, radius=radius)
 
+    def stretched(self, ratio: float) -> Self:
+        """This ball with every length multiplied by `ratio`."""
+        scale = min(max(self.scale * ratio, 1 / _MOST_SCALE), _MOST_SCALE)
+        return type(self)(self.dimension, scale=scale, radius=scale * self.unit_radius)
+
     @property
     def curvature(self) -> float:
         return self.curvature_sign / self.scale**2

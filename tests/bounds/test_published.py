@@ -58,6 +58,16 @@ def test_the_printed_slope_on_the_sphere_is_too_small_or_no_number():
         assert steepest == pytest.approx(slope, abs=1e-5)
 
 
+def test_the_printed_variances_are_too_small_on_a_path():
+    nodes, edges, most, least = 3, 4, 2, 1
+    equation_82 = 4 * most / edges
+    equation_83 = 4 / nodes * (nodes - 1 - least) / (nodes - 1 - edges / nodes)
+    equation_84 = most / edges / 2
+    flat, inner = nu(nx.path_graph(3), "E2", noise=0), nu(nx.path_graph(3), "I2", law="skipgram")
+    shares = equation_82 / flat.positive, equation_83 / flat.negative, equation_84 / inner.negative
+    assert shares == pytest.approx((2 / 3, 1 / 2, 2 / 3))
+
+
 def test_the_printed_crossover_misses_its_own_inequality():
     misses = []
     for noise, delta in [(1e-4, 0.05), (1e-4, 2**-10), (1e-2, 0.05), (1e-2, 2**-10)]:

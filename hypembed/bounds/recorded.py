@@ -1,0 +1,50 @@
+"""Recovering a model's problem from what the model records of it."""
+
+from typing import Any
+
+from hypembed.embedding import Placement
+from hypembed.errors import InputError, check_choice
+from hypembed.evaluation.blocks import aligned
+from hypembed.graphs import Graph, GraphLike, as_graph, read_graph
+from hypembed.losses import LOSSES, LossLike, SeparableLoss
+from hypembed.problem import Problem
+from hypembed.trees import TreeEmbedding
+
+
+def problem_of(model: Placement, graph: GraphLike, **changes: Any) -> Problem:
+    """The problem that the model was trained on. `changes` replace its loss, threshold or noise."""
+    settings = model.settings
+    if isinstance(model, TreeEmbedding) and model.threshold is not None:
+        # A constructed tree was trained on nothing, but meets the ramp's margin at its threshold.
+        settings = {"loss": "ramp", "threshold": model.threshold} | settings
+    given = {key: value for key, value in changes.items() if value is not None}
+    loss: LossLike | None = given.get("loss", settings.get("loss"))
+    if loss is None or ("loss" not in given and loss not in LOSSES):
+        raise InputError("the model records no built-in loss: name the loss to certify it by")
+    kept = ["law", "noise", "power", "negatives", "squared"]
+    if loss == settings.get("loss"):
+        kept += ["margin", "threshold"]
+    elif issubclass(LOSSES[check_choice("loss", loss, LOSSES)], SeparableLoss):
+        kept += ["threshold"]
+    options: dict[str, Any] = {key: settings.get(key) for key in kept} | given | {"loss": loss}
+    return Problem(training_graph(model, graph), model.space, **options)
+
+
+def training_graph(model: Placement, source: GraphLike) -> Graph:
+    """The graph in the model's order, checked to be the one that the model was trained on."""
+    graph = aligned(read_like(model, source), model)
+    if model.settings.get("graph_fingerprint") not in (None, graph.fingerprint):
+        raise InputError(
+            "this is not the graph that the model was trained on: give that one, with the same "
+            "direction and weights"
+        )
+    return graph
+
+
+def read_like(model: Placement, source: GraphLike) -> Graph:
+    """Read a graph with the direction and the weights that the model's had."""
+    if isinstance(source, Graph) or "graph_fingerprint" not in model.settings:
+        return as_graph(source)
+    settings = model.settings
+    weights = settings.get("weights") or "ignore"
+    return read_graph(source, directed=settings.get("directed"), weights=weights)
