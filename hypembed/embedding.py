@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,11 @@ from hypembed.arrays import Floats, Integers
 from hypembed.errors import InputError, check_count
 from hypembed.names import Name, Names
 from hypembed.spaces import Space, SpaceLike
+
+if TYPE_CHECKING:
+    from hypembed.compiled.distances import DistanceTable
+
+_NODES_WORTH_COMPILING = 3000
 
 
 class Neighbor(NamedTuple):
@@ -100,8 +105,17 @@ class Embedding(Placement):
         chart: Floats = self.space.to_chart(self.points)
         return chart
 
+    @cached_property
+    def _table(self) -> "DistanceTable":
+        from hypembed.compiled.distances import DistanceTable
+
+        return DistanceTable(self.space, self._chart)
+
     def dissimilarities_from(self, rows: Integers) -> Floats:
-        return self.space.measure_every_pair(self._chart[rows], self._chart)
+        # Loading the kernel takes longer than NumPy needs for a small model's whole matrix.
+        if len(self) < _NODES_WORTH_COMPILING:
+            return self.space.measure_every_pair(self._chart[rows], self._chart)
+        return self._table.rows(rows)
 
     def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
         values: Floats = self.space.measure(self._chart[heads], self._chart[tails])

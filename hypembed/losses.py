@@ -118,12 +118,35 @@ class Ramp(SeparableLoss):
         return (excess + 1).clip(min=0, max=1)
 
 
-@dataclass(frozen=True, kw_only=True)
-class CustomLoss(Loss):
-    """A user's function of two torch tensors, which gives the loss of each tuple.
+class _Unbounded(Loss):
+    """A loss with no known slope or range, on which no bound can rest."""
 
-    Nothing is known of its slopes or its range, so no bound can rest on it.
+    def lipschitz(self, negatives: int) -> tuple[float, float]:
+        return math.inf, math.inf
+
+    def extremes(self, least: float, most: float, negatives: int) -> tuple[float, float]:
+        return -math.inf, math.inf
+
+
+@dataclass(frozen=True, kw_only=True)
+class PathDistortion(_Unbounded):
+    """Σ |s - 1| over all of a tuple's pairs, where s is distance over shortest path.
+
+    Its pairs are uniform ones, not edges and non-edges. Squared, it is the loss of Gu et al.,
+    "Learning Mixed-Curvature Representations in Product Spaces".
     """
+
+    squared: bool = False
+
+    name = "distortion"
+
+    def value(self, positive: Array, negatives: Array) -> Array:
+        return abs(positive - 1) + abs(negatives - 1).sum(axis=-1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomLoss(_Unbounded):
+    """A user's function of two torch tensors, which gives the loss of each tuple."""
 
     function: Callable[[Array, Array], Array]
     squared: bool = False
@@ -139,15 +162,9 @@ class CustomLoss(Loss):
             )
         return values
 
-    def lipschitz(self, negatives: int) -> tuple[float, float]:
-        return math.inf, math.inf
-
-    def extremes(self, least: float, most: float, negatives: int) -> tuple[float, float]:
-        return -math.inf, math.inf
-
 
 LOSSES: dict[str, type[Loss]] = {
-    loss.name: loss for loss in (Softmax, Logistic, Hinge, MarginRanking, Ramp)
+    loss.name: loss for loss in (Softmax, Logistic, Hinge, MarginRanking, Ramp, PathDistortion)
 }
 LossLike: TypeAlias = str | Loss | Callable[[Array, Array], Array]
 
@@ -165,6 +182,8 @@ def make_loss(loss: LossLike, *, has_distance: bool, **settings: Any) -> Loss:
         if issubclass(kind, SeparableLoss) and not has_distance:
             # Few vectors can all be at obtuse angles, so non-edges need room above zero.
             given.setdefault("threshold", -SeparableLoss.threshold)
+    if kind is PathDistortion and not has_distance:
+        raise InputError("an inner product has no distance to match: use E, H or S")
     for key in given.keys() - {field.name for field in fields(kind)}:
         raise InputError(f"the {kind.name} loss has no {key}: drop it, or choose another loss")
     return kind(**given)

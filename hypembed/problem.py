@@ -11,7 +11,7 @@ import numpy as np
 from hypembed.arrays import Integers
 from hypembed.errors import InputError, check_count
 from hypembed.graphs import Graph, GraphLike, as_graph
-from hypembed.losses import Loss, LossLike, make_loss
+from hypembed.losses import Loss, LossLike, PathDistortion, make_loss
 from hypembed.sampling.laws import Law, make_law
 from hypembed.sampling.pairs import PairLaw
 from hypembed.sampling.supplied import SuppliedSample, sample_rows
@@ -20,6 +20,7 @@ from hypembed.spaces import Radius, Space, SpaceLike
 
 MOST_DRAWN_PAIRS = 500_000_000
 _PAIRS_AT_A_TIME = 1_000_000
+_PATH_PAIRS = 8
 
 
 class ProblemOptions(TypedDict, total=False):
@@ -45,8 +46,8 @@ class Problem:
         graph: The graph whose pairs are drawn.
         space: The space, such as "H5" or "H2:-4xS3".
         radius: The greatest distance from the origin, for all factors or for each.
-        loss: "softmax" (the default), "logistic", "hinge", "margin", "ramp", or a function that
-            takes torch tensors of shapes (M,) and (M, K) and gives each tuple's loss.
+        loss: "softmax" (the default), "logistic", "hinge", "margin", "ramp", "distortion", or a
+            function that takes torch tensors of shapes (M,) and (M, K) and gives each tuple's loss.
         threshold: θ of the logistic, hinge and ramp losses: 4, or -4 for an inner product.
         margin: The margin of the margin loss: 1.
         squared: Whether the loss takes squared distances. All but softmax and a function do.
@@ -79,21 +80,44 @@ class Problem:
             margin=options.get("margin"),
             squared=options.get("squared"),
         )
+        if isinstance(loss, PathDistortion):
+            options = _path_options(options)
         samples, supplied, negatives = _sample(graph, options)
         law = make_law(options.get("law"), negatives, options.get("noise"), options.get("power"))
         vars(self).update(
             graph=graph, space=space, loss=loss, law=law, samples=samples, supplied=supplied
         )
 
+    @property
+    def draws_from_laws(self) -> bool:
+        """Whether tuples come from `positive` and `negative`, and not from a user or from paths."""
+        return self.supplied is None and not isinstance(self.loss, PathDistortion)
+
+    def check_trainable(self) -> None:
+        """Refuse a graph that has no pair of a kind that training needs."""
+        if self.draws_from_laws:
+            _ = self.negative
+        else:
+            self.law.positive(self.graph)
+
     @cached_property
     def positive(self) -> PairLaw:
         """The law of a tuple's positive pair."""
-        return self.law.positive(self.graph)
+        return self._pair_law.positive(self.graph)
 
     @cached_property
     def negative(self) -> PairLaw:
         """The law of each of a tuple's negative pairs."""
-        return self.law.negative(self.graph)
+        return self._pair_law.negative(self.graph)
+
+    @property
+    def _pair_law(self) -> Law:
+        if isinstance(self.loss, PathDistortion):
+            raise InputError(
+                "the distortion loss has no positive or negative pairs, so no law, risk or bound "
+                "of them: choose another loss"
+            )
+        return self.law
 
     @cached_property
     def tables(self) -> tuple[PairTable, PairTable]:
@@ -127,6 +151,14 @@ class Problem:
             "weights": graph.weights,
             "graph_fingerprint": graph.fingerprint,
         }
+
+
+def _path_options(options: ProblemOptions) -> ProblemOptions:
+    for option in ("law", "noise", "power", "samples"):
+        if options.get(option) not in (None, "uniform", 0):
+            raise InputError(f"the distortion loss draws uniform pairs afresh: drop {option}")
+    given = options.get("negatives")
+    return {"negatives": _PATH_PAIRS - 1 if given is None else given}
 
 
 def _sample(

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import stats
 
 import hypembed as he
-from hypembed.training.compiled.engine import CompiledEngine
+from hypembed.training.compiled_engine import CompiledEngine
+from hypembed.training.engine import Sample, Stretch
 from hypembed.training.options import resolve_training
 from hypembed.training.torch_engine import TorchEngine
 
@@ -17,18 +18,22 @@ AWKWARD_NAMES = ["007", "7", "NA", "null", "New York", "é", "=1+1", "<b>"]
 
 
 def make_engine(name, problem, points, **options):
-    """An engine whose every draw is the problem's supplied sample, if it has one."""
-    arguments = problem, problem.space.to_chart(points), problem.supplied, np.random.default_rng(0)
-    if name == "compiled":
-        return CompiledEngine(*arguments, threads=1)
-    return TorchEngine(*arguments, resolve_training(problem, {"engine": "torch", **options}))
+    training = resolve_training(problem, {"engine": name, "threads": 1, **options})
+    kind = {"compiled": CompiledEngine, "torch": TorchEngine}[name]
+    return kind(problem, problem.space.to_chart(points), np.random.default_rng(0), training)
+
+
+def stretch_of(problem, tuples, rate, multipliers=None):
+    """A stretch whose every draw is from the problem's supplied sample, if it has one."""
+    sample = None if problem.supplied is None else Sample(problem.supplied, multipliers)
+    return Stretch(tuples, rate, problem.space, sample)
 
 
 def one_step(name, space, points, pairs, rate, options=None, **problem_options):
     """The points after one step on the tuple `pairs`, and that tuple's loss."""
     problem = he.Problem(nx.path_graph(len(points)), space, samples=[pairs], **problem_options)
     engine = make_engine(name, problem, points, **(options or {}))
-    loss = engine.run(1, rate)
+    loss = engine.run(stretch_of(problem, 1, rate)).loss
     return problem.space.from_chart(engine.chart()), loss
 
 

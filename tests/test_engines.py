@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import hypembed as he
-from tests.helpers import LAWS, LOSSES, make_engine, one_step, python, random_points
+from tests.helpers import LAWS, LOSSES, make_engine, one_step, python, random_points, stretch_of
 
 # A repeated pair, a pair in both orders, a self pair, and a negative with a head of its own.
 TUPLE = [(0, 1), (0, 2), (0, 2), (3, 4), (1, 0), (5, 5), (2, 3)]
@@ -62,7 +62,7 @@ def test_adam_matches_geoopt(text):
     module = he.nn.SpaceEmbedding.from_embedding(he.Embedding(range(3), points, space))
     optimizer = geoopt.optim.RiemannianAdam(module.parameters(), lr=0.01)
     for _ in range(20):
-        engine.run(1, 0.01)
+        engine.run(stretch_of(problem, 1, 0.01))
         optimizer.zero_grad()
         distances = module.dissimilarity(torch.tensor(0), torch.tensor([1, 2]))
         problem.loss.value(distances[0], distances[1:]).backward()
@@ -90,7 +90,10 @@ def on_meta(monkeypatch):
     def build(space, optimizer="sgd", **options):
         problem = he.Problem("karate", space, **options)
         points = random_points(problem.space, 34)
-        return make_engine("torch", problem, points, device="meta", optimizer=optimizer)
+        training = {"device": "meta", "optimizer": optimizer, "learn_curvature": "S" in space}
+        engine = make_engine("torch", problem, points, **training)
+        engine.prepare(stretch_of(problem, 1, 0.1))
+        return engine
 
     return build
 
@@ -140,6 +143,7 @@ def test_a_gpu_trains_and_a_step_never_waits_for_it(optimizer):
     assert he.evaluate(model, "karate").map > 0.8
     problem = he.Problem("karate", "H5", law="degree", noise=0.1)
     engine = make_engine("torch", problem, model.points, device="cuda", optimizer=optimizer)
+    engine.prepare(stretch_of(problem, 1, 0.1))
     torch.cuda.set_sync_debug_mode("error")
     try:
         assert engine.step(64, 0.1).is_cuda
@@ -153,14 +157,14 @@ def test_a_second_process_compiles_nothing():
 import sys, hypembed as he
 he.fit("lesmis", "E3xS2", loss="hinge", law="degree", epochs=1)
 he.fit("karate", "I4", samples=100, epochs=1)
-from hypembed.training.compiled.kernel import train
+from hypembed.compiled.kernel import train
 print(len(train.stats.cache_hits), len(train.stats.cache_misses), "torch" in sys.modules)
 """
     assert python(code) == "1 0 False"
 
 
 def test_an_edit_to_an_inlined_file_recompiles(tmp_path):
-    shutil.copy(Path(he.__file__).parent / "training/compiled/compiling.py", tmp_path)
+    shutil.copy(Path(he.__file__).parent / "compiled/compiling.py", tmp_path)
     (tmp_path / "entry.py").write_text(
         "from compiling import kernel\nfrom part import part\n"
         "@kernel\ndef entry():\n    return part()\n"

@@ -174,9 +174,10 @@ def test_the_bar_shows_the_loss_on_standard_error(capsys):
 
 
 def test_the_schedule_spends_every_positive_and_rises_then_falls():
-    counts, rates = zip(*stretches(12_345, 100, 0.5), strict=True)
+    counts, rates = zip(*stretches(12_345, 50, 100), strict=True)
     assert sum(counts) == 12_345
-    assert max(rates) == rates[len(rates) // 3] == 0.5
+    assert max(rates) == rates[len(rates) // 3] == 1
+    assert max(counts) == 50
     assert 0 < max(rates[0], rates[-1]) < 0.05
 
 

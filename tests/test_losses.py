@@ -5,7 +5,8 @@ import pytest
 import torch
 
 import hypembed as he
-from hypembed.training.compiled.slopes import LOSS_CODES, loss_and_slopes, loss_parameter
+from hypembed.compiled.layout import objective
+from hypembed.compiled.slopes import finish, negative_term, thinned
 from tests.helpers import LOSSES
 
 
@@ -33,17 +34,27 @@ def test_values_worked_by_hand(name, expected):
         assert value.item() == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize("name", [*LOSSES, "distortion"])
 @pytest.mark.parametrize("spread", [2, 2000])
 def test_compiled_slopes_are_the_derivatives_of_the_value(name, spread):
-    loss, slopes = make(name), np.zeros(4)
-    for values in 4 + spread * np.random.default_rng(0).normal(size=(50, 4)):
+    loss = make(name)
+    target = objective(he.Space("E2"), loss, exact=True)
+    for values in 3 + spread * np.random.default_rng(0).normal(size=(50, 4)):
         leaf = torch.tensor(values, requires_grad=True)
         expected = loss.value(leaf[0], leaf[1:])
         expected.backward()
-        value = loss_and_slopes(LOSS_CODES[type(loss)], loss_parameter(loss), values, slopes)
+        codes, known = (target.loss, target.parameter), (values[0], values.min())
+        terms, slopes = np.array([negative_term(*codes, one, *known) for one in values[1:]]).T
+        value, positive_slope, multiplier = finish(*codes, *known, terms.sum(), slopes.sum())
         assert value == pytest.approx(expected.item())
-        np.testing.assert_allclose(slopes, leaf.grad, atol=1e-12)
+        np.testing.assert_allclose([positive_slope, *multiplier * slopes], leaf.grad, atol=1e-12)
+
+
+@pytest.mark.parametrize("slope", [-0.5, -0.02, 0, 0.001, 0.03])
+def test_thinning_keeps_the_mean_slope(slope):
+    outcomes = [thinned(slope, 0.03, chance) for chance in (np.arange(3000) + 0.5) / 3000]
+    assert np.mean(outcomes) == pytest.approx(slope)
+    assert all(outcome == 0 or abs(outcome) >= 0.03 for outcome in outcomes)
 
 
 @pytest.mark.parametrize("name", LOSSES)

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hypembed as he
-from hypembed.training.compiled.drawing import draw_tuple
-from hypembed.training.compiled.engine import tuple_source
+from hypembed.compiled.drawing import draw_negatives, draw_positives
+from hypembed.training.compiled_engine import tuple_source
 from tests.helpers import LAWS, fit_of_counts, make_engine, random_points
 
 DRAWS = 40_000
@@ -23,19 +23,20 @@ GRAPHS = {
 
 @numba.njit
 def _draw_compiled(source, state, sample):
-    for one in sample:
-        draw_tuple(source, state, one[0], one[1])
+    origins = np.zeros(0, np.uint32)
+    draw_positives(source, state, sample[0], sample[1], origins)
+    draw_negatives(source, state, sample[0], sample[1], origins)
 
 
 def draw(drawer, problem, count):
     if drawer == "numpy":
         return problem.draw(count, seed=1)
     if drawer == "compiled":
-        sample = np.zeros((count, 2, 1 + problem.law.negatives), dtype=np.uint32)
-        _draw_compiled(tuple_source(problem, None), np.ones(1, np.uint64), sample)
-        return sample.transpose(0, 2, 1)
+        sample = np.zeros((2, count, 1 + problem.law.negatives), dtype=np.uint32)
+        _draw_compiled(tuple_source(problem), np.ones(1, np.uint64), sample)
+        return sample.transpose(1, 2, 0)
     engine = make_engine("torch", problem, random_points(problem.space, problem.graph.node_count))
-    head, tail, heads, tails = engine.draw(count)
+    (head, tail, heads, tails), _ = engine.draw(count)
     ends = torch.cat([head, heads.expand_as(tails)], dim=1), torch.cat([tail, tails], dim=1)
     return torch.stack(ends, dim=-1).numpy()
 
@@ -141,10 +142,10 @@ def test_the_one_non_edge_of_a_dense_graph_is_found_without_searching(law, drawe
 @pytest.mark.parametrize("graph", [nx.star_graph(200), nx.path_graph(201)], ids=["hub", "path"])
 def test_a_hub_takes_no_more_random_numbers_than_a_path(graph):
     problem = he.Problem(graph, "E2", law="degree", negatives=50)
-    state, sample = np.zeros(1, np.uint64), np.zeros((1000, 2, 51), dtype=np.uint32)
-    _draw_compiled(tuple_source(problem, None), state, sample)
+    state, sample = np.zeros(1, np.uint64), np.zeros((2, 1000, 51), dtype=np.uint32)
+    _draw_compiled(tuple_source(problem), state, sample)
     numbers_taken = int(state[0]) * pow(0x9E3779B97F4A7C15, -1, 2**64) % 2**64
-    assert 52_000 <= numbers_taken <= 53_000
+    assert 51_000 <= numbers_taken <= 52_000
 
 
 def test_a_supplied_sample_is_read_by_name_from_a_list_or_a_file(tmp_path):

@@ -29,7 +29,7 @@ class _Training:
         int | None, Option(help="Each is as many positives as there are ordered edges.")
     ] = None
     rate: Annotated[float | None, Option(help="The peak learning rate.")] = None
-    init: Annotated[str, Option(help="The start: auto, spectral or random.")] = "auto"
+    init: Annotated[str, Option(help="The start: auto, spectral, tree or random.")] = "auto"
     seed: SeedOption = 0
     threads: ThreadsOption = None
     engine: Annotated[
@@ -38,6 +38,9 @@ class _Training:
     device: Annotated[str | None, Option(help="cpu, or a torch device such as cuda.")] = None
     optimizer: Annotated[str | None, Option(help="sgd, or adam on the torch engine.")] = None
     batch_size: Annotated[int | None, Option(help="Tuples a step on the torch engine.")] = None
+    learn_curvature: Annotated[
+        bool, Option("--learn-curvature", help="Also learn each curved factor's curvature.")
+    ] = False
 
 
 def embed(

@@ -79,7 +79,8 @@ class Posing:
         Option(help="The greatest distance from the origin: one number, or one for each factor."),
     ] = None
     loss: Annotated[
-        str | None, Option(help="softmax (the default), logistic, hinge, margin or ramp.")
+        str | None,
+        Option(help="softmax (the default), logistic, hinge, margin, ramp or distortion."),
     ] = None
     threshold: Annotated[
         float | None, Option(help="Of the logistic, hinge and ramp losses: 4, or -4 in I.")

@@ -1,24 +1,23 @@
 """`fit`: one entry point over both engines."""
 
-import math
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from importlib.metadata import version
-from typing import Any, Protocol, Unpack, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
 from hypembed.embedding import Embedding
 from hypembed.errors import InputError, check_count, warn
 from hypembed.graphs import GraphLike
 from hypembed.losses import Ramp
 from hypembed.machine import check_memory
 from hypembed.problem import Problem, ProblemOptions
-from hypembed.progress import progress_bar
 from hypembed.spaces import SpaceLike
+from hypembed.training.engine import Engine
 from hypembed.training.options import Training, TrainingOptions, resolve_training
-from hypembed.training.schedule import stretches
+from hypembed.training.running import run_engine, sample_supply
 from hypembed.training.starts import Init, make_start
 from hypembed.version import __version__
 
@@ -28,14 +27,6 @@ _STILL = 1e-12
 
 class FitOptions(ProblemOptions, TrainingOptions, total=False):
     pass
-
-
-class Engine(Protocol):
-    def run(self, count: int, rate: float) -> float:
-        """Train on `count` tuples and return their mean loss."""
-
-    def chart(self) -> Floats:
-        """The current points, in the space's chart."""
 
 
 def fit(
@@ -62,6 +53,7 @@ def fit(
         engine: "compiled", or "torch", which is the default whenever another option needs it.
         device: Where the torch engine runs, such as "cuda".
         optimizer: "sgd" or, on the torch engine, "adam".
+        learn_curvature: Also learn the curvature of each H and S factor, from the one given.
         batch_size: The tuples in each step of the torch engine.
     """
     problem, training = _resolve(graph, space, options)
@@ -71,15 +63,17 @@ def fit(
     if sample is None and problem.samples is not None:
         sample = problem.draw(problem.samples, sample_generator)
     start_name, start = make_start(init, problem, sample, start_generator)
-    engine = _make_engine(problem, start, sample, generator, training)
+    engine = _engine_class(training)(problem, start, generator, training)
+    unmoved = problem.space.confine(engine.chart()).copy()
 
     began = time.perf_counter()
     positives = training.epochs * len(problem.graph.tails)
-    losses = _train(engine, problem, positives, training.rate, progress)
+    samples = sample_supply(problem, sample, sample_generator)
+    trained_space, losses = run_engine(engine, problem, training, samples, progress)
     chart = problem.space.confine(engine.chart())
     seconds = time.perf_counter() - began
 
-    if positives and np.abs(chart - start).max() < _STILL:
+    if positives and np.allclose(chart, unmoved, rtol=_STILL, atol=_STILL):
         _warn_of_stillness(problem)
     settings = {
         **problem.settings(),
@@ -90,9 +84,9 @@ def fit(
         "seconds": seconds,
         "versions": _versions(training),
     }
-    points = problem.space.from_chart(chart)
+    points = trained_space.from_chart(chart)
     return Embedding(
-        problem.graph.names, points, problem.space, settings, losses=losses, sample=sample
+        problem.graph.names, points, trained_space, settings, losses=losses, sample=sample
     )
 
 
@@ -113,8 +107,7 @@ def _resolve(
     problem.space.check_accurate()
     training = resolve_training(problem, cast(TrainingOptions, chosen))
     _check_size(problem, training)
-    if problem.supplied is None:
-        _ = problem.negative  # Refuses a graph that has nothing to draw.
+    problem.check_trainable()
     return problem, training
 
 
@@ -128,38 +121,15 @@ def _check_size(problem: Problem, training: Training) -> None:
     )
 
 
-def _make_engine(
-    problem: Problem,
-    start: Floats,
-    sample: Integers | None,
-    generator: np.random.Generator,
-    training: Training,
-) -> Engine:
+def _engine_class(training: Training) -> Callable[..., Engine]:
     # Each engine is slow to import, so only the one in use is loaded.
     if training.engine == "torch":
         from hypembed.training.torch_engine import TorchEngine
 
-        return TorchEngine(problem, start, sample, generator, training)
-    from hypembed.training.compiled.engine import CompiledEngine
+        return TorchEngine
+    from hypembed.training.compiled_engine import CompiledEngine
 
-    return CompiledEngine(problem, start, sample, generator, training.threads)
-
-
-def _train(
-    engine: Engine, problem: Problem, positives: int, peak_rate: float, progress: bool | None
-) -> list[float]:
-    losses = []
-    coordinates_each = (2 + problem.law.negatives) * (16 + problem.space.width)
-    with progress_bar(f"training {problem.space}", positives, progress) as advance:
-        for count, rate in stretches(positives, coordinates_each, peak_rate):
-            losses.append(engine.run(count, rate))
-            if not math.isfinite(losses[-1]):
-                raise InputError(
-                    f"the {problem.loss.name} loss became {losses[-1]}: make sure that it and its "
-                    "slope are finite at every distance, zero included"
-                )
-            advance(count, f"loss {losses[-1]:.4f}")
-    return losses
+    return CompiledEngine
 
 
 def _warn_of_stillness(problem: Problem) -> None:

@@ -17,20 +17,20 @@ class RowSGD:
     """Steps along the gradient. `chart` is a view of the factor's columns, updated in place."""
 
     def __init__(self, factor: Factor, chart: Tensor) -> None:
-        self._factor, self._chart, self._steps = factor, chart, STEPS[type(factor)]
+        self.factor, self._chart, self._steps = factor, chart, STEPS[type(factor)]
 
     def update(self, rows: Tensor, partials: Tensor, rate: float) -> None:
         points = self._chart[rows]
-        gradient = self._steps.gradient(points, partials) / self._factor.scale
+        gradient = self._steps.gradient(points, partials) / self.factor.scale
         step = self._step(rows, points, gradient, rate)
-        self._chart[rows] = self._factor.confine(self._steps.move(points, step))
+        self._chart[rows] = self.factor.confine(self._steps.move(points, step))
 
     def _step(self, rows: Tensor, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
         return self._against(gradient, rate)
 
     def _against(self, direction: Tensor, rate: float) -> Tensor:
         """The step against `direction`, in the unit model and cut to the longest allowed."""
-        factor = self._factor
+        factor = self.factor
         step: Tensor = shortened(direction * (-rate / factor.scale), factor.unit_longest_step)
         return step
 

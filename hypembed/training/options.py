@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 from hypembed.errors import InputError, check_choice, check_count, check_positive
 from hypembed.graphs import Graph
-from hypembed.losses import LOSSES, Softmax
+from hypembed.losses import LOSSES, PathDistortion, Softmax
 from hypembed.machine import check_threads
 from hypembed.problem import Problem
 from hypembed.spaces import Euclidean, Sphere
@@ -30,6 +30,7 @@ class TrainingOptions(TypedDict, total=False):
     device: str | None
     optimizer: str | None
     batch_size: int | None
+    learn_curvature: bool | None
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Training:
     device: str
     optimizer: str
     batch_size: int
+    learn_curvature: bool
 
 
 def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
@@ -66,6 +68,7 @@ def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
         device=device,
         optimizer=optimizer,
         batch_size=check_count("the batch size", batch_size, most=2**24),
+        learn_curvature=bool(given.get("learn_curvature")),
     )
 
 
@@ -80,13 +83,16 @@ def _rate(problem: Problem, optimizer: str) -> float:
     if optimizer == "adam":
         return 0.2
     space, loss = problem.space, problem.loss
+    if isinstance(loss, PathDistortion):
+        return 0.3
     # A squared distance's gradient grows with the distance; a softmax's slopes sum to at most 2.
-    rate = 0.05 if loss.squared and space.has_distance else 0.1
+    squared = loss.squared and space.has_distance
     if not isinstance(loss, Softmax):
-        return rate
+        return 0.05 if squared else 0.1
+    if squared:
+        return 0.15
     # Without negative curvature, points have much further to go.
-    roomy = all(isinstance(factor, Euclidean | Sphere) for factor in space.factors)
-    return round(rate * (10 if roomy and not loss.squared else 3), 3)
+    return 1.0 if all(isinstance(factor, Euclidean | Sphere) for factor in space.factors) else 0.4
 
 
 def _threads(problem: Problem) -> int:

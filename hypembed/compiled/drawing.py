@@ -1,0 +1,135 @@
+"""Drawing tuples from the tables that `hypembed.sampling.tables` describes, on the CPU or CUDA."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hypembed.arrays import Array
+from hypembed.compiled.compiling import inlined
+from hypembed.sampling.tables import PairTable
+
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+# Stepping over each of up to so many excluded tails is quicker than a binary search among them.
+_SHORT_ROW = 24
+
+
+class Source(NamedTuple):
+    """Where tuples come from: `sample` if it has any, and otherwise the two laws."""
+
+    positive: PairTable
+    negative: PairTable
+    keeps_head: bool
+    sample: Array
+    multipliers: Array  # of the dissimilarity of each of the sample's pairs, or empty
+
+
+@inlined
+def uniform(state: Array) -> float:
+    """The next number in [0, 1) from Steele, Lea and Flood's SplitMix64."""
+    state[0] += _STRIDE
+    return _scrambled(state[0])
+
+
+@inlined
+def _scrambled(bits: np.uint64) -> float:
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> np.uint64(31)
+    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+
+@inlined
+def draw_positives(
+    source: Source, state: Array, heads: Array, tails: Array, origins: Array
+) -> None:
+    """Fill the first column of `heads` and `tails`, which have a row for each tuple.
+
+    `origins` gets each tuple's place in the sample, if there is one.
+    """
+    sample = source.sample
+    for one in range(len(heads)):
+        if len(sample):
+            origins[one] = origin = int(uniform(state) * len(sample))
+            heads[one, 0], tails[one, 0] = sample[origin, 0, 0], sample[origin, 0, 1]
+        else:
+            heads[one, 0], tails[one, 0] = _draw_pair(source.positive, state)
+
+
+@inlined
+def draw_negatives(
+    source: Source, state: Array, heads: Array, tails: Array, origins: Array
+) -> None:
+    """Fill the other columns, after `draw_positives`."""
+    table, sample, pairs = source.negative, source.sample, heads.shape[1]
+    for one in range(len(heads)):
+        if len(sample):
+            for pair in range(1, pairs):
+                heads[one, pair] = sample[origins[one], pair, 0]
+                tails[one, pair] = sample[origins[one], pair, 1]
+        elif source.keeps_head:
+            head = int(heads[one, 0])
+            if table.open_weights[head] == 0:
+                head = _locate(table.head_ends, 0, len(table.head_ends), uniform(state))
+            for pair in range(1, pairs):
+                heads[one, pair] = head
+            _draw_tails(table, head, state, tails[one, 1:])
+        else:
+            for pair in range(1, pairs):
+                heads[one, pair], tails[one, pair] = _draw_pair(table, state)
+
+
+@inlined
+def _draw_pair(table: PairTable, state: Array) -> tuple[int, int]:
+    if table.edge_share < 1 and uniform(state) >= table.edge_share:
+        head = _locate(table.head_ends, 0, len(table.head_ends), uniform(state))
+        return head, _draw_tail(table, head, state)
+    if table.even_edges:
+        edge = int(uniform(state) * len(table.edge_tails))
+    else:
+        edge = _locate(table.edge_ends, 0, len(table.edge_ends), uniform(state))
+    return int(table.edge_heads[edge]), int(table.edge_tails[edge])
+
+
+@inlined
+def _draw_tails(table: PairTable, head: int, state: Array, tails: Array) -> None:
+    start, stop = table.skip_offsets[head], table.skip_offsets[head + 1]
+    if not table.even_tails or stop - start > _SHORT_ROW:
+        for pair in range(len(tails)):
+            tails[pair] = _draw_tail(table, head, state)
+        return
+    # The usual case. Loops with no search and no carried state run on the vector unit.
+    counter, open_weight = state[0], float(table.open_weights[head])
+    for pair in range(len(tails)):
+        tails[pair] = int(_scrambled(counter + np.uint64(pair + 1) * _STRIDE) * open_weight)
+    state[0] = counter + np.uint64(len(tails)) * _STRIDE
+    for skip in range(start, stop):
+        excluded = np.uint32(table.skip_keys[skip] - head * table.tail_ends[-1] + skip - start)
+        for pair in range(len(tails)):
+            tails[pair] += np.uint32(tails[pair] >= excluded)
+
+
+@inlined
+def _draw_tail(table: PairTable, head: int, state: Array) -> int:
+    position = int(uniform(state) * table.open_weights[head])
+    start, stop = table.skip_offsets[head], table.skip_offsets[head + 1]
+    passed = _locate(table.skip_keys, start, stop, head * table.tail_ends[-1] + position)
+    position += int(table.skipped[passed] - table.skipped[start])
+    if table.even_tails:
+        return position
+    return _locate(table.tail_ends, 0, len(table.tail_ends), position)
+
+
+@inlined
+def _locate(ends: Array, start: int, stop: int, value: float) -> int:
+    """The first position from `start` whose end is above `value`, or else `stop`.
+
+    The comparisons feed arithmetic, not branches, which random values would keep mispredicting.
+    """
+    size = stop - start
+    if size == 0:
+        return start
+    while size > 1:
+        half = size >> 1
+        start += half * (ends[np.uint64(start + half - 1)] <= value)
+        size -= half
+    return start + int(ends[np.uint64(start)] <= value)

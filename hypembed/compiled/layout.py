@@ -1,0 +1,121 @@
+"""How a problem is laid out for the kernels: codes for its geometries and loss, and padded rows."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from hypembed.arrays import Array, Floats
+from hypembed.compiled import geometry
+from hypembed.compiled.lanes import LANES
+from hypembed.losses import Loss
+from hypembed.spaces import Factor, Lorentz, Space, Sphere
+
+_CACHE_LINE = 64
+_GEOMETRIES = {
+    "E": geometry.EUCLIDEAN,
+    "I": geometry.INNER_PRODUCT,
+    "H": geometry.LORENTZ,
+    "S": geometry.SPHERE,
+}
+SOFTMAX, MARGIN, LOGISTIC, HINGE, RAMP, DISTORTION = range(6)
+_LOSSES = ("softmax", "margin", "logistic", "hinge", "ramp", "distortion")
+_FAINT = 0.03
+_FACTOR = np.dtype(
+    [
+        ("geometry", np.int64),
+        ("start", np.int64),  # the first of its columns in a padded row
+        ("stop", np.int64),  # the end of its columns; zeros follow, up to a multiple of the lanes
+        ("scale_squared", np.float64),
+        ("longest_step", np.float64),
+        ("limit", np.float64),  # the largest norm of its vector
+        ("cap", np.float64),  # the radius on a part of a sphere, and otherwise 0
+    ]
+)
+
+
+class Objective(NamedTuple):
+    factors: Array
+    width: int  # the padded width of every factor, or 0 if they differ
+    loss: int
+    parameter: float
+    root: bool  # whether the loss takes the square root of what `measure` sums
+    gradient_factor: float  # how many times the gradient of that sum is the one from `measure`
+    faint: float  # see `thinned`
+
+
+def objective(space: Space, loss: Loss, *, exact: bool) -> Objective:
+    """`exact` asks for each tuple's own gradient, and not only for the right one on average."""
+    widths = {padded(at.stop - at.start) for _, _, at in vector_columns(space)}
+    return Objective(
+        factors=factor_records(space),
+        width=widths.pop() if len(widths) == 1 else 0,
+        loss=_LOSSES.index(loss.name),
+        parameter=getattr(loss, "threshold", getattr(loss, "margin", 1.0)),
+        root=space.has_distance and not loss.squared,
+        gradient_factor=2.0 if space.has_distance else 1.0,
+        faint=0.0 if exact else _FAINT,
+    )
+
+
+def factor_records(space: Space) -> Array:
+    records = [
+        (
+            _GEOMETRIES[factor.letter],
+            packed.start,
+            packed.stop,
+            factor.scale**2,
+            factor.unit_longest_step,
+            _norm_limit(factor),
+            factor.unit_radius if isinstance(factor, Sphere) and not factor.is_whole else 0.0,
+        )
+        for factor, _, packed in vector_columns(space)
+    ]
+    return np.array(records, dtype=_FACTOR)
+
+
+def _norm_limit(factor: Factor) -> float:
+    if isinstance(factor, Lorentz):
+        return math.tanh(factor.unit_radius / 2)
+    return 1.0 if isinstance(factor, Sphere) else factor.unit_radius
+
+
+def vector_columns(space: Space) -> Iterator[tuple[Factor, slice, slice]]:
+    """Each factor with its vector's columns, in the chart and in a padded row."""
+    start = 0
+    for factor, columns in space.columns():
+        vector = slice(columns.start + isinstance(factor, Lorentz), columns.stop)
+        width = vector.stop - vector.start
+        yield factor, vector, slice(start, start + width)
+        start += padded(width)
+
+
+def padded(count: int) -> int:
+    return -(-count // LANES) * LANES
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
+    """An array on cache lines of its own, so that neither lanes nor threads straddle one."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 2 * _CACHE_LINE, dtype=np.uint8)
+    skipped = -memory.ctypes.data % _CACHE_LINE
+    return memory[skipped : skipped + size].view(dtype).reshape(shape)
+
+
+def pack(space: Space, chart: Floats, dtype: DTypeLike = np.float64) -> Array:
+    """The chart's vectors as padded rows. Conformal factors are left out: the norm gives them."""
+    columns = list(vector_columns(space))
+    rows = aligned_zeros((len(chart), padded(columns[-1][2].stop)), dtype)
+    for _, vector, packed in columns:
+        rows[:, packed] = chart[:, vector]
+    return rows
+
+
+def unpack(space: Space, rows: Array) -> Floats:
+    chart = np.zeros((len(rows), space.width))
+    for _, vector, packed in vector_columns(space):
+        chart[:, vector] = rows[:, packed]
+    confined: Floats = space.confine(chart)
+    return confined

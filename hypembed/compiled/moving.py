@@ -1,0 +1,91 @@
+"""The second half of a step: summing each node's gradients, and moving it."""
+
+import numpy as np
+
+from hypembed.arrays import Array
+from hypembed.compiled.compiling import inlined
+from hypembed.compiled.geometry import confine_to_cap, step
+from hypembed.compiled.lanes import LANES, lane_sum, load, spread, store
+from hypembed.compiled.workspace import Workspace
+
+
+@inlined
+def assign_slots(work: Workspace, one: int) -> tuple[int, int]:
+    """List the pairs that have weight, give each of their nodes a slot, and count both."""
+    pairs = 0
+    for pair in range(work.heads.shape[1]):
+        work.active[np.uint64(pairs), 0] = pair
+        pairs += work.weights[pair] != 0
+    slots = 0
+    for entry in work.active[:pairs]:
+        entry[1], slots = _slot(work, work.heads[one, entry[0]], slots)
+        entry[2], slots = _slot(work, work.tails[one, entry[0]], slots)
+    for slot in range(slots):
+        work.buckets[work.bucket_of_slot[slot]] = 0
+    return pairs, slots
+
+
+@inlined
+def _slot(work: Workspace, node: int, slots: int) -> tuple[int, int]:
+    """The node's slot, and the number of slots once it has one."""
+    mask = np.uint64(len(work.buckets) - 1)
+    bucket = np.uint64(node) & mask
+    while work.buckets[bucket]:
+        slot = int(work.buckets[bucket]) - 1
+        if work.node_of_slot[np.uint64(slot)] == node:
+            return slot, slots
+        bucket = (bucket + np.uint64(1)) & mask
+    work.buckets[bucket] = slots + 1
+    work.node_of_slot[np.uint64(slots)], work.bucket_of_slot[np.uint64(slots)] = node, bucket
+    return slots, slots + 1
+
+
+@inlined
+def sum_steps(
+    rows: Array, factor: Array, parts: Array, work: Workspace, pairs: int, rate: float, width: int
+) -> None:
+    """Add each active pair's share to the steps of its two nodes, in one factor.
+
+    A factor's scale multiplies its part of the dissimilarity and its metric alike, so in unit
+    coordinates it cancels from the step.
+    """
+    start, width = factor.start, width or factor.stop - factor.start
+    for entry in work.active[:pairs]:
+        pair, head_slot, tail_slot = entry[0], entry[1], entry[2]
+        head, tail = rows[work.node_of_slot[head_slot]], rows[work.node_of_slot[tail_slot]]
+        head_step, tail_step = work.steps[head_slot], work.steps[tail_slot]
+        weight = -rate * work.weights[pair]
+        own = weight * parts[1, pair]
+        head_apart, tail_apart = weight * parts[2, pair], weight * parts[3, pair]
+        for at in range(0, width, LANES):
+            x, y = load(head, start + at), load(tail, start + at)
+            store(head_step, at, load(head_step, at) + (own * x + head_apart * (x - y)))
+            store(tail_step, at, load(tail_step, at) + (own * y - tail_apart * (x - y)))
+
+
+@inlined
+def move_nodes(rows: Array, factor: Array, work: Workspace, slots: int, width: int) -> None:
+    """Move each slot's node along its step in one factor, and clear the steps."""
+    start, width, sums = factor.start, width or factor.stop - factor.start, work.slot_sums
+    keeps, alongs = work.slot_moves[0], work.slot_moves[1]
+    for slot in range(slots):
+        point, vector = rows[work.node_of_slot[slot]], work.steps[slot]
+        xx = xv = vv = spread(0.0)
+        for at in range(0, width, LANES):
+            x, v = load(point, start + at), load(vector, at)
+            xx, xv, vv = xx + x * x, xv + x * v, vv + v * v
+        sums[0, slot], sums[1, slot], sums[2, slot] = lane_sum(xx), lane_sum(xv), lane_sum(vv)
+    for at in range(0, slots, LANES):
+        xx, xv, vv = load(sums[0], at), load(sums[1], at), load(sums[2], at)
+        keep, along = step(factor.geometry, xx, xv, vv, factor.longest_step, factor.limit)
+        store(keeps, at, keep)
+        store(alongs, at, along)
+    for slot in range(slots):
+        point, vector = rows[work.node_of_slot[slot]], work.steps[slot]
+        kept, moved = keeps[slot], alongs[slot]
+        for at in range(0, width, LANES):
+            store(point, start + at, kept * load(point, start + at) + moved * load(vector, at))
+            store(vector, at, 0.0)
+    if factor.cap:
+        for slot in range(slots):
+            confine_to_cap(rows[work.node_of_slot[slot]], start, factor.stop, factor.cap)

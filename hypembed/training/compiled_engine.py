@@ -1,0 +1,90 @@
+"""The compiled engine: the CPU's kernel, on threads."""
+
+import numpy as np
+
+from hypembed.arrays import Floats
+from hypembed.compiled.drawing import Source
+from hypembed.compiled.kernel import train
+from hypembed.compiled.layout import objective, pack, unpack
+from hypembed.compiled.workspace import workspace
+from hypembed.machine import map_on_threads
+from hypembed.problem import Problem
+from hypembed.sampling.tables import pair_table
+from hypembed.spaces import Lorentz
+from hypembed.training.engine import Outcome, Stretch
+from hypembed.training.options import Training
+
+# Rows that fit in the caches gain nothing from being smaller.
+_BYTES_WORTH_HALVING = 2**22
+# Up to these unit radii, float32 places a point to a thousandth of the unit or better.
+_FLOAT32_HYPERBOLIC_RADIUS, _FLOAT32_RADIUS = 10.0, 1e4
+
+
+class CompiledEngine:
+    """Riemannian SGD on the CPU, one tuple a step."""
+
+    def __init__(
+        self, problem: Problem, chart: Floats, generator: np.random.Generator, training: Training
+    ) -> None:
+        self._problem, self._source = problem, tuple_source(problem)
+        self._rows = pack(problem.space, chart, _storage_type(problem))
+        shape = 1 + problem.law.negatives, len(problem.space.factors), self._rows.shape[1]
+        seeds = generator.integers(2**63, size=training.threads).tolist()
+        self._workspaces = [workspace(seed, *shape) for seed in seeds]
+        # Compile now, or load the cache, so that it is not counted as training.
+        self.run(Stretch(0, 0.0, problem.space))
+
+    def run(self, stretch: Stretch) -> Outcome:
+        threads, source = len(self._workspaces), with_sample(self._source, stretch)
+        target = objective(stretch.space, self._problem.loss, exact=stretch.sample is not None)
+
+        def train_share(thread: int) -> float:
+            work, share = self._workspaces[thread], (stretch.tuples + thread) // threads
+            work.scale_slopes[:] = 0
+            return train(self._rows, target, source, work, share, float(stretch.rate))
+
+        loss, tuples = (
+            sum(map_on_threads(train_share, range(threads), threads)),
+            stretch.tuples or 1,
+        )
+        slopes = np.sum([work.scale_slopes for work in self._workspaces], axis=(0, 2))
+        return Outcome(loss / tuples, slopes * target.factors["scale_squared"] / tuples)
+
+    def chart(self) -> Floats:
+        return unpack(self._problem.space, self._rows)
+
+
+def tuple_source(problem: Problem) -> Source:
+    """The problem's laws, with no sample."""
+    # A problem that does not draw from them may have no negative law. Tables that go unread
+    # then stand in, which keeps the kernel to one signature.
+    tables = (
+        problem.tables
+        if problem.draws_from_laws
+        else (pair_table(problem.law.positive(problem.graph)),) * 2
+    )
+    empty = np.zeros((0, 0, 2), np.int32), np.zeros((0, 0))
+    return Source(*tables, problem.law.keeps_head, *empty)
+
+
+def with_sample(source: Source, stretch: Stretch) -> Source:
+    if stretch.sample is None:
+        return source
+    pairs, multipliers = stretch.sample
+    return source._replace(
+        sample=np.ascontiguousarray(pairs, dtype=np.int32),
+        multipliers=source.multipliers if multipliers is None else multipliers,
+    )
+
+
+def _storage_type(problem: Problem) -> type[np.floating]:
+    """float32 where it halves the traffic to memory and the radius allows. Sums stay in float64."""
+    space = problem.space
+    allowed = all(
+        factor.unit_radius
+        <= (_FLOAT32_HYPERBOLIC_RADIUS if isinstance(factor, Lorentz) else _FLOAT32_RADIUS)
+        and factor.scale <= 100
+        for factor in space.factors
+    )
+    large = 8 * problem.graph.node_count * space.width > _BYTES_WORTH_HALVING
+    return np.float32 if allowed and large else np.float64

@@ -1,0 +1,41 @@
+"""What `fit` asks of an engine."""
+
+from typing import NamedTuple, Protocol
+
+from hypembed.arrays import Floats, Integers
+from hypembed.spaces import Space
+
+
+class Sample(NamedTuple):
+    """Tuples of shape (M, 1 + K, 2) to draw from, and a multiplier of each pair's dissimilarity."""
+
+    pairs: Integers
+    multipliers: Floats | None = None
+
+
+class Stretch(NamedTuple):
+    """A part of a run. With a `sample`, its tuples come from that and not from the laws.
+
+    `space` is the problem's, apart from any scales that are being learnt.
+    """
+
+    tuples: int
+    rate: float
+    space: Space
+    sample: Sample | None = None
+
+
+class Outcome(NamedTuple):
+    """Means over a stretch's tuples: the loss, and its slope in each factor's log scale."""
+
+    loss: float
+    scale_slopes: Floats
+
+
+class Engine(Protocol):
+    """Built from a problem, the chart of a start, a random generator and the training options."""
+
+    def run(self, stretch: Stretch) -> Outcome: ...
+
+    def chart(self) -> Floats:
+        """The current points, in the space's chart."""

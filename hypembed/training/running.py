@@ -1,0 +1,75 @@
+"""Taking an engine through a run, a stretch at a time."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from hypembed.arrays import Integers
+from hypembed.errors import InputError
+from hypembed.losses import PathDistortion
+from hypembed.problem import Problem
+from hypembed.progress import progress_bar
+from hypembed.sampling.paths import PathSampler
+from hypembed.spaces import Space
+from hypembed.training.curvature import ScaleLearner
+from hypembed.training.engine import Engine, Sample, Stretch
+from hypembed.training.options import Training
+from hypembed.training.schedule import stretches
+
+# A fraction of a second's work, so that the bar moves and Ctrl-C is heard.
+_COORDINATES_A_STRETCH = 200_000_000
+_PATHS_A_STRETCH = 1_000_000
+# Learning a curvature takes one step a stretch, so it needs more of them.
+_LEAST_STRETCHES, _LEAST_STRETCHES_TO_LEARN = 100, 500
+
+
+def run_engine(
+    engine: Engine,
+    problem: Problem,
+    training: Training,
+    samples: Callable[[int], Sample | None],
+    progress: bool | None,
+) -> tuple[Space, list[float]]:
+    """Return the space, with any curvature that was learnt, and each stretch's mean loss."""
+    space, losses = problem.space, []
+    learner = ScaleLearner(space) if training.learn_curvature else None
+    positives = training.epochs * len(problem.graph.tails)
+    least = _LEAST_STRETCHES if learner is None else _LEAST_STRETCHES_TO_LEARN
+    with progress_bar(f"training {space}", positives, progress) as advance:
+        for tuples, pace in stretches(positives, _longest_stretch(problem, training), least):
+            outcome = engine.run(Stretch(tuples, pace * training.rate, space, samples(tuples)))
+            if not math.isfinite(outcome.loss):
+                raise InputError(
+                    f"the {problem.loss.name} loss became {outcome.loss}: make sure that it and "
+                    "its slope are finite at every distance, zero included"
+                )
+            if learner is not None:
+                space = learner.update(outcome.scale_slopes, pace)
+            losses.append(outcome.loss)
+            advance(tuples, f"loss {outcome.loss:.4f}")
+    return space, losses
+
+
+def sample_supply(
+    problem: Problem, fixed: Integers | None, generator: np.random.Generator
+) -> Callable[[int], Sample | None]:
+    """What gives a stretch of so many tuples its sample, if it does not draw from the laws."""
+    if not isinstance(problem.loss, PathDistortion):
+        sample = None if fixed is None else Sample(fixed)
+        return lambda tuples: sample
+    sampler, power = PathSampler(problem.graph, generator), 1 + problem.loss.squared
+
+    def draw(tuples: int) -> Sample:
+        pairs, lengths = sampler.draw(tuples, 1 + problem.law.negatives)
+        return Sample(pairs, 1 / lengths**power)
+
+    return draw
+
+
+def _longest_stretch(problem: Problem, training: Training) -> int:
+    pairs = 1 + problem.law.negatives
+    if isinstance(problem.loss, PathDistortion):
+        return _PATHS_A_STRETCH // pairs
+    work = _COORDINATES_A_STRETCH * training.threads // (pairs * (16 + problem.space.width))
+    return max(work, training.batch_size)
