@@ -120,7 +120,7 @@ def _from_training(
         raise InputError(
             "the model was not trained on a fixed sample: train with samples=M, or use a hold-out"
         )
-    _check_drawn_from(model, problem)
+    _check_fixed_in_advance(model, problem)
     sample, extremes = model.sample, _extremes(model.space, problem)
     choices = _BITS_TRIED if bits is None else (check_count("bits", bits, most=48),)
     blocks = np.array_split(sample, -(-len(sample) // _tuples_at_a_time(model, problem)))
@@ -138,11 +138,16 @@ def _from_training(
     return min(map(certify_at, choices), key=lambda certificate: certificate.risk_bound)
 
 
-def _check_drawn_from(model: Embedding, problem: Problem) -> None:
+def _check_fixed_in_advance(model: Embedding, problem: Problem) -> None:
     if model.settings.get("samples_supplied", True):
         raise InputError(
             "the model's sample was supplied, so it is not known to be independent draws from the "
             "law: use a hold-out"
+        )
+    if model.settings.get("learn_curvature"):
+        raise InputError(
+            "the model's curvature was learnt from the sample, so its grid was not fixed in "
+            "advance: use a hold-out"
         )
     posed = problem.settings()
     law = ("law", "noise", "power", "negatives", "graph_fingerprint")

@@ -126,7 +126,10 @@ def test_a_certificate_refuses_outside_its_hypotheses():
     other = nx.karate_club_graph()
     other.remove_edge(0, 1)
     custom = scattered(Problem("karate", "E2", loss=lambda positive, _: positive))
+    bent = scattered(problem, drawn.sample)
+    bent.settings["learn_curvature"] = True
     for model, graph, options, message in [
+        (bent, "karate", {"kind": "training"}, "fixed in advance"),
         (scattered(problem), "karate", {"kind": "training"}, "not trained on a fixed sample"),
         (scattered(own, own.supplied), "karate", {"kind": "training"}, "was supplied"),
         (drawn, Problem("karate", "E2", loss="ramp"), {"kind": "training"}, "another law"),
