@@ -2,6 +2,7 @@
 
 from hypembed.errors import check_choice, check_positive, warn
 from hypembed.graphs import Graph, GraphLike
+from hypembed.machine import check_memory
 from hypembed.names import Name
 from hypembed.trees.embedding import TreeEmbedding, edges_outside
 from hypembed.trees.inputs import checked_epsilon, checked_scale, graph_with_lengths
@@ -14,6 +15,7 @@ from hypembed.version import __version__
 SCALE_RULES = ("least", "lemma", "margin")
 
 _EDGES_NAMED = 5
+_BYTES_A_NODE = 400
 
 
 def embed_tree(
@@ -42,6 +44,7 @@ def embed_tree(
     if min_length is not None:
         min_length = check_positive("the minimum length", min_length)
     source = graph_with_lengths(graph, min_length)
+    check_memory(_BYTES_A_NODE * source.node_count, "embed a smaller tree")
     tree = spanning_tree(source, root)
     chosen = given or _scale_by_rule(tree, rule, epsilon)
     dropped = edges_outside(tree, source)

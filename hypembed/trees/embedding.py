@@ -76,9 +76,13 @@ class TreeEmbedding(Placement):
         """Refuse if all the coordinates would be too long to write. This makes none of them."""
         check_size(self.tree, self.scale, len(self))
 
-    @cached_property
+    @property
     def points(self) -> Floats:
         """The coordinates in float64, a row a node. Refused if they would not hold the tree."""
+        return self._points
+
+    @cached_property
+    def _points(self) -> Floats:
         self._check_fits_floats()
         points = np.empty((len(self), 3))
         for row, point in precise_points(self.tree, self.scale):

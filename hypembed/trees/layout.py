@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hypembed.arrays import Floats, Integers
 from hypembed.trees.motions import Motions, Points
-from hypembed.trees.precise import precise_distance
+from hypembed.trees.precise import precise_distances
 from hypembed.trees.rooted import RootedTree
 
 # Sweeping one level costs about as much as climbing with this many pairs.
@@ -40,8 +40,8 @@ class Layout:
         for start in range(0, len(first), _PAIRS_AT_A_TIME):
             block = slice(start, start + _PAIRS_AT_A_TIME)
             distances[block] = self._meet(first[block], second[block]).radii()
-        for lost in np.flatnonzero(np.isnan(distances)):
-            distances[lost] = precise_distance(self.tree, self.scale, first[lost], second[lost])
+        if (lost := np.isnan(distances)).any():
+            distances[lost] = precise_distances(self.tree, self.scale, first[lost], second[lost])
         return distances.reshape(np.broadcast_shapes(np.shape(heads), np.shape(tails)))
 
     def from_rows(self, rows: Integers) -> Floats:

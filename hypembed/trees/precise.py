@@ -1,12 +1,14 @@
 """Coordinates in big floats. Each step sets its own precision, and leaves gmpy2's as it was."""
 
 import math
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 import gmpy2  # type: ignore[import-untyped, unused-ignore]
+import numpy as np
 
+from hypembed.arrays import Floats, Integers
 from hypembed.errors import InputError
 from hypembed.trees.rooted import RootedTree
 
@@ -43,8 +45,8 @@ def check_size(tree: RootedTree, scale: float, count: int) -> None:
     if bits > MOST_BITS or size > MOST_BYTES:
         raise InputError(
             f"coordinates would take {bits:,} bits each and {size / 1e9:,.3g} GB as text, and the "
-            f"limits are {MOST_BITS:,} bits and {MOST_BYTES / 1e9:g} GB. The shortest is "
-            f"{tree.describe_edge(tree.shortest_edge)} in a tree of height {tree.height:g}: "
+            f"limits are {MOST_BITS:,} bits and {MOST_BYTES / 1e9:g} GB. The tree's height is "
+            f"{tree.height:g}, and {tree.describe_edge(tree.shortest_edge)} is its shortest: "
             "embed with a minimum length (--min-length) or with unit lengths (--weights ignore), "
             "or keep to the relative form, which save and export --relative write"
         )
@@ -53,13 +55,13 @@ def check_size(tree: RootedTree, scale: float, count: int) -> None:
 def precise_point(tree: RootedTree, scale: float, row: int) -> BigPoint:
     check_size(tree, scale, 1)
     walker = _Walker(tree, scale)
-    return walker.point(walker.frame(row))
+    return walker.point(walker.frames([row])[row])
 
 
 def precise_points(tree: RootedTree, scale: float) -> Iterator[tuple[int, BigPoint]]:
     """Each row with its point, level by level. A frame is held only until its last child's turn."""
     walker = _Walker(tree, scale)
-    frames, parent = {tree.root: walker.frame(tree.root)}, tree.root
+    frames, parent = walker.frames([]), tree.root
     yield parent, walker.point(frames[parent])
     for row in map(int, tree.below):
         if tree.parents[row] != parent:
@@ -71,12 +73,17 @@ def precise_points(tree: RootedTree, scale: float) -> Iterator[tuple[int, BigPoi
         yield row, walker.point(frame)
 
 
-def precise_distance(tree: RootedTree, scale: float, first: int, second: int) -> float:
-    check_size(tree, scale, 2)
+def precise_distances(tree: RootedTree, scale: float, heads: Integers, tails: Integers) -> Floats:
+    rows = np.union1d(heads, tails)
+    check_size(tree, scale, len(rows))
     walker = _Walker(tree, scale)
-    (a, b), (c, d) = walker.frame(first), walker.frame(second)
+    frames = walker.frames(rows[np.argsort(tree.depths[rows])].tolist())
+    pairs = ((frames[head], frames[tail]) for head, tail in zip(heads, tails, strict=True))
+    # Only the difference needs every bit.
+    rough = gmpy2.context(precision=_SPARE_BITS)
     with gmpy2.context(precision=walker.bits):
-        return float(2 * gmpy2.asinh(abs(a.conjugate() * d - b * c.conjugate())))
+        gaps = (a.conjugate() * d - b * c.conjugate() for (a, b), (c, d) in pairs)
+        return np.array([2 * float(rough.asinh(rough.abs(gap))) for gap in gaps])
 
 
 class _Walker:
@@ -87,15 +94,15 @@ class _Walker:
         # Few trees have many kinds of edge, and each kind costs an exponential and a sine.
         self._step = lru_cache(_STEPS_REMEMBERED)(self._new_step)
 
-    def frame(self, row: int) -> _Frame:
-        path = []
-        while row != self.tree.root:
-            path.append(row)
-            row = self.tree.parents[row]
-        frame = gmpy2.mpc(1), gmpy2.mpc(0)
-        for row in reversed(path):
-            frame = self.descend(frame, row)
-        return frame
+    def frames(self, rows: Iterable[int]) -> dict[int, _Frame]:
+        """The frames of the root and of these rows, each made from the nearest one known."""
+        known = {self.tree.root: (gmpy2.mpc(1), gmpy2.mpc(0))}
+        for row in rows:
+            path = [row]
+            while path[-1] not in known:
+                path.append(int(self.tree.parents[path[-1]]))
+            known[row] = reduce(self.descend, reversed(path[:-1]), known[path[-1]])
+        return known
 
     def descend(self, frame: _Frame, row: int) -> _Frame:
         tree, (a, b) = self.tree, frame
