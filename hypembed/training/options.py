@@ -11,7 +11,7 @@ from hypembed.machine import check_threads
 from hypembed.problem import Problem
 from hypembed.spaces import Euclidean, Sphere
 
-ENGINES = ("compiled", "torch")
+ENGINES = ("compiled", "torch", "cuda")
 OPTIMIZER_NAMES = ("sgd", "adam")
 
 _LEAST_DEFAULT_EPOCHS, _MOST_DEFAULT_EPOCHS = 50, 1000
@@ -47,18 +47,8 @@ class Training:
 
 def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
-    device = str(given.get("device", "cpu")).lower()
     optimizer = check_choice("optimizer", given.get("optimizer", "sgd"), OPTIMIZER_NAMES)
-    torch_only = {
-        f"the device {device}": device != "cpu",
-        f"the {optimizer} optimizer": optimizer != "sgd",
-        "a loss of your own": type(problem.loss) not in LOSSES.values(),
-        "a batch size": given.get("batch_size", 1) != 1,
-    }
-    needs = [feature for feature, used in torch_only.items() if used]
-    engine = check_choice("engine", given.get("engine", ENGINES[bool(needs)]), ENGINES)
-    if engine == "compiled" and needs:
-        raise InputError(f"the compiled engine cannot use {needs[0]}: choose the torch engine")
+    engine, device = _engine_and_device(problem, given, optimizer)
     batch_size = given.get("batch_size", 1 if engine == "compiled" else _batch_size(problem))
     return Training(
         epochs=check_count("epochs", given.get("epochs", default_epochs(problem.graph)), 0, 10**9),
@@ -70,6 +60,25 @@ def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
         batch_size=check_count("the batch size", batch_size, most=2**24),
         learn_curvature=bool(given.get("learn_curvature")),
     )
+
+
+def _engine_and_device(problem: Problem, given: dict[str, Any], optimizer: str) -> tuple[str, str]:
+    """The CUDA kernel runs only when it is named, since it has not been measured on a card."""
+    named = check_choice("engine", given["engine"], ENGINES) if "engine" in given else None
+    fused = named == "cuda"
+    home = "cuda" if fused else "cpu"
+    device = str(given.get("device", home)).lower()
+    torch_only = {
+        f"the device {device}": (device.partition(":")[0] if fused else device) != home,
+        f"the {optimizer} optimizer": optimizer != "sgd",
+        "a loss of your own": type(problem.loss) not in LOSSES.values(),
+        "a batch size": not fused and given.get("batch_size", 1) != 1,
+    }
+    needs = [feature for feature, used in torch_only.items() if used]
+    engine = named or ("torch" if needs else "compiled")
+    if engine != "torch" and needs:
+        raise InputError(f"the {engine} engine cannot use {needs[0]}: choose the torch engine")
+    return engine, device
 
 
 def default_epochs(graph: Graph, positives: int = _DEFAULT_POSITIVES) -> int:
