@@ -16,10 +16,10 @@ def start(graph, space, **options):
 
 @pytest.mark.parametrize("reverse", [False, True])
 @pytest.mark.parametrize("space", ["H2", "H7", "E3", "S2", "I3"])
-def test_each_node_of_a_closure_starts_at_its_depth(space, reverse):
+def test_each_node_of_a_closure_starts_further_out_the_fewer_it_has_below_it(space, reverse):
     model = start(he.read_graph(CLOSURE, reverse=reverse), space, init="tree")
-    depths = [CLOSURE.out_degree(name) for name in model]
-    np.testing.assert_allclose(model.space.radii(model.points)[:, 0], depths, atol=0.02)
+    radii = [np.log(len(model) / (1 + CLOSURE.in_degree(name))) for name in model]
+    np.testing.assert_allclose(model.space.radii(model.points)[:, 0], radii, atol=0.002)
 
 
 def test_subtrees_keep_to_sectors_of_their_own():
@@ -27,8 +27,7 @@ def test_subtrees_keep_to_sectors_of_their_own():
     around = [name for name in sorted(model, key=lambda name: np.arctan2(*model[name])) if name]
     for child in HIERARCHY.predecessors(0):
         inside = np.isin(around, [child, *nx.ancestors(HIERARCHY, child)])
-        # Entered once and left once, but for what jitter does at the two borders.
-        assert 2 <= np.count_nonzero(inside != np.roll(inside, 1)) <= 6
+        assert np.count_nonzero(inside != np.roll(inside, 1)) == 2
 
 
 @pytest.mark.parametrize("space", ["H1", "E1", "S1", "H2:-4xS3xE2", "H768"])
