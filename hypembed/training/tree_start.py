@@ -8,7 +8,7 @@ from hypembed.spaces import Factor, Lorentz, Space
 from hypembed.trees.rooted import subtree_sizes, sums_from_root
 from hypembed.trees.spanning import forest_parents
 
-# The share of the radius that the leaves may take, so that training can still move it out.
+# The share of the radius that the leaves may take, so that training can still move them out.
 _REACH = 0.75
 # How far a subtree strays from the plane, in units of the root of its share of the nodes.
 _STRAY = 2.0
