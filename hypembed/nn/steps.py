@@ -48,13 +48,16 @@ class LorentzSteps(Steps):
     """In the Poincaré ball a step is a Möbius addition, and transport is its gyration."""
 
     def gradient(self, chart: Tensor, partials: Tensor) -> Tensor:
-        conformal, ball = chart[..., :1], chart[..., 1:]
-        return _padded(partials[..., 1:] / conformal + partials[..., :1] * conformal * ball)
+        conformal = chart[..., :1]
+        gradient = torch.addcmul(partials / conformal, partials[..., :1] * conformal, chart)
+        gradient[..., 0].zero_()
+        return gradient
 
     def move(self, chart: Tensor, step: Tensor) -> Tensor:
         p, u = chart[..., 1:], _into_ball(step)
         pp, uu = dot(p, p), dot(u, u)
-        return _padded(p + (1 - pp) / (1 + 2 * dot(p, u) + pp * uu) * (u + uu * p))
+        shrink = (1 - pp) / (1 + 2 * dot(p, u) + pp * uu)
+        return _padded(torch.addcmul(p, shrink, torch.addcmul(u, uu, p)))
 
     def transport(self, chart: Tensor, step: Tensor, vector: Tensor) -> Tensor:
         p, u, v = chart[..., 1:], _into_ball(step), vector[..., 1:]

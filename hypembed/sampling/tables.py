@@ -99,12 +99,16 @@ def draw_tuples(
 def _draw_pairs(table: PairTable, shape: tuple[int, int], uniform: Uniform) -> tuple[Array, Array]:
     if table.edge_share == 0:
         return _draw_non_edges(table, shape, uniform)
-    edges = _locate(table.edge_ends, uniform(shape))
+    xp, fractions = namespace(table.edge_ends), uniform(shape)
+    if table.even_edges:
+        edges = xp.asarray(fractions * len(table.edge_tails), dtype=xp.int64)
+    else:
+        edges = _locate(table.edge_ends, fractions)
     heads, tails = table.edge_heads[edges], table.edge_tails[edges]
     if table.edge_share == 1:
         return heads, tails
     other_heads, other_tails = _draw_non_edges(table, shape, uniform)
-    xp, is_edge = namespace(heads), uniform(shape) < table.edge_share
+    is_edge = uniform(shape) < table.edge_share
     return xp.where(is_edge, heads, other_heads), xp.where(is_edge, tails, other_tails)
 
 
@@ -120,8 +124,10 @@ def _draw_tails(table: PairTable, heads: Array, fractions: Array) -> Array:
     position = xp.asarray(fractions * table.open_weights[heads], dtype=xp.int64)
     row_start = xp.asarray(heads, dtype=xp.int64) * table.tail_ends[-1:]
     passed = _locate(table.skip_keys, row_start + position)
-    position = position + table.skipped[passed] - table.skipped[table.skip_offsets[heads]]
-    return position if table.even_tails else _locate(table.tail_ends, position)
+    first = table.skip_offsets[heads]
+    if table.even_tails:
+        return position + (passed - first)
+    return _locate(table.tail_ends, position + (table.skipped[passed] - table.skipped[first]))
 
 
 def _locate(ends: Array, values: Array) -> Array:

@@ -8,7 +8,7 @@ gradient, so all of them write the same values, and every shape is known in adva
 import torch
 from torch import Tensor
 
-from hypembed.arrays import dot, shortened
+from hypembed.arrays import dot, norm
 from hypembed.nn.steps import STEPS
 from hypembed.spaces import Factor
 
@@ -19,20 +19,20 @@ class RowSGD:
     def __init__(self, factor: Factor, chart: Tensor) -> None:
         self.factor, self._chart, self._steps = factor, chart, STEPS[type(factor)]
 
-    def update(self, rows: Tensor, partials: Tensor, rate: float) -> None:
+    def update(self, rows: Tensor | slice, partials: Tensor, rate: float) -> None:
         points = self._chart[rows]
-        gradient = self._steps.gradient(points, partials) / self.factor.scale
-        step = self._step(rows, points, gradient, rate)
+        step = self._step(rows, points, self._steps.gradient(points, partials), rate)
         self._chart[rows] = self.factor.confine(self._steps.move(points, step))
 
-    def _step(self, rows: Tensor, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
-        return self._against(gradient, rate)
+    def _step(self, rows: Tensor | slice, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
+        """`gradient` is the unit model's, which is `scale` times the factor's."""
+        return self._against(gradient, rate / self.factor.scale)
 
     def _against(self, direction: Tensor, rate: float) -> Tensor:
         """The step against `direction`, in the unit model and cut to the longest allowed."""
-        factor = self.factor
-        step: Tensor = shortened(direction * (-rate / factor.scale), factor.unit_longest_step)
-        return step
+        unit_rate, longest = rate / self.factor.scale, self.factor.unit_longest_step
+        lengths: Tensor = unit_rate * norm(direction)[..., None]
+        return direction * (-unit_rate * longest / lengths.clamp_(min=longest))
 
 
 class RowAdam(RowSGD):
@@ -46,7 +46,8 @@ class RowAdam(RowSGD):
         self._second = chart.new_zeros((len(chart), 1))
         self._ages = chart.new_zeros((len(chart), 1))
 
-    def _step(self, rows: Tensor, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
+    def _step(self, rows: Tensor | slice, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
+        gradient = gradient / self.factor.scale
         size = dot(gradient, gradient)
         active = (size > 0).to(size.dtype)
         first = torch.lerp(self._first[rows], gradient, active * (1 - self._FIRST_DECAY))

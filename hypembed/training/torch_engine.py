@@ -1,14 +1,15 @@
 """The torch engine: batches of tuples, drawn and applied on any device."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from hypembed.arrays import Floats
+from hypembed.arrays import Floats, join, norm
 from hypembed.devices import checked_device
 from hypembed.errors import InputError
 from hypembed.problem import Problem
@@ -16,6 +17,10 @@ from hypembed.sampling.tables import draw_tuples
 from hypembed.training.engine import Outcome, Sample, Stretch
 from hypembed.training.optimizers import OPTIMIZERS
 from hypembed.training.options import Training
+from hypembed.training.torch_pairs import PAIRS, Pairs
+
+# On a CPU a batch is summed in pieces of so many coordinates, which bounds its memory.
+_COORDINATES_A_PIECE = 2**21
 
 
 class TorchEngine:
@@ -29,11 +34,13 @@ class TorchEngine:
         self._generator = torch.Generator(device).manual_seed(int(generator.integers(2**63)))
         self._chart = torch.tensor(chart, device=device)
         self._partials = torch.zeros_like(self._chart)
-        self._every_row = torch.arange(len(chart), device=device)
-        self._log_scales = self._chart.new_zeros(len(problem.space.factors), requires_grad=True)
+        self._scale_slopes = self._chart.new_zeros(len(problem.space.factors))
+        self._piece = _tuples_a_piece(problem) if device.type == "cpu" else sys.maxsize
         self._sample: Sample | None = None
         if problem.draws_from_laws:
             self._positive, self._negative = (_moved(table, device) for table in problem.tables)
+            # Unless some head has no tail to take, and borrows, all pairs of a tuple have one head.
+            self._one_head = problem.law.keeps_head and bool(problem.negative.open_weights.all())
         self._optimizers = [
             OPTIMIZERS[training.optimizer](factor, self._chart[:, columns])
             for factor, columns in problem.space.columns()
@@ -46,16 +53,15 @@ class TorchEngine:
             total = self._chart.new_zeros(())
             for done in range(0, count, size):
                 total += self.step(min(size, count - done), stretch.rate)
-        slopes = self._log_scales.grad
-        slopes = torch.zeros_like(self._log_scales) if slopes is None else slopes
-        return Outcome(float(total) / count, slopes.cpu().numpy() / count)
+        return Outcome(float(total) / count, self._scale_slopes.cpu().numpy() / count)
 
     def chart(self) -> Floats:
         return self._chart.cpu().numpy()
 
     def prepare(self, stretch: Stretch) -> None:
         """Take up a stretch's space, and move its sample to the device unless it is there."""
-        self._space, self._log_scales.grad = stretch.space, None
+        self._space = stretch.space
+        self._scale_slopes.zero_()
         for optimizer, factor in zip(self._optimizers, stretch.space.factors, strict=True):
             optimizer.factor = factor
         if stretch.sample is not self._sample:
@@ -64,14 +70,15 @@ class TorchEngine:
 
     def step(self, size: int, rate: float) -> Tensor:
         """Draw a batch and step on it. The sum of its losses stays on the device."""
-        parts, multipliers = self.draw(size)
-        rows = torch.cat(parts, dim=1).long()
-        with torch.enable_grad():
-            points = self._chart[rows].requires_grad_()
-            total = self._loss(points.split([part.shape[1] for part in parts], dim=1), multipliers)
-            total.backward()
-        self._update(rows.flatten(), cast(Tensor, points.grad).flatten(end_dim=1), rate)
-        return total.detach()
+        totals, touched = [], []
+        for done in range(0, size, self._piece):
+            heads, tails, multipliers = self._draw_pairs(min(self._piece, size - done))
+            totals.append(self._add_partials(heads, tails, multipliers))
+            touched += [heads.flatten(), tails.flatten()]
+        # A batch with more rows than the graph is quicker to apply to every node.
+        many = sum(map(len, touched)) > len(self._chart)
+        self._update(slice(None) if many else torch.cat(touched), rate)
+        return sum(totals[1:], totals[0])
 
     def draw(self, size: int) -> tuple[tuple[Tensor, ...], Tensor | None]:
         """A batch, in the four parts of `draw_tuples`, and its multipliers if it has any."""
@@ -90,27 +97,60 @@ class TorchEngine:
             shape, generator=self._generator, dtype=torch.float64, device=self._device
         )
 
-    def _loss(self, ends: tuple[Tensor, ...], multipliers: Tensor | None) -> Tensor:
-        loss = self._problem.loss
-        ratios = self._log_scales.exp() if self._training.learn_curvature else None
-        positive = self._space.measure(*ends[:2], squared=loss.squared, ratios=ratios)
-        negatives = self._space.measure(*ends[2:], squared=loss.squared, ratios=ratios)
-        if multipliers is not None:
-            positive, negatives = positive * multipliers[:, :1], negatives * multipliers[:, 1:]
-        positive = positive[:, 0]
-        total: Tensor = loss.value(positive, negatives).sum()
-        if not total.requires_grad:
-            raise InputError("the loss has no gradient: compute it from its arguments, in torch")
+    def _draw_pairs(self, size: int) -> tuple[Tensor, Tensor, Tensor | None]:
+        """Heads, tails and multipliers, with the positive first. Heads may be a single column."""
+        (head, tail, heads, tails), multipliers = self.draw(size)
+        if self._sample is not None or not self._one_head:
+            head = torch.cat([head, heads.expand_as(tails)], dim=1)
+        return head.long(), torch.cat([tail, tails], dim=1).long(), multipliers
+
+    def _add_partials(self, heads: Tensor, tails: Tensor, multipliers: Tensor | None) -> Tensor:
+        """Add these tuples' derivatives to their nodes', and return the sum of their losses."""
+        head_points, tail_points = self._chart[heads], self._chart[tails]
+        factors = [
+            PAIRS[type(factor)](factor, head_points[..., columns], tail_points[..., columns])
+            for factor, columns in self._space.columns()
+        ]
+        total, slopes = self._loss_and_slopes(factors, multipliers)
+        partials = [pairs.partials(slope) for pairs, slope in zip(factors, slopes, strict=True)]
+        for rows, parts in zip((heads, tails), zip(*partials, strict=True), strict=True):
+            self._partials.index_add_(0, rows.flatten(), join(parts).flatten(end_dim=1))
+        if self._training.learn_curvature:
+            values = torch.stack([pairs.values for pairs in factors])
+            self._scale_slopes += (torch.stack(slopes) * values).sum(dim=(1, 2))
         return total
 
-    def _update(self, rows: Tensor, partials: Tensor, rate: float) -> None:
-        self._partials.index_add_(0, rows, partials)
-        if len(rows) > len(self._every_row):
-            rows = self._every_row
+    def _loss_and_slopes(
+        self, factors: list[Pairs], multipliers: Tensor | None
+    ) -> tuple[Tensor, tuple[Tensor, ...]]:
+        """The sum of the losses, and its slopes in each factor's values."""
+        loss = self._problem.loss
+        with torch.enable_grad():
+            parts = [pairs.values.detach().requires_grad_() for pairs in factors]
+            values = parts[0] if len(parts) == 1 else norm(torch.stack(parts, dim=-1))
+            if loss.squared and self._space.has_distance:
+                values = values**2
+            if multipliers is not None:
+                values = values * multipliers
+            positive, negatives = values.split([1, values.shape[1] - 1], dim=1)
+            total = loss.value(positive.squeeze(1), negatives).sum()
+        slopes = total.requires_grad and torch.autograd.grad(total, parts, allow_unused=True)
+        if not slopes or slopes[0] is None:
+            raise InputError("the loss has no gradient: compute it from its arguments, in torch")
+        return total.detach(), slopes
+
+    def _update(self, rows: Tensor | slice, rate: float) -> None:
         summed = self._partials[rows]
-        self._partials.index_fill_(0, rows, 0.0)
         for optimizer, (_, columns) in zip(self._optimizers, self._space.columns(), strict=True):
             optimizer.update(rows, summed[:, columns], rate)
+        if isinstance(rows, slice):
+            self._partials.zero_()
+        else:
+            self._partials.index_fill_(0, rows, 0.0)
+
+
+def _tuples_a_piece(problem: Problem) -> int:
+    return max(1, _COORDINATES_A_PIECE // ((1 + problem.law.negatives) * problem.space.width))
 
 
 def _moved(table: Any, device: torch.device) -> Any:

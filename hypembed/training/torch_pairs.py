@@ -1,0 +1,88 @@
+"""Each geometry's distance between a batch's chart points, and its partial derivatives.
+
+Autograd through `Factor.measure` gives the same, but keeps, slices and adds up many tensors with a
+row for each pair. Here one is made and reused, and autograd is left with a number for each pair.
+"""
+
+import torch
+from torch import Tensor
+
+from hypembed.arrays import norm
+from hypembed.spaces import Euclidean, Factor, InnerProduct, Lorentz, Sphere
+
+# Guards a division by zero where the dividend is zero too.
+_TINY = 1e-150
+
+
+class Pairs:
+    """The Euclidean case, which the others override. `values` is what `Factor.measure` gives.
+
+    `tails` has shape (M, P, width). `heads` has that too, or (M, 1, width).
+    """
+
+    def __init__(self, factor: Factor, heads: Tensor, tails: Tensor) -> None:
+        self._scale, self._heads, self._tails = factor.scale, heads, tails
+        self.values = self._measure()
+
+    def partials(self, slopes: Tensor) -> tuple[Tensor, Tensor]:
+        """The derivatives of Σ `slopes` `values` in the heads and in the tails. Call this once."""
+        return self._along_offsets(slopes * self._scale / self._gap.clamp(min=_TINY))
+
+    def _measure(self) -> Tensor:
+        return self._scale * self._take_gap()
+
+    def _take_gap(self, first_column: int = 0) -> Tensor:
+        self._offsets = self._tails - self._heads
+        self._gap: Tensor = norm(self._offsets[..., first_column:])
+        return self._gap
+
+    def _along_offsets(self, weights: Tensor) -> tuple[Tensor, Tensor]:
+        pulls = self._offsets.mul_(weights[..., None])
+        return -pulls.sum_to_size(self._heads.shape), pulls
+
+
+class SpherePairs(Pairs):
+    def _measure(self) -> Tensor:
+        sine = self._take_gap() / 2
+        self._cosine = (1 - sine * sine).clamp_(min=0).sqrt_()
+        return 2 * self._scale * torch.atan2(sine, self._cosine)
+
+    def partials(self, slopes: Tensor) -> tuple[Tensor, Tensor]:
+        # Between antipodes every direction is as short, so there is no gradient.
+        return super().partials(torch.where(self._cosine > 0, slopes / self._cosine, 0.0))
+
+
+class LorentzPairs(Pairs):
+    """sinh²(d/2) is the squared gap in the ball, times a quarter of both conformal factors."""
+
+    def _measure(self) -> Tensor:
+        self._stretch = self._heads[..., 0] / 4 * self._tails[..., 0]
+        self._sinh_squared = square = self._take_gap(first_column=1).square() * self._stretch
+        self._half_sinh = torch.addcmul(square, square, square).sqrt_()
+        # On a CPU torch's asinh takes ten times as long as its log1p.
+        return self._scale * torch.log1p(2 * (square + self._half_sinh))
+
+    def partials(self, slopes: Tensor) -> tuple[Tensor, Tensor]:
+        in_square = slopes * self._scale / self._half_sinh.clamp(min=_TINY)
+        heads, tails = self._along_offsets(2 * in_square * self._stretch)
+        in_logs = in_square * self._sinh_squared  # of either conformal factor
+        torch.div(in_logs.sum_to_size(heads.shape[:2]), self._heads[..., 0], out=heads[..., 0])
+        torch.div(in_logs, self._tails[..., 0], out=tails[..., 0])
+        return heads, tails
+
+
+class InnerProductPairs(Pairs):
+    def _measure(self) -> Tensor:
+        return -(self._scale**2) * (self._heads * self._tails).sum(dim=-1)
+
+    def partials(self, slopes: Tensor) -> tuple[Tensor, Tensor]:
+        weights = -(self._scale**2) * slopes[..., None]
+        return (weights * self._tails).sum_to_size(self._heads.shape), weights * self._heads
+
+
+PAIRS: dict[type[Factor], type[Pairs]] = {
+    Euclidean: Pairs,
+    InnerProduct: InnerProductPairs,
+    Sphere: SpherePairs,
+    Lorentz: LorentzPairs,
+}
