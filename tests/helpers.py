@@ -1,25 +1,29 @@
+import operator
 import subprocess
 import sys
 
 import networkx as nx
 import numpy as np
+import pytest
 from scipy import stats
 
 import hypembed as he
-from hypembed.training.compiled_engine import CompiledEngine
 from hypembed.training.engine import Sample, Stretch
+from hypembed.training.fitting import engine_class
 from hypembed.training.options import resolve_training
-from hypembed.training.torch_engine import TorchEngine
 
 ENGINES = ["compiled", "torch"]
 LOSSES = ["softmax", "logistic", "hinge", "margin", "ramp"]
 LAWS = ["uniform", "degree", "noisy", "skipgram"]
+# A repeated pair, a pair in both orders, a self pair, and a negative with a head of its own.
+TUPLE = [(0, 1), (0, 2), (0, 2), (3, 4), (1, 0), (5, 5), (2, 3)]
+SPACES = ["E3", "H3", "H2:-4", "S2:1", "S2", "I3", "H2xS2:0.25xE2@2"]
 AWKWARD_NAMES = ["007", "7", "NA", "null", "New York", "é", "=1+1", "<b>"]
 
 
 def make_engine(name, problem, points, **options):
     training = resolve_training(problem, {"engine": name, "threads": 1, **options})
-    kind = {"compiled": CompiledEngine, "torch": TorchEngine}[name]
+    kind = engine_class(training)
     return kind(problem, problem.space.to_chart(points), np.random.default_rng(0), training)
 
 
@@ -35,6 +39,44 @@ def one_step(name, space, points, pairs, rate, options=None, **problem_options):
     engine = make_engine(name, problem, points, **(options or {}))
     loss = engine.run(stretch_of(problem, 1, rate)).loss
     return problem.space.from_chart(engine.chart()), loss
+
+
+def run_stretches(name, space, points, pairs, stretches, **options):
+    """The points and the last loss after these (tuples, rate), all drawing the tuple `pairs`."""
+    problem = he.Problem(nx.path_graph(len(points)), space, samples=[pairs], loss="logistic")
+    engine = make_engine(name, problem, points, **options)
+    outcomes = [engine.run(stretch_of(problem, *stretch)) for stretch in stretches]
+    return space.from_chart(engine.chart()), outcomes[-1].loss
+
+
+def distortion_outcome(name, **options):
+    """The chart and the last outcome, after stretches with scales and a sample of their own."""
+    problem = he.Problem("karate", "H2xS2:1xE2", loss="distortion", negatives=len(TUPLE) - 1)
+    engine = make_engine(name, problem, random_points(problem.space, 34), **options)
+    for ratio in (0.7, 1.6):
+        space = he.Space([factor.stretched(ratio) for factor in problem.space.factors])
+        sample = Sample(np.array([TUPLE]), ratio / np.arange(1.0, 1 + len(TUPLE))[None])
+        outcome = engine.run(Stretch(1, 0.1, space, sample))
+    return engine.chart(), *outcome
+
+
+def assert_same_step(name, space, loss, squared, rate, radius, call=operator.call, **options):
+    """Hold an engine, run through `call`, to the compiled one. Returns the largest move."""
+    space = he.Space(he.Space(space), radius)
+    points = random_points(space, 7)
+    threshold = {} if loss in ("softmax", "margin") else {"threshold": 1.9 * space.has_distance}
+    problem = {"loss": loss, "squared": squared, **threshold}
+    compiled, compiled_loss = one_step("compiled", space, points, TUPLE, rate, **problem)
+    other, other_loss = call(one_step, name, space, points, TUPLE, rate, options, **problem)
+    assert other_loss == pytest.approx(compiled_loss, rel=1e-12)
+    np.testing.assert_allclose(other, compiled, rtol=1e-11, atol=1e-12)
+    return np.abs(compiled - points).max()
+
+
+def assert_same_outcome(name, call=operator.call, **options):
+    found, expected = call(distortion_outcome, name, **options), distortion_outcome("compiled")
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-11, atol=1e-12)
 
 
 def random_points(space, count, spread=1.0, seed=0):

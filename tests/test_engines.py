@@ -1,9 +1,10 @@
-"""The two engines against each other, and the torch engine against a device."""
+"""The compiled and torch engines against each other, and the torch engine against a device."""
 
 import shutil
 from pathlib import Path
 
 import geoopt
+import networkx as nx
 import numpy as np
 import pytest
 import torch
@@ -11,35 +12,72 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import hypembed as he
-from tests.helpers import LAWS, LOSSES, make_engine, one_step, python, random_points, stretch_of
+from hypembed.nn.steps import STEPS
+from hypembed.training import torch_engine
+from hypembed.training.torch_pairs import PAIRS
+from tests.helpers import (
+    LAWS,
+    LOSSES,
+    SPACES,
+    TUPLE,
+    assert_same_outcome,
+    assert_same_step,
+    make_engine,
+    python,
+    random_points,
+    run_stretches,
+    stretch_of,
+)
 
-# A repeated pair, a pair in both orders, a self pair, and a negative with a head of its own.
-TUPLE = [(0, 1), (0, 2), (0, 2), (3, 4), (1, 0), (5, 5), (2, 3)]
-SPACES = ["E3", "H3", "H2:-4", "S2:1", "S2", "I3", "H2xS2:0.25xE2@2"]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-
-
-def assert_same_step(space, loss, squared, rate, radius, options):
-    space = he.Space(he.Space(space), radius)
-    points = random_points(space, 7)
-    threshold = {} if loss in ("softmax", "margin") else {"threshold": 1.9 * space.has_distance}
-    problem = {"loss": loss, "squared": squared, **threshold}
-    compiled, compiled_loss = one_step("compiled", space, points, TUPLE, rate, **problem)
-    other, other_loss = one_step("torch", space, points, TUPLE, rate, options, **problem)
-    assert other_loss == pytest.approx(compiled_loss, rel=1e-12)
-    np.testing.assert_allclose(other, compiled, rtol=1e-11, atol=1e-12)
-    return np.abs(compiled - points).max()
 
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("space", SPACES)
 def test_engines_agree_on_one_tuple(space, loss):
     moves = [
-        assert_same_step(space, loss, squared, rate, radius, {})
+        assert_same_step("torch", space, loss, squared, rate, radius)
         for squared in (False, True)
         for rate, radius in ((0.01, None), (5, None), (0.5, 1.2))
     ]
     assert max(moves) > 1e-2
+
+
+@pytest.mark.parametrize("space", SPACES)
+def test_the_derivatives_of_pairs_with_one_head_are_autograds(space):
+    for factor in he.Space(space).factors:
+        part = he.Space(factor)
+        chart = torch.tensor(part.to_chart(random_points(part, 12))).view(3, 4, -1)
+        heads, tails, slopes = chart[:, :1], chart[:, 1:], torch.arange(9.0).view(3, 3) - 3
+        pairs = PAIRS[type(factor)](factor, heads, tails)
+        values, pull_back = torch.func.vjp(part.measure, heads, tails)
+        torch.testing.assert_close(pairs.values, values, rtol=1e-12, atol=0)
+        found, expected = pairs.partials(slopes.double()), pull_back(slopes.double())
+        for points, *partials in zip((heads, tails), found, expected, strict=True):
+            torch.testing.assert_close(*(STEPS[type(factor)].gradient(points, p) for p in partials))
+
+
+@pytest.mark.parametrize("nodes", [7, 200], ids=["every row", "the batch's rows"])
+def test_a_batch_in_pieces_makes_one_step(monkeypatch, nodes):
+    space = he.Space("H3")
+    points = random_points(space, nodes)
+    monkeypatch.setattr(torch_engine, "_COORDINATES_A_PIECE", 2 * len(TUPLE) * space.width)
+    whole, _ = run_stretches("compiled", space, points, TUPLE, [(1, 0.5)] * 2)
+    pieces, _ = run_stretches("torch", space, points, TUPLE, [(5, 0.1)] * 2, batch_size=5)
+    np.testing.assert_allclose(pieces, whole, rtol=1e-11, atol=1e-12)
+
+
+def test_engines_agree_on_multipliers_and_scale_slopes():
+    assert_same_outcome("torch", learn_curvature=True)
+
+
+def test_a_head_with_no_tail_to_take_still_borrows_one():
+    """The hub of a star is every leaf's neighbour, so only its own negatives could move it away."""
+    problem = he.Problem(nx.star_graph(5), "E2", loss=lambda positive, negatives: -negatives.sum(1))
+    points = random_points(problem.space, 6)
+    engine = make_engine("torch", problem, points)
+    engine.run(stretch_of(problem, 64, 0.01))
+    assert np.isclose(engine.chart(), points).all(axis=1).tolist() == [True] + [False] * 5
 
 
 def test_engines_agree_on_mammals():
@@ -75,7 +113,10 @@ def test_adam_matches_geoopt(text):
 class OnlyOnDevice(TorchDispatchMode):
     """Rejects CPU tensors. The meta device itself rejects anything that needs a value."""
 
+    operations = 0
+
     def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        self.operations += not function.is_view
         for value in tree_leaves((args, kwargs)):
             if isinstance(value, torch.Tensor) and value.dim():
                 assert value.is_meta, f"{function} was given a tensor on {value.device}"
@@ -115,6 +156,14 @@ def test_a_step_never_leaves_the_device(on_meta, options, size):
         assert engine.step(size, 0.1).is_meta
 
 
+def test_a_step_takes_few_operations(on_meta):
+    """On a GPU each is a launch, which on all but the largest batches is what takes the time."""
+    engine = on_meta("H10", negatives=50)
+    with OnlyOnDevice() as guard:
+        engine.step(64, 0.1)
+    assert 0 < guard.operations <= 125
+
+
 @pytest.mark.parametrize(
     "loss",
     [
@@ -133,7 +182,7 @@ def test_that_guard_catches(on_meta, loss):
 @needs_gpu
 @pytest.mark.parametrize("space", SPACES)
 def test_a_gpu_agrees_on_one_tuple(space):
-    assert assert_same_step(space, "softmax", False, 0.5, None, {"device": "cuda"}) > 1e-3
+    assert assert_same_step("torch", space, "softmax", False, 0.5, None, device="cuda") > 1e-3
 
 
 @needs_gpu

@@ -31,6 +31,12 @@ def uniform(state: Array) -> float:
 
 
 @inlined
+def jumped(seed: int, count: int) -> np.uint64:
+    """The state that `count` numbers lead to from `seed`."""
+    return np.uint64(seed) + np.uint64(count) * _STRIDE
+
+
+@inlined
 def _scrambled(bits: np.uint64) -> float:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -52,7 +58,7 @@ def draw_positives(
             origins[one] = origin = int(uniform(state) * len(sample))
             heads[one, 0], tails[one, 0] = sample[origin, 0, 0], sample[origin, 0, 1]
         else:
-            heads[one, 0], tails[one, 0] = _draw_pair(source.positive, state)
+            heads[one, 0], tails[one, 0] = draw_pair(source.positive, state)
 
 
 @inlined
@@ -67,22 +73,28 @@ def draw_negatives(
                 heads[one, pair] = sample[origins[one], pair, 0]
                 tails[one, pair] = sample[origins[one], pair, 1]
         elif source.keeps_head:
-            head = int(heads[one, 0])
-            if table.open_weights[head] == 0:
-                head = _locate(table.head_ends, 0, len(table.head_ends), uniform(state))
+            head = kept_head(table, int(heads[one, 0]), state)
             for pair in range(1, pairs):
                 heads[one, pair] = head
             _draw_tails(table, head, state, tails[one, 1:])
         else:
             for pair in range(1, pairs):
-                heads[one, pair], tails[one, pair] = _draw_pair(table, state)
+                heads[one, pair], tails[one, pair] = draw_pair(table, state)
 
 
 @inlined
-def _draw_pair(table: PairTable, state: Array) -> tuple[int, int]:
+def kept_head(table: PairTable, head: int, state: Array) -> int:
+    """The head of a tuple's negatives: the positive's, unless that has no tail to take."""
+    if table.open_weights[head] == 0:
+        return _locate(table.head_ends, 0, len(table.head_ends), uniform(state))
+    return head
+
+
+@inlined
+def draw_pair(table: PairTable, state: Array) -> tuple[int, int]:
     if table.edge_share < 1 and uniform(state) >= table.edge_share:
         head = _locate(table.head_ends, 0, len(table.head_ends), uniform(state))
-        return head, _draw_tail(table, head, state)
+        return head, draw_tail(table, head, state)
     if table.even_edges:
         edge = int(uniform(state) * len(table.edge_tails))
     else:
@@ -95,7 +107,7 @@ def _draw_tails(table: PairTable, head: int, state: Array, tails: Array) -> None
     start, stop = table.skip_offsets[head], table.skip_offsets[head + 1]
     if not table.even_tails or stop - start > _SHORT_ROW:
         for pair in range(len(tails)):
-            tails[pair] = _draw_tail(table, head, state)
+            tails[pair] = draw_tail(table, head, state)
         return
     # The usual case. Loops with no search and no carried state run on the vector unit.
     counter, open_weight = state[0], float(table.open_weights[head])
@@ -109,7 +121,7 @@ def _draw_tails(table: PairTable, head: int, state: Array, tails: Array) -> None
 
 
 @inlined
-def _draw_tail(table: PairTable, head: int, state: Array) -> int:
+def draw_tail(table: PairTable, head: int, state: Array) -> int:
     position = int(uniform(state) * table.open_weights[head])
     start, stop = table.skip_offsets[head], table.skip_offsets[head + 1]
     passed = _locate(table.skip_keys, start, stop, head * table.tail_ends[-1] + position)

@@ -1,9 +1,10 @@
-"""`fit`: one entry point over both engines."""
+"""`fit`: one entry point over all engines."""
 
 import time
 from collections.abc import Callable
 from dataclasses import asdict
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any, Unpack, cast
 
 import numpy as np
@@ -15,6 +16,7 @@ from hypembed.losses import Ramp
 from hypembed.machine import check_memory
 from hypembed.problem import Problem, ProblemOptions
 from hypembed.spaces import SpaceLike
+from hypembed.training.defaults import default_rate
 from hypembed.training.engine import Engine
 from hypembed.training.options import Training, TrainingOptions, resolve_training
 from hypembed.training.running import run_engine, sample_supply
@@ -23,6 +25,7 @@ from hypembed.version import __version__
 
 # A move of less than this in every chart coordinate is rounding.
 _STILL = 1e-12
+_ENGINE_LIBRARIES = {"compiled": ["numba"], "torch": ["torch"], "cuda": ["numba", "numba-cuda"]}
 
 
 class FitOptions(ProblemOptions, TrainingOptions, total=False):
@@ -43,33 +46,37 @@ def fit(
     Args:
         graph: The graph, or a whole `Problem`.
         space: The space, such as "H5". It and the options of `Problem` describe the problem.
-        init: The start: "auto", "spectral", "random", an `Embedding`, or an array of points.
+        init: The start: "auto", "spectral", "tree", "random", an `Embedding`, or an array
+            of points.
         seed: Fixes the start, the sample and every draw. On one thread a run repeats exactly.
         progress: Whether to show a bar with the loss. By default, only a terminal gets one.
         epochs: Each is as many positives as the graph has ordered edges. The default gives
             about two million positives, in 50 to 1,000 epochs.
-        rate: The peak learning rate, for each tuple. The default suits the space and the loss.
+        rate: The peak learning rate, for each tuple. The default suits the problem and the start.
         threads: The default is one for every 2,000 nodes, up to the number of cores.
-        engine: "compiled", or "torch", which is the default whenever another option needs it.
-        device: Where the torch engine runs, such as "cuda".
+        engine: "compiled"; "torch", which is the default whenever another option needs it; or
+            "cuda", a fused GPU kernel that has not yet run on hardware.
+        device: Where the torch or cuda engine runs, such as "cuda".
         optimizer: "sgd" or, on the torch engine, "adam".
         learn_curvature: Also learn the curvature of each H and S factor, from the one given.
-        batch_size: The tuples in each step of the torch engine.
+        batch_size: The tuples in each step of the torch or cuda engine.
     """
     problem, training = _resolve(graph, space, options)
+    build_engine = engine_class(training)
     seed = check_count("seed", seed, least=0)
     sample_generator, start_generator, generator = np.random.default_rng(seed).spawn(3)
     sample = problem.supplied
     if sample is None and problem.samples is not None:
         sample = problem.draw(problem.samples, sample_generator)
     start_name, start = make_start(init, problem, sample, start_generator)
-    engine = _engine_class(training)(problem, start, generator, training)
+    rate = training.rate or default_rate(problem, training.optimizer, training.epochs, start_name)
+    engine = build_engine(problem, start, generator, training)
     unmoved = problem.space.confine(engine.chart()).copy()
 
     began = time.perf_counter()
     positives = training.epochs * len(problem.graph.tails)
     samples = sample_supply(problem, sample, sample_generator)
-    trained_space, losses = run_engine(engine, problem, training, samples, progress)
+    trained_space, losses = run_engine(engine, problem, training, rate, samples, progress)
     chart = problem.space.confine(engine.chart())
     seconds = time.perf_counter() - began
 
@@ -78,6 +85,7 @@ def fit(
     settings = {
         **problem.settings(),
         **asdict(training),
+        "rate": rate,
         "init": start_name,
         "seed": seed,
         "positives": positives,
@@ -105,9 +113,9 @@ def _resolve(
     else:
         raise InputError("a Problem holds its own space, loss and law: set them there, not in fit")
     problem.space.check_accurate()
+    problem.check_trainable()
     training = resolve_training(problem, cast(TrainingOptions, chosen))
     _check_size(problem, training)
-    problem.check_trainable()
     return problem, training
 
 
@@ -121,12 +129,20 @@ def _check_size(problem: Problem, training: Training) -> None:
     )
 
 
-def _engine_class(training: Training) -> Callable[..., Engine]:
+def engine_class(training: Training) -> Callable[..., Engine]:
     # Each engine is slow to import, so only the one in use is loaded.
     if training.engine == "torch":
         from hypembed.training.torch_engine import TorchEngine
 
         return TorchEngine
+    if training.engine == "cuda":
+        if find_spec("numba_cuda") is None:
+            raise InputError(
+                'the cuda engine needs numba-cuda: run pip install ".[cuda]" in the checkout'
+            )
+        from hypembed.training.cuda_engine import CudaEngine
+
+        return CudaEngine
     from hypembed.training.compiled_engine import CompiledEngine
 
     return CompiledEngine
@@ -141,5 +157,5 @@ def _warn_of_stillness(problem: Problem) -> None:
 
 
 def _versions(training: Training) -> dict[str, str]:
-    libraries = ("numpy", "scipy", "torch" if training.engine == "torch" else "numba")
+    libraries = ("numpy", "scipy", *_ENGINE_LIBRARIES[training.engine])
     return {"hypembed": __version__} | {library: version(library) for library in libraries}
