@@ -1,7 +1,7 @@
 """Flat or hyperbolic? Train, compare and bound graph embeddings.
 
-The names in `__all__`, and the submodules `nn` and `gnn`, are the public interface. Each is
-imported on first use, so that `import hypembed` is instant and loads neither torch nor numba.
+The names in `__all__`, here and in `bounds`, `gnn`, `nn` and `trees`, are the public interface.
+Each is imported on first use, so that `import hypembed` loads neither torch nor numba.
 """
 
 from importlib import import_module
@@ -11,9 +11,18 @@ from hypembed.errors import HypembedWarning, InputError
 from hypembed.version import __version__
 
 if TYPE_CHECKING:
+    from hypembed.bounds import bound as bound
+    from hypembed.bounds import certify as certify
+    from hypembed.bounds import certify_links as certify_links
+    from hypembed.bounds import crossover as crossover
+    from hypembed.bounds import largest_radius as largest_radius
+    from hypembed.bounds import sample_complexity as sample_complexity
     from hypembed.embedding import Embedding as Embedding
     from hypembed.evaluation.distortion import distortion as distortion
+    from hypembed.evaluation.neighbors import nearest_neighbors as nearest_neighbors
     from hypembed.evaluation.ranking import evaluate as evaluate
+    from hypembed.evaluation.risk import bayes_risk as bayes_risk
+    from hypembed.evaluation.risk import expected_risk as expected_risk
     from hypembed.exporting import export as export
     from hypembed.graphs import Graph as Graph
     from hypembed.graphs import read_graph as read_graph
@@ -29,6 +38,10 @@ if TYPE_CHECKING:
     from hypembed.storage import save as save
     from hypembed.study.comparison import compare as compare
     from hypembed.training.fitting import fit as fit
+    from hypembed.trees import TreeEmbedding as TreeEmbedding
+    from hypembed.trees import embed_tree as embed_tree
+    from hypembed.trees import learn_tree as learn_tree
+    from hypembed.trees import score_tree as score_tree
 
 _HOMES = {
     "Embedding": "embedding",
@@ -39,18 +52,31 @@ _HOMES = {
     "Problem": "problem",
     "Space": "spaces",
     "Sphere": "spaces",
+    "TreeEmbedding": "trees",
+    "bayes_risk": "evaluation.risk",
+    "bound": "bounds",
+    "certify": "bounds",
+    "certify_links": "bounds",
     "compare": "study.comparison",
+    "crossover": "bounds",
     "describe": "graphs.statistics",
     "distortion": "evaluation.distortion",
+    "embed_tree": "trees",
     "evaluate": "evaluation.ranking",
+    "expected_risk": "evaluation.risk",
     "export": "exporting",
     "fit": "training.fitting",
+    "largest_radius": "bounds",
+    "learn_tree": "trees",
     "load": "storage",
+    "nearest_neighbors": "evaluation.neighbors",
     "read_graph": "graphs",
+    "sample_complexity": "bounds",
     "save": "storage",
+    "score_tree": "trees",
     "split_edges": "graphs.splits",
 }
-_SUBMODULES = ("gnn", "nn")
+_SUBMODULES = ("bounds", "gnn", "nn", "trees")
 
 __all__ = ["HypembedWarning", "InputError", "__version__"]
 __all__ += list(_HOMES)

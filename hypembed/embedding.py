@@ -50,8 +50,7 @@ class Placement(ABC):
         """The `count` other nodes nearest to `name`, nearest first."""
         count, row = check_count("count", count), self.names.row(name)
         distances = self.dissimilarities_from(np.array([row]))[0]
-        order = np.argsort(distances, kind="stable")
-        nearest = order[order != row][:count]
+        nearest = nearest_in_row(distances, row, count)
         return [Neighbor(self.names[other], float(distances[other])) for other in nearest]
 
     def __len__(self) -> int:
@@ -120,6 +119,14 @@ class Embedding(Placement):
     def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
         values: Floats = self.space.measure(self._chart[heads], self._chart[tails])
         return values
+
+
+def nearest_in_row(distances: Floats, own: int, count: int) -> Integers:
+    """The `count` nearest rows other than `own`. Of equally near ones, the earlier comes first."""
+    last = min(count, len(distances) - 1)
+    close = np.flatnonzero(distances <= np.partition(distances, last)[last])
+    others: Integers = close[close != own]
+    return others[np.argsort(distances[others], kind="stable")[:count]]
 
 
 def checked_points(points: ArrayLike, names: Names, space: Space) -> Floats:

@@ -46,7 +46,8 @@ def check_count(option: str, value: object, least: int = 1, most: int = 2**62) -
     if count < least:
         raise InputError(f"{option} must be at least {least:,}, not {count:,}")
     if count > most:
-        raise InputError(f"{option} must be at most {most:,}, not {count:,}")
+        limit = f"{most:,}" if most < 10**15 else f"{most:.2g}"
+        raise InputError(f"{option} must be at most {limit}: give a smaller number")
     return count
 
 

@@ -21,6 +21,7 @@ from hypembed.spaces import Radius, Space, SpaceLike
 MOST_DRAWN_PAIRS = 500_000_000
 _PAIRS_AT_A_TIME = 1_000_000
 _PATH_PAIRS = 8
+_MOST_SAMPLES = int(1e300)
 
 
 class ProblemOptions(TypedDict, total=False):
@@ -170,7 +171,7 @@ def _sample(
         return None, None, negatives
     if not isinstance(samples, Iterable | os.PathLike):
         # Bounds speak of samples far larger than any that could be drawn.
-        return check_count("samples", samples, most=10**300), None, negatives
+        return check_count("samples", samples, most=_MOST_SAMPLES), None, negatives
     supplied = sample_rows(samples, graph.names)
     held = supplied.shape[1] - 1
     if negatives not in (None, held):

@@ -127,3 +127,17 @@ def test_a_strength_is_no_length():
     assert he.distortion(on_a_line(a=0, b=0, c=1), graph).worst == np.inf
     with pytest.raises(he.InputError, match="no distance"):
         he.distortion(he.Embedding("abc", np.eye(3), "I3"), graph)
+
+
+@pytest.mark.parametrize("nodes", [5, 3100], ids=["by NumPy", "compiled"])
+def test_nearest_neighbors_of_many_nodes(nodes):
+    points = np.random.default_rng(0).integers(9, size=(nodes, 3))
+    model = he.Embedding(map(str, range(nodes)), points, "E3")
+    rows, distances = he.nearest_neighbors(model, count=7, threads=2)
+    assert rows.shape == (nodes, min(7, nodes - 1))
+    for query in (0, 3, nodes - 1):
+        all_distances = np.linalg.norm(points - points[query], axis=1)
+        expected = [row for row in np.argsort(all_distances, kind="stable") if row != query][:7]
+        assert rows[query].tolist() == expected
+        assert distances[query].tolist() == all_distances[expected].tolist()
+        assert [int(name) for name, _ in model.neighbors(str(query), 7)] == expected

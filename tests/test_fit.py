@@ -214,3 +214,16 @@ def test_a_missing_gpu_is_named(monkeypatch):
 def test_a_misspelt_option_is_a_type_error():
     with pytest.raises(TypeError, match="negative'"):
         he.fit(KARATE, "H2", negative=5)
+
+
+@pytest.mark.parametrize(
+    ("space", "radius", "halved"), [("E64", None, True), ("H64", 9, True), ("H64", 11, False)]
+)
+def test_a_large_table_is_held_in_float32_where_the_radius_allows(space, radius, halved):
+    model = he.fit(
+        "tree:100,2", space, radius=radius, epochs=8, negatives=10, init="random", rate=1
+    )
+    vectors = model.space.to_chart(model.points)[:, -64:]
+    rounded = np.abs(vectors.astype(np.float32) / vectors - 1) < 1e-10
+    assert (rounded.mean() > 0.9) == halved
+    assert model.losses[-1] < 0.5 * model.losses[0]

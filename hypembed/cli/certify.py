@@ -1,7 +1,7 @@
 """The `certify` command."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -93,7 +93,7 @@ def certify(
         _refuse([*_given(drawing, scoring), *["exact"] * exact], "does not go with --test")
     check_outputs([] if out is None else [out], inputs=[model, graph, test])
     embedding = hypembed.load(model)
-    reading, progress = _as_trained(reading, embedding.settings), False if quiet else None
+    reading, progress = reading.as_trained(embedding.settings), False if quiet else None
     shared: dict[str, Any] = {
         "delta": delta,
         "candidates": candidates,
@@ -129,15 +129,6 @@ def _print_certificate(result: "Certificate", extras: dict[str, float]) -> None:
 def _refuse(options: Iterable[str], why: str) -> None:
     for option in options:
         raise InputError(f"--{option} {why}: drop it")
-
-
-def _as_trained(reading: Reading, settings: dict[str, Any]) -> Reading:
-    """Read the graph as the model's was, unless the options say otherwise."""
-    if reading.directed is None:
-        reading = replace(reading, directed=settings.get("directed"))
-    if "weights" in settings and reading.weights == Reading.weights:
-        reading = replace(reading, weights=settings["weights"] or "ignore")
-    return reading
 
 
 def _given(*groups: Any) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The commands that work on a saved model."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -44,11 +43,7 @@ def evaluate(
     if distortion and train is not None:
         raise InputError("distortion needs the whole graph, not held-out links: drop --train")
     embedding = hypembed.load(model)
-    if reading.directed is None:
-        reading = replace(reading, directed=embedding.settings.get("directed"))
-    if reading.weights == "strength" and embedding.settings.get("weights") == "length":
-        # Strengths play no part in any score, so this only gives the distortion its lengths.
-        reading = replace(reading, weights="length")
+    reading = reading.as_trained(embedding.settings)
     edges, known = reading.read(graph), None if train is None else reading.read(train)
     shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
     facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()

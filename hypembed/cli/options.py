@@ -1,6 +1,7 @@
 """The arguments and options that commands share. The library checks their values."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -57,6 +58,13 @@ class Reading:
     separator: Annotated[
         str | None, Option(help="The character between columns, or tab or space.")
     ] = None
+
+    def as_trained(self, settings: Mapping[str, Any]) -> "Reading":
+        """Read the graph as a model's was, unless the options say otherwise."""
+        directed = settings.get("directed") if self.directed is None else self.directed
+        inherits = "weights" in settings and self.weights == Reading.weights
+        weights = (settings["weights"] or "ignore") if inherits else self.weights
+        return replace(self, directed=directed, weights=weights)
 
     def read(self, source: str) -> "Graph":
         from hypembed.graphs import read_graph

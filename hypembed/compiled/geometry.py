@@ -88,6 +88,12 @@ def step(
 
 
 @inlined
+def cut_square(vv: float, longest: float) -> float:
+    """The inner product of the step v with the step that is taken, which is cut to `longest`."""
+    return vv if vv <= longest * longest else longest * math.sqrt(vv)
+
+
+@inlined
 def confine_to_cap(point: Array, start: int, stop: int, angle: float) -> None:
     """Draw a point of the sphere, in these columns, back to within `angle` of the first axis."""
     sideways = 0.0

@@ -44,6 +44,7 @@ def _train(
     width: int,
 ) -> float:
     total, group = 0.0, len(work.heads)
+    agitation = 0.5 / rate if rate else 0.0  # `Outcome` gives the reason
     for number in range(count):
         one = number % group
         if one == 0:
@@ -60,7 +61,8 @@ def _train(
         for position in range(len(objective.factors)):
             factor = objective.factors[position]
             sum_steps(rows, factor, work.parts[position], work, pairs, rate, width)
-            move_nodes(rows, factor, work, slots, width)
+            squares = move_nodes(rows, factor, work, slots, width)
+            work.scale_slopes[position, 0] -= squares * agitation
     return total
 
 

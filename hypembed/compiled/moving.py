@@ -4,7 +4,7 @@ import numpy as np
 
 from hypembed.arrays import Array
 from hypembed.compiled.compiling import inlined
-from hypembed.compiled.geometry import confine_to_cap, step
+from hypembed.compiled.geometry import confine_to_cap, cut_square, step
 from hypembed.compiled.lanes import LANES, lane_sum, load, spread, store
 from hypembed.compiled.workspace import Workspace
 
@@ -64,10 +64,14 @@ def sum_steps(
 
 
 @inlined
-def move_nodes(rows: Array, factor: Array, work: Workspace, slots: int, width: int) -> None:
-    """Move each slot's node along its step in one factor, and clear the steps."""
+def move_nodes(rows: Array, factor: Array, work: Workspace, slots: int, width: int) -> float:
+    """Move each slot's node along its step in one factor, and clear the steps.
+
+    Returns the sum of the steps' `cut_square`.
+    """
     start, width, sums = factor.start, width or factor.stop - factor.start, work.slot_sums
     keeps, alongs = work.slot_moves[0], work.slot_moves[1]
+    squares = 0.0
     for slot in range(slots):
         point, vector = rows[work.node_of_slot[slot]], work.steps[slot]
         xx = xv = vv = spread(0.0)
@@ -75,6 +79,7 @@ def move_nodes(rows: Array, factor: Array, work: Workspace, slots: int, width: i
             x, v = load(point, start + at), load(vector, at)
             xx, xv, vv = xx + x * x, xv + x * v, vv + v * v
         sums[0, slot], sums[1, slot], sums[2, slot] = lane_sum(xx), lane_sum(xv), lane_sum(vv)
+        squares += cut_square(sums[2, slot], factor.longest_step)
     for at in range(0, slots, LANES):
         xx, xv, vv = load(sums[0], at), load(sums[1], at), load(sums[2], at)
         keep, along = step(factor.geometry, xx, xv, vv, factor.longest_step, factor.limit)
@@ -89,3 +94,4 @@ def move_nodes(rows: Array, factor: Array, work: Workspace, slots: int, width: i
     if factor.cap:
         for slot in range(slots):
             confine_to_cap(rows[work.node_of_slot[slot]], start, factor.stop, factor.cap)
+    return squares

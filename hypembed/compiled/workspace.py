@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
     slot_moves: Array
     # A hash table from node to 1 + slot, small enough for the nearest cache; 0 between tuples.
     buckets: Array
-    # For each factor, in lanes: the running sum of weight times squared distance.
+    # For each factor, in lanes: the running slope in its log scale, over its squared scale.
     scale_slopes: Array
 
 

@@ -1,6 +1,7 @@
 """Pairs of nodes with their shortest paths, for the distortion loss."""
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csgraph
 
 from hypembed.arrays import Floats, Integers
@@ -13,6 +14,19 @@ _LEAST_SOURCES = 16
 _PAIRS_AN_EDGE = 4
 
 
+def typical_path(graph: Graph) -> float:
+    """About the mean shortest path, in mean edges, from a few evenly spaced nodes."""
+    graph = graph.undirected()
+    joined = np.flatnonzero(graph.degrees)
+    sources = joined[:: -(-len(joined) // _LEAST_SOURCES)]
+    lengths = csgraph.dijkstra(_in_mean_edges(graph), indices=sources)
+    return float(lengths[np.isfinite(lengths) & (lengths > 0)].mean())
+
+
+def _in_mean_edges(graph: Graph) -> "sparse.csr_array[np.float64]":
+    return graph.adjacency(None if graph.lengths is None else graph.lengths / graph.lengths.mean())
+
+
 class PathSampler:
     """Draws a uniform node that has an edge, and uniform other nodes of its component.
 
@@ -22,8 +36,7 @@ class PathSampler:
 
     def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
         graph, self._generator = graph.undirected(), generator
-        lengths = None if graph.lengths is None else graph.lengths / graph.lengths.mean()
-        self._adjacency, self._joined = graph.adjacency(lengths), np.flatnonzero(graph.degrees)
+        self._adjacency, self._joined = _in_mean_edges(graph), np.flatnonzero(graph.degrees)
         labels = csgraph.connected_components(self._adjacency, directed=False)[1]
         # With the nodes sorted by component, each component is a range of places.
         self._members = np.argsort(labels, kind="stable")

@@ -16,7 +16,7 @@ from hypembed.results import Result
 from hypembed.spaces import Radius, Space, SpaceLike
 from hypembed.study.protocols import choose_protocol, make_trial
 from hypembed.study.verdict import complexity, tied_with_top
-from hypembed.training.options import default_epochs
+from hypembed.training.defaults import default_epochs
 
 DEFAULT_SPACES = ("E2", "H2", "E5", "H5")
 

@@ -26,7 +26,13 @@ class Stretch(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """Means over a stretch's tuples: the loss, and its slope in each factor's log scale."""
+    """Means over a stretch's tuples: the loss, and its slope in each factor's log scale.
+
+    SGD's noise keeps the points a little too far apart, which shrinking any scale would seem to
+    mend, whatever the curvature. That false slope is half the inner product of the gradient and
+    the step (Yaida, "Fluctuation-dissipation relations for stochastic gradient descent"), and is
+    taken off.
+    """
 
     loss: float
     scale_slopes: Floats

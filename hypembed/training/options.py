@@ -1,21 +1,17 @@
 """The training options, checked and with their defaults filled in."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from hypembed.errors import InputError, check_choice, check_count, check_positive
-from hypembed.graphs import Graph
-from hypembed.losses import LOSSES, PathDistortion, Softmax
+from hypembed.losses import LOSSES
 from hypembed.machine import check_threads
 from hypembed.problem import Problem
-from hypembed.spaces import Euclidean, Sphere
+from hypembed.training.defaults import default_epochs, default_positives
 
 ENGINES = ("compiled", "torch", "cuda")
 OPTIMIZER_NAMES = ("sgd", "adam")
 
-_LEAST_DEFAULT_EPOCHS, _MOST_DEFAULT_EPOCHS = 50, 1000
-_DEFAULT_POSITIVES = 2_000_000
 # Threads that share fewer nodes than this each spend their time on each other's cache lines.
 _NODES_A_THREAD = 2000
 
@@ -36,7 +32,7 @@ class TrainingOptions(TypedDict, total=False):
 @dataclass(frozen=True)
 class Training:
     epochs: int
-    rate: float
+    rate: float | None  # its default waits for the start
     threads: int
     engine: str
     device: str
@@ -50,9 +46,11 @@ def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
     optimizer = check_choice("optimizer", given.get("optimizer", "sgd"), OPTIMIZER_NAMES)
     engine, device = _engine_and_device(problem, given, optimizer)
     batch_size = given.get("batch_size", 1 if engine == "compiled" else _batch_size(problem))
+    epochs = given.get("epochs", default_epochs(problem.graph, default_positives(problem)))
+    epochs = check_count("epochs", epochs, least=0, most=10**9)
     return Training(
-        epochs=check_count("epochs", given.get("epochs", default_epochs(problem.graph)), 0, 10**9),
-        rate=check_positive("rate", given.get("rate", _rate(problem, optimizer))),
+        epochs=epochs,
+        rate=check_positive("rate", given["rate"]) if "rate" in given else None,
         threads=check_threads(given.get("threads", _threads(problem))),
         engine=engine,
         device=device,
@@ -79,29 +77,6 @@ def _engine_and_device(problem: Problem, given: dict[str, Any], optimizer: str) 
     if engine != "torch" and needs:
         raise InputError(f"the {engine} engine cannot use {needs[0]}: choose the torch engine")
     return engine, device
-
-
-def default_epochs(graph: Graph, positives: int = _DEFAULT_POSITIVES) -> int:
-    """Enough epochs for about so many positives: small graphs can afford many more."""
-    epochs = math.ceil(positives / max(len(graph.tails), 1))
-    return min(max(epochs, _LEAST_DEFAULT_EPOCHS), _MOST_DEFAULT_EPOCHS)
-
-
-def _rate(problem: Problem, optimizer: str) -> float:
-    """Rates that did well across trees, closures, networks and geometric graphs."""
-    if optimizer == "adam":
-        return 0.2
-    space, loss = problem.space, problem.loss
-    if isinstance(loss, PathDistortion):
-        return 0.3
-    # A squared distance's gradient grows with the distance; a softmax's slopes sum to at most 2.
-    squared = loss.squared and space.has_distance
-    if not isinstance(loss, Softmax):
-        return 0.05 if squared else 0.1
-    if squared:
-        return 0.15
-    # Without negative curvature, points have much further to go.
-    return 1.0 if all(isinstance(factor, Euclidean | Sphere) for factor in space.factors) else 0.4
 
 
 def _threads(problem: Problem) -> int:

@@ -28,6 +28,7 @@ def run_engine(
     engine: Engine,
     problem: Problem,
     training: Training,
+    rate: float,
     samples: Callable[[int], Sample | None],
     progress: bool | None,
 ) -> tuple[Space, list[float]]:
@@ -38,7 +39,7 @@ def run_engine(
     least = _LEAST_STRETCHES if learner is None else _LEAST_STRETCHES_TO_LEARN
     with progress_bar(f"training {space}", positives, progress) as advance:
         for tuples, pace in stretches(positives, _longest_stretch(problem, training), least):
-            outcome = engine.run(Stretch(tuples, pace * training.rate, space, samples(tuples)))
+            outcome = engine.run(Stretch(tuples, pace * rate, space, samples(tuples)))
             if not math.isfinite(outcome.loss):
                 raise InputError(
                     f"the {problem.loss.name} loss became {outcome.loss}: make sure that it and "

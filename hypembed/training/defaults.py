@@ -1,0 +1,46 @@
+"""Default lengths and rates, which did well across trees, closures, networks and point clouds."""
+
+import math
+
+from hypembed.graphs import Graph
+from hypembed.losses import PathDistortion, Softmax
+from hypembed.problem import Problem
+from hypembed.sampling.paths import typical_path
+from hypembed.spaces import Lorentz
+
+_LEAST_EPOCHS, _MOST_EPOCHS = 50, 1000
+
+
+def default_positives(problem: Problem) -> int:
+    # The distortion loss has far more pairs to match than a graph has edges, in small tuples.
+    return 20_000_000 if isinstance(problem.loss, PathDistortion) else 2_000_000
+
+
+def default_epochs(graph: Graph, positives: int) -> int:
+    """Enough epochs for about so many positives: small graphs can afford many more."""
+    return min(max(math.ceil(positives / max(len(graph.tails), 1)), _LEAST_EPOCHS), _MOST_EPOCHS)
+
+
+def default_rate(problem: Problem, optimizer: str, epochs: int, start: str) -> float:
+    space, loss = problem.space, problem.loss
+    if optimizer == "adam":
+        return 0.2
+    if isinstance(loss, PathDistortion):
+        # A pair's slope is one over its path's length.
+        return round(typical_path(problem.graph) / (8 if loss.squared else 4), 2)
+    # A squared distance's gradient grows with the distance; a softmax's slopes sum to at most 2.
+    squared = loss.squared and space.has_distance
+    if not isinstance(loss, Softmax):
+        return 0.05 if squared else 0.1
+    if squared:
+        return 0.15
+    if not space.has_distance:
+        return 0.3
+    if not any(isinstance(factor, Lorentz) for factor in space.factors):
+        return 1.0
+    if start != "tree":
+        # A random cloud must first untangle, which it can only do while it is near the origin.
+        return 0.2 if start == "random" else 0.4
+    # The tree start has only to spread. A softmax's slopes fade as it does, so a short run needs
+    # a high rate to get far enough out.
+    return round(min(max(10 / math.sqrt(max(epochs, 1)), 0.3), 2.0), 2)
