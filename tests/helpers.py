@@ -49,14 +49,16 @@ def run_stretches(name, space, points, pairs, stretches, **options):
     return space.from_chart(engine.chart()), outcomes[-1].loss
 
 
-def distortion_outcome(name, **options):
+def distortion_outcome(name, nodes, **options):
     """The chart and the last outcome, after stretches with scales and a sample of their own."""
-    problem = he.Problem("karate", "H2xS2:1xE2", loss="distortion", negatives=len(TUPLE) - 1)
-    engine = make_engine(name, problem, random_points(problem.space, 34), **options)
+    problem = he.Problem(
+        nx.path_graph(nodes), "H2xS2:1xE2", loss="distortion", negatives=len(TUPLE) - 1
+    )
+    engine = make_engine(name, problem, random_points(problem.space, nodes), **options)
     for ratio in (0.7, 1.6):
         space = he.Space([factor.stretched(ratio) for factor in problem.space.factors])
         sample = Sample(np.array([TUPLE]), ratio / np.arange(1.0, 1 + len(TUPLE))[None])
-        outcome = engine.run(Stretch(1, 0.1, space, sample))
+        outcome = engine.run(Stretch(1, 0.5, space, sample))
     return engine.chart(), *outcome
 
 
@@ -73,8 +75,9 @@ def assert_same_step(name, space, loss, squared, rate, radius, call=operator.cal
     return np.abs(compiled - points).max()
 
 
-def assert_same_outcome(name, call=operator.call, **options):
-    found, expected = call(distortion_outcome, name, **options), distortion_outcome("compiled")
+def assert_same_outcome(name, nodes, call=operator.call, **options):
+    found = call(distortion_outcome, name, nodes, **options)
+    expected = distortion_outcome("compiled", nodes)
     for ours, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-11, atol=1e-12)
 

@@ -4,6 +4,7 @@ import multiprocessing
 import operator
 import re
 import sys
+import threading
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -51,7 +52,7 @@ def prepare_simulator():
     @contextmanager
     def swap_everywhere(function, stand_in):
         with ExitStack() as stack:
-            if kernel.threading.current_thread() is kernel.threading.main_thread():
+            if threading.current_thread() is threading.main_thread():
                 for one in (function, *(resident.py_func for resident in residents)):
                     stack.enter_context(swap(one, stand_in))
             yield
@@ -90,7 +91,7 @@ def test_one_tuple_makes_the_cpus_step(call, space):
 
 
 def test_multipliers_and_scale_slopes_are_the_cpus(call):
-    assert_same_outcome("cuda", call)
+    assert_same_outcome("cuda", 7, call)
 
 
 def test_more_pairs_than_threads_and_more_columns_than_lanes(call):
@@ -192,7 +193,7 @@ def test_the_kernels_compile_for_sm_90_with_no_driver(monkeypatch):
         return cuda.compile(kernel.py_func, types, device=False, abi="numba", cc=(9, 0))[0]
 
     summing = compiled(kernels.sum_batch, rows, target, tuple_source(problem), batch, 0, 0, 0.1)
-    moves = compiled(kernels.move_batch, rows, target.factors, batch, 1)
+    moves = compiled(kernels.move_batch, rows, target.factors, batch, 1, 0.1)
     assert all(".target sm_90" in code and ".entry" in code for code in (summing, moves))
     assert re.search(r"(atom|red)(\.global)?\.add\.f64", summing)
 

@@ -67,8 +67,9 @@ def test_a_batch_in_pieces_makes_one_step(monkeypatch, nodes):
     np.testing.assert_allclose(pieces, whole, rtol=1e-11, atol=1e-12)
 
 
-def test_engines_agree_on_multipliers_and_scale_slopes():
-    assert_same_outcome("torch", learn_curvature=True)
+@pytest.mark.parametrize("nodes", [7, 200], ids=["every row", "the batch's rows"])
+def test_engines_agree_on_multipliers_and_scale_slopes(nodes):
+    assert_same_outcome("torch", nodes, learn_curvature=True)
 
 
 def test_a_head_with_no_tail_to_take_still_borrows_one():
@@ -157,7 +158,7 @@ def test_a_step_never_leaves_the_device(on_meta, options, size):
 
 
 def test_a_step_takes_few_operations(on_meta):
-    """On a GPU each is a launch, which on all but the largest batches is what takes the time."""
+    """On a GPU each is a launch, which costs the host as much however small the batch."""
     engine = on_meta("H10", negatives=50)
     with OnlyOnDevice() as guard:
         engine.step(64, 0.1)

@@ -64,7 +64,7 @@ class CudaEngine:
             rows, target, self._source, batch, self._seed, self._drawn, rate
         )
         blocks = -(-2 * tuples * self._pairs // _MOVERS_A_BLOCK)
-        move_batch[blocks, _MOVERS_A_BLOCK](rows, target.factors, batch, tuples)
+        move_batch[blocks, _MOVERS_A_BLOCK](rows, target.factors, batch, tuples, rate)
         self._drawn += tuples
 
     def _compile(self) -> None:

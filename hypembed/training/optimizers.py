@@ -19,10 +19,13 @@ class RowSGD:
     def __init__(self, factor: Factor, chart: Tensor) -> None:
         self.factor, self._chart, self._steps = factor, chart, STEPS[type(factor)]
 
-    def update(self, rows: Tensor | slice, partials: Tensor, rate: float) -> None:
+    def update(self, rows: Tensor | slice, partials: Tensor, rate: float) -> tuple[Tensor, Tensor]:
+        """Move these rows. Returns their gradients and their steps, both in the unit model."""
         points = self._chart[rows]
-        step = self._step(rows, points, self._steps.gradient(points, partials), rate)
+        gradient = self._steps.gradient(points, partials)
+        step = self._step(rows, points, gradient, rate)
         self._chart[rows] = self.factor.confine(self._steps.move(points, step))
+        return gradient, step
 
     def _step(self, rows: Tensor | slice, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
         """`gradient` is the unit model's, which is `scale` times the factor's."""

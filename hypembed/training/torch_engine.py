@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hypembed.arrays import Floats, join, norm
+from hypembed.arrays import Floats, dot, join, norm
 from hypembed.devices import checked_device
 from hypembed.errors import InputError
 from hypembed.problem import Problem
@@ -141,12 +141,24 @@ class TorchEngine:
 
     def _update(self, rows: Tensor | slice, rate: float) -> None:
         summed = self._partials[rows]
-        for optimizer, (_, columns) in zip(self._optimizers, self._space.columns(), strict=True):
-            optimizer.update(rows, summed[:, columns], rate)
+        for position, (_, columns) in enumerate(self._space.columns()):
+            gradient, step = self._optimizers[position].update(rows, summed[:, columns], rate)
+            if self._training.learn_curvature:
+                # `Outcome` gives the reason. The step is against the gradient, so this lowers it.
+                self._scale_slopes[position].add_(_sum_once(rows, dot(gradient, step)) / 2)
         if isinstance(rows, slice):
             self._partials.zero_()
         else:
             self._partials.index_fill_(0, rows, 0.0)
+
+
+def _sum_once(rows: Tensor | slice, values: Tensor) -> Tensor:
+    """The sum of a column of values for these rows, in which a repeated row counts once."""
+    if isinstance(rows, slice):
+        return values.sum()
+    ordered, order = rows.sort()
+    is_first = ordered.diff(prepend=ordered[:1] - 1) > 0
+    return (values[order, 0] * is_first).sum()
 
 
 def _tuples_a_piece(problem: Problem) -> int:

@@ -29,12 +29,12 @@ class Pairs:
         return self._along_offsets(slopes * self._scale / self._gap.clamp(min=_TINY))
 
     def _measure(self) -> Tensor:
-        return self._scale * self._take_gap()
+        self._take_gap()
+        return self._scale * self._gap
 
-    def _take_gap(self, first_column: int = 0) -> Tensor:
-        self._offsets = self._tails - self._heads
+    def _take_gap(self, first_column: int = 0) -> None:
+        self._offsets: Tensor = self._tails - self._heads
         self._gap: Tensor = norm(self._offsets[..., first_column:])
-        return self._gap
 
     def _along_offsets(self, weights: Tensor) -> tuple[Tensor, Tensor]:
         pulls = self._offsets.mul_(weights[..., None])
@@ -43,7 +43,8 @@ class Pairs:
 
 class SpherePairs(Pairs):
     def _measure(self) -> Tensor:
-        sine = self._take_gap() / 2
+        self._take_gap()
+        sine = self._gap / 2
         self._cosine = (1 - sine * sine).clamp_(min=0).sqrt_()
         return 2 * self._scale * torch.atan2(sine, self._cosine)
 
@@ -56,8 +57,9 @@ class LorentzPairs(Pairs):
     """sinh²(d/2) is the squared gap in the ball, times a quarter of both conformal factors."""
 
     def _measure(self) -> Tensor:
+        self._take_gap(first_column=1)
         self._stretch = self._heads[..., 0] / 4 * self._tails[..., 0]
-        self._sinh_squared = square = self._take_gap(first_column=1).square() * self._stretch
+        self._sinh_squared = square = self._gap.square() * self._stretch
         self._half_sinh = torch.addcmul(square, square, square).sqrt_()
         # On a CPU torch's asinh takes ten times as long as its log1p.
         return self._scale * torch.log1p(2 * (square + self._half_sinh))

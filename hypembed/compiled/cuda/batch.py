@@ -17,8 +17,8 @@ class Batch(NamedTuple):
     parts: Array  # for each factor, the four results of `measure`
     values: Array
     weights: Array
-    # For each place in a batch, over a stretch: the sum of losses, then each factor's sum of
-    # weight times squared distance. One sum for all would have every block wait on one address.
+    # For each place in a batch, over a stretch: the sum of losses, then each factor's slope in its
+    # log scale over its squared scale. One sum for all would queue every block at one address.
     totals: Array
     # For each node:
     steps: Array  # 0 between batches

@@ -5,7 +5,7 @@ from numba import cuda
 from hypembed.arrays import Array
 from hypembed.compiled.cuda.batch import HEAD, TAIL, Batch
 from hypembed.compiled.cuda.compiling import device_function
-from hypembed.compiled.geometry import confine_to_cap, step
+from hypembed.compiled.geometry import confine_to_cap, cut_square, step
 from hypembed.compiled.lanes import LANES
 
 
@@ -53,8 +53,8 @@ def add_steps(
 
 
 @device_function
-def move_node(factor: Array, point: Array, vector: Array) -> None:
-    """Move a point along its step in one factor, and clear the step."""
+def move_node(factor: Array, point: Array, vector: Array) -> float:
+    """Move a point along its step in one factor, clear the step, and return its `cut_square`."""
     start, stop = factor["start"], factor["stop"]
     xx = xv = vv = 0.0
     for column in range(start, stop):
@@ -66,3 +66,4 @@ def move_node(factor: Array, point: Array, vector: Array) -> None:
         vector[column] = 0.0
     if factor["cap"] > 0:
         confine_to_cap(point, start, stop, factor["cap"])
+    return cut_square(vv, factor["longest_step"])
