@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 from hypembed.arrays import Integers
-from hypembed.errors import InputError, check_count
+from hypembed.errors import InputError, check_count, warn
 from hypembed.graphs import Graph, GraphLike, as_graph
 from hypembed.losses import Loss, LossLike, PathDistortion, make_loss
 from hypembed.sampling.laws import Law, make_law
@@ -83,6 +83,11 @@ class Problem:
         )
         if isinstance(loss, PathDistortion):
             options = _path_options(options)
+            if graph.strengths is not None:
+                warn(
+                    "these weights are strengths, so the distortion loss takes each edge to have "
+                    "length 1: read them with --weights length to use them, or --weights ignore"
+                )
         samples, supplied, negatives = _sample(graph, options)
         law = make_law(options.get("law"), negatives, options.get("noise"), options.get("power"))
         vars(self).update(

@@ -141,3 +141,11 @@ def test_nearest_neighbors_of_many_nodes(nodes):
         assert rows[query].tolist() == expected
         assert distances[query].tolist() == all_distances[expected].tolist()
         assert [int(name) for name, _ in model.neighbors(str(query), 7)] == expected
+
+
+def test_a_source_is_read_as_the_models_graph_was(tmp_path):
+    (tmp_path / "edges.tsv").write_text("a b 1\nb c 3\n")
+    graph = he.read_graph(tmp_path / "edges.tsv", directed=True, weights="length")
+    model = he.Embedding("abc", [[0], [1], [4]], "E1", he.fit(graph, "E1", epochs=0).settings)
+    assert he.evaluate(model, tmp_path / "edges.tsv").pairs == 2
+    assert he.distortion(model, tmp_path / "edges.tsv").worst == 1

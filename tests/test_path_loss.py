@@ -34,7 +34,7 @@ def test_a_weighted_path_is_matched_in_units_of_its_mean_edge(engine, squared):
     graph = he.Graph.from_rows(
         range(6), range(5), range(1, 6), [1e3, 3e3, 2e3, 1e3, 3e3], weights="length"
     )
-    model = he.fit(graph, "E1", loss="distortion", squared=squared, engine=engine, epochs=300)
+    model = he.fit(graph, "E1", loss="distortion", squared=squared, engine=engine, epochs=1000)
     assert he.distortion(model, graph, scale=1 / 2e3).mean < 0.02
 
 
@@ -109,3 +109,8 @@ def test_no_bound_is_given_for_the_distortion_loss(run, graph):
     outcome = run("bound", *graph, "--loss", "distortion", "--samples", 1e9)
     assert outcome.status == 1
     assert "distortion loss" in outcome.err
+
+
+def test_strengths_are_not_silently_taken_for_lengths():
+    with pytest.warns(he.HypembedWarning, match="--weights length"):
+        he.Problem("lesmis", "H2", loss="distortion")

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from hypembed.arrays import Floats, Integers
 from hypembed.bounds.certificates import Certificate
 from hypembed.bounds.hypergeometric import holdout_bound
-from hypembed.bounds.recorded import read_like, training_graph
+from hypembed.bounds.recorded import training_graph
 from hypembed.bounds.wording import upper
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count, check_fraction
-from hypembed.evaluation.blocks import aligned, map_blocks
+from hypembed.evaluation.blocks import aligned, map_blocks, read_like
 from hypembed.graphs import Graph, GraphLike
 
 # `split_edges` draws from the seed itself.

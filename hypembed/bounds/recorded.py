@@ -4,8 +4,8 @@ from typing import Any
 
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_choice
-from hypembed.evaluation.blocks import aligned
-from hypembed.graphs import Graph, GraphLike, as_graph, read_graph
+from hypembed.evaluation.blocks import aligned, read_like
+from hypembed.graphs import Graph, GraphLike
 from hypembed.losses import LOSSES, LossLike, SeparableLoss
 from hypembed.problem import Problem
 from hypembed.trees import TreeEmbedding
@@ -39,12 +39,3 @@ def training_graph(model: Placement, source: GraphLike) -> Graph:
             "direction and weights"
         )
     return graph
-
-
-def read_like(model: Placement, source: GraphLike) -> Graph:
-    """Read a graph with the direction and the weights that the model's had."""
-    if isinstance(source, Graph) or "graph_fingerprint" not in model.settings:
-        return as_graph(source)
-    settings = model.settings
-    weights = settings.get("weights") or "ignore"
-    return read_graph(source, directed=settings.get("directed"), weights=weights)

@@ -22,7 +22,7 @@ _GEOMETRIES = {
 }
 SOFTMAX, MARGIN, LOGISTIC, HINGE, RAMP, DISTORTION = range(6)
 _LOSSES = ("softmax", "margin", "logistic", "hinge", "ramp", "distortion")
-_FAINT = 0.03
+FAINT_SLOPE = 0.03
 _FACTOR = np.dtype(
     [
         ("geometry", np.int64),
@@ -56,7 +56,7 @@ def objective(space: Space, loss: Loss, *, exact: bool) -> Objective:
         parameter=getattr(loss, "threshold", getattr(loss, "margin", 1.0)),
         root=space.has_distance and not loss.squared,
         gradient_factor=2.0 if space.has_distance else 1.0,
-        faint=0.0 if exact else _FAINT,
+        faint=0.0 if exact else FAINT_SLOPE,
     )
 
 

@@ -8,13 +8,22 @@ import numpy as np
 from hypembed.arrays import Floats, Integers
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count
-from hypembed.graphs import Graph
+from hypembed.graphs import Graph, GraphLike, as_graph, read_graph
 from hypembed.machine import map_on_threads
 from hypembed.progress import progress_bar
 
 Outcome = TypeVar("Outcome")
 
 _ENTRIES_A_BLOCK = 2**19
+
+
+def read_like(model: Placement, source: GraphLike) -> Graph:
+    """Read a graph with the direction and the weights that the model's had, if it says."""
+    settings = model.settings
+    if isinstance(source, Graph) or "weights" not in settings:
+        return as_graph(source)
+    weights = settings["weights"] or "ignore"
+    return read_graph(source, directed=settings.get("directed"), weights=weights)
 
 
 def aligned(graph: Graph, embedding: Placement) -> Graph:

@@ -9,8 +9,8 @@ from scipy.sparse import csgraph
 from hypembed.arrays import Floats, Integers
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count, check_positive
-from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks
-from hypembed.graphs import GraphLike, as_graph
+from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks, read_like
+from hypembed.graphs import GraphLike
 from hypembed.results import Result
 
 _PAIRS_TO_FIT_SCALE = 4_000_000
@@ -45,7 +45,8 @@ def distortion(
 
     Args:
         embedding: The model, matched to the graph by name.
-        graph: The graph whose paths are measured.
+        graph: The graph whose paths are measured. A source that is not yet a `Graph` is read as
+            the model's was, so its weights are lengths only if they were for the model.
         scale: The embedded length of a path of length 1. Ranking losses fix no unit, so by
             default it is the one with the least mean distortion.
         sources: Measure from a random sample of so many nodes in place of all.
@@ -55,7 +56,7 @@ def distortion(
     """
     if not embedding.space.has_distance:
         raise InputError(f"{embedding.space} has no distance to distort: embed in E, H or S")
-    graph = aligned(as_graph(graph), embedding).undirected()
+    graph = aligned(read_like(embedding, graph), embedding).undirected()
     if not graph.edge_count:
         raise InputError("the graph has no edge, so no path to measure: give one that has")
     adjacency, joined = graph.adjacency(graph.lengths), np.flatnonzero(graph.degrees)

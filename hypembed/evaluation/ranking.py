@@ -9,8 +9,8 @@ import numpy as np
 from hypembed.arrays import Floats, Integers
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count
-from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks
-from hypembed.graphs import Graph, GraphLike, as_graph
+from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks, read_like
+from hypembed.graphs import Graph, GraphLike
 from hypembed.results import Result
 
 _HITS_AT = (1, 3, 10)
@@ -61,15 +61,16 @@ def evaluate(
 
     Args:
         embedding: The model. All of its nodes are candidates, and they are matched by name.
-        graph: The edges to score: the training graph, or held-out links.
+        graph: The edges to score: the training graph, or held-out links. A source that is
+            not yet a `Graph` is read with the direction that the model was trained on.
         train: With held-out links, the training graph, whose edges are then no competitors.
         queries: Score a random sample of so many heads, with error bars, in place of all.
         seed: Fixes that sample, and the non-edges of the AUC past two million pairs.
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
-    true = aligned(as_graph(graph), embedding)
-    known = None if train is None else aligned(as_graph(train), embedding)
+    true = aligned(read_like(embedding, graph), embedding)
+    known = None if train is None else aligned(read_like(embedding, train), embedding)
     _check_scorable(true, known)
     generator = np.random.default_rng(check_count("seed", seed, least=0))
     heads = np.flatnonzero(np.diff(true.offsets))

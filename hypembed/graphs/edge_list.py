@@ -80,10 +80,10 @@ def _edges(
         if columns.weight is None:
             yield head, tail, None
         else:
-            yield head, tail, _weight(path, number, fields[columns.weight])
+            yield head, tail, _weight(path, number, fields[columns.weight], head, tail)
 
 
-def _weight(path: PathLike, number: int, field: str) -> float:
+def _weight(path: PathLike, number: int, field: str, head: str, tail: str) -> float:
     if not is_number(field):
         problem = "is not a number (if names hold spaces, separate the columns by tabs)"
     elif _THOUSANDS.fullmatch(field):
@@ -93,5 +93,8 @@ def _weight(path: PathLike, number: int, field: str) -> float:
     else:
         problem = "must be finite and above 0"
     raise line_error(
-        path, number, f"the weight {field!r} {problem}: mend it, or pass --weights ignore"
+        path,
+        number,
+        f"the weight {field!r} of the edge from {head!r} to {tail!r} {problem}: "
+        "mend it, or pass --weights ignore",
     )

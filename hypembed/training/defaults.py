@@ -26,8 +26,10 @@ def default_rate(problem: Problem, optimizer: str, epochs: int, start: str) -> f
     if optimizer == "adam":
         return 0.2
     if isinstance(loss, PathDistortion):
-        # A pair's slope is one over its path's length.
-        return round(typical_path(problem.graph) / (8 if loss.squared else 4), 2)
+        # A pair's slope is one over its path's length. Its step should be a small part of that
+        # length, and well short of the longest step.
+        path = typical_path(problem.graph)
+        return round(min(path**2 / 50, path / 4) / (1 + loss.squared), 3)
     # A squared distance's gradient grows with the distance; a softmax's slopes sum to at most 2.
     squared = loss.squared and space.has_distance
     if not isinstance(loss, Softmax):

@@ -1,0 +1,93 @@
+"""What hypembed is set beside: a geoopt loop, gensim, and a loop that only touches memory."""
+
+import time
+
+import numpy as np
+
+import hypembed as he
+from hypembed.machine import map_on_threads
+
+DIMENSION, NEGATIVES = 10, 50
+# With 50 negatives, gensim's rejection sampling does not finish on the nouns.
+GENSIM_NEGATIVES = 10
+
+
+def time_geoopt(path, threads, batch_size, seconds):
+    """Positives a second, with sparse look-up, unfiltered negatives and `SparseRiemannianSGD`."""
+    import geoopt
+    import torch
+
+    torch.set_num_threads(threads)
+    torch.set_default_dtype(torch.float64)
+    graph = he.read_graph(path, directed=True)
+    heads, tails = torch.tensor(graph.heads).long(), torch.tensor(graph.tails).long()
+    manifold = geoopt.Lorentz()
+    start = manifold.projx(1e-3 * torch.randn(graph.node_count, DIMENSION + 1))
+    weight = geoopt.ManifoldParameter(start, manifold=manifold)
+    optimizer = geoopt.optim.SparseRiemannianSGD([weight], lr=0.3)
+    labels = torch.zeros(batch_size, dtype=torch.long)
+
+    def step():
+        edges = torch.randint(len(heads), (batch_size, 1))
+        negatives = torch.randint(graph.node_count, (batch_size, NEGATIVES))
+        rows = torch.cat([heads[edges], tails[edges], negatives], dim=1)
+        points = torch.nn.functional.embedding(rows, weight, sparse=True)
+        distances = manifold.dist(points[:, :1], points[:, 1:])
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(-distances, labels).backward()
+        optimizer.step()
+
+    for _ in range(5):
+        step()
+    began, steps = time.perf_counter(), 0
+    while (elapsed := time.perf_counter() - began) < seconds:
+        step()
+        steps += 1
+    return steps * batch_size / elapsed
+
+
+def _gensim_model(graph, dimension):
+    from gensim.models.poincare import PoincareModel
+
+    pairs = zip(graph.heads, graph.tails, strict=True)
+    relations = [(graph.names[head], graph.names[tail]) for head, tail in pairs]
+    return PoincareModel(relations, size=dimension, negative=GENSIM_NEGATIVES, burn_in=0, seed=0)
+
+
+def time_gensim(path):
+    """Positives a second over one epoch. gensim trains this model on one thread only."""
+    graph = he.read_graph(path, directed=True)
+    model, began = _gensim_model(graph, DIMENSION), time.perf_counter()
+    model.train(epochs=1)
+    return graph.edge_count / (time.perf_counter() - began)
+
+
+def gensim_on_mammals(dimension, epochs):
+    """The seconds that training takes, and its MAP."""
+    graph = he.read_graph("mammals")
+    model, began = _gensim_model(graph, dimension), time.perf_counter()
+    model.train(epochs=epochs)
+    seconds = time.perf_counter() - began
+    ball = model.kv[list(graph.names)]
+    squared = (ball**2).sum(axis=1, keepdims=True)
+    points = np.hstack([1 + squared, 2 * ball]) / (1 - squared)
+    return seconds, he.evaluate(he.Embedding(graph.names, points, f"H{dimension}"), graph).map
+
+
+def time_memory(path, threads, positives=4_000_000):
+    """Positives a second if each only read and wrote the rows of a head and its tails."""
+    import numba
+
+    @numba.njit(nogil=True)
+    def touch(rows, state, count):
+        for _ in range(count * (NEGATIVES + 2)):
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            row = ((state >> np.uint64(32)) * np.uint64(len(rows))) >> np.uint64(32)
+            for column in range(DIMENSION + 1):
+                rows[row, column] += 1.0
+
+    rows = np.zeros((he.read_graph(path, directed=True).node_count, DIMENSION + 1))
+    touch(rows, np.uint64(0), 1000)
+    began, share = time.perf_counter(), positives // threads
+    list(map_on_threads(lambda seed: touch(rows, np.uint64(seed), share), range(threads), threads))
+    return positives / (time.perf_counter() - began)

@@ -1,0 +1,59 @@
+"""Measure the trainer's speed and quality, and print the tables of docs/benchmarks.md.
+
+    python experiments/benchmark/run.py --nouns nouns.tsv.gz --phds PHDS --grid GRID
+
+It needs the `bench` extra and a quiet machine. With `--device cuda` it also needs the `cuda` extra,
+and checks and times both GPU engines.
+"""
+
+import argparse
+import importlib.util
+import os
+import platform
+
+import quality
+import speed
+
+# Each part, and the files and the packages that it needs.
+PARTS = {
+    "check": (quality.check, [], []),
+    "speed": (speed.speed, ["nouns"], ["gensim"]),
+    "scale": (speed.scale, ["nouns"], []),
+    "mammals": (quality.mammals, [], ["gensim"]),
+    "distortion": (quality.distortion, ["phds", "grid"], []),
+    "nouns": (quality.nouns, ["nouns"], []),
+}
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--nouns", help="WordNet's nouns closure, from wordnet_closure.py")
+    parser.add_argument("--phds", help="the edge list of CS PhDs")
+    parser.add_argument("--grid", help="the edge list of the western US power grid")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument(
+        "--epochs", nargs="+", type=int, default=[0, 10, 30, 100, 300], help="of the nouns' curve"
+    )
+    parser.add_argument("--figure", help="where to draw that curve")
+    options = parser.parse_args()
+    for part in options.parts:
+        _, files, packages = PARTS[part]
+        for name in files:
+            if not os.path.isfile(getattr(options, name) or ""):
+                parser.error(f"the part {part} needs a file after --{name}")
+        if not all(map(importlib.util.find_spec, packages)):
+            parser.error(f'the part {part} needs gensim: pip install ".[bench]"')
+    return options
+
+
+def main():
+    options = parse_options()
+    print(f"{platform.machine()}, {os.cpu_count()} cores, device {options.device}")
+    for part in options.parts:
+        PARTS[part][0](options)
+
+
+if __name__ == "__main__":
+    main()
