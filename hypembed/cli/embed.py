@@ -33,11 +33,11 @@ class _Training:
     seed: SeedOption = 0
     threads: ThreadsOption = None
     engine: Annotated[
-        str | None, Option(help="compiled (the default on the CPU) or torch (on any device).")
+        str | None, Option(help="compiled (the default on the CPU), torch (any device) or cuda.")
     ] = None
     device: Annotated[str | None, Option(help="cpu, or a torch device such as cuda.")] = None
     optimizer: Annotated[str | None, Option(help="sgd, or adam on the torch engine.")] = None
-    batch_size: Annotated[int | None, Option(help="Tuples a step on the torch engine.")] = None
+    batch_size: Annotated[int | None, Option(help="Tuples a step, on torch or cuda.")] = None
     learn_curvature: Annotated[
         bool, Option("--learn-curvature", help="Also learn each curved factor's curvature.")
     ] = False
