@@ -14,6 +14,10 @@ import networkx as nx
 import numba
 import numpy as np
 import pytest
+
+if sys.platform == "darwin":
+    pytest.skip("numba-cuda has no build for macOS", allow_module_level=True)
+
 from numba import cuda
 
 import hypembed as he
