@@ -66,7 +66,7 @@ class Bernstein(Theorem):
 
     def _log_loss_complexity(self, samples: int) -> float:
         loss, count = self.setting.loss, self.setting.law.negatives
-        if not isinstance(loss, SeparableLoss | MarginRanking | Softmax):
+        if not (isinstance(loss, SeparableLoss) or type(loss) in (MarginRanking, Softmax)):
             return self._log_vector_contraction(samples)
         # These losses are built from one-argument Lipschitz maps and sums, so scalar contraction
         # and subadditivity give the sum of slope times complexity.

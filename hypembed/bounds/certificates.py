@@ -11,7 +11,7 @@ from hypembed.bounds.kl import kl_inverse
 from hypembed.bounds.model_witness import occupied
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.recorded import problem_of
-from hypembed.bounds.setting import dissimilarity_range
+from hypembed.bounds.setting import check_tuple_loss, dissimilarity_range
 from hypembed.bounds.wording import upper
 from hypembed.embedding import Embedding, Placement
 from hypembed.errors import InputError, check_choice, check_count, check_fraction
@@ -94,6 +94,7 @@ def certify(
             "tuples belong to the holdout kind and bits to the training kind: drop one"
         )
     problem = graph if isinstance(graph, Problem) else problem_of(model, graph)
+    check_tuple_loss(problem.loss)
     if problem.graph.names != model.names:
         raise InputError("the problem's nodes differ from the model's: give the graph it embeds")
     if kind == "training":
@@ -183,6 +184,18 @@ def _extremes(space: Space, problem: Problem) -> tuple[float, float]:
     return lowest, highest
 
 
+def _scoring(model: Placement, problem: Problem) -> str:
+    """The options that a risk depends on, many of which come unseen from the model."""
+    law, settings = problem.law, problem.settings()
+    parts = [f"{law.name} law"]
+    for key in ("power", "noise", "negatives", "threshold", "margin"):
+        if settings.get(key) is not None:
+            parts.append(f"{key} {settings[key]:g}")
+    if model.space.has_distance:
+        parts.append("squared distance" if problem.loss.squared else "plain distance")
+    return ", ".join(parts)
+
+
 def _certificate(
     model: Placement,
     problem: Problem,
@@ -203,8 +216,8 @@ def _certificate(
     )
     guarantee = (
         f"Except with probability {delta:g} over {count:,} {source} tuples, the expected "
-        f"{loss.name} loss of {subject} is at most {upper(risk)}, under the {law.name} law with "
-        f"noise {law.noise:g}. Putting every node at one point risks {collapsed:.4g}."
+        f"{loss.name} loss of {subject} is at most {upper(risk)} ({_scoring(model, problem)}). "
+        f"Putting every node at one point risks {collapsed:.4g}."
     )
     terms = {"least_loss": lowest, "greatest_loss": highest, "kl_budget": cost / count}
     return Certificate(risk, kind, delta, mean, count, risk >= collapsed, guarantee, terms, model)

@@ -73,8 +73,9 @@ def certify_links(
         f"{others}."
     )
     terms = {"top": top, "misses": errors, "unseen": remaining}
+    vacuous = share >= 1 or top >= len(model) - 1
     return Certificate(
-        share, "hypergeometric", delta, errors / count, count, share >= 1, guarantee, terms, model
+        share, "hypergeometric", delta, errors / count, count, vacuous, guarantee, terms, model
     )
 
 

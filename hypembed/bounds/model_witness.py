@@ -16,6 +16,8 @@ from hypembed.spaces import Factor, Space
 
 # A model that meets the margin with equality may miss it by this share in float64.
 _ROUNDING = 1e-12
+# A space is printed with twelve digits of its curvature, which a user may type back.
+_PRINTED = 1e-11
 
 
 class ModelWitness:
@@ -78,5 +80,5 @@ def _hosts(needed: Space, space: Space) -> list[Factor]:
 
 
 def _contains(outer: Factor, inner: Factor) -> bool:
-    alike = math.isclose(outer.curvature, inner.curvature, rel_tol=_ROUNDING)
+    alike = math.isclose(outer.curvature, inner.curvature, rel_tol=_PRINTED)
     return alike and outer.letter == inner.letter and outer.dimension >= inner.dimension

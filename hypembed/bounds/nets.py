@@ -52,7 +52,7 @@ def _slope_in_distance(setting: Setting) -> float:
         stretch = setting.space.factors[0].radius
     elif not loss.squared:
         stretch = 1.0
-    elif isinstance(loss, Ramp):
+    elif type(loss) is Ramp:
         # The ramp is flat once d² passes θ + 1.
         stretch = 2 * min(setting.diameter, math.sqrt(max(loss.threshold + 1, 0.0)))
     else:

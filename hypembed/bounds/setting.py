@@ -15,7 +15,7 @@ from hypembed.bounds.witness import Witnesses
 from hypembed.embedding import Placement
 from hypembed.errors import InputError
 from hypembed.graphs import Graph, GraphLike
-from hypembed.losses import Loss, Ramp
+from hypembed.losses import Loss, PathDistortion, Ramp
 from hypembed.problem import Problem, ProblemOptions
 from hypembed.sampling import Law
 from hypembed.spaces import Space, SpaceLike
@@ -149,6 +149,14 @@ def dissimilarity_range(space: Space, loss: Loss) -> tuple[float, float]:
     return 0.0, squared if loss.squared else math.sqrt(squared)
 
 
+def check_tuple_loss(loss: Loss) -> None:
+    if isinstance(loss, PathDistortion):
+        raise InputError(
+            "the distortion loss has no positive or negative pairs, so no bound or certificate "
+            "covers it: choose another loss, or measure the distortion with evaluate"
+        )
+
+
 def is_weighted(graph: Graph) -> bool:
     """Whether some edges are drawn more often than others."""
     return graph.strengths is not None and graph.strengths.min() < graph.strengths.max()
@@ -173,6 +181,7 @@ def _with_samples(problem: Problem, space: SpaceLike | None, given: dict[str, An
 
 
 def _check_posed(problem: Problem, witness_of_counts: bool) -> None:
+    check_tuple_loss(problem.loss)
     if witness_of_counts:
         raise InputError("a witness is checked against the graph's edges: give the graph")
     if problem.supplied is not None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from hypembed.bounds.numerics import least_count, rounded_up
 from hypembed.bounds.wording import upper
+from hypembed.losses import LOSSES
 from hypembed.results import Result
 from hypembed.spaces import Factor
 
@@ -71,9 +72,13 @@ class Theorem(ABC):
 
     def __init__(self, setting: "Setting") -> None:
         self.setting = setting
-        if not all(map(math.isfinite, (*setting.slopes, setting.loss_range))):
+        kind = type(setting.loss)
+        # The constants that a subclass inherits are those of some other function.
+        stated = kind in LOSSES.values() or "lipschitz" in vars(kind)
+        if not (stated and all(map(math.isfinite, (*setting.slopes, setting.loss_range)))):
             raise NotApplicableError(
-                "the loss states no Lipschitz constants or range: subclass `Loss` and give them"
+                "the loss states no Lipschitz constants or range: subclass `Loss`, and define "
+                "`lipschitz` in that class"
             )
 
     @abstractmethod

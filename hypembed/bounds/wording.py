@@ -6,18 +6,20 @@ _DIGITS = 4
 _MOST_SPELT_OUT = 10**12
 
 
-def upper(value: float) -> str:
+def upper(value: float, digits: int = _DIGITS) -> str:
     """A figure that is no less than `value`."""
     if isinstance(value, int) and value < _MOST_SPELT_OUT:
         return f"{value:,}"
-    return _figure(value, ROUND_CEILING)
+    # A count that was given as 1e25 is that float's integer, which is a little more.
+    exact = float(value) if float(value) == value else value
+    return _figure(exact, ROUND_CEILING, digits)
 
 
 def lower(value: float) -> str:
     """A figure that is no more than `value`."""
-    return _figure(value, ROUND_FLOOR)
+    return _figure(value, ROUND_FLOOR, _DIGITS)
 
 
-def _figure(value: float, rounding: str) -> str:
+def _figure(value: float, rounding: str, digits: int) -> str:
     # The shortest decimal that reads back as the float, so that 0.1 is not raised to 0.1001.
-    return f"{float(Context(_DIGITS, rounding).create_decimal(str(value))):.{_DIGITS}g}"
+    return f"{float(Context(digits, rounding).create_decimal(str(value))):.{digits}g}"

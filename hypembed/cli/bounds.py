@@ -168,7 +168,8 @@ def crossover(
     witness = asking.prepare(graph)
     setting = pose_crossover(reading.read(graph), space, noise, radius, threshold, witness)
     result = cross(setting, asking.delta)
-    asking.draw(setting, result.plane.excess if result.plane else None)
+    # With no witness, a curve that fell below the plane's bias would prove nothing.
+    asking.draw(setting, result.plane.excess if result.plane and result.best else None)
     if as_json:
         print_json(result.as_dict())
         return
@@ -270,6 +271,8 @@ def _figures(values: Mapping[str, float | None], show: Callable[[float], str]) -
 def _plain(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, list):
+        return ",".join(map(_plain, value))
     if isinstance(value, int) and value < 1e12:
         return f"{value:,}"
     return f"{value:g}" if isinstance(value, int | float) else str(value)

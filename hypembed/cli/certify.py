@@ -85,7 +85,7 @@ def certify(
     import hypembed
     from hypembed import bounds
     from hypembed.bounds.recorded import problem_of
-    from hypembed.evaluation.risk import expected_risk
+    from hypembed.evaluation.risk import check_separable, expected_risk
 
     if test is None:
         _refuse(_given(links), "needs --test")
@@ -103,6 +103,8 @@ def certify(
     options, extras = shared | _given(drawing, links), {}
     if test is None:
         problem = problem_of(embedding, reading.read(graph), **_given(scoring))
+        if exact:
+            check_separable(problem.loss)
         result = bounds.certify(embedding, problem, **options)
         if exact:
             extras["exact_risk"] = expected_risk(result.model, problem, progress=progress)

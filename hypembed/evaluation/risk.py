@@ -44,12 +44,7 @@ def expected_risk(
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
-    loss, graph = problem.loss, aligned(problem.graph, model)
-    if not isinstance(loss, SeparableLoss):
-        raise InputError(
-            f"the risk of the {loss.name} loss is no sum over pairs: choose the logistic, hinge "
-            "or ramp loss, or bound it with `certify`"
-        )
+    loss, graph = check_separable(problem.loss), aligned(problem.graph, model)
     if graph.node_count != problem.graph.node_count:
         raise InputError("the model has nodes that the graph lacks: give the graph that it embeds")
     positive, negative = problem.law.positive(graph), problem.law.negative(graph)
@@ -63,6 +58,15 @@ def expected_risk(
 
     rows = np.arange(graph.node_count)
     return math.fsum(map_blocks(block_risk, model, rows, "risk", threads, progress))
+
+
+def check_separable(loss: Loss) -> SeparableLoss:
+    if not isinstance(loss, SeparableLoss):
+        raise InputError(
+            f"the risk of the {loss.name} loss is no sum over pairs, so it has no exact value: "
+            "choose the logistic, hinge or ramp loss"
+        )
+    return loss
 
 
 def has_bayes_risk(loss: Loss) -> bool:

@@ -63,7 +63,8 @@ def plot_bounds(
     _draw(left, np.linspace(1, most, 3 * _POINTS), by_samples, floor, target)
     widest = setting.with_radius(min(2 * setting.radius, MOST_RADIUS)).radius
     _draw(right, np.linspace(0, widest, _POINTS + 1)[1:], by_radius, floor, target)
-    left.set(title=f"{setting.space}, radius {setting.radius:.4g}", xlabel="samples M")
+    radii = ", ".join(f"{radius:.4g}" for radius in np.ravel(setting.description()["radius"]))
+    left.set(title=f"{setting.space}, radius {radii}", xlabel="samples M")
     right.set(title=f"{setting.space}, M = {upper(setting.samples)}", xlabel="radius R")
     _label_powers(left, floor, middle + _ABOVE_RANGE)
     left.set_ylabel(f"bound on the excess {setting.loss.name} risk")

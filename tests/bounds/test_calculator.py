@@ -4,12 +4,13 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from hypembed import Embedding, Graph, HypembedWarning, InputError, Problem, read_graph
+from hypembed import Embedding, Graph, HypembedWarning, InputError, Problem, Space, read_graph
 from hypembed.bounds import GraphCounts, bound, crossover, largest_radius, sample_complexity
 from hypembed.bounds.calculator import NAMES
 from hypembed.bounds.setting import pose
 from hypembed.bounds.spanning_tree import SpanningTree
 from hypembed.bounds.wording import lower, upper
+from hypembed.losses import Ramp, SeparableLoss
 from hypembed.trees import embed_tree
 from tests.bounds.oracles import EXAMPLE
 
@@ -205,3 +206,34 @@ def test_figures_are_rounded_to_the_safe_side():
         "1.001e+21",
     ]
     assert [lower(one) for one in (0.12349, 0.1)] == ["0.1234", "0.1"]
+
+
+def test_a_round_sample_size_is_printed_as_it_was_given():
+    assert "over 1e+25 independent" in bound(TREE, "H2", samples=1e25).guarantee
+
+
+@pytest.mark.parametrize("parent", [SeparableLoss, Ramp])
+def test_a_loss_of_ones_own_inherits_no_lipschitz_constant(parent):
+    class Steep(parent):
+        name = "steep"
+
+        def term(self, excess):
+            return (100 * excess).clip(min=0, max=1)
+
+    class Stated(Steep):
+        def lipschitz(self, negatives):
+            return 100.0, 100.0
+
+    result = bound(TREE, "H2", loss=Steep())
+    assert result.best is None
+    assert "define `lipschitz`" in result.reasons["covering"]
+    assert bound(TREE, "H2", loss=Stated()).best is not None
+
+
+def test_a_witness_with_a_learnt_curvature_fits_its_printed_space():
+    space = Space("H2:-0.1000000000004")
+    witness = Embedding(
+        range(3), space.from_tangent(np.array([[-1.5, 0], [0, 0], [1.5, 0]])), space
+    )
+    result = bound(nx.path_graph(3), str(space), loss="ramp", noise=0.1, witness=witness)
+    assert result.bounds["exact_recovery"] == 0

@@ -107,6 +107,13 @@ def test_a_model_can_be_scored_by_another_loss():
     assert problem_of(model, "karate", loss="margin").loss.name == "margin"
 
 
+def test_a_certificate_states_the_options_that_it_took_from_the_model():
+    model = scattered(Problem("karate", "H2", law="degree", negatives=7))
+    guarantee = certify(model, problem_of(model, "karate", loss="ramp"), tuples=10).guarantee
+    scoring = "degree law, power 0.75, noise 0, negatives 7, threshold 4, plain distance"
+    assert f"({scoring})" in guarantee
+
+
 def test_a_learned_tree_is_certified_near_the_bayes_risk():
     problem = Problem("tree:3,2", "H2", noise=0.01, samples=2000, **EXAMPLE)
     result = certify(learn_tree(problem), "tree:3,2", tuples=20_000)
@@ -138,6 +145,7 @@ def test_a_certificate_refuses_outside_its_hypotheses():
         (drawn, "karate", {"delta": 1}, "delta must be"),
         (drawn, "karate", {"bits": 8}, "drop one"),
         (custom, "karate", {}, "name the loss"),
+        (scattered(Problem("karate", "E2", loss="distortion")), "karate", {}, "distortion loss"),
     ]:
         with pytest.raises(InputError, match=message):
             certify(model, graph, **options)
@@ -181,6 +189,12 @@ def test_a_collapsed_model_finds_no_link(links):
     _, split, _ = links
     result = certify_links(Embedding(range(60), np.zeros((60, 2)), "E2"), split.train, split.test)
     assert (result.measured, result.vacuous) == (1, True)
+
+
+def test_a_top_that_holds_every_node_is_vacuous(links):
+    model, split, _ = links
+    result = certify_links(model, split.train, split.test, top=59)
+    assert (result.measured, result.vacuous) == (0, True)
 
 
 def test_links_that_were_trained_on_are_refused(links):

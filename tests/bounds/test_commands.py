@@ -44,6 +44,10 @@ def test_bound_alone_says_what_it_assumed(run):
     assert "No fast_rate, exact_recovery, spanning_tree: " in text
 
 
+def test_a_product_s_radii_are_printed_as_the_option_takes_them(run):
+    assert "radius 20,62.8319," in run("bound", "karate", "--space", "H2xS2").out
+
+
 def test_bound_shows_the_estimates_beside_the_proved_values(run):
     text = run(*f"bound tree:4,6 {POSED} --space E2 --samples 500 --trials 2".split()).out
     assert text.count("estimated at") == 4
@@ -87,6 +91,9 @@ def test_crossover_finds_its_own_witness_or_takes_one(run, tmp_path):
         ("crossover tree:2,2 --delta 2", "delta must be"),
         ("bound tree:1,1", "no non-edge"),
         ("bound --nodes 5 --edges 0 --max-degree 1", "no edge"),
+        ("bound --nodes 30 --edges 60 --max-degree 5 --loss distortion", "distortion loss"),
+        ("samples --nodes 30 --edges 60 --max-degree 5 --loss distortion", "distortion loss"),
+        ("bound karate --loss distortion", "distortion loss"),
         ("bound", "give either a graph"),
         ("bound karate --nodes 5", "give either a graph"),
         ("bound --nodes 5 --edges 4 --max-degree 2 --directed", "undirected"),
@@ -109,6 +116,24 @@ def test_the_plot_has_a_curve_for_each_bound_against_samples_and_radius(run, tmp
         assert 10 ** np.interp(place, *lines["covering"]) == pytest.approx(0.02017, rel=1e-3)
     assert run("samples", "karate", "--plot", tmp_path / "bounds.svg").status == 0
     assert "covering" in (tmp_path / "bounds.svg").read_text()
+
+
+def test_only_a_proved_crossover_is_drawn(run, tmp_path):
+    for graph, proved in (("tree:6,1", True), ("karate", False)):
+        outcome = run("crossover", graph, "--plot", tmp_path / "bounds.svg")
+        assert "Every embedding in the Euclidean plane" in outcome.out
+        assert ("target" in (tmp_path / "bounds.svg").read_text()) == proved
+
+
+def test_the_plot_names_the_radius_of_each_factor():
+    figure = plot_bounds("karate", "H2xE2", radius=[2, 3])
+    assert figure.axes[0].get_title() == "H2xE2, radius 2, 3"
+
+
+def test_an_exact_risk_is_refused_before_any_tuple_is_drawn(run, tmp_path, monkeypatch):
+    model = saved(Problem("karate", "H2"), tmp_path / "model.npz")
+    monkeypatch.delattr(Problem, "draw")
+    assert "no exact value" in run("certify", model, "karate", "--exact").err
 
 
 def test_certify_reads_the_problem_from_the_model(run, tmp_path):
