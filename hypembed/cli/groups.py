@@ -21,7 +21,9 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def flat(**values: Any) -> None:
         for name, group in groups.items():
-            values[name] = group(**{key: values.pop(key) for key in group.__annotations__})
+            values[name] = group(
+                **{key: values.pop(key) for key in inspect.signature(group).parameters}
+            )
         command(**values)
 
     by_keyword = [one.replace(kind=inspect.Parameter.KEYWORD_ONLY) for one in parameters]

@@ -1,8 +1,8 @@
 """The `tree` command."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -17,6 +17,22 @@ from hypembed.cli.options import (
 from hypembed.cli.output import note, print_facts
 from hypembed.errors import InputError
 from hypembed.files import check_outputs
+
+if TYPE_CHECKING:
+    from hypembed.trees.scores import TreeScores
+
+_DIGITS = 7
+
+
+@dataclass(frozen=True)
+class _TreeReading(Reading):
+    weights: Annotated[
+        str,
+        Option(
+            help="length: a distance, and repeats keep the least. strength: keep the strongest "
+            "edges, each at length 1. Or ignore."
+        ),
+    ] = "length"
 
 
 def tree(
@@ -39,7 +55,7 @@ def tree(
         float | None, Option(help="Raise every shorter edge to this length first.")
     ] = None,
     out: Annotated[Path | None, Option(help="Where to save the model, for export too.")] = None,
-    reading: Reading,
+    reading: _TreeReading,
     seed: SeedOption = 0,
     threads: ThreadsOption = None,
     quiet: QuietOption = False,
@@ -47,8 +63,7 @@ def tree(
 ) -> None:
     """Embed a tree in the hyperbolic plane, with a checked distortion.
 
-    Of any other connected graph, a spanning tree is embedded. Here a weight is always a length,
-    unless --weights is ignore.
+    Of any other connected graph, a spanning tree is embedded.
     """
     from hypembed import save
     from hypembed.trees import embed_tree, score_tree
@@ -56,8 +71,6 @@ def tree(
     check_outputs([] if out is None else [out], inputs=[graph])
     if out is not None and out.suffix.lower() in (".tsv", ".csv"):
         raise InputError(f"--out saves a model, not a table: name an .npz, and export it to {out}")
-    if reading.weights.lower() == "strength":
-        reading = replace(reading, weights="length")
     edges = reading.read(graph)
     model = embed_tree(
         edges, epsilon=epsilon, scale=_rule_or_number(scale), root=root, min_length=min_length
@@ -75,11 +88,25 @@ def tree(
         "nodes": len(model),
         "root": str(model.root),
         **{key: model.settings[key] for key in ("scale_rule", "epsilon", "min_length")},
-        **scores.as_dict(),
+        **(scores.as_dict() if as_json else _printed(scores)),
         **({"dropped": model.dropped_edges(edges)} if as_json else {}),
         "out": None if out is None else str(out),
     }
     print_facts(facts, as_json)
+
+
+def _printed(scores: "TreeScores") -> dict[str, Any]:
+    """Four digits would hide a small epsilon, and could put a limit on its wrong side."""
+    from hypembed.bounds.wording import upper
+
+    facts = scores.as_dict()
+    limits = ["radius", *["distortion", "tree_distortion"] * (scores.check == "proven")]
+    for key in ("scale", "radius", "threshold", "distortion", "tree_distortion"):
+        if facts[key] is not None:
+            facts[key] = (
+                upper(facts[key], _DIGITS) if key in limits else f"{facts[key]:.{_DIGITS}g}"
+            )
+    return facts
 
 
 def _rule_or_number(text: str) -> str | float:

@@ -43,7 +43,8 @@ def embed_tree(
     given = None if isinstance(scale, str) else checked_scale(scale)
     if min_length is not None:
         min_length = check_positive("the minimum length", min_length)
-    source = graph_with_lengths(graph, min_length)
+    original = graph_with_lengths(graph)
+    source = graph_with_lengths(original, min_length)
     check_memory(_BYTES_A_NODE * source.node_count, "embed a smaller tree")
     tree = spanning_tree(source, root)
     chosen = given or _scale_by_rule(tree, rule, epsilon)
@@ -55,7 +56,7 @@ def embed_tree(
         "min_length": min_length,
         "directed": source.directed,
         "weights": source.weights,
-        "graph_fingerprint": source.fingerprint,
+        "graph_fingerprint": original.fingerprint,
         "versions": {"hypembed": __version__},
     }
     threshold = None if dropped.edge_count else middle_threshold(tree, chosen)
@@ -72,7 +73,7 @@ def _warn_of_changes(graph: Graph, dropped: Graph) -> None:
     if graph.strengths is not None:
         warn(
             "this graph's weights are strengths, so every edge was given length 1: "
-            "read it with weights='length' to use them, or with weights='ignore'"
+            "read it with weights='length' (--weights length) to use them as lengths"
         )
     if count := dropped.edge_count:
         heads, tails, _ = dropped.edge_rows()

@@ -27,6 +27,7 @@ class TreeEmbedding(Placement):
     """A tree in the hyperbolic plane, held as a parent, a length and an angle for each node.
 
     Distances come from that relative form, at any radius. Coordinates are made on demand.
+    Get one from `embed_tree`, `learn_tree` or `load`: the constructor and `tree` are internal.
 
     Attributes:
         names: The nodes, in row order.

@@ -14,6 +14,11 @@ _MOST_SCALE = 1e150
 def graph_with_lengths(source: GraphLike, min_length: float | None = None) -> Graph:
     """The graph, with weights read as lengths unless it is read already, and short ones raised."""
     graph = source if isinstance(source, Graph) else read_graph(source, weights="length")
+    if min_length is not None and min_length > 1 and graph.lengths is None:
+        raise InputError(
+            f"every edge has length 1, so a minimum of {min_length:g} would only change the unit: "
+            "drop it"
+        )
     if min_length is None or graph.lengths is None:
         return graph
     return replace(graph, lengths=np.maximum(graph.lengths, min_length))

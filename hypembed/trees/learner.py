@@ -1,5 +1,6 @@
 """The spanning-tree learner: from noisy positive pairs to an embedding."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ from hypembed.graphs import Graph
 from hypembed.losses import SeparableLoss
 from hypembed.names import Name, Names
 from hypembed.problem import Problem
+from hypembed.spaces import Lorentz, Space
 from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.margin import (
     greatest_threshold,
@@ -33,14 +35,16 @@ def learn_tree(
     excess risk.
 
     Args:
-        pairs: Observed pairs of names, in either order and with their repeats. Or a `Problem` in
-            H2 with `samples` and a threshold, of whose graph only the node names are used.
+        pairs: Observed pairs of names, in either order and with their repeats. Or a `Problem`
+            with `samples` and a threshold, in a space that contains H2. Of its graph, only the
+            node names are used.
         threshold: θ, for pairs. By default the scale is the least that meets the margin.
         seed: Fixes the sample of a `Problem` that does not bring its own.
     """
     settings: dict[str, Any] = {}
+    room = math.inf
     if isinstance(pairs, Problem):
-        threshold = _problem_threshold(pairs, threshold)
+        room, threshold = _room(pairs.space), _problem_threshold(pairs, threshold)
         settings = pairs.settings() | {"seed": check_count("seed", seed, least=0)}
         names, rows = pairs.graph.names, _positives(pairs, settings["seed"])
     else:
@@ -55,19 +59,31 @@ def learn_tree(
         "versions": {"hypembed": __version__},
     }
     embedding = TreeEmbedding(tree, *_scale_and_threshold(tree, threshold), settings)
-    if isinstance(pairs, Problem) and embedding.radius > pairs.space.factors[0].radius:
+    if embedding.radius > room:
         warn(
             f"the learned tree reaches radius {embedding.radius:g}, outside the problem's "
-            f"{pairs.space.factors[0].radius:g}: raise the radius, or give more samples"
+            f"{room:g}: raise the radius, or give more samples"
         )
     return embedding
+
+
+def _room(space: Space) -> float:
+    """The greatest radius of a plane of curvature -1 in the space."""
+    radii = [
+        factor.radius
+        for factor in space.factors
+        if isinstance(factor, Lorentz) and factor.dimension >= 2 and factor.scale == 1
+    ]
+    if not radii:
+        raise InputError(
+            f"trees are built in H2, which {space} does not contain: pose the problem there"
+        )
+    return max(radii)
 
 
 def _problem_threshold(problem: Problem, threshold: float | None) -> float:
     if threshold is not None:
         raise InputError("a Problem holds its own threshold: set it there, not in learn_tree")
-    if str(problem.space) != "H2":
-        raise InputError(f"trees are built in H2, not in {problem.space}: pose the problem there")
     if not (isinstance(problem.loss, SeparableLoss) and problem.loss.squared):
         raise InputError(
             "the learner needs a threshold on squared distance: choose the ramp, hinge or "

@@ -43,12 +43,15 @@ def check_size(tree: RootedTree, scale: float, count: int) -> None:
     bits = bits_needed(tree, scale)
     size = 3 * count * digits_needed(bits)
     if bits > MOST_BITS or size > MOST_BYTES:
+        remedy = "a larger epsilon or a smaller scale"
+        if not tree.has_unit_lengths:
+            remedy = "a minimum length (--min-length) or with unit lengths (--weights ignore)"
         raise InputError(
             f"coordinates would take {bits:,} bits each and {size / 1e9:,.3g} GB as text, and the "
             f"limits are {MOST_BITS:,} bits and {MOST_BYTES / 1e9:g} GB. The tree's height is "
             f"{tree.height:g}, and {tree.describe_edge(tree.shortest_edge)} is its shortest: "
-            "embed with a minimum length (--min-length) or with unit lengths (--weights ignore), "
-            "or keep to the relative form, which save and export --relative write"
+            f"embed with {remedy}, or keep to the relative form, which save and export "
+            "--relative write"
         )
 
 

@@ -52,11 +52,35 @@ def test_an_export_that_would_be_refused_is_foretold(run, edges):
         assert outcome.json["bits"] < 1000
 
 
+def test_a_unit_length_tree_is_offered_a_remedy_that_helps(run):
+    warning = run("tree", "tree:7,1", "--epsilon", 1e-6).err
+    assert "a larger epsilon" in warning
+    assert "--min-length" not in warning
+
+
+@pytest.mark.filterwarnings("default::hypembed.errors.HypembedWarning")
+def test_weights_are_lengths_unless_they_are_called_strengths(run, edges):
+    assert "[default: length]" in " ".join(run("tree", "--help").out.split())
+    graph = edges("a b 1 / b c 2 / c a 9")
+    assert run("tree", graph, "--json").json["dropped"] == [["a", "c"]]
+    assert run("tree", graph, "--weights", "strength", "--json").json["dropped"] == [["a", "b"]]
+
+
+def test_printed_limits_are_on_the_safe_side(run):
+    options = ("tree", "tree:5,5", "--epsilon", 0.10004)
+    exact = run(*options, "--json").json
+    printed = dict(line.strip().rsplit(maxsplit=1) for line in run(*options).out.splitlines())
+    assert printed["check"] == "proven"
+    for key in ("distortion", "radius"):
+        assert exact[key] <= float(printed[key]) < exact[key] * (1 + 1e-6)
+
+
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
         ("r b 1e-9 / r a 0 / r c 5", [], "line 2"),
         ("a b / c d", [], "disconnected"),
+        ("a b", ["--min-length", 5], "every edge has length 1"),
         ("a b", ["--scale", "big"], "unknown scale 'big'"),
         ("a b", ["--out", "points.tsv"], "export it to points.tsv"),
     ],

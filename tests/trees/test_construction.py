@@ -149,6 +149,7 @@ def test_a_minimum_length_is_what_the_score_refers_to():
     assert model.distance("r", "a") == pytest.approx(0.5 * model.scale)
     assert score_tree(model, graph).distortion <= 1.1
     assert model.bits < 1000 < 10**9 < embed_tree(graph).bits
+    assert model.settings["graph_fingerprint"] == embed_tree(graph).settings["graph_fingerprint"]
 
 
 def test_strengths_are_not_taken_for_lengths_in_silence():

@@ -24,6 +24,13 @@ def test_1657_samples_nearly_always_leave_no_excess_risk():
     assert failures(problem(samples=400), 10) == 10
 
 
+@pytest.mark.parametrize("space", ["H5", "E1xH2"])
+def test_the_learner_runs_wherever_its_bound_is_given(space):
+    posed = problem(space, samples=3000)
+    assert he.bound(posed).best == "spanning_tree"
+    assert meets_margin_on_all_pairs(learn_tree(posed), TREE, 6.5)
+
+
 def test_counts_pool_both_orders_and_outvote_noise():
     pairs = ["ab", "ba", "bc", "cb", "cd", "cd", "ad", "ac", "aa", "aa", "aa"]
     model = learn_tree(map(tuple, pairs), threshold=5)
@@ -57,6 +64,7 @@ def test_guesses_and_shortfalls_are_announced():
     [
         (problem(samples=None), {}, "needs a fixed sample"),
         (problem("E2"), {}, "built in H2"),
+        (problem("H2:-4"), {}, "built in H2"),
         (problem(loss="softmax", threshold=None), {}, "needs a threshold"),
         (problem(), {"threshold": 7}, "holds its own threshold"),
         (TREE.edges, {"threshold": 1}, "above 1"),
