@@ -42,7 +42,7 @@ def weights_of(graph):
         "child|parent|weight\n" + ROWS,
         "\ufeffSOURCE|Target|Weight\n" + ROWS,
         "FromNodeId|ToNodeId|similarity\n" + ROWS,
-        "this|that|how_much\n" + ROWS,
+        "this|that|score\n" + ROWS,
         "Animals\n\nsource|target|weight\n" + ROWS,
         "weight|parent|child\n2|animal|dog\n0.5|animal|cat\n1|thing|animal\n",
         "Source|Target|Type|id|weight\n"
@@ -85,6 +85,48 @@ def test_a_doubtful_first_row_is_reported(read):
         read("species,group\ndog,animal\ncat,animal\n")
     with pytest.warns(he.HypembedWarning, match="'end' is also a node"):
         read("start,end\nmiddle,end\n")
+
+
+def test_columns_can_be_chosen(read):
+    taxonomy = "id,name,parent_id\n1,animal,\n2,dog,1\n3,cat,1\n"
+    assert edges_of(read(taxonomy, columns="ID,parent_id")) == {("2", "1"), ("3", "1")}
+    assert weights_of(read("a isa b 2\nc isa b 3 old\n", columns=[3, 1, 4])) == {
+        ("b", "a"): 2,
+        ("b", "c"): 3,
+    }
+    for columns, message in [
+        ("1,age", "no column 'age'"),
+        ("1,1", "two different"),
+        ("1,9", "9 fields"),
+    ]:
+        with pytest.raises(he.InputError, match=message):
+            read(taxonomy, columns=columns)
+
+
+def test_a_root_has_an_empty_parent(read):
+    graph = read("child,parent\nanimal,\ndog,animal\nrock,\n")
+    assert (graph.names, graph.edge_count, graph.loops_dropped) == (("animal", "dog", "rock"), 1, 0)
+
+
+def test_a_bar_in_a_name_is_no_separator(read):
+    assert read("sp|P1 g1\nsp|P2 g1\n").names == ("sp|P1", "g1", "sp|P2")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("this,that,how_much\na,b,2\n", {}, "'how_much' was taken as the weight"),
+        ("source,target,distance\na,b,2\n", {}, "--weights length"),
+        ("1 2\t0.5\n2 3\t0.5\n", {}, "'1 2' and the like"),
+        ("a\tb 1\nb\tc 2\n", {}, "'b 1' and the like"),
+        ("a -> b\nc -> b\n", {"weights": "ignore"}, "the first two were read"),
+        ("source,target\n1,2.0\n2,3.0\n", {}, "'2.0' and '2' are two nodes"),
+        ("a,b # note\n", {}, "'b # note' was read as a name"),
+    ],
+)
+def test_a_likely_misreading_is_reported(read, text, options, message):
+    with pytest.warns(he.HypembedWarning, match=message):
+        read(text, **options)
 
 
 def test_the_first_column_is_the_query_unless_reversed(read):
@@ -131,6 +173,11 @@ def test_a_numeric_column_that_is_not_taken_as_the_weight_is_named(read):
         ("a;b;1,234\n", "decimal comma or a thousands mark"),
         ("a,b\n,c\n", "line 2: a node's name is empty"),
         ('a,b\n"c,d\ne,f\n', "line 2: the quotes do not pair up"),
+        ("id,u,v\n1,10,20\n", "cannot tell which of the columns"),
+        ("key,name,parent_id\n2,dog,1\n", "cannot tell which of the columns"),
+        ("0 1 {'weight': 4, 'c': 1}\n", "6 fields and no header"),
+        ("a b\n#_x c\n", "could be a comment or a name"),
+        ("a b 1e308\na b 1e308\n", "could overflow"),
         ("a b 1 2\n", "line 1: 4 fields and no header"),
         ("a b\n#tag c\n", "line 2: '#tag c' could be a comment or a name"),
         ("My graph\n1 2\n2 3\n", "line 1: 'My' and 'graph' stand above numbered nodes"),
@@ -140,6 +187,7 @@ def test_a_numeric_column_that_is_not_taken_as_the_weight_is_named(read):
         ("a b\n".encode("utf-16-le"), "not UTF-8"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*was taken as the weight")
 def test_what_cannot_be_read_is_refused_with_its_cause(read, text, message):
     with pytest.raises(he.InputError, match=message):
         read(text)

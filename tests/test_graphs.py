@@ -56,6 +56,7 @@ def test_a_symmetric_matrix_is_undirected_and_its_halves_do_not_add():
     symmetric = he.read_graph(sparse.coo_matrix([[0, 2, 0], [2, 0, 0], [0, 0, 0]]))
     assert (symmetric.directed, symmetric.node_count) == (False, 3)
     assert symmetric.strengths.tolist() == [2, 2]
+    assert not he.read_graph(sparse.csr_array([[0, 0.1 + 0.2], [0.3, 0]])).directed
     one_way = he.read_graph(sparse.csr_array([[0, 1], [0, 0]]))
     assert (edges_of(one_way), one_way.weights) == ({(0, 1)}, None)
     with pytest.raises(he.InputError, match="square"):

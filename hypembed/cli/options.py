@@ -59,6 +59,10 @@ class Reading:
         str | None, Option(help="The character between columns, or tab or space.")
     ] = None
 
+    columns: Annotated[
+        str | None, Option(help="HEAD,TAIL or HEAD,TAIL,WEIGHT, by title or by number from 1.")
+    ] = None
+
     def as_trained(self, settings: Mapping[str, Any]) -> "Reading":
         """Read the graph as a model's was, unless the options say otherwise."""
         directed = settings.get("directed") if self.directed is None else self.directed

@@ -8,6 +8,8 @@ from scipy import sparse
 from hypembed.errors import InputError
 from hypembed.graphs.graph import Graph
 
+_ROUNDING = 1e-12
+
 
 def from_networkx(source: Any, directed: bool | None, weights: str, reverse: bool) -> Graph:
     """Nodes keep their ids. An edge's weight is its `weight` attribute, or 1 if it has none."""
@@ -36,7 +38,7 @@ def from_matrix(source: Any, directed: bool | None, weights: str, reverse: bool)
     matrix = sparse.csr_array(source.T if reverse else source, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    symmetric = (matrix - matrix.T).count_nonzero() == 0
+    symmetric = bool(np.all((abs(matrix - matrix.T) - _ROUNDING * abs(matrix)).data <= 0))
     if directed is None:
         directed = not symmetric
     # The two halves of a symmetric matrix are one edge, not a repeat of it.

@@ -3,18 +3,18 @@
 import math
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from hypembed.errors import InputError, check_choice
 from hypembed.files import PathLike
+from hypembed.graphs import doubts
 from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
 from hypembed.graphs.header import (
     Columns,
+    chosen_columns,
     columns_by_position,
     columns_by_title,
-    doubt_first_edge,
-    doubt_header,
     is_number,
     take_header,
 )
@@ -31,56 +31,77 @@ def read_edge_list(
     header: bool | None,
     separator: str | None,
     reverse: bool,
+    columns: str | Sequence[str | int] | None = None,
 ) -> Graph:
     """Read one edge a row. `read_graph` describes the options."""
     weighted = check_choice("weights", weights, WEIGHT_MEANINGS) != "ignore"
+    chosen = columns.split(",") if isinstance(columns, str) else columns or []
+    chosen = [str(column).strip() for column in chosen]
+    if header is None and not all(map(str.isdecimal, chosen)):
+        header = True
     rows = read_rows(path, separator)
     titles, opening = take_header(path, rows, header, weighted)
     if not opening:
         raise InputError(f"{path} holds no edge: each line needs two node names")
-    if titles is None:
-        columns = columns_by_position(path, opening, weighted)
+    if chosen:
+        used = chosen_columns(path, chosen, titles, weighted)
+    elif titles is None:
+        used = columns_by_position(path, opening, weighted)
     else:
-        columns = columns_by_title(path, titles, opening, weighted)
+        used = columns_by_title(path, titles, opening, weighted)
 
-    positions: dict[str, int] = {}
-    heads, tails, values = array("i"), array("i"), array("d")
-    for head, tail, weight in _edges(path, chain(opening, rows), columns):
-        heads.append(positions.setdefault(head, len(positions)))
-        tails.append(positions.setdefault(tail, len(positions)))
-        if weight is not None:
-            values.append(weight)
-    if reverse:
-        heads, tails = tails, heads
-    graph = Graph.from_rows(
-        positions, heads, tails, values or None, directed=directed, weights=weights
-    )
+    nodes, heads, tails, values = _collect(path, chain(opening, rows), used)
+    ends = (tails, heads) if reverse else (heads, tails)
+    graph = Graph.from_rows(nodes, *ends, values or None, directed=directed, weights=weights)
+
+    doubts.doubt_names(path, nodes)
+    if separator is None and titles is None:
+        doubts.doubt_separator(path, opening, used)
     if header is None and titles is None:
-        doubt_first_edge(path, opening[0][0], graph)
+        doubts.doubt_first_edge(path, opening[0][0], graph)
     elif header is None and titles is not None:
-        doubt_header(path, titles, [titles[columns.head], titles[columns.tail]], positions)
+        doubts.doubt_header(path, titles, [titles[used.head], titles[used.tail]], nodes)
+    if titles is not None and used.weight is not None and graph.strengths is not None:
+        doubts.doubt_strength(path, titles[used.weight])
     return graph
 
 
-def _edges(
+def _collect(
     path: PathLike, rows: Iterable[Row], columns: Columns
-) -> Iterator[tuple[str, str, float | None]]:
+) -> tuple[dict[str, int], "array[int]", "array[int]", "array[float]"]:
+    """Each name's row, and the edges' heads, tails and weights."""
+    nodes: dict[str, int] = {}
+    heads, tails, values = array("i"), array("i"), array("d")
     needed = max(columns.head, columns.tail, columns.weight or 0) + 1
+    most = columns.count or math.inf
     for number, fields in rows:
-        if not needed <= len(fields) <= columns.count:
+        if columns.is_hierarchy and _is_root(fields, columns):
+            nodes.setdefault(fields[columns.head], len(nodes))
+            continue
+        if not needed <= len(fields) <= most:
             raise line_error(
                 path,
                 number,
-                f"expected {columns.count} fields but found {len(fields)}, {fields[:6]}: mend the "
-                "line, quote a name that holds the separator, or put '# ' before a comment",
+                f"expected {max(columns.count or 0, needed)} fields but found {len(fields)}, "
+                f"{fields[:6]}: mend the line, quote a name that holds the separator, pass "
+                "--separator, or put '# ' before a comment",
             )
         head, tail = fields[columns.head], fields[columns.tail]
         if not head or not tail:
             raise line_error(path, number, "a node's name is empty: fill it in or drop the line")
-        if columns.weight is None:
-            yield head, tail, None
-        else:
-            yield head, tail, _weight(path, number, fields[columns.weight], head, tail)
+        heads.append(nodes.setdefault(head, len(nodes)))
+        tails.append(nodes.setdefault(tail, len(nodes)))
+        if columns.weight is not None:
+            values.append(_weight(path, number, fields[columns.weight], head, tail))
+    return nodes, heads, tails, values
+
+
+def _is_root(fields: list[str], columns: Columns) -> bool:
+    """Whether a row has a name and an empty parent. A lone field with a space may lack a tab."""
+    if len(fields) > columns.tail and fields[columns.tail]:
+        return False
+    has_name = len(fields) > columns.head and bool(fields[columns.head])
+    return has_name and (len(fields) > 1 or " " not in fields[0])
 
 
 def _weight(path: PathLike, number: int, field: str, head: str, tail: str) -> float:
@@ -96,5 +117,5 @@ def _weight(path: PathLike, number: int, field: str, head: str, tail: str) -> fl
         path,
         number,
         f"the weight {field!r} of the edge from {head!r} to {tail!r} {problem}: "
-        "mend it, or pass --weights ignore",
+        "mend it, or pass --weights ignore or --columns",
     )

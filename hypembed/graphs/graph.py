@@ -15,6 +15,7 @@ from hypembed.names import Name, Names
 
 WEIGHT_MEANINGS = ("strength", "length", "ignore")
 MOST_NODES = 100_000_000
+_MOST_WEIGHT = 1e290
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,13 +106,14 @@ class Graph:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the names' text, the edges and the weights, in this node order."""
-        digest = hashlib.sha256(repr((list(map(str, self.names)), self.weights)).encode())
+        """A digest of the names' text and the edges, in this order; a colon; one of the weights."""
+        edges = hashlib.sha256(repr(list(map(str, self.names))).encode())
         for array in (self.offsets.astype("<i8"), self.tails.astype("<i4")):
-            digest.update(array.tobytes())
+            edges.update(array.tobytes())
+        weights = hashlib.sha256(repr(self.weights).encode())
         if self._values is not None:
-            digest.update(self._values.astype("<f8").tobytes())
-        return digest.hexdigest()
+            weights.update(self._values.astype("<f8").tobytes())
+        return f"{edges.hexdigest()[:32]}:{weights.hexdigest()[:32]}"
 
     @property
     def _values(self) -> Floats | None:
@@ -205,6 +207,10 @@ def _checked_weights(
         raise InputError(
             f"the edge from {edge} has weight {amounts[bad[0]]:g}, "
             f"but a weight must be finite and above 0: {remedy}"
+        )
+    if amounts.max(initial=0) > _MOST_WEIGHT:
+        raise InputError(
+            f"a weight above {_MOST_WEIGHT:g} could overflow when added: scale them down"
         )
     return amounts
 

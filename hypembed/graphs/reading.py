@@ -1,6 +1,7 @@
 """One way in for every kind of graph."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from scipy import sparse
@@ -22,6 +23,7 @@ def read_graph(
     weights: str = "strength",
     header: bool | None = None,
     separator: str | None = None,
+    columns: str | Sequence[str | int] | None = None,
     reverse: bool = False,
 ) -> Graph:
     """Read a graph from an edge list, a built-in name, networkx or a SciPy sparse matrix.
@@ -36,8 +38,12 @@ def read_graph(
         header: Whether a file's first row holds column titles. By default it does if they are
             known ones, or if the weight in that row is not a number.
         separator: The character between a file's columns, found from the file by default.
+        columns: A file's columns for the head, the tail and optionally the weight, by title or by
+            number from 1.
         reverse: Swap the head and the tail of every edge.
     """
+    if isinstance(source, Graph):
+        raise InputError("this Graph has been read already: use it as it is")
     if sparse.issparse(source):
         return from_matrix(source, directed, weights, reverse)
     if hasattr(source, "is_directed") and hasattr(source, "adj"):
@@ -57,6 +63,7 @@ def read_graph(
         weights=weights,
         header=header,
         separator=separator,
+        columns=columns,
         reverse=reverse,
     )
 

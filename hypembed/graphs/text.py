@@ -5,6 +5,7 @@ import csv
 import gzip
 import lzma
 import re
+import string
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -24,8 +25,10 @@ _OPENERS: dict[str, Callable[..., Any]] = {
 }
 _SEPARATORS = ("\t", ";", ",", "|")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_AFTER_A_COMMENT_MARK = frozenset(string.whitespace + string.punctuation) - {"_"}
 _LINES_INSPECTED = 200
-_QUOTED = re.compile(r'"[^"]*"')
+# A quoted name, networkx's dictionary of attributes, or a bar in a name such as `sp|P01 gene`.
+_NOT_SEPARATING = re.compile(r'"[^"]*"|\{.*\}|\|(?=\S+ +[^\s|]+$)')
 _DECIMAL_COMMA = re.compile(r"^([^\s,]+ +[^\s,]+ +\d+),(?=\d+$)")
 
 
@@ -93,7 +96,7 @@ def _is_comment(path: PathLike, number: int, text: str) -> bool:
         raise line_error(
             path, number, "this is a Matrix Market file: pass scipy.io.mmread's matrix instead"
         )
-    if len(text) == 1 or not text[1].isalnum():
+    if len(text) == 1 or text[1] in _AFTER_A_COMMENT_MARK:
         return True
     raise line_error(
         path,
@@ -105,7 +108,7 @@ def _is_comment(path: PathLike, number: int, text: str) -> bool:
 
 def _find_separator(lines: list[str]) -> str:
     # A title may stand above the table, so the earliest lines have no say.
-    votes = [_QUOTED.sub("name", line).strip() for line in lines[len(lines) // 2 :]]
+    votes = [_NOT_SEPARATING.sub("name", line).strip() for line in lines[len(lines) // 2 :]]
     # In `a b 0,5` the comma belongs to the weight.
     votes = [_DECIMAL_COMMA.sub(r"\1.", line) for line in votes]
     for separator in _SEPARATORS:
