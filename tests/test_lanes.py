@@ -1,4 +1,4 @@
-"""The vectorised arithmetic against the standard library, and compiled distances against NumPy's."""
+"""The vectorised arithmetic against NumPy, and so too the compiled distances."""
 
 import math
 

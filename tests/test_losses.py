@@ -1,13 +1,19 @@
 import math
 
+import numba
 import numpy as np
 import pytest
 import torch
 
 import hypembed as he
+from hypembed.compiled import slopes as compiled
 from hypembed.compiled.layout import objective
-from hypembed.compiled.slopes import finish, negative_term, thinned
 from tests.helpers import LOSSES
+
+# Only compiled code can call the kernel's parts.
+finish = numba.njit(lambda *arguments: compiled.finish(*arguments))
+negative_term = numba.njit(lambda *arguments: compiled.negative_term(*arguments))
+thinned = numba.njit(lambda *arguments: compiled.thinned(*arguments))
 
 
 def make(name, **options):

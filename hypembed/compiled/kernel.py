@@ -8,6 +8,10 @@ Threads share the rows without locks. A move is small in every coordinate, so a 
 threads write at once is still near both results.
 """
 
+from typing import Any
+
+import numpy as np
+
 from hypembed.arrays import Array
 from hypembed.compiled.compiling import inlined, kernel
 from hypembed.compiled.drawing import Source, draw_negatives, draw_positives
@@ -25,12 +29,13 @@ def train(
     """Draw `count` tuples, step on each, and return the sum of their losses.
 
     The two commonest widths of a factor get copies of the loop in which that width is a constant.
+    As an int64 it is typed once, and left to LLVM to fold.
     """
     if objective.width == LANES:
-        return _train(rows, objective, source, work, count, rate, LANES)
+        return _train(rows, objective, source, work, count, rate, np.int64(LANES))
     if objective.width == 2 * LANES:
-        return _train(rows, objective, source, work, count, rate, 2 * LANES)
-    return _train(rows, objective, source, work, count, rate, 0)
+        return _train(rows, objective, source, work, count, rate, np.int64(2 * LANES))
+    return _train(rows, objective, source, work, count, rate, np.int64(0))
 
 
 @inlined
@@ -41,7 +46,7 @@ def _train(
     work: Workspace,
     count: int,
     rate: float,
-    width: int,
+    width: Any,
 ) -> float:
     total, group = 0.0, len(work.heads)
     agitation = 0.5 / rate if rate else 0.0  # `Outcome` gives the reason

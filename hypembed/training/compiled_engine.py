@@ -6,7 +6,7 @@ from hypembed.arrays import Floats
 from hypembed.compiled.drawing import Source
 from hypembed.compiled.kernel import train
 from hypembed.compiled.layout import objective, pack, unpack
-from hypembed.compiled.workspace import workspace
+from hypembed.compiled.workspace import Workspace, workspace
 from hypembed.machine import map_on_threads
 from hypembed.problem import Problem
 from hypembed.sampling.tables import pair_table
@@ -14,6 +14,7 @@ from hypembed.spaces import Lorentz
 from hypembed.training.engine import Outcome, Stretch
 from hypembed.training.options import Training
 
+_SHARES_A_THREAD = 16
 # Rows that fit in the caches gain nothing from being smaller.
 _BYTES_WORTH_HALVING = 2**22
 # Up to these unit radii, float32 places a point to a thousandth of the unit or better.
@@ -38,15 +39,16 @@ class CompiledEngine:
         threads, source = len(self._workspaces), with_sample(self._source, stretch)
         target = objective(stretch.space, self._problem.loss, exact=stretch.sample is not None)
 
-        def train_share(thread: int) -> float:
-            work, share = self._workspaces[thread], (stretch.tuples + thread) // threads
-            work.scale_slopes[:] = 0
-            return train(self._rows, target, source, work, share, float(stretch.rate))
+        # Each thread takes the next share when it is free, so that a slow core holds up no other.
+        count = 1 if threads == 1 else threads * _SHARES_A_THREAD
+        shares = iter([(stretch.tuples + share) // count for share in range(count)])
 
-        loss, tuples = (
-            sum(map_on_threads(train_share, range(threads), threads)),
-            stretch.tuples or 1,
-        )
+        def train_shares(work: Workspace) -> float:
+            work.scale_slopes[:], rate = 0, float(stretch.rate)
+            return sum(train(self._rows, target, source, work, share, rate) for share in shares)
+
+        loss = sum(map_on_threads(train_shares, self._workspaces, threads))
+        tuples = max(stretch.tuples, 1)
         slopes = np.sum([work.scale_slopes for work in self._workspaces], axis=(0, 2))
         return Outcome(loss / tuples, slopes * target.factors["scale_squared"] / tuples)
 
