@@ -28,7 +28,10 @@ if TYPE_CHECKING:
     from hypembed.graphs import read_graph as read_graph
     from hypembed.graphs.splits import split_edges as split_edges
     from hypembed.graphs.statistics import describe as describe
+    from hypembed.losses import Loss as Loss
     from hypembed.problem import Problem as Problem
+    from hypembed.report.bounds import plot_bounds as plot_bounds
+    from hypembed.report.gnn import plot_gaps as plot_gaps
     from hypembed.spaces import Euclidean as Euclidean
     from hypembed.spaces import InnerProduct as InnerProduct
     from hypembed.spaces import Lorentz as Lorentz
@@ -49,6 +52,7 @@ _HOMES = {
     "Graph": "graphs",
     "InnerProduct": "spaces",
     "Lorentz": "spaces",
+    "Loss": "losses",
     "Problem": "problem",
     "Space": "spaces",
     "Sphere": "spaces",
@@ -70,6 +74,8 @@ _HOMES = {
     "learn_tree": "trees",
     "load": "storage",
     "nearest_neighbors": "evaluation.neighbors",
+    "plot_bounds": "report.bounds",
+    "plot_gaps": "report.gnn",
     "read_graph": "graphs",
     "sample_complexity": "bounds",
     "save": "storage",

@@ -1,8 +1,10 @@
 """What this machine has: cores and memory."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import TypeVar
 
 from hypembed.errors import InputError, check_count
@@ -11,6 +13,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _MOST_THREADS = 1024
+_cancelled: ContextVar[threading.Event] = ContextVar("cancelled")
 
 
 def check_threads(threads: int | None) -> int:
@@ -23,16 +26,28 @@ def check_threads(threads: int | None) -> int:
 def map_on_threads(
     function: Callable[[Task], Outcome], tasks: Iterable[Task], threads: int | None
 ) -> Iterator[Outcome]:
-    """`map`, in order. An error or Ctrl-C drops the tasks that have not begun."""
+    """`map`, in order. An error or Ctrl-C drops the tasks that have not begun.
+
+    Those that have are waited for, so a long one should call `stop_if_cancelled` now and then.
+    """
     count = check_threads(threads)
     if count == 1:
         yield from map(function, tasks)
         return
-    pool = ThreadPoolExecutor(count)
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(count, initializer=_cancelled.set, initargs=(cancelled,))
     try:
         yield from pool.map(function, tasks)
     finally:
+        cancelled.set()
         pool.shutdown(cancel_futures=True)
+
+
+def stop_if_cancelled() -> None:
+    """End a task of `map_on_threads` whose result is no longer wanted."""
+    cancelled = _cancelled.get(None)
+    if cancelled is not None and cancelled.is_set():
+        raise CancelledError
 
 
 def check_memory(needed_bytes: int, remedy: str) -> None:

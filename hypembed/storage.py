@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,8 +27,17 @@ _TREE_ARRAYS = ("parents", "lengths", "slots")
 _DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
+def check_model_path(path: PathLike | None) -> None:
+    """Refuse a name that promises a table, before any work is spent on the model."""
+    if path is not None and Path(path).suffix.lower() in (".tsv", ".csv"):
+        raise InputError(f"this saves a model, not a table: name an .npz, and export it to {path}")
+
+
 def save(embedding: Model, path: PathLike) -> None:
     """Write a model to exactly `path`, as a NumPy archive that is either whole or absent."""
+    if not isinstance(embedding, Embedding | TreeEmbedding):
+        raise InputError(f"save takes a model and then a path, not a {type(embedding).__name__}")
+    check_model_path(path)
     fields, arrays = _contents(embedding)
     header = {
         "format": "hypembed",

@@ -149,3 +149,15 @@ def test_a_source_is_read_as_the_models_graph_was(tmp_path):
     model = he.Embedding("abc", [[0], [1], [4]], "E1", he.fit(graph, "E1", epochs=0).settings)
     assert he.evaluate(model, tmp_path / "edges.tsv").pairs == 2
     assert he.distortion(model, tmp_path / "edges.tsv").worst == 1
+
+
+def test_edges_that_the_model_was_not_trained_on_are_reported():
+    split = he.split_edges("karate")
+    leaky, honest = (he.fit(graph, "E2", epochs=1) for graph in ("karate", split.train))
+    with pytest.warns(he.HypembedWarning, match="may have seen the held-out"):
+        he.evaluate(leaky, split.test, train=split.train)
+    with pytest.warns(he.HypembedWarning, match="for held-out links pass --train"):
+        he.evaluate(honest, split.test)
+    reversed_model = he.fit(he.read_graph("mammals", reverse=True), "E2", epochs=0)
+    with pytest.warns(he.HypembedWarning, match="--reverse"):
+        he.evaluate(reversed_model, "mammals", queries=5)

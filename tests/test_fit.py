@@ -6,6 +6,7 @@ import pytest
 import torch
 
 import hypembed as he
+from hypembed.machine import map_on_threads
 from hypembed.training.schedule import stretches
 from tests.helpers import ENGINES, LAWS, LOSSES, random_points
 
@@ -44,6 +45,7 @@ def test_every_dimension_trains(letter, dimension, init):
     assert model.losses[-20:].mean() < np.log(6) - 0.1
 
 
+@pytest.mark.filterwarnings("ignore:the loss rose")
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("rate", [1, 100])
 @pytest.mark.parametrize(
@@ -227,3 +229,31 @@ def test_a_large_table_is_held_in_float32_where_the_radius_allows(space, radius,
     rounded = np.abs(vectors.astype(np.float32) / vectors - 1) < 1e-10
     assert (rounded.mean() > 0.9) == halved
     assert model.losses[-1] < 0.5 * model.losses[0]
+
+
+@pytest.mark.parametrize("loss", ["softmax", "logistic", "hinge", "margin"])
+@pytest.mark.parametrize("space", ["E2", "H2", "I2"])
+def test_default_rates_lower_the_loss_with_fifty_negatives(space, loss):
+    losses = he.fit(KARATE, space, loss=loss, epochs=200).losses
+    assert losses[-5:].mean() < losses[0]
+
+
+def test_fit_warns_when_the_loss_rises_or_the_ramp_stalls():
+    with pytest.warns(he.HypembedWarning, match="loss rose.*lower the rate"):
+        he.fit(KARATE, "E2", loss="margin", rate=0.1, epochs=200)
+    with pytest.warns(he.HypembedWarning, match="nothing moved.*hinge"):
+        he.fit(KARATE, "H2", loss="ramp", epochs=200)
+
+
+def test_a_large_batch_is_not_cut_short():
+    assert len(he.fit(KARATE, "H2", batch_size=1040, epochs=20).losses) == 3
+
+
+def test_a_run_on_another_thread_stops_once_its_result_is_unwanted():
+    def task(epochs):
+        return he.fit(KARATE, "E2", epochs=epochs)
+
+    # The second run would take days, so this only ends if it is stopped.
+    runs = map_on_threads(task, [1, 10**9], threads=2)
+    assert next(runs).settings["epochs"] == 1
+    runs.close()

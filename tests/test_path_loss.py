@@ -114,3 +114,8 @@ def test_no_bound_is_given_for_the_distortion_loss(run, graph):
 def test_strengths_are_not_silently_taken_for_lengths():
     with pytest.warns(he.HypembedWarning, match="--weights length"):
         he.Problem("lesmis", "H2", loss="distortion")
+
+
+def test_a_ball_that_is_too_small_for_the_paths_is_reported():
+    with pytest.warns(he.HypembedWarning, match="length 199, but .* only 160 across"):
+        he.fit(nx.path_graph(200), "H2@4", loss="distortion", epochs=1)

@@ -59,7 +59,8 @@ def embed(
     as_json: JsonOption = False,
 ) -> None:
     """Train an embedding, and score how well it reconstructs the graph."""
-    from hypembed import Problem, evaluate, fit, save
+    from hypembed import Problem, distortion, evaluate, fit, save
+    from hypembed.storage import check_model_path
 
     options = posing.options()
     if sample_file is not None:
@@ -67,6 +68,7 @@ def embed(
             raise InputError("--samples draws a sample and --sample-file brings one: drop either")
         options["samples"] = sample_file
     check_outputs([] if out is None else [out], inputs=[graph, sample_file])
+    check_model_path(out)
     problem = Problem(reading.read(graph), space, **options)
     model = fit(problem, progress=not quiet, **asdict(training))
     if out is None:
@@ -81,4 +83,8 @@ def embed(
         **{key: ranking[key] for key in ("protocol", "queries", "mean_rank", "map", "map_error")},
         "out": None if out is None else str(out),
     }
+    if problem.loss.name == "distortion":
+        facts["distortion_mean"] = distortion(
+            model, problem.graph, scale=1, sources=_QUERIES_SCORED
+        ).mean
     print_facts(facts, as_json)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from hypembed.cli.options import GraphArgument, HeldOutOption, JsonOption, Reading, SeedOption
-from hypembed.cli.output import print_facts
+from hypembed.cli.output import note, print_facts
 from hypembed.files import check_outputs
 
 
@@ -31,8 +31,12 @@ def split(
     from hypembed.graphs.writing import write_edge_list
 
     check_outputs([train, test], inputs=[graph])
-    result = split_edges(reading.read(graph), held_out, seed=seed)
+    whole = reading.read(graph)
+    result = split_edges(whole, held_out, seed=seed)
     write_edge_list(result.train, train)
     write_edge_list(result.test, test)
+    flags = ["--directed"] * whole.directed + ["--weights length"] * (whole.weights == "length")
+    if flags:
+        note(f"read these two files with {' and '.join(flags)}")
     counts = {name: getattr(result, name) for name in ("requested", "possible", "held_out")}
     print_facts(counts, as_json)

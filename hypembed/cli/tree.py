@@ -66,11 +66,11 @@ def tree(
     Of any other connected graph, a spanning tree is embedded.
     """
     from hypembed import save
+    from hypembed.storage import check_model_path
     from hypembed.trees import embed_tree, score_tree
 
     check_outputs([] if out is None else [out], inputs=[graph])
-    if out is not None and out.suffix.lower() in (".tsv", ".csv"):
-        raise InputError(f"--out saves a model, not a table: name an .npz, and export it to {out}")
+    check_model_path(out)
     edges = reading.read(graph)
     model = embed_tree(
         edges, epsilon=epsilon, scale=_rule_or_number(scale), root=root, min_length=min_length

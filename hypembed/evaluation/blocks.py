@@ -19,6 +19,10 @@ _ENTRIES_A_BLOCK = 2**19
 
 def read_like(model: Placement, source: GraphLike) -> Graph:
     """Read a graph with the direction and the weights that the model's had, if it says."""
+    if not isinstance(model, Placement):
+        raise InputError(
+            f"expected a model, not a {type(model).__name__}: `load` reads a saved one"
+        )
     settings = model.settings
     if isinstance(source, Graph) or "weights" not in settings:
         return as_graph(source)

@@ -24,6 +24,8 @@ def nearest_neighbors(
 
     Both arrays have a line for each name, nearest first. `embedding.names[row]` names a row.
     """
+    if isinstance(names, str):
+        names = [names]
     rows = embedding.names.rows(embedding.names if names is None else names)
     count = min(check_count("count", count), len(embedding) - 1)
     check_memory(16 * len(rows) * count, "ask for fewer neighbours, or of fewer nodes")

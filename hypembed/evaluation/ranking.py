@@ -8,7 +8,7 @@ import numpy as np
 
 from hypembed.arrays import Floats, Integers
 from hypembed.embedding import Placement
-from hypembed.errors import InputError, check_count
+from hypembed.errors import InputError, check_count, warn
 from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks, read_like
 from hypembed.graphs import Graph, GraphLike
 from hypembed.results import Result
@@ -72,6 +72,7 @@ def evaluate(
     true = aligned(read_like(embedding, graph), embedding)
     known = None if train is None else aligned(read_like(embedding, train), embedding)
     _check_scorable(true, known)
+    _check_trained_on(embedding, true if known is None else known, links=known is not None)
     generator = np.random.default_rng(check_count("seed", seed, least=0))
     heads = np.flatnonzero(np.diff(true.offsets))
     rows = choose_rows(heads, queries, "queries", generator)
@@ -97,6 +98,19 @@ def _check_scorable(true: Graph, known: Graph | None) -> None:
     if known is not None and (known.find_edges(true.heads, true.tails) >= 0).any():
         raise InputError(
             "some held-out edges are in the training graph too: give two graphs that share no edge"
+        )
+
+
+def _check_trained_on(embedding: Placement, graph: Graph, *, links: bool) -> None:
+    recorded = embedding.settings.get("graph_fingerprint")
+    if recorded is None or recorded.partition(":")[0] == graph.fingerprint.partition(":")[0]:
+        return
+    if links:
+        warn("the model was trained on other edges than these, and may have seen the held-out ones")
+    else:
+        warn(
+            "these are not the edges that the model was trained on: check --directed and "
+            "--reverse, and for held-out links pass --train"
         )
 
 

@@ -24,7 +24,7 @@ class Law:
     - "uniform": keep the positive's head, and draw a tail that it has no edge to.
     - "degree": likewise, in proportion to the tail's degree to the given `power`.
     - "noisy": a fresh non-edge, or an edge at `noise` times a non-edge's probability.
-    - "skipgram": keep the head, and draw any tail as often as positives have it.
+    - "skipgram": keep the head, and draw any node as often as positives have it, at either end.
 
     Under the first two, a head with no tail to take borrows another positive's head that has one.
     """
@@ -51,7 +51,7 @@ class Law:
         """The law of any one negative pair."""
         positive = self.positive(graph)
         if self.name == "skipgram":
-            weights = whole_weights(positive.tail_marginal)
+            weights = whole_weights(positive.head_marginal + positive.tail_marginal)
             factors = positive.head_marginal / weights.sum()
             return PairLaw(graph, np.zeros(len(graph.tails)), factors, weights, filtered=False)
         if not _non_edges(graph):

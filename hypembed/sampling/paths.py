@@ -48,6 +48,7 @@ class PathSampler:
         self._sources = generator.choice(self._joined, size, replace=False)
         self._lengths = np.empty((size, graph.node_count), dtype=np.float32)
         self._search(np.arange(size))
+        self.longest = float(self._lengths.max(where=np.isfinite(self._lengths), initial=0))
 
     def draw(self, count: int, pairs: int) -> tuple[Integers, Floats]:
         """`count` tuples of `pairs` pairs with one head, and the length of each pair's path."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Unpack
 
 import numpy as np
@@ -13,7 +14,7 @@ from hypembed.machine import map_on_threads
 from hypembed.problem import ProblemOptions
 from hypembed.progress import progress_bar
 from hypembed.results import Result
-from hypembed.spaces import Radius, Space, SpaceLike
+from hypembed.spaces import Factor, Radius, Space, SpaceLike
 from hypembed.study.protocols import choose_protocol, make_trial
 from hypembed.study.verdict import complexity, tied_with_top
 from hypembed.training.defaults import default_epochs
@@ -87,7 +88,7 @@ def compare(
         options: Those of `Problem`. To be quick, the default here is 10 negatives.
     """
     graph, named = as_graph(graph), _named_spaces(spaces, options.pop("radius", None))
-    if not isinstance(options.get("samples"), int | float | None):
+    if not isinstance(options.get("samples"), Real | None):
         raise InputError("a comparison draws each seed's sample itself: give a number of samples")
     if options.get("negatives") is None:
         options["negatives"] = _NEGATIVES
@@ -116,12 +117,15 @@ def compare(
 def _named_spaces(spaces: str | Sequence[SpaceLike], radius: Radius | None) -> dict[str, Space]:
     """Each space under the name that the caller gave it, checked before anything is trained."""
     named = {}
-    for given in spaces.split(",") if isinstance(spaces, str) else spaces:
+    listed = spaces.split(",") if isinstance(spaces, str) else spaces
+    for given in [listed] if isinstance(listed, Space | Factor) else listed:
         space = Space(given, radius)
         space.check_accurate()
         label = given.strip().upper().replace("X", "x") if isinstance(given, str) else str(space)
         if label in named:
-            raise InputError(f"the space {label} is listed twice: list each once")
+            raise InputError(
+                f"the space {label} is listed twice: list each once, and compare radii in two calls"
+            )
         named[label] = space
     if not named:
         raise InputError("there is no space to compare: list some, such as E2,H2")

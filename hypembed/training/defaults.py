@@ -3,7 +3,7 @@
 import math
 
 from hypembed.graphs import Graph
-from hypembed.losses import PathDistortion, Softmax
+from hypembed.losses import MarginRanking, PathDistortion, Softmax
 from hypembed.problem import Problem
 from hypembed.sampling.paths import typical_path
 from hypembed.spaces import Lorentz
@@ -32,6 +32,9 @@ def default_rate(problem: Problem, optimizer: str, epochs: int, start: str) -> f
         return round(min(path**2 / 50, path / 4) / (1 + loss.squared), 3)
     # A squared distance's gradient grows with the distance; a softmax's slopes sum to at most 2.
     squared = loss.squared and space.has_distance
+    if isinstance(loss, MarginRanking):
+        # The positive is pulled once for every negative.
+        return min(0.05 if squared else 0.1, (0.25 if squared else 1) / problem.law.negatives)
     if not isinstance(loss, Softmax):
         return 0.05 if squared else 0.1
     if squared:
@@ -40,7 +43,7 @@ def default_rate(problem: Problem, optimizer: str, epochs: int, start: str) -> f
         return 0.3
     if not any(isinstance(factor, Lorentz) for factor in space.factors):
         return 1.0
-    if start != "tree":
+    if start != "tree" or problem.law.name == "skipgram":
         # A random cloud must first untangle, which it can only do while it is near the origin.
         return 0.2 if start == "random" else 0.4
     # The tree start has only to spread. A softmax's slopes fade as it does, so a short run needs

@@ -10,21 +10,19 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from hypembed.embedding import Embedding
-from hypembed.errors import InputError, check_count, warn
+from hypembed.errors import InputError, check_count
 from hypembed.graphs import GraphLike
-from hypembed.losses import Ramp
 from hypembed.machine import check_memory
 from hypembed.problem import Problem, ProblemOptions
 from hypembed.spaces import SpaceLike
 from hypembed.training.defaults import default_rate
+from hypembed.training.diagnosis import warn_of_failure
 from hypembed.training.engine import Engine
 from hypembed.training.options import Training, TrainingOptions, resolve_training
 from hypembed.training.running import run_engine, sample_supply
 from hypembed.training.starts import Init, make_start
 from hypembed.version import __version__
 
-# A move of less than this in every chart coordinate is rounding.
-_STILL = 1e-12
 _ENGINE_LIBRARIES = {"compiled": ["numba"], "torch": ["torch"], "cuda": ["numba", "numba-cuda"]}
 
 
@@ -80,8 +78,8 @@ def fit(
     chart = problem.space.confine(engine.chart())
     seconds = time.perf_counter() - began
 
-    if positives and np.allclose(chart, unmoved, rtol=_STILL, atol=_STILL):
-        _warn_of_stillness(problem)
+    if positives:
+        warn_of_failure(problem, unmoved, chart, losses, positives)
     settings = {
         **problem.settings(),
         **asdict(training),
@@ -102,6 +100,8 @@ def _resolve(
     graph: GraphLike | Problem, space: SpaceLike | None, options: FitOptions
 ) -> tuple[Problem, Training]:
     """Check everything that can be checked before any work is done."""
+    for unknown in options.keys() - FitOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {unknown!r}")
     rest: dict[str, Any] = dict(options)
     chosen = {key: rest.pop(key, None) for key in TrainingOptions.__annotations__}
     if not isinstance(graph, Problem):
@@ -146,14 +146,6 @@ def engine_class(training: Training) -> Callable[..., Engine]:
     from hypembed.training.compiled_engine import CompiledEngine
 
     return CompiledEngine
-
-
-def _warn_of_stillness(problem: Problem) -> None:
-    if isinstance(problem.loss, Ramp):
-        remedy = "the ramp has no slope away from its threshold, so train on the hinge instead"
-    else:
-        remedy = "the loss has no slope at this start; try another start, loss or rate"
-    warn(f"nothing moved in training: {remedy}")
 
 
 def _versions(training: Training) -> dict[str, str]:

@@ -14,6 +14,7 @@ OPTIMIZER_NAMES = ("sgd", "adam")
 
 # Threads that share fewer nodes than this each spend their time on each other's cache lines.
 _NODES_A_THREAD = 2000
+_MOST_RATE = 1e12
 
 
 class TrainingOptions(TypedDict, total=False):
@@ -50,7 +51,7 @@ def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
     epochs = check_count("epochs", epochs, least=0, most=10**9)
     return Training(
         epochs=epochs,
-        rate=check_positive("rate", given["rate"]) if "rate" in given else None,
+        rate=_checked_rate(given["rate"]) if "rate" in given else None,
         threads=check_threads(given.get("threads", _threads(problem))),
         engine=engine,
         device=device,
@@ -77,6 +78,12 @@ def _engine_and_device(problem: Problem, given: dict[str, Any], optimizer: str) 
     if engine != "torch" and needs:
         raise InputError(f"the {engine} engine cannot use {needs[0]}: choose the torch engine")
     return engine, device
+
+
+def _checked_rate(rate: float) -> float:
+    if check_positive("rate", rate) > _MOST_RATE:
+        raise InputError(f"rate must be at most {_MOST_RATE:g}, not {rate:g}")
+    return float(rate)
 
 
 def _threads(problem: Problem) -> int:

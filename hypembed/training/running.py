@@ -6,12 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from hypembed.arrays import Integers
-from hypembed.errors import InputError
+from hypembed.errors import InputError, warn
 from hypembed.losses import PathDistortion
+from hypembed.machine import stop_if_cancelled
 from hypembed.problem import Problem
 from hypembed.progress import progress_bar
 from hypembed.sampling.paths import PathSampler
-from hypembed.spaces import Space
+from hypembed.spaces import Space, Sphere
 from hypembed.training.curvature import ScaleLearner
 from hypembed.training.engine import Engine, Sample, Stretch
 from hypembed.training.options import Training
@@ -37,8 +38,11 @@ def run_engine(
     learner = ScaleLearner(space) if training.learn_curvature else None
     positives = training.epochs * len(problem.graph.tails)
     least = _LEAST_STRETCHES if learner is None else _LEAST_STRETCHES_TO_LEARN
+    # A batch cannot span two stretches.
+    least = min(least, max(1, positives // training.batch_size))
     with progress_bar(f"training {space}", positives, progress) as advance:
         for tuples, pace in stretches(positives, _longest_stretch(problem, training), least):
+            stop_if_cancelled()
             outcome = engine.run(Stretch(tuples, pace * rate, space, samples(tuples)))
             if not math.isfinite(outcome.loss):
                 raise InputError(
@@ -60,12 +64,25 @@ def sample_supply(
         sample = None if fixed is None else Sample(fixed)
         return lambda tuples: sample
     sampler, power = PathSampler(problem.graph, generator), 1 + problem.loss.squared
+    _check_room(problem.space, sampler.longest)
 
     def draw(tuples: int) -> Sample:
         pairs, lengths = sampler.draw(tuples, 1 + problem.law.negatives)
         return Sample(pairs, 1 / lengths**power)
 
     return draw
+
+
+def _check_room(space: Space, longest_path: float) -> None:
+    # A whole sphere has no rim to press against.
+    if any(isinstance(factor, Sphere) and factor.is_whole for factor in space.factors):
+        return
+    diameter = 2 * math.hypot(*(factor.radius for factor in space.factors))
+    if longest_path > diameter:
+        warn(
+            f"the graph has paths of length {longest_path:.3g}, but the ball in {space} is only "
+            f"{diameter:.3g} across: raise the scale, as in H2@10, or the radius"
+        )
 
 
 def _longest_stretch(problem: Problem, training: Training) -> int:

@@ -67,5 +67,5 @@ def _given_points(init: Embedding | TreeEmbedding | ArrayLike, problem: Problem)
     if not isinstance(init, Embedding | TreeEmbedding):
         return checked_points(init, names, space)
     if str(init.space) != str(space):
-        raise InputError(f"the start is in {init.space}, not in {space}: train in its space")
+        raise InputError(f"the start is in {init.space}, not in {space}: pass its `space`")
     return init.points[init.names.rows(names)]

@@ -31,7 +31,7 @@ def dense_laws(graph, law, noise, power=0.75):
     if law == "noisy":
         negative = non_edges + noise * edges
     elif law == "skipgram":
-        negative = np.outer(positive.sum(axis=1), positive.sum(axis=0))
+        negative = np.outer(positive.sum(axis=1), (positive + positive.T).sum(axis=0))
     else:
         tails = non_edges * (graph.degrees**power if law == "degree" else 1.0)
         totals = tails.sum(axis=1, keepdims=True)

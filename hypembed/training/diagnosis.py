@@ -1,0 +1,34 @@
+"""Telling the user when a run has plainly failed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hypembed.arrays import Floats
+from hypembed.errors import warn
+from hypembed.losses import Ramp
+from hypembed.problem import Problem
+
+# A move of less than this in every chart coordinate is rounding.
+_STILL = 1e-12
+# In a shorter run, the losses at its two ends are too noisy to compare.
+_POSITIVES_TO_COMPARE = 10_000
+_RAMP_REMEDY = "the ramp has no slope away from its threshold, so train on the hinge instead"
+
+
+def warn_of_failure(
+    problem: Problem, start: Floats, end: Floats, losses: Sequence[float], positives: int
+) -> None:
+    """`start` and `end` are charts, and `losses` are the stretches' means."""
+    is_ramp = isinstance(problem.loss, Ramp)
+    if np.allclose(end, start, rtol=_STILL, atol=_STILL):
+        other = "the loss has no slope at this start; try another start, loss or rate"
+        warn(f"nothing moved in training: {_RAMP_REMEDY if is_ramp else other}")
+        return
+    if positives < _POSITIVES_TO_COMPARE:
+        return
+    first, last = losses[0], float(np.mean(losses[-max(1, len(losses) // 20) :]))
+    if is_ramp and last > 0.95 * first > 0.8 * problem.law.negatives:
+        warn(f"next to nothing moved in training: {_RAMP_REMEDY}")
+    elif last > first + max(abs(first), 1):
+        warn(f"the loss rose from {first:.3g} to {last:.3g} in training: lower the rate")
