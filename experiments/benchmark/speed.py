@@ -8,7 +8,7 @@ from peers import DIMENSION, NEGATIVES, time_gensim, time_geoopt, time_memory
 
 import hypembed as he
 
-ROUNDS = 3
+ROUNDS, THREAD_ROUNDS, EPOCHS = 3, 9, 10
 BATCH_SIZES, BASELINE_SECONDS = (256, 1024, 4096), 4
 
 
@@ -19,9 +19,13 @@ def time_fit(path, epochs, copies=1, thinning=True, **options):
 
         layout.FAINT_SLOPE = 0.0
     graph = side_by_side(he.read_graph(path, directed=True), copies)
+    return positives_a_second(graph, epochs, **options), peak_megabytes()
+
+
+def positives_a_second(graph, epochs, **options):
     fixed = {"negatives": NEGATIVES, "init": "random", "progress": False}
     settings = he.fit(graph, f"H{DIMENSION}", epochs=epochs, **fixed, **options).settings
-    return settings["positives"] / settings["seconds"], peak_megabytes()
+    return settings["positives"] / settings["seconds"]
 
 
 def side_by_side(graph, copies):
@@ -42,14 +46,13 @@ def measure_round(path, threads, device):
             in_fresh_process(time_geoopt, path, threads, size, BASELINE_SECONDS)
             for size in BATCH_SIZES
         ),
-        "compiled": ours(10, threads=threads),
-        "compiled, one thread": ours(10, threads=1),
-        "compiled, with no slope thinned": ours(10, threads=threads, thinning=False),
+        "compiled": ours(EPOCHS, threads=threads),
+        "compiled, with no slope thinned": ours(EPOCHS, threads=threads, thinning=False),
         "torch on the CPU": ours(1, threads=threads, engine="torch"),
         "the memory limit": in_fresh_process(time_memory, path, threads),
     }
     if device != "cpu":
-        rates |= {f"{one['engine']} on {device}": ours(10, **one) for one in engines(device)}
+        rates |= {f"{one['engine']} on {device}": ours(EPOCHS, **one) for one in engines(device)}
     return rates
 
 
@@ -67,11 +70,21 @@ def speed(options):
             f"{statistics.median(ratios):.1f}",
             f"{min(ratios):.1f} to {max(ratios):.1f}",
         )
-    gains = [one["compiled"] / one["compiled, one thread"] for one in rounds]
+    gains = in_fresh_process(thread_gains, options.nouns, options.threads)
     print(
         f"\n{options.threads} threads over one: {statistics.median(gains):.2f} "
         f"({min(gains):.2f} to {max(gains):.2f})"
     )
+
+
+def thread_gains(path, threads):
+    """Ratios from runs in close succession, since a shared machine's speed drifts."""
+    graph = he.read_graph(path, directed=True)
+    return [
+        positives_a_second(graph, EPOCHS, threads=threads)
+        / positives_a_second(graph, EPOCHS, threads=1)
+        for _ in range(THREAD_ROUNDS)
+    ]
 
 
 def scale(options):
