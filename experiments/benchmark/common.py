@@ -1,8 +1,9 @@
 """Running a measurement in a process of its own, and printing tables."""
 
 import multiprocessing
-import resource
+import re
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 
 def in_fresh_process(function, *arguments, **options):
@@ -12,7 +13,8 @@ def in_fresh_process(function, *arguments, **options):
 
 
 def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """From Linux's own record, since `getrusage` also counts the parent process's peak."""
+    return int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def engines(device):
