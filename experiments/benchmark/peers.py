@@ -8,7 +8,7 @@ import hypembed as he
 from hypembed.machine import map_on_threads
 
 DIMENSION, NEGATIVES = 10, 50
-# With 50 negatives, gensim's rejection sampling does not finish on the nouns.
+# gensim's default. Its rejection sampling is far too slow with 50.
 GENSIM_NEGATIVES = 10
 
 
