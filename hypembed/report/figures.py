@@ -16,11 +16,6 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def literal(text: object) -> str:
-    """A user's text, escaped so that matplotlib does not read it as mathematics."""
-    return str(text).replace("$", r"\$")
-
-
 def check_figure_path(path: PathLike) -> None:
     """Refuse a path that `save_figure` would refuse, before any work is spent on the figure."""
     if Path(path).suffix.lower() not in _SUFFIXES:

@@ -91,24 +91,13 @@ class Space:
         return self.measure(self.to_chart(first), self.to_chart(second), squared=squared)
 
     def measure(
-        self,
-        first: Array,
-        second: Array,
-        *,
-        squared: bool = False,
-        gap: Gap = _gap,
-        ratios: Array = None,
+        self, first: Array, second: Array, *, squared: bool = False, gap: Gap = _gap
     ) -> Array:
-        """`dissimilarity` for points that are in the chart already.
-
-        `ratios` multiply each factor's distance, for a slope in its scale.
-        """
+        """`dissimilarity` for points that are in the chart already."""
         parts = [
             factor.measure(first[..., columns], second[..., columns], gap)
             for factor, columns in self.columns()
         ]
-        if ratios is not None:
-            parts = [part * ratio for part, ratio in zip(parts, ratios, strict=True)]
         total = parts[0] if len(parts) == 1 else norm(namespace(first).stack(parts, axis=-1))
         return total**2 if squared and self.has_distance else total
 
