@@ -4,7 +4,7 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,7 +13,7 @@ import numpy as np
 
 from hypembed.embedding import Embedding
 from hypembed.errors import InputError
-from hypembed.files import PathLike, replacing
+from hypembed.files import PathLike, check_outputs, replacing
 from hypembed.names import Name, Names
 from hypembed.spaces import Factor, Space
 from hypembed.spaces.notation import GEOMETRIES
@@ -27,9 +27,12 @@ _TREE_ARRAYS = ("parents", "lengths", "slots")
 _DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
-def check_model_path(path: PathLike | None) -> None:
-    """Refuse a name that promises a table, before any work is spent on the model."""
-    if path is not None and Path(path).suffix.lower() in (".tsv", ".csv"):
+def check_model_path(path: PathLike | None, *, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Refuse a path that a model cannot or should not go to, before any work is spent on it."""
+    if path is None:
+        return
+    check_outputs([path], inputs=inputs)
+    if Path(path).suffix.lower() in (".tsv", ".csv"):
         raise InputError(f"this saves a model, not a table: name an .npz, and export it to {path}")
 
 

@@ -110,6 +110,7 @@ def test_a_warning_is_one_line(run):
         ("embed karate --radius far", "cannot read the radius"),
         ("embed karate --out absent/m.npz", "does not exist"),
         ("embed karate --out m.tsv", "a model, not a table"),
+        ("certify absent.npz karate --out m.tsv", "a model, not a table"),
         ("embed pets.tsv --out pets.tsv", "would be overwritten"),
         ("embed karate --samples 5 --sample-file pets.tsv", "drop either"),
         ("embed karate --sample-file pets.tsv", "pets.tsv, line 1: a tuple is"),

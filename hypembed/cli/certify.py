@@ -17,7 +17,6 @@ from hypembed.cli.options import (
 )
 from hypembed.cli.output import print_facts, print_json, say
 from hypembed.errors import InputError
-from hypembed.files import check_outputs
 
 if TYPE_CHECKING:
     from hypembed.bounds.certificates import Certificate
@@ -86,12 +85,13 @@ def certify(
     from hypembed import bounds
     from hypembed.bounds.recorded import problem_of
     from hypembed.evaluation.risk import check_separable, expected_risk
+    from hypembed.storage import check_model_path
 
     if test is None:
         _refuse(_given(links), "needs --test")
     else:
         _refuse([*_given(drawing, scoring), *["exact"] * exact], "does not go with --test")
-    check_outputs([] if out is None else [out], inputs=[model, graph, test])
+    check_model_path(out, inputs=[model, graph, test])
     embedding = hypembed.load(model)
     reading, progress = reading.as_trained(embedding.settings), False if quiet else None
     shared: dict[str, Any] = {

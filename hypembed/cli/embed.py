@@ -18,7 +18,6 @@ from hypembed.cli.options import (
 )
 from hypembed.cli.output import note, print_facts
 from hypembed.errors import InputError
-from hypembed.files import check_outputs
 
 _QUERIES_SCORED = 2000
 
@@ -67,8 +66,7 @@ def embed(
         if posing.samples is not None:
             raise InputError("--samples draws a sample and --sample-file brings one: drop either")
         options["samples"] = sample_file
-    check_outputs([] if out is None else [out], inputs=[graph, sample_file])
-    check_model_path(out)
+    check_model_path(out, inputs=[graph, sample_file])
     problem = Problem(reading.read(graph), space, **options)
     model = fit(problem, progress=not quiet, **asdict(training))
     if out is None:

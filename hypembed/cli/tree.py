@@ -16,7 +16,6 @@ from hypembed.cli.options import (
 )
 from hypembed.cli.output import note, print_facts
 from hypembed.errors import InputError
-from hypembed.files import check_outputs
 
 if TYPE_CHECKING:
     from hypembed.trees.scores import TreeScores
@@ -69,8 +68,7 @@ def tree(
     from hypembed.storage import check_model_path
     from hypembed.trees import embed_tree, score_tree
 
-    check_outputs([] if out is None else [out], inputs=[graph])
-    check_model_path(out)
+    check_model_path(out, inputs=[graph])
     edges = reading.read(graph)
     model = embed_tree(
         edges, epsilon=epsilon, scale=_rule_or_number(scale), root=root, min_length=min_length
