@@ -51,7 +51,8 @@ class Problem:
             function that takes torch tensors of shapes (M,) and (M, K) and gives each tuple's loss.
         threshold: θ of the logistic, hinge and ramp losses: 4, or -4 for an inner product.
         margin: The margin of the margin loss: 1.
-        squared: Whether the loss takes squared distances. All but softmax and a function do.
+        squared: Whether the loss takes squared distances. By default the logistic, hinge, margin
+            and ramp losses do.
         law: How negatives are drawn: "uniform" (the default), "degree", "noisy" or "skipgram".
         noise: How likely a pair is under the wrong label, relative to the right one: 0.
             Given alone, it chooses the noisy law.

@@ -100,7 +100,7 @@ class Posing:
     margin: Annotated[float | None, Option(help="Of the margin loss: 1.")] = None
     squared: Annotated[
         bool | None,
-        Option("--squared/--plain", help="The distance that the loss takes: plain for softmax."),
+        Option("--squared/--plain", help="Squared by default, but for softmax and distortion."),
     ] = None
     law: Annotated[
         str | None,
