@@ -18,5 +18,5 @@ test: .venv/installed-for-tests
 	touch $@
 
 .venv/installed-for-tests: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[cuda,gnn,test]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench,cluster,cuda,formats,gnn,test]"
 	touch $@
