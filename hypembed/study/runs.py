@@ -1,0 +1,151 @@
+"""What a worker does: unpack what the runs share, and make one run on one thread."""
+
+import hashlib
+import io
+import pickle
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
+
+import cloudpickle
+import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own; only a loaded one can be limited.
+from threadpoolctl import ThreadpoolController
+
+from hypembed.errors import HypembedWarning, InputError
+from hypembed.graphs.graph import Graph
+from hypembed.names import Names
+from hypembed.study.run_format import Run, encode_run
+from hypembed.version import __version__
+
+_unpacking = threading.Lock()
+_messages: ContextVar[list[str]] = ContextVar("messages")
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Sends the functions of a script by value, and graphs without the tables that they cache."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is Graph:
+            return Graph, tuple(getattr(value, field.name) for field in fields(value))
+        if type(value) is Names:
+            return Names, (tuple(value),)
+        return super().reducer_override(value)
+
+
+def pack(value: Any, what: str) -> bytes:
+    file = io.BytesIO()
+    try:
+        _Packer(file).dump(value)
+    except (pickle.PicklingError, TypeError) as error:
+        raise InputError(
+            f"cannot send {what} to a worker ({error}): keep open files, locks and the like out"
+        ) from None
+    return file.getvalue()
+
+
+class Parcel:
+    """What the runs share. It travels as bytes, and is unpacked once where it is used."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+        self.digest = hashlib.sha256(content).hexdigest()
+        self._unpacked: list[Any] = []
+
+    def shared(self) -> Any:
+        with _unpacking:
+            if not self._unpacked:
+                self._unpacked.append(pickle.loads(self.content))
+        return self._unpacked[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parcel, (self.content,)
+
+    def __sizeof__(self) -> int:
+        return len(self.content)
+
+
+@dataclass(frozen=True)
+class Call:
+    """One run to make: its place among the tasks, and the packed function and task."""
+
+    position: int
+    function: bytes
+    task: bytes
+    version: str = __version__
+
+    def lost(self, how_often: str) -> InputError:
+        return InputError(
+            f"the worker died {how_often} the run of task {pickle.loads(self.task)!r:.200}: if it "
+            "ran out of memory, use fewer workers; else run that task alone, with one thread"
+        )
+
+
+def make_run(call: Call, parcel: Parcel) -> bytes:
+    """Call the function on the task, and return the encoded run."""
+    if call.version != __version__:
+        raise InputError(
+            f"a worker has hypembed {__version__}, and the caller has {call.version}: "
+            "install one version on every machine"
+        )
+    try:
+        function: Callable[[Any, Any], Any] = pickle.loads(call.function)
+        shared = parcel.shared()
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"a worker cannot load the function or its data ({error}): "
+            "install its module on every worker, or define it in the script that you run"
+        ) from None
+    with _SETTINGS.applied() as messages:
+        outcome = function(shared, pickle.loads(call.task))
+    return encode_run(Run(outcome, list(dict.fromkeys(messages))))
+
+
+class _RunSettings:
+    """One BLAS and OpenMP thread, and warnings collected run by run.
+
+    BLAS and the warnings module are set for a whole process, whose threads may each be in a run.
+    So the first run to begin sets them, and the last to end puts them back.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._running = 0
+        self._undo = ExitStack()
+
+    @contextmanager
+    def applied(self) -> Iterator[list[str]]:
+        messages: list[str] = []
+        with self._lock:
+            libraries = ThreadpoolController()
+            if not self._running:
+                self._undo.enter_context(libraries.select(user_api="blas").limit(limits=1))
+                self._undo.enter_context(warnings.catch_warnings())
+                warnings.simplefilter("always", HypembedWarning)
+                warnings.showwarning = partial(_collect, warnings.showwarning)
+            self._running += 1
+        outer = _messages.set(messages)
+        try:
+            with libraries.select(user_api="openmp").limit(limits=1):
+                yield messages
+        finally:
+            _messages.reset(outer)
+            with self._lock:
+                self._running -= 1
+                if not self._running:
+                    self._undo.close()
+
+
+def _collect(show: Callable[..., None], message: Warning | str, *details: Any) -> None:
+    messages = _messages.get(None)
+    if messages is not None and isinstance(message, HypembedWarning):
+        messages.append(str(message))
+    else:
+        show(message, *details)
+
+
+_SETTINGS = _RunSettings()
