@@ -42,8 +42,8 @@ class Cluster:
                     raise self._gone()
                 try:
                     content = future.result()
-                except KilledWorker:
-                    raise call.lost("again and again in") from None
+                except KilledWorker as error:
+                    raise call.given_up(error.allowed_failures + 1) from None
                 future.release()
                 yield call, content
         finally:
@@ -61,7 +61,7 @@ class Cluster:
                 self._parcel = self._client.submit(Parcel, self._content, pure=False)
         return self._parcel
 
-    def _next(self, ended: "SimpleQueue[Any]") -> Any:
+    def _next(self, ended: SimpleQueue[Any]) -> Any:
         """Wait for a run to end, and say so if there is no worker to end one."""
         told = False
         while True:
@@ -87,7 +87,7 @@ class Cluster:
 def _connect(address: str) -> Any:
     if not isinstance(address, str) or not address.strip():
         raise InputError(
-            f"cluster must be a Dask scheduler's address, such as tcp://127.0.0.1:8786, "
+            "cluster must be a Dask scheduler's address, such as tcp://127.0.0.1:8786, "
             f"not {address!r}"
         )
     if find_spec("distributed") is None:

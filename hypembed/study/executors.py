@@ -18,6 +18,7 @@ from queue import SimpleQueue
 from typing import Protocol, TypeAlias
 
 import loky
+from loky.process_executor import TerminatedWorkerError
 
 from hypembed.errors import InputError
 from hypembed.study.runs import Call, Parcel, make_run
@@ -31,9 +32,30 @@ _WORKER_ENVIRONMENT = {
     "MKL_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
     "NUMBA_NUM_THREADS": "1",
+    # Workers are ended by a kill, which would lose what a run had printed into a buffer.
+    "PYTHONUNBUFFERED": "1",
     # loky would take a run that needs more memory than the first one for a leak.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",
 }
+
+
+@dataclass(frozen=True)
+class _Label:
+    """Names a parcel in place of it. `serial` keeps an executor from reusing an earlier reply."""
+
+    digest: str
+    path: str | None = None
+    serial: int = 0
+
+
+@dataclass(frozen=True)
+class _Lacking:
+    """The reply of a worker that does not have the parcel."""
+
+    worker: str
+
+
+_Reply: TypeAlias = bytes | _Lacking
 
 
 class Workers(Protocol):
@@ -69,31 +91,28 @@ class LocalProcesses:
 
     def run(self, calls: Sequence[Call]) -> Finished:
         waiting, idle = deque(calls), list(self._pools)
-        running: dict[Future[bytes | _Lacking], tuple[Call, loky.ProcessPoolExecutor]] = {}
+        running: dict[Future[_Reply], tuple[Call, loky.ProcessPoolExecutor]] = {}
         deaths: Counter[int] = Counter()
         try:
             while waiting or running:
                 while waiting and len(running) < self._most:
-                    pool = idle.pop() if idle else None
-                    future, pool = self._submit(waiting[0], pool)
-                    running[future] = waiting.popleft(), pool
+                    call = waiting.popleft()
+                    future, pool = self._submit(call, idle.pop() if idle else None)
+                    running[future] = call, pool
                 # Finished runs go first, so that another's error does not lose them.
                 future = min(wait(running, return_when=FIRST_COMPLETED).done, key=_has_failed)
                 call, pool = running.pop(future)
-                try:
-                    reply = future.result()
-                except BrokenExecutor:
-                    self._stop(pool)
-                    deaths[call.position] += 1
-                    if deaths[call.position] == _MOST_DEATHS_A_RUN:
-                        raise call.lost(f"{_MOST_DEATHS_A_RUN} times in") from None
-                    waiting.appendleft(call)
-                    continue
-                if isinstance(reply, _Lacking):
-                    running[pool.submit(_serve, call, self._parcel)] = call, pool
-                else:
+                died = isinstance(future.exception(), TerminatedWorkerError)
+                if not died and isinstance(reply := future.result(), bytes):
                     idle.append(pool)
                     yield call, reply
+                    continue
+                # The process is gone, or loky has swapped it for one that lacks the parcel.
+                self._stop(pool)
+                waiting.appendleft(call)
+                deaths[call.position] += died
+                if deaths[call.position] == _MOST_DEATHS_A_RUN:
+                    raise call.given_up(_MOST_DEATHS_A_RUN)
         except BaseException:
             self.close()
             raise
@@ -104,7 +123,7 @@ class LocalProcesses:
 
     def _submit(
         self, call: Call, pool: loky.ProcessPoolExecutor | None
-    ) -> "tuple[Future[bytes | _Lacking], loky.ProcessPoolExecutor]":
+    ) -> tuple[Future[_Reply], loky.ProcessPoolExecutor]:
         """Give `call` to `pool`, or to a new one if there is none or it died while idle."""
         if pool is not None:
             try:
@@ -140,8 +159,8 @@ class GivenExecutor:
         self._last_sent: dict[str, int] = {}
 
     def run(self, calls: Sequence[Call]) -> Finished:
-        running: dict[Future[bytes | _Lacking], tuple[Call, int]] = {}
-        ended: SimpleQueue[Future[bytes | _Lacking]] = SimpleQueue()
+        running: dict[Future[_Reply], tuple[Call, int]] = {}
+        ended: SimpleQueue[Future[_Reply]] = SimpleQueue()
 
         def submit(call: Call, lacking: str | None = None) -> None:
             serial = next(self._serials)
@@ -181,28 +200,12 @@ class GivenExecutor:
             _held.pop(self._parcel.digest, None)
 
 
-@dataclass(frozen=True)
-class _Label:
-    """Names a parcel in place of it. `serial` keeps an executor from reusing an earlier reply."""
-
-    digest: str
-    path: str | None = None
-    serial: int = 0
-
-
-@dataclass(frozen=True)
-class _Lacking:
-    """The reply of a worker that does not have the parcel."""
-
-    worker: str
-
-
 _held: dict[str, Parcel] = {}
 _holding = threading.Lock()
 _INTERPRETER = secrets.token_hex(8)
 
 
-def _serve(call: Call, sent: Parcel | _Label) -> bytes | _Lacking:
+def _serve(call: Call, sent: Parcel | _Label) -> _Reply:
     """Make a run in a worker, which holds the latest parcel and no other."""
     with _holding:
         parcel = _held.get(sent.digest) or (sent if isinstance(sent, Parcel) else _fetched(sent))
@@ -223,7 +226,7 @@ def _fetched(label: _Label) -> Parcel | None:
     return None
 
 
-def _has_failed(future: "Future[bytes | _Lacking]") -> bool:
+def _has_failed(future: Future[_Reply]) -> bool:
     return future.exception() is not None
 
 

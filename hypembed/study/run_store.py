@@ -75,7 +75,8 @@ def _without_graphs(value: Any) -> Any:
     """`value`, with plain values in place of its graphs. Tags keep the two from looking alike."""
     if isinstance(value, Graph):
         # A fingerprint knows names by their text, and does not know direction.
-        return ["graph", list(value.names), value.directed, value.fingerprint]
+        dropped = value.loops_dropped, value.repeats_merged
+        return ["graph", list(value.names), value.directed, value.fingerprint, *map(int, dropped)]
     if isinstance(value, dict):
         return ["dict", *([key, _without_graphs(item)] for key, item in value.items())]
     if type(value) in (list, tuple):

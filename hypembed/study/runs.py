@@ -14,7 +14,7 @@ from typing import Any
 
 import cloudpickle
 import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own; only a loaded one can be limited.
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from hypembed.errors import HypembedWarning, InputError
 from hypembed.graphs.graph import Graph
@@ -31,7 +31,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, value: Any) -> Any:
         if type(value) is Graph:
-            return Graph, tuple(getattr(value, field.name) for field in fields(value))
+            given = {field.name: getattr(value, field.name) for field in fields(value)}
+            return partial(Graph, **given), ()
         if type(value) is Names:
             return Names, (tuple(value),)
         return super().reducer_override(value)
@@ -66,6 +67,7 @@ class Parcel:
         return Parcel, (self.content,)
 
     def __sizeof__(self) -> int:
+        """Dask weighs a transfer, and a worker's memory, by this."""
         return len(self.content)
 
 
@@ -78,10 +80,10 @@ class Call:
     task: bytes
     version: str = __version__
 
-    def lost(self, how_often: str) -> InputError:
+    def given_up(self, deaths: int) -> InputError:
         return InputError(
-            f"the worker died {how_often} the run of task {pickle.loads(self.task)!r:.200}: if it "
-            "ran out of memory, use fewer workers; else run that task alone, with one thread"
+            f"{deaths} workers in turn died holding the task {pickle.loads(self.task)!r:.200}: "
+            "if memory ran out, use fewer workers; to see a crash, run with one thread"
         )
 
 
@@ -108,8 +110,8 @@ def make_run(call: Call, parcel: Parcel) -> bytes:
 class _RunSettings:
     """One BLAS and OpenMP thread, and warnings collected run by run.
 
-    BLAS and the warnings module are set for a whole process, whose threads may each be in a run.
-    So the first run to begin sets them, and the last to end puts them back.
+    OpenBLAS and the warnings module are set for a whole process, whose threads may each be in a
+    run. So a run puts nothing back while another is going.
     """
 
     def __init__(self) -> None:
@@ -121,23 +123,22 @@ class _RunSettings:
     def applied(self) -> Iterator[list[str]]:
         messages: list[str] = []
         with self._lock:
-            libraries = ThreadpoolController()
+            limits = threadpool_limits(1)
             if not self._running:
-                self._undo.enter_context(libraries.select(user_api="blas").limit(limits=1))
                 self._undo.enter_context(warnings.catch_warnings())
                 warnings.simplefilter("always", HypembedWarning)
                 warnings.showwarning = partial(_collect, warnings.showwarning)
             self._running += 1
         outer = _messages.set(messages)
         try:
-            with libraries.select(user_api="openmp").limit(limits=1):
-                yield messages
+            yield messages
         finally:
             _messages.reset(outer)
             with self._lock:
                 self._running -= 1
                 if not self._running:
                     self._undo.close()
+                    limits.restore_original_limits()
 
 
 def _collect(show: Callable[..., None], message: Warning | str, *details: Any) -> None:

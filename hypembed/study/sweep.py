@@ -6,6 +6,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
+from threadpoolctl import threadpool_limits
+
 from hypembed.errors import InputError, warn
 from hypembed.files import PathLike
 from hypembed.machine import check_threads
@@ -92,6 +94,8 @@ class Sweep:
             workers = self._here if self._here and len(tasks) == 1 else self._workers
             note = f"{len(runs):,} from the store" if runs else ""
             with (
+                # For runs on this process's threads: one thread alone may set and reset OpenBLAS.
+                threadpool_limits(1),
                 progress_bar(title, len(calls), self._progress) as advance,
                 closing(workers.run(calls)) as finished,
             ):
