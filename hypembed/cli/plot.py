@@ -1,0 +1,38 @@
+"""The `plot` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hypembed.cli.options import ModelArgument, Reading
+from hypembed.files import check_outputs
+
+
+def plot(
+    model: ModelArgument,
+    graph: Annotated[
+        str | None,
+        Argument(metavar="[GRAPH]", help="Gives the edges and colours. A tree has its own."),
+    ] = None,
+    *,
+    out: Annotated[Path, Option(help="A .png, .svg or .pdf file.")],
+    center: Annotated[
+        str | None, Option(metavar="NODE", help="Move this node to the middle, by an isometry.")
+    ] = None,
+    labels: Annotated[int, Option(help="The most nodes to name in a panel.")] = 16,
+    exact: Annotated[
+        bool,
+        Option("--exact", help="Draw the Poincaré disk as it is, even with every node on the rim."),
+    ] = False,
+    reading: Reading,
+) -> None:
+    """Draw a model: in the Poincaré disk, the plane or the sphere, with a panel for each factor."""
+    import hypembed
+    from hypembed.report.figures import check_figure_path
+
+    check_outputs([out], inputs=[model, graph])
+    check_figure_path(out)
+    embedding = hypembed.load(model)
+    edges = None if graph is None else reading.as_trained(embedding.settings).read(graph)
+    hypembed.plot(embedding, edges, out, center=center, labels=labels, exact=exact)

@@ -1,0 +1,95 @@
+"""Choosing a few names, and places for them at which none covers another."""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.transforms import Bbox
+
+from hypembed.names import Name
+from hypembed.report.panels import Panel
+
+# How far past its unit square a panel has room.
+MARGIN = 1.08
+
+_LONGEST_NAME = 28
+_LINE_HEIGHT, _DOT, _PADDING = 1.3, 0.45, 0.3
+
+
+class Label(NamedTuple):
+    """`place` is the middle of the text."""
+
+    row: int
+    text: str
+    place: complex
+
+
+def short_name(name: Name) -> str:
+    """A name on one short line, with any character that has no shape spelt out."""
+    text = str(name)
+    if len(text) > _LONGEST_NAME:
+        text = text[: _LONGEST_NAME - 9] + "…" + text[-8:]
+    return "".join(
+        ascii(one)[1:-1] if unicodedata.category(one) in ("Cc", "Cs") else one for one in text
+    )
+
+
+def place_labels(
+    panel: Panel, rows: Iterable[int], text_of: Callable[[int], str], size: float, count: int
+) -> list[Label]:
+    """Up to `count` labels of font size `size`, for the earliest of `rows` that there is room for.
+
+    Each goes on the side of its node where it hides the fewest others.
+    """
+    room = Bbox([[-MARGIN, 1 - MARGIN - panel.height], [MARGIN, MARGIN - 1 + panel.height]])
+    taken = [_box(place, size * _width(text), size) for place, text in panel.marks]
+    nodes = np.stack([panel.places.real, panel.places.imag], axis=1)
+    labels: list[Label] = []
+    for row in rows:
+        if len(labels) == count:
+            break
+        point, text = complex(panel.places[row]), text_of(row)
+        dot = _box(point, size * _DOT, size * _DOT)
+        hidden = panel.behind is not None and panel.behind[row]
+        if hidden or (labels and dot.count_overlaps(taken)):
+            continue
+        width, height = size * (_width(text) + 2 * _PADDING), size * _LINE_HEIGHT
+        places = _beside(point, width / 2 + size * _DOT, height / 2 + size * _DOT)
+        boxes = [_box(place, width, height) for place in places]
+        free = [box for box in boxes if _within(box, room) and not box.count_overlaps(taken)]
+        if free:
+            box = min(free, key=lambda box: box.padded(size * _DOT / 2).count_contains(nodes))
+            taken += [box.padded(size * _PADDING), dot.padded(size * _PADDING)]
+            labels.append(Label(row, text, complex(*(box.min + box.max) / 2)))
+    return labels
+
+
+def _beside(point: complex, across: float, up: float) -> list[complex]:
+    """Places round a point, the outer side first."""
+    outward, upward = (
+        (across if point.real >= 0 else -across),
+        1j * (up if point.imag >= 0 else -up),
+    )
+    return [point + step for step in (outward, upward, -upward, -outward)]
+
+
+def _within(box: Bbox, room: Bbox) -> bool:
+    return room.contains(*box.min) and room.contains(*box.max)
+
+
+def _box(middle: complex, width: float, height: float) -> Bbox:
+    return Bbox.from_bounds(middle.real - width / 2, middle.imag - height / 2, width, height)
+
+
+def _width(text: str) -> float:
+    """In ems of the figures' font. A character that it lacks is taken to be square."""
+    font = get_font(findfont(FontProperties()))
+    font.set_size(12, 72)
+    return sum(
+        font.load_char(ord(one)).linearHoriAdvance / 2**16 / 12
+        if font.get_char_index(ord(one))
+        else 1.0
+        for one in text
+    )

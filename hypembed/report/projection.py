@@ -1,0 +1,50 @@
+"""From a model to a panel for each factor, each in the way that suits its geometry."""
+
+from collections.abc import Iterator
+
+from hypembed.arrays import Floats
+from hypembed.report.centring import hyperbolic_median, hyperbolic_polar, tree_polar
+from hypembed.report.disk import disk_panel
+from hypembed.report.globe import globe_panel
+from hypembed.report.labels import short_name
+from hypembed.report.panels import Panel
+from hypembed.report.plane import inner_product_panel, line_panel, plane_panel
+from hypembed.spaces import Factor, InnerProduct, Lorentz, Sphere
+from hypembed.storage import Model
+from hypembed.trees.embedding import TreeEmbedding
+
+
+def project(model: Model, row: int | None = None, *, exact: bool = False) -> Iterator[Panel]:
+    """The panels, centred on `row` if that is given. Each is made when it is asked for."""
+    if isinstance(model, TreeEmbedding):
+        centre = model.tree.root if row is None else row
+        polar, name = tree_polar(model, centre), _quoted(model, centre)
+        yield disk_panel(model.space.factors[0], polar, name, exact=exact, close_up=row is not None)
+        return
+    name = "" if row is None else _quoted(model, row)
+    for factor, columns in model.space.columns():
+        yield _panel(factor, model.points[:, columns], row, name, exact)
+
+
+def _quoted(model: Model, row: int) -> str:
+    return f"“{short_name(model.names[row])}”"
+
+
+def _panel(factor: Factor, points: Floats, row: int | None, name: str, exact: bool) -> Panel:
+    if isinstance(factor, Sphere):
+        return globe_panel(factor, points, row, name or "the nodes' mean")
+    if factor.dimension == 1:
+        positions = factor.to_tangent(points)[:, 0]
+        if row is None or isinstance(factor, InnerProduct):
+            return line_panel(factor, positions, "the origin")
+        return line_panel(factor, positions - positions[row], name)
+    if isinstance(factor, Lorentz):
+        chart = factor.to_chart(points)
+        centre = hyperbolic_median(factor, chart) if row is None else chart[row]
+        polar = hyperbolic_polar(factor, chart, centre)
+        return disk_panel(
+            factor, polar, name or "the nodes' median", exact=exact, close_up=row is not None
+        )
+    if isinstance(factor, InnerProduct):
+        return inner_product_panel(factor, points, row, name)
+    return plane_panel(factor, points, row, name)
