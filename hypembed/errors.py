@@ -3,10 +3,14 @@
 import inspect
 import math
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral, Real
 from pathlib import Path
 from typing import SupportsInt, cast
+
+_muted = ContextVar("muted", default=False)
 
 
 class InputError(ValueError):
@@ -19,7 +23,18 @@ class HypembedWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `HypembedWarning` that points at the caller's code, not at ours."""
-    warnings.warn(message, HypembedWarning, stacklevel=_depth_in_package())
+    if not _muted.get():
+        warnings.warn(message, HypembedWarning, stacklevel=_depth_in_package())
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Silence `warn` in this thread alone, which a filter of the `warnings` module cannot do."""
+    token = _muted.set(True)
+    try:
+        yield
+    finally:
+        _muted.reset(token)
 
 
 def _depth_in_package() -> int:

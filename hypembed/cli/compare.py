@@ -1,8 +1,10 @@
 """The `compare` command."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from hypembed.cli.options import (
     GraphArgument,
@@ -11,46 +13,92 @@ from hypembed.cli.options import (
     Posing,
     QuietOption,
     Reading,
-    ThreadsOption,
 )
-from hypembed.cli.output import print_json, print_table, say
+from hypembed.cli.output import note, print_json, print_table, say
+from hypembed.files import check_outputs
 
 if TYPE_CHECKING:
-    from hypembed.study.comparison import Comparison
+    from hypembed.study.findings import Comparison, Scores
+
+_RANKING_COLUMNS = {"mean rank": "mean_rank", "hits at 10": "hits_at_10", "AUC": "auc"}
 
 
 def compare(
+    context: Context,
     graph: GraphArgument = "mammals",
     *,
     spaces: Annotated[
         str | None, Option(help="The spaces, joined by commas: E2,H2,E5,H5 by default.")
     ] = None,
+    dimension: Annotated[
+        int | None, Option(help="Search the product signatures of this total dimension.")
+    ] = None,
     protocol: Annotated[
         str | None,
-        Option(help="links (the default, if enough edges can be held out) or reconstruction."),
+        Option(
+            help="links, samples or reconstruction. By default links, or if it cannot, samples."
+        ),
     ] = None,
+    thorough: Annotated[
+        bool, Option("--thorough", help="Spend about ten times as long, for a surer verdict.")
+    ] = False,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report.")] = None,
     held_out: HeldOutOption = 0.1,
-    seeds: Annotated[int, Option(help="How many seeds to run.")] = 5,
+    validation: Annotated[
+        str | None, Option(metavar="FILE", help="Your own edges to tune on.")
+    ] = None,
+    test: Annotated[
+        str | None, Option(metavar="FILE", help="Your own edges to test on, beside those of GRAPH.")
+    ] = None,
+    splits: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Write each seed's data there.")
+    ] = None,
+    seeds: Annotated[
+        int | None, Option(help="How many seeds to run: 5, or 10 if thorough.")
+    ] = None,
     seed: Annotated[int, Option(help="The first seed.")] = 0,
     epochs: Annotated[int | None, Option(help="Of each run.")] = None,
-    threads: ThreadsOption = None,
+    rate: Annotated[float | None, Option(help="A learning rate, in place of tuning it.")] = None,
+    threads: Annotated[int | None, Option(help="How many runs go at once: one a core.")] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Send the runs to this Dask scheduler.")
+    ] = None,
+    store: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Keep finished runs there, and resume from them."),
+    ] = None,
     reading: Reading,
     posing: Posing,
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Train flat and hyperbolic embeddings of a graph, and say which does better."""
+    """Say which geometry suits a graph, how sure that is, and how much data it needs."""
     from hypembed.study import comparison
 
+    if report is not None:
+        from hypembed.report.page import check_report_path
+
+        check_outputs([report], inputs=[graph, validation, test])
+        check_report_path(report)
+    edges = reading.read(graph)
+    alike = replace(reading, directed=edges.directed)
     result = comparison.compare(
-        reading.read(graph),
-        comparison.DEFAULT_SPACES if spaces is None else spaces,
+        edges,
+        spaces,
+        dimension=dimension,
         protocol=protocol,
+        thorough=thorough,
         held_out=held_out,
+        validation=None if validation is None else alike.read(validation),
+        test=None if test is None else alike.read(test),
+        splits=splits,
         seeds=seeds,
         seed=seed,
         epochs=epochs,
+        rate=rate,
         threads=threads,
+        cluster=cluster,
+        store=store,
         progress=not quiet,
         **posing.options(),
     )
@@ -58,34 +106,41 @@ def compare(
         print_json(result.as_dict())
     else:
         _print_comparison(result)
+    if report is not None:
+        from hypembed.report.page import write_report
+
+        write_report(result, report, command=context.obj, title=Path(graph).name)
+        note(f"The report is in {report}.")
 
 
 def _print_comparison(result: "Comparison") -> None:
-    say(f"Protocol: {result.protocol} ({result.reason}).")
-    say(f"Seeds: {len(result.seeds)}. Epochs: {result.epochs:,}.")
+    from hypembed.study.sentences import METRIC_TITLES
+
+    say(f"Protocol: {result.protocol}. {result.reason}")
+    say(f"Signs: {result.signs}")
     say("")
-    print_table(
-        ("space", "MAP", "deviation", "mean rank", "hits at 10", "AUC", "seconds"),
-        [
-            (
-                row.space,
-                f"{row.map:.3f}",
-                None if row.map_deviation is None else f"{row.map_deviation:.3f}",
-                f"{row.mean_rank:.2f}",
-                f"{row.hits_at_10:.3f}",
-                f"{row.auc:.3f}",
-                f"{row.seconds:.1f}",
-            )
-            for row in result.results
-        ],
-    )
+    columns = _RANKING_COLUMNS if result.metric == "map" else {}
+    rows = [
+        (row.space, *_figures(row, columns), _interval(row.behind), row.tuned[0].space)
+        for row in result.results
+    ]
+    rows += [
+        (f"{row.baseline} baseline", *_figures(row, columns), None, None)
+        for row in result.baselines
+    ]
+    title = METRIC_TITLES[result.metric]
+    print_table(("space", title, "deviation", *columns, "behind the top", "first seed's"), rows)
     say("")
-    if len(result.results) == 1:
-        say(f"Best: {result.best}, the only space tried.")
-    elif len(result.seeds) == 1:
-        say(f"Best: {result.best}, on one seed, which cannot tell a lead from luck.")
-    elif len(result.tied) == 1:
-        say(f"Best: {result.best}. Every other space scores significantly lower.")
-    else:
-        tied = ", ".join(result.tied)
-        say(f"Best: {result.best}, the simplest of {tied}, which these seeds cannot tell apart.")
+    say(f"Guarantee: {result.guarantee}")
+    say(f"Data: {result.data_needed}")
+    say("")
+    say(f"Verdict: {result.verdict}")
+
+
+def _figures(row: "Scores", columns: dict[str, str]) -> list[str | None]:
+    values = [row.score, row.deviation, *(getattr(row, key) for key in columns.values())]
+    return [None if value is None else f"{value:.{3 if value < 10 else 1}f}" for value in values]
+
+
+def _interval(ends: tuple[float, float] | None) -> str | None:
+    return f"{ends[0]:.3f} to {ends[1]:.3f}" if ends and any(ends) else None

@@ -73,13 +73,28 @@ def evaluate(
     known = None if train is None else aligned(read_like(embedding, train), embedding)
     _check_scorable(true, known)
     _check_trained_on(embedding, true if known is None else known, links=known is not None)
+    return rank_edges(embedding, true, known, queries, seed, threads=threads, progress=progress)
+
+
+def rank_edges(
+    embedding: Placement,
+    true: Graph,
+    known: Graph | None,
+    queries: int | None,
+    seed: int,
+    *,
+    non_edges: int = _NON_EDGES_FOR_AUC,
+    threads: int | None = 1,
+    progress: bool | None = False,
+) -> Ranking:
+    """`evaluate`, for graphs that are checked and on the embedding's nodes already."""
     generator = np.random.default_rng(check_count("seed", seed, least=0))
     heads = np.flatnonzero(np.diff(true.offsets))
     rows = choose_rows(heads, queries, "queries", generator)
     # Each query lends the AUC a run of this order, from its own offset.
     order = np.tile(generator.permutation(len(embedding)), 2)
     offsets = generator.integers(len(embedding), size=len(embedding))
-    run = min(len(embedding), max(1, _NON_EDGES_FOR_AUC // len(rows)))
+    run = min(len(embedding), max(1, non_edges // len(rows)))
 
     def score(block: Integers, distances: Floats) -> list[_Query]:
         return [

@@ -60,6 +60,18 @@ def expected_risk(
     return math.fsum(map_blocks(block_risk, model, rows, "risk", threads, progress))
 
 
+def total_loss(model: Placement, loss: Loss, sample: Integers) -> float:
+    """The sum of the loss over tuples of shape (M, 1 + K, 2)."""
+    blocks = np.array_split(sample, -(-sample.size * model.space.width // (4 * _ENTRIES_A_BLOCK)))
+    sums = []
+    for block in blocks:
+        values = model.dissimilarities(block[..., 0], block[..., 1])
+        if loss.squared and model.space.has_distance:
+            values = values**2
+        sums.append(loss.value(values[:, 0], values[:, 1:]).sum())
+    return math.fsum(sums)
+
+
 def check_separable(loss: Loss) -> SeparableLoss:
     if not isinstance(loss, SeparableLoss):
         raise InputError(

@@ -13,6 +13,11 @@ from hypembed.graphs.graph import Graph
 from hypembed.graphs.reading import GraphLike, as_graph
 from hypembed.graphs.statistics import describe
 
+NOTHING_TO_HOLD_OUT = (
+    "this graph is a tree or a forest, so each held-out edge would cut it in two and nothing could "
+    "predict it: compare with --protocol samples or --protocol reconstruction instead"
+)
+
 
 @dataclass(frozen=True)
 class Split:
@@ -41,25 +46,46 @@ def split_edges(graph: GraphLike, fraction: float = 0.1, *, seed: int = 0) -> Sp
     graph = as_graph(graph)
     requested, possible = split_sizes(graph, fraction)
     if not possible:
-        raise InputError(
-            "this graph is a tree or a forest, so each held-out edge would cut it in two and "
-            "nothing could predict it: score reconstruction instead (--protocol reconstruction)"
-        )
+        raise InputError(NOTHING_TO_HOLD_OUT)
     if possible < requested:
         warn(
             f"only {possible:,} of the {requested:,} edges asked for could be held out: "
             "the others keep the graph connected"
         )
     generator = np.random.default_rng(check_count("seed", seed, least=0))
-    lower = np.minimum(graph.heads, graph.tails).astype(np.int64)
-    pairs, pair_of_edge = np.unique(
-        lower * graph.node_count + np.maximum(graph.heads, graph.tails), return_inverse=True
-    )
+    return Split(*hold_out(graph, requested, generator), requested, possible)
+
+
+def hold_out(graph: Graph, count: int, generator: np.random.Generator) -> tuple[Graph, Graph]:
+    """The graph less so many joined pairs from outside a random spanning forest, and those."""
+    pairs, pair_of_edge = joined_pairs(graph)
     spare = np.flatnonzero(~_in_random_forest(pairs, graph.node_count, generator))
-    held = np.zeros(len(pairs), dtype=bool)
-    held[generator.permutation(spare)[:requested]] = True
-    in_test = held[pair_of_edge]
-    return Split(graph.with_edges(~in_test), graph.with_edges(in_test), requested, possible)
+    held = np.isin(pair_of_edge, generator.permutation(spare)[:count], kind="table")
+    return graph.with_edges(~held), graph.with_edges(held)
+
+
+def divide(graph: Graph, share: float, generator: np.random.Generator) -> tuple[Graph, Graph]:
+    """A uniform draw of that share of the joined pairs, and at least one; then the others.
+
+    With equal generators, a smaller share is part of a larger one.
+    """
+    pairs, pair_of_edge = joined_pairs(graph)
+    drawn = generator.permutation(len(pairs))[pair_of_edge] < max(1, round(share * len(pairs)))
+    return graph.with_edges(drawn), graph.with_edges(~drawn)
+
+
+def merged(*parts: Graph) -> Graph:
+    """All the edges of graphs on the same nodes, without their weights."""
+    heads = np.concatenate([part.heads for part in parts])
+    tails = np.concatenate([part.tails for part in parts])
+    return Graph.from_rows(parts[0].names, heads, tails, directed=parts[0].directed)
+
+
+def joined_pairs(graph: Graph) -> tuple[Integers, Integers]:
+    """A key for each joined pair of nodes, in rising order, and which of them each edge joins."""
+    lower = np.minimum(graph.heads, graph.tails).astype(np.int64)
+    keys = lower * graph.node_count + np.maximum(graph.heads, graph.tails)
+    return np.unique(keys, return_inverse=True)
 
 
 def split_sizes(graph: Graph, fraction: float) -> tuple[int, int]:

@@ -1,147 +1,210 @@
-"""Training several spaces on one graph, over several seeds."""
+"""`compare`: a fair contest between spaces on one graph."""
 
+import math
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from numbers import Real
-from typing import Unpack
+from pathlib import Path
+from typing import Any, Unpack
 
 import numpy as np
 
-from hypembed.errors import InputError, check_count
-from hypembed.evaluation.ranking import Ranking
-from hypembed.graphs import GraphLike, as_graph
-from hypembed.machine import map_on_threads
+from hypembed.errors import check_count, check_positive
+from hypembed.files import PathLike
+from hypembed.graphs import Graph, GraphLike, as_graph
+from hypembed.graphs.signs import graph_signs
+from hypembed.graphs.splits import merged
 from hypembed.problem import ProblemOptions
-from hypembed.progress import progress_bar
-from hypembed.results import Result
-from hypembed.spaces import Factor, Radius, Space, SpaceLike
-from hypembed.study.protocols import choose_protocol, make_trial
-from hypembed.study.verdict import complexity, tied_with_top
-from hypembed.training.defaults import default_epochs
+from hypembed.spaces import SpaceLike
+from hypembed.study import sentences
+from hypembed.study.contest import CURVE_SHARES, make_task, model_of, run_task
+from hypembed.study.entries import Entry, make_entries
+from hypembed.study.findings import Comparison
+from hypembed.study.protocols import (
+    TRIALS,
+    choose_protocol,
+    describe_trial,
+    gather_edges,
+    problem_options,
+)
+from hypembed.study.run_store import _writable_folder as make_folder
+from hypembed.study.sweep import Sweep
+from hypembed.study.tables import Outcomes, baseline_rows, merits, space_rows
+from hypembed.study.trial import Edges, Plan, Trial
+from hypembed.study.verdict import above_baselines, complexity, tied_with_top
 
-DEFAULT_SPACES = ("E2", "H2", "E5", "H5")
-
-_POSITIVES_A_RUN = 1_000_000
-_NEGATIVES = 10
-_MOST_SEEDS = 1000
-
-
-@dataclass(frozen=True)
-class SpaceScores(Result):
-    """One space's means over the seeds, with the MAP of each seed and their standard deviation."""
-
-    space: str
-    map: float
-    map_deviation: float | None
-    mean_rank: float
-    hits_at_10: float
-    auc: float
-    seconds: float
-    maps: list[float]
+_MOST_SEEDS, _MOST_EPOCHS = 1000, 10**6
 
 
 @dataclass(frozen=True)
-class Comparison(Result):
-    """The scores of each space under `protocol`, which was chosen for `reason`.
+class _Effort:
+    seeds: int
+    runs: int  # of each space for each seed, in tuning
+    positives: int  # in each run, unless that is outside the range of epochs
+    epochs: tuple[int, int]
+    queries: int
 
-    `tied` holds the top scorer by MAP and every space that is not shown to be worse. `best` is the
-    simplest of those.
-    """
+    def default_epochs(self, graph: Graph) -> int:
+        least, most = self.epochs
+        return min(max(math.ceil(self.positives / len(graph.tails)), least), most)
 
-    protocol: str
-    reason: str
-    seeds: list[int]
-    epochs: int
-    results: list[SpaceScores]
-    tied: list[str]
-    best: str
+
+_QUICK = _Effort(seeds=5, runs=8, positives=600_000, epochs=(20, 1000), queries=5_000)
+_THOROUGH = _Effort(seeds=10, runs=16, positives=2_000_000, epochs=(60, 3000), queries=100_000)
 
 
 def compare(
     graph: GraphLike,
-    spaces: str | Sequence[SpaceLike] = DEFAULT_SPACES,
+    spaces: str | Sequence[SpaceLike] | None = None,
     *,
+    dimension: int | None = None,
     protocol: str | None = None,
+    thorough: bool = False,
     held_out: float = 0.1,
-    seeds: int = 5,
+    validation: GraphLike | None = None,
+    test: GraphLike | None = None,
+    splits: PathLike | None = None,
+    seeds: int | None = None,
     seed: int = 0,
     epochs: int | None = None,
+    rate: float | None = None,
     threads: int | None = None,
+    executor: Executor | None = None,
+    cluster: str | None = None,
+    store: PathLike | None = None,
     progress: bool | None = None,
     **options: Unpack[ProblemOptions],
 ) -> Comparison:
-    """Train each space with each seed, and score all under one protocol.
+    """Say which space suits a graph, how sure that is, and how much data it needs.
 
-    For a given seed, every space gets the same split, the same tuples and the same queries.
+    For each seed, every space gets the same data and the same number of runs to tune its rate,
+    scales and radius on validation data. Whichever of those you give is kept as it is.
 
     Args:
-        graph: The graph.
-        spaces: The spaces, in a sequence or joined by commas.
-        protocol: "links" scores held-out edges, and "reconstruction" the training edges. The
-            default is "links" if enough edges can be held out.
-        held_out: The share of the edges that "links" holds out.
-        seeds: How many seeds to run.
+        graph: The graph or, with `test`, its training edges.
+        spaces: The spaces, in a sequence or joined by commas: E2, H2, E5 and H5 by default.
+        dimension: Search the product signatures of this total dimension, beside any `spaces`.
+        protocol: "links" ranks held-out edges, "samples" takes the expected risk after training
+            on noisy tuples, and "reconstruction" ranks the training edges. The default is "links"
+            if enough edges can be held out, and otherwise "samples".
+        thorough: Spend about ten times as long, on more seeds, more tuning and longer runs.
+        held_out: The share of the edges that "links" tests on. It tunes on half as many more.
+        validation: Edges of your own to tune on. By default they are drawn from `graph`.
+        test: Edges of your own to test on.
+        splits: A folder to write each seed's data to.
+        seeds: How many seeds to run: 5, or 10 if thorough.
         seed: The first of them.
-        epochs: Of each run. The default gives about a million positives.
-        threads: How many runs go at once. Each has one thread, so results do not depend on this.
+        epochs: Of each run.
+        rate: A learning rate for every space, in place of tuning it.
+        threads: How many runs go at once, each in a process of its own.
+        executor: Where the runs go in place of those processes. See `Sweep`.
+        cluster: The address of a Dask scheduler to send them to.
+        store: A folder that keeps finished runs, so that the same call resumes.
         progress: Whether to show a bar. By default, only a terminal gets one.
-        options: Those of `Problem`. To be quick, the default here is 10 negatives.
+        options: Those of `Problem`. "samples" defaults to the ramp loss on 20 noisy tuples for
+            each ordered edge, and the other protocols to 10 negatives.
     """
-    graph, named = as_graph(graph), _named_spaces(spaces, options.pop("radius", None))
-    if not isinstance(options.get("samples"), Real | None):
-        raise InputError("a comparison draws each seed's sample itself: give a number of samples")
-    if options.get("negatives") is None:
-        options["negatives"] = _NEGATIVES
-    first = check_count("seed", seed, least=0)
-    seed_list = list(range(first, first + check_count("seeds", seeds, most=_MOST_SEEDS)))
-    protocol, reason = choose_protocol(graph, protocol, held_out)
-    epochs = default_epochs(graph, _POSITIVES_A_RUN) if epochs is None else epochs
-    trials = [make_trial(graph, protocol, held_out, seed) for seed in seed_list]
-
-    runs: dict[str, list[tuple[Ranking, float]]] = {label: [] for label in named}
-    tasks = [(label, trial) for label in named for trial in trials]
-    outcomes = map_on_threads(
-        lambda task: task[1].run(named[task[0]], epochs, options), tasks, threads
+    effort, radius = _THOROUGH if thorough else _QUICK, options.pop("radius", None)
+    entries = make_entries(spaces, dimension, radius)
+    count = check_count("seeds", effort.seeds if seeds is None else seeds, most=_MOST_SEEDS)
+    seed_list = [check_count("seed", seed, least=0) + step for step in range(count)]
+    edges = gather_edges(as_graph(graph), validation, test)
+    protocol, cause = choose_protocol(edges, protocol, held_out)
+    posed = problem_options(edges["graph"], protocol, options)
+    epochs = effort.default_epochs(edges["graph"]) if epochs is None else epochs
+    plan = Plan(
+        protocol,
+        float(held_out),
+        check_count("epochs", epochs, least=0, most=_MOST_EPOCHS),
+        None if rate is None else check_positive("rate", rate),
+        effort.runs,
+        effort.queries,
+        posed,
     )
-    with progress_bar("comparing", len(tasks), progress) as advance:
-        for (label, _), outcome in zip(tasks, outcomes, strict=True):
-            runs[label].append(outcome)
-            advance(1)
-
-    results = [_averaged(label, runs[label]) for label in named]
-    tied = tied_with_top({result.space: result.maps for result in results})
-    best = min(tied, key=lambda label: complexity(named[label]))
-    return Comparison(protocol, reason, seed_list, int(epochs), results, tied, best)
-
-
-def _named_spaces(spaces: str | Sequence[SpaceLike], radius: Radius | None) -> dict[str, Space]:
-    """Each space under the name that the caller gave it, checked before anything is trained."""
-    named = {}
-    listed = spaces.split(",") if isinstance(spaces, str) else spaces
-    for given in [listed] if isinstance(listed, Space | Factor) else listed:
-        space = Space(given, radius)
-        space.check_accurate()
-        label = given.strip().upper().replace("X", "x") if isinstance(given, str) else str(space)
-        if label in named:
-            raise InputError(
-                f"the space {label} is listed twice: list each once, and compare radii in two calls"
-            )
-        named[label] = space
-    if not named:
-        raise InputError("there is no space to compare: list some, such as E2,H2")
-    return named
+    if splits is not None:
+        _write_splits(edges, plan, seed_list, Path(splits))
+    with Sweep(
+        edges, executor=executor, cluster=cluster, threads=threads, store=store, progress=progress
+    ) as sweep:
+        outcomes = _run(sweep, plan, entries, seed_list)
+    settings = _settings(plan, entries, seed_list, bool(thorough))
+    if radius is not None:
+        settings["radius"] = np.asarray(radius).tolist()
+    trial = TRIALS[protocol](edges, plan, seed_list[0])
+    return _findings(edges, trial, cause, entries, outcomes, settings)
 
 
-def _averaged(label: str, runs: list[tuple[Ranking, float]]) -> SpaceScores:
-    maps = [ranking.map for ranking, _ in runs]
-    means = {
-        key: float(np.mean([ranking[key] for ranking, _ in runs]))
-        for key in ("map", "mean_rank", "hits_at_10", "auc")
+def _write_splits(edges: Edges, plan: Plan, seeds: list[int], folder: Path) -> None:
+    for seed in seeds:
+        TRIALS[plan.protocol](edges, plan, seed).write(make_folder(folder / f"seed-{seed}"))
+
+
+def _run(sweep: Sweep, plan: Plan, entries: list[Entry], seeds: list[int]) -> list[Outcomes]:
+    """Each space's outcomes, and then the baselines'."""
+    guarantees = len(entries) * len(CURVE_SHARES)
+    tasks = [
+        make_task(plan, seed, entry, guarantees if entry and seed == seeds[0] else 0)
+        for entry in (*entries, None)
+        for seed in seeds
+    ]
+    outcomes = sweep.map(run_task, tasks, title="comparing")
+    return [outcomes[start : start + len(seeds)] for start in range(0, len(tasks), len(seeds))]
+
+
+def _settings(plan: Plan, entries: list[Entry], seeds: list[int], thorough: bool) -> dict[str, Any]:
+    settings = {
+        "spaces": [entry.label for entry in entries],
+        "protocol": plan.protocol,
+        "thorough": thorough,
+        "held_out": plan.held_out if plan.protocol == "links" else None,
+        "seeds": len(seeds),
+        "seed": seeds[0],
+        "epochs": plan.epochs,
+        "rate": plan.rate,
+        **plan.options,
     }
-    return SpaceScores(
-        space=label,
-        map_deviation=float(np.std(maps, ddof=1)) if len(maps) > 1 else None,
-        seconds=float(np.mean([seconds for _, seconds in runs])),
-        maps=maps,
-        **means,
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+def _findings(
+    edges: Edges,
+    trial: Trial,
+    cause: str,
+    entries: list[Entry],
+    outcomes: list[Outcomes],
+    settings: dict[str, Any],
+) -> Comparison:
+    metric, spaces = trial.metric, {entry.label: entry.space for entry in entries}
+    results, baselines = (
+        space_rows(entries, outcomes[:-1], metric),
+        baseline_rows(outcomes[-1], metric),
+    )
+    scores = {row.space: merits(row.scores, metric) for row in results}
+    tied = tied_with_top(scores)
+    above = above_baselines(scores, (merits(row.scores, metric) for row in baselines))
+    best = results[list(spaces).index(min(tied, key=lambda label: complexity(spaces[label])))]
+    models = {
+        label: model_of(runs[0], edges) for label, runs in zip(spaces, outcomes, strict=False)
+    }
+    parts = [part for part in edges.values() if isinstance(part, Graph)]
+    whole = parts[0] if len(parts) == 1 else merged(*parts)
+    return Comparison(
+        verdict=sentences.verdict(best, tied, above, results, baselines, metric),
+        best=best.space,
+        tied=tied,
+        above_baselines=above,
+        protocol=trial.plan.protocol,
+        reason=f"It is used because {cause}. {describe_trial(trial)}",
+        metric=metric,
+        unit=trial.unit,
+        results=results,
+        baselines=baselines,
+        data_needed=sentences.data_needed(best, spaces[best.space], trial),
+        guarantee=sentences.guarantee(best, trial),
+        signs=graph_signs(whole, trial.seed),
+        seeds=[trial.seed + step for step in range(settings["seeds"])],
+        settings=settings,
+        versions=models[best.space].settings["versions"],
+        graph=whole,
+        models=models,
     )

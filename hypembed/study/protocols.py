@@ -1,64 +1,160 @@
-"""What a comparison trains on, and what it scores."""
+"""Choosing a protocol, checking the data for it, and saying what it will do and why."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
 
-from hypembed.errors import check_choice
-from hypembed.evaluation.ranking import Ranking, evaluate
-from hypembed.graphs import Graph
-from hypembed.graphs.splits import split_edges, split_sizes
-from hypembed.problem import Problem, ProblemOptions
-from hypembed.spaces import Space
-from hypembed.training.fitting import fit
+import numpy as np
 
-PROTOCOLS = ("links", "reconstruction")
+from hypembed.errors import InputError, check_choice, check_fraction, warn
+from hypembed.evaluation.risk import check_separable
+from hypembed.graphs import Graph, GraphLike, read_graph
+from hypembed.graphs.splits import NOTHING_TO_HOLD_OUT, joined_pairs
+from hypembed.names import Names
+from hypembed.problem import Problem
+from hypembed.study.edge_trials import LinkTrial, ReconstructionTrial, link_counts
+from hypembed.study.sample_trial import PAIRS_FOR_AN_ESTIMATE, SampleTrial, has_exact_risk
+from hypembed.study.trial import Edges, Plan, Trial
+
+TRIALS: dict[str, type[Trial]] = {
+    "links": LinkTrial,
+    "samples": SampleTrial,
+    "reconstruction": ReconstructionTrial,
+}
 
 # With fewer test edges than this, one lucky edge moves MAP by more than 0.05.
-_LEAST_HELD_OUT = 20
-_MOST_QUERIES = 5_000
+_LEAST_TEST_EDGES = 20
+# A fifth of `fit`'s, to be quick.
+_NEGATIVES = 10
+_TUPLES_AN_EDGE, _FALSE_POSITIVES = 20, 0.05
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One seed's data, which every space shares. Without `test`, training edges are scored."""
-
-    seed: int
-    train: Graph
-    test: Graph | None
-
-    def run(self, space: Space, epochs: int, options: ProblemOptions) -> tuple[Ranking, float]:
-        """Train and score on one thread. Also returns the seconds that training took."""
-        problem = Problem(self.train, space, **options)
-        model = fit(problem, seed=self.seed, epochs=epochs, threads=1, progress=False)
-        ranking = evaluate(
-            model,
-            self.train if self.test is None else self.test,
-            train=None if self.test is None else self.train,
-            queries=_MOST_QUERIES,
-            seed=self.seed,
-            threads=1,
-            progress=False,
+def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | None) -> Edges:
+    """Put a split of the caller's own on one list of nodes, and refuse one that leaks."""
+    if test is None:
+        if validation is not None:
+            raise InputError("validation edges need test edges beside them: give both")
+        return Edges(graph=graph, validation=None, test=None)
+    given = {"validation": validation, "test": test}
+    parts = {"training": graph}
+    parts |= {name: _held_out(one, graph, name) for name, one in given.items() if one is not None}
+    known = {*graph.names, *map(str, graph.names)}
+    new = {name: None for part in parts.values() for name in part.names if name not in known}
+    if new:
+        warn(
+            f"{len(new):,} nodes, such as {next(iter(new))!r}, are in no training edge, so no "
+            "space can predict their links"
         )
-        return ranking, model.settings["seconds"]
+    names = Names.of([*graph.names, *new])
+    parts = {name: part.on_nodes(names) for name, part in parts.items()}
+    _check_apart(parts)
+    return Edges(graph=parts["training"], validation=parts.get("validation"), test=parts["test"])
 
 
-def make_trial(graph: Graph, protocol: str, held_out: float, seed: int) -> Trial:
-    if protocol == "reconstruction":
-        return Trial(seed, graph, None)
-    split = split_edges(graph, held_out, seed=seed)
-    return Trial(seed, split.train, split.test)
+def _held_out(source: GraphLike, graph: Graph, name: str) -> Graph:
+    if not isinstance(source, Graph):
+        source = read_graph(source, directed=graph.directed, weights="ignore")
+    if source.directed != graph.directed:
+        raise InputError(f"only one of the training and {name} edges is directed: read both alike")
+    if not source.edge_count:
+        raise InputError(f"there is no {name} edge: give some")
+    held: Graph = source
+    return held
 
 
-def choose_protocol(graph: Graph, asked: str | None, held_out: float) -> tuple[str, str]:
-    """The protocol, and a clause that says what it scores and why."""
-    requested, possible = split_sizes(graph, held_out)
-    count = min(requested, possible)
-    links = f"{count:,} edges are held out for each seed, and ranked"
-    reconstruction = "the training edges are ranked"
-    if asked is not None:
-        protocol = check_choice("protocol", asked, PROTOCOLS)
-        return protocol, links if protocol == "links" else reconstruction
-    if not possible:
-        return "reconstruction", f"{reconstruction}, as holding out any edge would cut the graph"
-    if possible < requested or count < _LEAST_HELD_OUT:
-        return "reconstruction", f"{reconstruction}, as too few ({count:,}) would be held out"
-    return "links", links
+def _check_apart(parts: dict[str, Graph]) -> None:
+    pairs = {name: joined_pairs(part)[0] for name, part in parts.items()}
+    for first, second in (("training", "test"), ("training", "validation"), ("validation", "test")):
+        common = np.intersect1d(pairs.get(first, []), pairs.get(second, []))
+        if len(common):
+            names = parts["training"].names
+            head, tail = divmod(int(common[0]), len(names))
+            raise InputError(
+                f"the {first} and {second} edges share {len(common):,} pairs, such as "
+                f"{names[head]!r} and {names[tail]!r}: keep each pair, in both directions, in one"
+            )
+
+
+def choose_protocol(edges: Edges, asked: str | None, held_out: float) -> tuple[str, str]:
+    """The protocol, and a clause that says why."""
+    protocol = None if asked is None else check_choice("protocol", asked, TRIALS)
+    validation, test, enough = link_counts(edges["graph"], check_fraction("held_out", held_out))
+    if edges["test"] is not None:
+        if protocol not in (None, "links"):
+            raise InputError(f"the {protocol} protocol has no test edges: drop them, or use links")
+        if edges["validation"] is None and not test:
+            raise InputError(
+                "the training edges are a tree or a forest, with none to spare for tuning: give "
+                "validation edges too"
+            )
+        return "links", "test edges were given"
+    if protocol is None:
+        if enough and test >= _LEAST_TEST_EDGES:
+            return "links", "enough edges can be held out"
+        if not test:
+            return "samples", "each held-out edge would cut the graph, which is a tree or a forest"
+        return "samples", f"too few edges ({test:,}) can be held out for a test"
+    if protocol == "links" and not validation:
+        raise InputError(
+            "only one edge can be held out without cutting the graph, and tuning needs another: "
+            "compare with --protocol samples or --protocol reconstruction instead"
+            if test
+            else NOTHING_TO_HOLD_OUT
+        )
+    if protocol == "reconstruction" and np.count_nonzero(np.diff(edges["graph"].offsets)) < 2:
+        raise InputError("all edges leave one node, so none is left to test on: try --reverse")
+    return protocol, "it was asked for"
+
+
+def problem_options(graph: Graph, protocol: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of `Problem` for every run, checked and with the protocol's defaults."""
+    options = {key: value for key, value in given.items() if value is not None}
+    if not isinstance(options.get("samples", 1), Real):
+        raise InputError("a comparison draws each seed's sample itself: give a number of samples")
+    if not isinstance(options.get("loss", ""), str):
+        raise InputError("a comparison takes a built-in loss, by its name")
+    defaults = _sample_defaults(graph, options) if protocol == "samples" else {}
+    options = (defaults or {"negatives": _NEGATIVES}) | options
+    problem = Problem(graph, "E1", **options)
+    problem.check_trainable()
+    if protocol == "samples":
+        check_separable(problem.loss)
+        options |= {"loss": problem.loss.name, "samples": problem.samples}
+    return {key: np.asarray(value).item() for key, value in options.items()}
+
+
+def _sample_defaults(graph: Graph, options: Mapping[str, Any]) -> dict[str, Any]:
+    """A noise level at which about one positive in twenty is a non-edge, on any graph."""
+    edges = len(graph.tails)
+    defaults: dict[str, Any] = {"loss": "ramp", "samples": _TUPLES_AN_EDGE * max(edges, 1)}
+    if "power" not in options and options.get("law", "noisy") == "noisy":
+        non_edges = graph.node_count * (graph.node_count - 1) - edges
+        noise = _FALSE_POSITIVES * min(edges / max(non_edges, 1), 1)
+        defaults |= {"law": "noisy", "noise": float(f"{noise:.2g}")}
+    return defaults
+
+
+def describe_trial(trial: Trial) -> str:
+    """What each seed trains on, tunes on and is scored by."""
+    if isinstance(trial, LinkTrial):
+        return (
+            f"Each seed trains on {trial.training.edge_count:,} edges, tunes on "
+            f"{trial.validation.edge_count:,} and is scored by the MAP of "
+            f"{trial.testing.edge_count:,} more."
+        )
+    if isinstance(trial, ReconstructionTrial):
+        return (
+            "Each seed trains on every edge, tunes on those of a fifth of the nodes and is scored "
+            "by the MAP of the others'."
+        )
+    return _describe_samples(trial.graph, trial.plan)
+
+
+def _describe_samples(graph: Graph, plan: Plan) -> str:
+    options, exact = plan.options, has_exact_risk(graph, plan.queries)
+    risk = f"expected {options['loss']} loss"
+    return (
+        f"Each seed trains on {options['samples']:,} tuples with noise {options.get('noise', 0):g}"
+        ", tunes on a quarter as many more and is scored by its "
+        + (f"exact {risk}." if exact else f"{risk}, estimated on {PAIRS_FOR_AN_ESTIMATE:,} pairs.")
+    )

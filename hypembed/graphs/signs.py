@@ -1,0 +1,80 @@
+"""What a graph's degrees and path lengths suggest about its geometry, before any training."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from hypembed.arrays import Floats
+from hypembed.graphs.graph import Graph
+from hypembed.results import Result
+
+_LANDMARKS, _QUADRUPLES = 64, 20_000
+
+
+@dataclass(frozen=True)
+class Signs(Result):
+    """Signs of a graph's geometry. Directions and weights are ignored.
+
+    Attributes:
+        degree_variation: The degrees' standard deviation over their mean. Hubs raise it.
+        gromov_mean, gromov_max: Gromov's four-point δ in hops, over sampled quadruples of the
+            largest component. It is 0 in a tree, and grows with a flat or round graph's size.
+        mean_path, longest_path: The hops between the same sampled nodes.
+    """
+
+    nodes: int
+    edges: int
+    mean_degree: float
+    max_degree: int
+    degree_variation: float
+    gromov_mean: float
+    gromov_max: float
+    mean_path: float
+    longest_path: int
+
+    def __str__(self) -> str:
+        return (
+            f"Degrees average {self.mean_degree:.1f}, reach {self.max_degree:,} and vary by "
+            f"{self.degree_variation:.2f} of their mean. Sampled Gromov δ averages "
+            f"{self.gromov_mean:.2f} and reaches {self.gromov_max:g}, on paths that average "
+            f"{self.mean_path:.1f} hops."
+        )
+
+
+def graph_signs(graph: Graph, seed: int = 0) -> Signs:
+    generator, joined = np.random.default_rng(seed), graph.undirected()
+    degrees, hops = np.diff(joined.offsets), _hops_between_landmarks(joined, generator)
+    deltas = _four_point_deltas(hops, generator)
+    return Signs(
+        nodes=graph.node_count,
+        edges=graph.edge_count,
+        mean_degree=float(degrees.mean()),
+        max_degree=int(degrees.max()),
+        degree_variation=float(degrees.std() / degrees.mean()),
+        gromov_mean=float(deltas.mean()),
+        gromov_max=float(deltas.max()),
+        mean_path=float(hops.sum() / (hops.size - len(hops))),
+        longest_path=int(hops.max()),
+    )
+
+
+def _hops_between_landmarks(graph: Graph, generator: np.random.Generator) -> Floats:
+    adjacency = graph.adjacency()
+    components = csgraph.connected_components(adjacency, directed=False)[1]
+    largest = np.flatnonzero(components == np.bincount(components).argmax())
+    landmarks = generator.permutation(largest)[:_LANDMARKS]
+    # One search at a time, so that memory stays linear in the nodes.
+    return np.array(
+        [csgraph.dijkstra(adjacency, indices=one, unweighted=True)[landmarks] for one in landmarks]
+    )
+
+
+def _four_point_deltas(hops: Floats, generator: np.random.Generator) -> Floats:
+    """Half the gap between the two longest of the three ways to pair four distinct nodes off."""
+    if len(hops) < 4:
+        return np.zeros(1)
+    a, b, c, d = generator.random((len(hops), _QUADRUPLES)).argsort(axis=0)[:4]
+    sums = np.sort([hops[a, b] + hops[c, d], hops[a, c] + hops[b, d], hops[a, d] + hops[b, c]], 0)
+    deltas: Floats = (sums[2] - sums[1]) / 2
+    return deltas

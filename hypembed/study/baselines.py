@@ -1,0 +1,104 @@
+"""Rules that predict edges with no geometry, in a form that is scored as an embedding is."""
+
+from abc import abstractmethod
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from hypembed.arrays import Floats, Integers
+from hypembed.embedding import Placement
+from hypembed.graphs import Graph
+from hypembed.losses import SeparableLoss
+from hypembed.spaces import Space
+
+_ENTRIES_A_BLOCK = 2**20
+_LEVELS = 16
+# The values that a level may take, as offsets from the loss's threshold.
+_OFFSETS = np.linspace(-8, 8, 65)
+
+
+class Baseline(Placement):
+    """Dissimilarities that are no distances, as an inner product's are."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.names, self.space, self.settings = graph.names, Space("I1"), {}
+
+    @abstractmethod
+    def dissimilarities_from(self, rows: Integers) -> Floats: ...
+
+    def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
+        heads, tails = np.broadcast_arrays(heads, tails)
+        order = np.argsort(heads, axis=None)
+        rows, starts, places = np.unique(heads.flat[order], return_index=True, return_inverse=True)
+        starts, size = np.append(starts, len(order)), max(1, _ENTRIES_A_BLOCK // len(self))
+        values = np.empty(heads.shape)
+        for first in range(0, len(rows), size):
+            span = slice(starts[first], starts[min(first + size, len(rows))])
+            block = self.dissimilarities_from(rows[first : first + size])
+            values.flat[order[span]] = block[places[span] - first, tails.flat[order[span]]]
+        return values
+
+
+class Degree(Baseline):
+    """The more edges leave the head and reach the tail, the nearer the pair. Values are in (0, 1].
+
+    Ties count against a true pair, so they are broken at random, which is fair to the baseline.
+    """
+
+    def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
+        super().__init__(graph)
+        jitter = 1 + generator.random(graph.node_count) / 2
+        self._head_factors = 1 / (np.diff(graph.offsets) + jitter)
+        self._tail_factors = 1 / (np.bincount(graph.tails, minlength=graph.node_count) + jitter)
+
+    def dissimilarities_from(self, rows: Integers) -> Floats:
+        return np.outer(self._head_factors[rows], self._tail_factors)
+
+    def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
+        products: Floats = self._head_factors[heads] * self._tail_factors[tails]
+        return products
+
+
+class Transitivity(Baseline):
+    """First the tails that a chain of two or more edges leads to, and then the others by degree."""
+
+    def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
+        super().__init__(graph)
+        self._degree, self._adjacency = Degree(graph, generator), graph.adjacency()
+
+    def dissimilarities_from(self, rows: Integers) -> Floats:
+        hops = csgraph.dijkstra(self._adjacency, indices=rows, unweighted=True)
+        reached = sparse.csr_array(np.isfinite(hops) & (hops > 0), dtype=np.float64)
+        implied = (reached @ self._adjacency).toarray() > 0
+        values: Floats = self._degree.dissimilarities_from(rows) - implied
+        return values
+
+
+class Calibrated(Baseline):
+    """A baseline in a loss's own units: each of a few levels gets the value that fits a sample."""
+
+    def __init__(self, rule: Baseline, graph: Graph, sample: Integers, loss: SeparableLoss) -> None:
+        super().__init__(graph)
+        self._rule, values = rule, rule.dissimilarities(sample[..., 0], sample[..., 1])
+        # Zero parts the pairs that transitivity implies from the others.
+        self._cuts = np.union1d(np.quantile(values, np.arange(1, _LEVELS) / _LEVELS), 0.0)
+        levels = np.searchsorted(self._cuts, values)
+        pulled = np.bincount(levels[:, 0], minlength=len(self._cuts) + 1)
+        pushed = np.bincount(levels[:, 1:].ravel(), minlength=len(self._cuts) + 1)
+        costs = np.outer(pulled, loss.term(_OFFSETS)) + np.outer(pushed, loss.term(-_OFFSETS))
+        self._values: Floats = loss.threshold + _OFFSETS[costs.argmin(axis=1)]
+
+    def dissimilarities_from(self, rows: Integers) -> Floats:
+        return self._values[np.searchsorted(self._cuts, self._rule.dissimilarities_from(rows))]
+
+    def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
+        return self._values[np.searchsorted(self._cuts, self._rule.dissimilarities(heads, tails))]
+
+
+def make_baselines(graph: Graph, generator: np.random.Generator) -> dict[str, Baseline]:
+    """Those that suit the graph, from its edges alone."""
+    baselines: dict[str, Baseline] = {"degree": Degree(graph, generator)}
+    if graph.directed:
+        baselines["transitivity"] = Transitivity(graph, generator)
+    return baselines

@@ -1,0 +1,155 @@
+"""What a comparison finds."""
+
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, Self, cast
+
+from hypembed.bounds.certificates import Certificate
+from hypembed.embedding import Embedding
+from hypembed.graphs import Graph
+from hypembed.graphs.signs import Signs
+from hypembed.results import Result
+
+
+@dataclass(frozen=True)
+class Scores(Result):
+    """Test scores, as means over the seeds.
+
+    Attributes:
+        score: The comparison's metric, which is `map` or `risk`.
+        deviation: The standard deviation of `scores`, or None for one seed.
+        scores: The metric for each seed.
+        map, mean_rank, hits_at_10, auc: As `evaluate` has them. None under "samples".
+        risk: The expected loss. None except under "samples".
+    """
+
+    score: float
+    deviation: float | None
+    scores: list[float]
+    map: float | None
+    mean_rank: float | None
+    hits_at_10: float | None
+    auc: float | None
+    risk: float | None
+
+
+@dataclass(frozen=True)
+class BaselineScores(Scores):
+    """The scores of a rule that needs no geometry: "degree" or "transitivity"."""
+
+    baseline: str
+
+
+@dataclass(frozen=True)
+class Guarantee(Result):
+    """What is proved of the first seed's model: its `quantity` is at most `bound`.
+
+    All the guarantees of one comparison hold at once, except with probability `delta`.
+
+    Attributes:
+        quantity: "miss rate" (of a top-10 list) or "risk".
+        measured: That quantity on the data that the bound rests on.
+        vacuous: Whether the bound says nothing.
+        statement: The guarantee in words.
+    """
+
+    quantity: str
+    bound: float
+    measured: float
+    delta: float
+    vacuous: bool
+    statement: str
+
+    @classmethod
+    def of(cls, quantity: str, proof: Certificate) -> Self:
+        figures = proof.risk_bound, proof.measured, proof.delta
+        return cls(quantity, *figures, proof.vacuous, proof.guarantee)
+
+
+@dataclass(frozen=True)
+class CurvePoint(Result):
+    """The score after training on `size` edges or tuples.
+
+    `excess_bound` is the least bound on the excess risk of an exact minimiser, under "samples".
+    """
+
+    size: int
+    score: float
+    deviation: float | None
+    guarantee: Guarantee | None
+    excess_bound: float | None
+
+
+@dataclass(frozen=True)
+class Tuned(Result):
+    """What tuning chose for one seed, as `fit` takes it."""
+
+    space: str
+    radius: list[float]
+    rate: float
+
+
+@dataclass(frozen=True)
+class SpaceScores(Scores):
+    """One space's scores.
+
+    Attributes:
+        space: Its name as it was given.
+        behind: An interval for how far it is behind the top scorer, or None for one seed.
+        seconds: The mean time of one training run.
+        tuned: The settings for each seed.
+        curve: The learning curve. Its last point has all the training data.
+        guarantee: The best that applies under the protocol, if any does.
+    """
+
+    space: str
+    dimension: int
+    behind: tuple[float, float] | None
+    seconds: float
+    tuned: list[Tuned]
+    curve: list[CurvePoint]
+    guarantee: Guarantee | None
+
+
+@dataclass(frozen=True)
+class Comparison(Result):
+    """The result of `compare`.
+
+    Attributes:
+        verdict: The finding in a sentence or two.
+        best: The simplest of `tied`.
+        tied: The top scorer, and every space that is not shown to be worse.
+        above_baselines: The spaces that are shown to beat every baseline.
+        protocol: "links", "samples" or "reconstruction", which was chosen for `reason`.
+        metric: "map", where higher is better, or "risk", where lower is.
+        unit: What a learning curve's sizes count: "edges" or "tuples".
+        data_needed: What the best space's learning curve and the bounds say, in words.
+        guarantee: The best space's guarantee in words, or why there is none.
+        signs: What the graph itself suggests.
+        settings: The arguments of `compare` that repeat this run, with the defaults filled in.
+        versions: Of hypembed and the libraries that the numbers depend on.
+        graph: The whole graph.
+        models: The first seed's embedding in each space.
+    """
+
+    verdict: str
+    best: str
+    tied: list[str]
+    above_baselines: list[str]
+    protocol: str
+    reason: str
+    metric: str
+    unit: str
+    results: list[SpaceScores]
+    baselines: list[BaselineScores]
+    data_needed: str
+    guarantee: str
+    signs: Signs
+    seeds: list[int]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    graph: Graph = field(repr=False, compare=False)
+    models: dict[str, Embedding] = field(repr=False, compare=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        plain = asdict(replace(self, graph=cast(Graph, None), models={}))
+        return {one.name: plain[one.name] for one in fields(self) if one.compare}
