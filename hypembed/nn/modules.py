@@ -12,8 +12,7 @@ from hypembed.embedding import Embedding
 from hypembed.errors import check_count
 from hypembed.names import Name
 from hypembed.spaces import Factor, Lorentz, Radius, Space, SpaceLike, Sphere
-
-_START_SPREAD = 1e-3
+from hypembed.spaces.cloud import small_cloud
 
 
 class SpaceEmbedding(torch.nn.Module):
@@ -38,8 +37,8 @@ class SpaceEmbedding(torch.nn.Module):
         self.space, self.sparse = Space(space, radius), sparse
         self.space.check_accurate()
         shape = (check_count("count", count), self.space.dimension)
-        vectors = _START_SPREAD * torch.randn(shape, dtype=torch.float64, device="cpu")
-        points = self.space.from_tangent(vectors.numpy())
+        normals = torch.randn(shape, dtype=torch.float64, device="cpu")
+        points = small_cloud(self.space, normals.numpy())
         # As submodules, the manifolds move between devices with their parameters.
         self.manifolds = torch.nn.ModuleList(map(_manifold, self.space.factors))
         self.weights = torch.nn.ParameterList(

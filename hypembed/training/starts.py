@@ -12,23 +12,16 @@ from hypembed.errors import InputError, check_choice
 from hypembed.graphs import Graph
 from hypembed.problem import Problem
 from hypembed.spaces import Space
+from hypembed.spaces.cloud import small_cloud
 from hypembed.training.spectral import spectral_start
-from hypembed.training.tree_start import suits_tree_start, tree_start
+from hypembed.training.tree_start import closure_start, tree_start
 from hypembed.trees.embedding import TreeEmbedding
 
 Init: TypeAlias = str | Embedding | TreeEmbedding | ArrayLike
 
-_RANDOM_SPREAD = 1e-3
-
 
 def random_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats:
-    """A small cloud at the origin, from which the nodes can still pass each other."""
-    spreads = np.concatenate(
-        [np.full(factor.dimension, min(1.0, factor.radius)) for factor in space.factors]
-    )
-    return space.from_tangent(
-        _RANDOM_SPREAD * spreads * generator.normal(size=(graph.node_count, space.dimension))
-    )
+    return small_cloud(space, generator.normal(size=(graph.node_count, space.dimension)))
 
 
 STARTS: dict[str, Callable[[Graph, Space, np.random.Generator], Floats]] = {
@@ -45,13 +38,21 @@ def make_start(
     space = problem.space
     if isinstance(init, str):
         name = check_choice("init", init, ("auto", *STARTS))
-        graph = _training_graph(problem.graph, sample)
-        if name == "auto":
-            name = "tree" if suits_tree_start(graph, space) else "spectral"
-        points = STARTS[name](graph, space, generator)
+        name, points = _named_start(name, _training_graph(problem.graph, sample), space, generator)
     else:
-        name, points = "given", _given_points(init, problem)
+        name, points = "given", given_points(init, problem)
     return name, space.confine(space.to_chart(points))
+
+
+def _named_start(
+    name: str, graph: Graph, space: Space, generator: np.random.Generator
+) -> tuple[str, Floats]:
+    if name == "auto":
+        points = closure_start(graph, space, generator)
+        if points is not None:
+            return "tree", points
+        name = "spectral"
+    return name, STARTS[name](graph, space, generator)
 
 
 def _training_graph(graph: Graph, sample: Integers | None) -> Graph:
@@ -62,7 +63,7 @@ def _training_graph(graph: Graph, sample: Integers | None) -> Graph:
     return Graph.from_rows(graph.names, heads, tails, np.ones(len(sample)), directed=graph.directed)
 
 
-def _given_points(init: Embedding | TreeEmbedding | ArrayLike, problem: Problem) -> Floats:
+def given_points(init: Embedding | TreeEmbedding | ArrayLike, problem: Problem) -> Floats:
     names, space = problem.graph.names, problem.space
     if not isinstance(init, Embedding | TreeEmbedding):
         return checked_points(init, names, space)

@@ -24,22 +24,31 @@ def tree_start(graph: Graph, space: Space, generator: np.random.Generator) -> Fl
     past float64's, and a radius in step with depth tears the edges of a deep tree.
     """
     parents = forest_parents(graph)
-    radii = np.log(len(parents) / subtree_sizes(parents))
-    if not _is_closure(graph, parents):
-        # With no edges to far ancestors to hold them, nodes find their places only further in.
-        radii /= 2
-    vectors = [_vectors(parents, radii, factor, generator) for factor in space.factors]
-    return space.from_tangent(join(vectors))
+    return _sectors(parents, _is_closure(graph, parents), space, generator)
 
 
-def suits_tree_start(graph: Graph, space: Space) -> bool:
-    """Whether the space is hyperbolic and the graph is much like a hierarchy's closure.
+def closure_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats | None:
+    """The tree start, if the space is hyperbolic and the graph is much like a hierarchy's closure.
 
     There, edges to far ancestors blur the eigenvectors, while the hierarchy stays plain to see.
     On other graphs, even on trees, it is not reliably better than the spectral start.
     """
     hyperbolic = all(isinstance(one, Lorentz) and one.dimension > 1 for one in space.factors)
-    return hyperbolic and graph.directed and _is_closure(graph, forest_parents(graph))
+    if not (hyperbolic and graph.directed):
+        return None
+    parents = forest_parents(graph)
+    return _sectors(parents, True, space, generator) if _is_closure(graph, parents) else None
+
+
+def _sectors(
+    parents: Integers, is_closure: bool, space: Space, generator: np.random.Generator
+) -> Floats:
+    radii = np.log(len(parents) / subtree_sizes(parents))
+    if not is_closure:
+        # With no edges to far ancestors to hold them, nodes find their places only further in.
+        radii /= 2
+    vectors = [_vectors(parents, radii, factor, generator) for factor in space.factors]
+    return space.from_tangent(join(vectors))
 
 
 def _is_closure(graph: Graph, parents: Integers) -> bool:
