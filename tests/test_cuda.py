@@ -197,7 +197,7 @@ def test_the_kernels_compile_for_sm_90_with_no_driver(monkeypatch):
         return cuda.compile(kernel.py_func, types, device=False, abi="numba", cc=(9, 0))[0]
 
     summing = compiled(kernels.sum_batch, rows, target, tuple_source(problem), batch, 0, 0, 0.1)
-    moves = compiled(kernels.move_batch, rows, target.factors, batch, 1, 0.1)
+    moves = compiled(kernels.move_batch, rows, target, batch, 1, 0.1)
     assert all(".target sm_90" in code and ".entry" in code for code in (summing, moves))
     assert re.search(r"(atom|red)(\.global)?\.add\.f64", summing)
 

@@ -66,7 +66,7 @@ def _train(
         for position in range(len(objective.factors)):
             factor = objective.factors[position]
             sum_steps(rows, factor, work.parts[position], work, pairs, rate, width)
-            squares = move_nodes(rows, factor, work, slots, width)
+            squares = move_nodes(rows, factor, work, slots, width, objective.fixed)
             work.scale_slopes[position, 0] -= squares * agitation
     return total
 

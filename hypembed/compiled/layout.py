@@ -44,9 +44,10 @@ class Objective(NamedTuple):
     root: bool  # whether the loss takes the square root of what `measure` sums
     gradient_factor: float  # how many times the gradient of that sum is the one from `measure`
     faint: float  # see `thinned`
+    fixed: int  # so many first rows stay where they are
 
 
-def objective(space: Space, loss: Loss, *, exact: bool) -> Objective:
+def objective(space: Space, loss: Loss, *, exact: bool, fixed: int = 0) -> Objective:
     """`exact` asks for each tuple's own gradient, and not only for the right one on average."""
     widths = {padded(at.stop - at.start) for _, _, at in vector_columns(space)}
     return Objective(
@@ -57,6 +58,7 @@ def objective(space: Space, loss: Loss, *, exact: bool) -> Objective:
         root=space.has_distance and not loss.squared,
         gradient_factor=2.0 if space.has_distance else 1.0,
         faint=0.0 if exact else FAINT_SLOPE,
+        fixed=fixed,
     )
 
 
@@ -114,8 +116,8 @@ def pack(space: Space, chart: Floats, dtype: DTypeLike = np.float64) -> Array:
 
 
 def unpack(space: Space, rows: Array) -> Floats:
+    """The exact inverse of `pack`. The space's `confine` completes the chart."""
     chart = np.zeros((len(rows), space.width))
     for _, vector, packed in vector_columns(space):
         chart[:, vector] = rows[:, packed]
-    confined: Floats = space.confine(chart)
-    return confined
+    return chart

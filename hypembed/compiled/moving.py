@@ -64,8 +64,10 @@ def sum_steps(
 
 
 @inlined
-def move_nodes(rows: Array, factor: Array, work: Workspace, slots: int, width: int) -> float:
-    """Move each slot's node along its step in one factor, and clear the steps.
+def move_nodes(
+    rows: Array, factor: Array, work: Workspace, slots: int, width: int, fixed: int
+) -> float:
+    """Move each slot's node, unless it is fixed, along its step in one factor. Clear the steps.
 
     Returns the sum of the steps' `cut_square`.
     """
@@ -85,6 +87,8 @@ def move_nodes(rows: Array, factor: Array, work: Workspace, slots: int, width: i
         keep, along = step(factor.geometry, xx, xv, vv, factor.longest_step, factor.limit)
         store(keeps, at, keep)
         store(alongs, at, along)
+    if fixed:
+        _hold_fixed(work, slots, fixed)
     for slot in range(slots):
         point, vector = rows[work.node_of_slot[slot]], work.steps[slot]
         kept, moved = keeps[slot], alongs[slot]
@@ -95,3 +99,11 @@ def move_nodes(rows: Array, factor: Array, work: Workspace, slots: int, width: i
         for slot in range(slots):
             confine_to_cap(rows[work.node_of_slot[slot]], start, factor.stop, factor.cap)
     return squares
+
+
+@inlined
+def _hold_fixed(work: Workspace, slots: int, fixed: int) -> None:
+    """A pass of its own, which costs a run with no fixed node nothing."""
+    for slot in range(slots):
+        if work.node_of_slot[slot] < fixed:
+            work.slot_moves[0, slot], work.slot_moves[1, slot] = 1.0, 0.0

@@ -5,13 +5,13 @@ import numpy as np
 from hypembed.arrays import Floats
 from hypembed.compiled.drawing import Source
 from hypembed.compiled.kernel import train
-from hypembed.compiled.layout import objective, pack, unpack
+from hypembed.compiled.layout import Objective, objective, pack, unpack
 from hypembed.compiled.workspace import Workspace, workspace
 from hypembed.machine import map_on_threads
 from hypembed.problem import Problem
 from hypembed.sampling.tables import pair_table
 from hypembed.spaces import Lorentz
-from hypembed.training.engine import Outcome, Stretch
+from hypembed.training.engine import Outcome, State, Stretch
 from hypembed.training.options import Training
 
 _SHARES_A_THREAD = 16
@@ -37,7 +37,7 @@ class CompiledEngine:
 
     def run(self, stretch: Stretch) -> Outcome:
         threads, source = len(self._workspaces), with_sample(self._source, stretch)
-        target = objective(stretch.space, self._problem.loss, exact=stretch.sample is not None)
+        target = stretch_objective(self._problem, stretch)
 
         # Each thread takes the next share when it is free, so that a slow core holds up no other.
         count = 1 if threads == 1 else threads * _SHARES_A_THREAD
@@ -53,7 +53,23 @@ class CompiledEngine:
         return Outcome(loss / tuples, slopes * target.factors["scale_squared"] / tuples)
 
     def chart(self) -> Floats:
-        return unpack(self._problem.space, self._rows)
+        chart: Floats = self._problem.space.confine(unpack(self._problem.space, self._rows))
+        return chart
+
+    def state(self) -> State:
+        streams = np.concatenate([work.state for work in self._workspaces])
+        return {"chart": unpack(self._problem.space, self._rows), "streams": streams}
+
+    def restore(self, state: State) -> None:
+        self._rows[:] = pack(self._problem.space, state["chart"])
+        # Threads that the saved run did not have keep their own seeds.
+        for work, stream in zip(self._workspaces, state["streams"], strict=False):
+            work.state[0] = stream
+
+
+def stretch_objective(problem: Problem, stretch: Stretch) -> Objective:
+    exact = stretch.sample is not None
+    return objective(stretch.space, problem.loss, exact=exact, fixed=stretch.fixed)
 
 
 def tuple_source(problem: Problem) -> Source:

@@ -12,11 +12,11 @@ from hypembed.arrays import Floats
 from hypembed.compiled.cuda.batch import empty_batch
 from hypembed.compiled.cuda.kernels import move_batch, sum_batch
 from hypembed.compiled.cuda.weighing import WARP
-from hypembed.compiled.layout import Objective, objective, pack, padded, unpack
+from hypembed.compiled.layout import Objective, pack, padded, unpack
 from hypembed.errors import InputError
 from hypembed.problem import Problem
-from hypembed.training.compiled_engine import tuple_source, with_sample
-from hypembed.training.engine import Outcome, Sample, Stretch
+from hypembed.training.compiled_engine import stretch_objective, tuple_source, with_sample
+from hypembed.training.engine import Outcome, Sample, State, Stretch
 from hypembed.training.options import Training
 
 _MOVERS_A_BLOCK = 128
@@ -41,7 +41,7 @@ class CudaEngine:
         self._compile()
 
     def run(self, stretch: Stretch) -> Outcome:
-        target = objective(stretch.space, self._problem.loss, exact=stretch.sample is not None)
+        target = stretch_objective(self._problem, stretch)
         with self._on_gpu():
             if stretch.sample is not self._sample:
                 self._sample = stretch.sample
@@ -54,8 +54,18 @@ class CudaEngine:
         return Outcome(float(means[0]), means[1:] * target.factors["scale_squared"])
 
     def chart(self) -> Floats:
+        chart: Floats = self._problem.space.confine(self.state()["chart"])
+        return chart
+
+    def state(self) -> State:
         with self._on_gpu():
-            return unpack(self._problem.space, self._rows.copy_to_host())
+            chart = unpack(self._problem.space, self._rows.copy_to_host())
+        return {"chart": chart, "stream": np.array([self._seed, self._drawn], dtype=np.int64)}
+
+    def restore(self, state: State) -> None:
+        self._seed, self._drawn = state["stream"].tolist()
+        with self._on_gpu():
+            self._rows = _uploaded(pack(self._problem.space, state["chart"]))
 
     def _step(self, target: Objective, tuples: int, rate: float) -> None:
         """Queue one batch. Every argument is on the device already, so the host does not wait."""
@@ -64,7 +74,7 @@ class CudaEngine:
             rows, target, self._source, batch, self._seed, self._drawn, rate
         )
         blocks = -(-2 * tuples * self._pairs // _MOVERS_A_BLOCK)
-        move_batch[blocks, _MOVERS_A_BLOCK](rows, target.factors, batch, tuples, rate)
+        move_batch[blocks, _MOVERS_A_BLOCK](rows, target, batch, tuples, rate)
         self._drawn += tuples
 
     def _compile(self) -> None:

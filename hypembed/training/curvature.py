@@ -5,6 +5,7 @@ import numpy as np
 from hypembed.arrays import Floats
 from hypembed.errors import InputError
 from hypembed.spaces import Space
+from hypembed.training.engine import State
 
 _STEP, _DECAY = 0.02, 0.9
 _MOST_LOG_CHANGE = np.log(100)
@@ -28,5 +29,14 @@ class ScaleLearner:
         self._squares = np.maximum(_DECAY * self._squares + (1 - _DECAY) * slopes**2, slopes**2 / 4)
         steps = _STEP * pace * slopes / np.sqrt(self._squares + np.finfo(float).tiny)
         self._logs = np.clip(self._logs - self._curved * steps, -_MOST_LOG_CHANGE, _MOST_LOG_CHANGE)
+        return self.space()
+
+    def space(self) -> Space:
         ratios = zip(self._space.factors, np.exp(self._logs).tolist(), strict=True)
         return Space([factor.stretched(ratio) for factor, ratio in ratios])
+
+    def state(self) -> State:
+        return {"log_scales": self._logs, "scale_squares": self._squares}
+
+    def restore(self, state: State) -> None:
+        self._logs, self._squares = state["log_scales"], state["scale_squares"]

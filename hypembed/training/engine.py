@@ -1,9 +1,14 @@
 """What `fit` asks of an engine."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from numpy.typing import NDArray
 
 from hypembed.arrays import Floats, Integers
 from hypembed.spaces import Space
+
+State: TypeAlias = dict[str, NDArray[Any]]
+"""What a part of a run needs to go on exactly. The names belong to the checkpoint format."""
 
 
 class Sample(NamedTuple):
@@ -16,13 +21,15 @@ class Sample(NamedTuple):
 class Stretch(NamedTuple):
     """A part of a run. With a `sample`, its tuples come from that and not from the laws.
 
-    `space` is the problem's, apart from any scales that are being learnt.
+    `space` is the problem's, apart from any scales that are being learnt. The first `fixed`
+    nodes do not move.
     """
 
     tuples: int
     rate: float
     space: Space
     sample: Sample | None = None
+    fixed: int = 0
 
 
 class Outcome(NamedTuple):
@@ -45,3 +52,8 @@ class Engine(Protocol):
 
     def chart(self) -> Floats:
         """The current points, in the space's chart."""
+
+    def state(self) -> State:
+        """Valid until the next `run`."""
+
+    def restore(self, state: State) -> None: ...

@@ -27,6 +27,10 @@ class RowSGD:
         self._chart[rows] = self.factor.confine(self._steps.move(points, step))
         return gradient, step
 
+    def moments(self) -> dict[str, Tensor]:
+        """What it remembers of earlier steps."""
+        return {}
+
     def _step(self, rows: Tensor | slice, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
         """`gradient` is the unit model's, which is `scale` times the factor's."""
         return self._against(gradient, rate / self.factor.scale)
@@ -48,6 +52,9 @@ class RowAdam(RowSGD):
         self._first = chart.new_zeros(chart.shape)
         self._second = chart.new_zeros((len(chart), 1))
         self._ages = chart.new_zeros((len(chart), 1))
+
+    def moments(self) -> dict[str, Tensor]:
+        return {"first": self._first, "second": self._second, "ages": self._ages}
 
     def _step(self, rows: Tensor | slice, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
         gradient = gradient / self.factor.scale

@@ -14,7 +14,7 @@ from hypembed.devices import checked_device
 from hypembed.errors import InputError
 from hypembed.problem import Problem
 from hypembed.sampling.tables import draw_tuples
-from hypembed.training.engine import Outcome, Sample, Stretch
+from hypembed.training.engine import Outcome, Sample, State, Stretch
 from hypembed.training.optimizers import OPTIMIZERS
 from hypembed.training.options import Training
 from hypembed.training.torch_pairs import PAIRS, Pairs
@@ -58,9 +58,26 @@ class TorchEngine:
     def chart(self) -> Floats:
         return self._chart.cpu().numpy()
 
+    def state(self) -> State:
+        tensors = self._tensors() | {"stream": self._generator.get_state()}
+        return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
+
+    def restore(self, state: State) -> None:
+        self._generator.set_state(torch.tensor(state["stream"], device="cpu"))
+        for name, tensor in self._tensors().items():
+            tensor.copy_(torch.from_numpy(state[name]))
+
+    def _tensors(self) -> dict[str, Tensor]:
+        moments = {
+            f"{name}_{position}": tensor
+            for position, optimizer in enumerate(self._optimizers)
+            for name, tensor in optimizer.moments().items()
+        }
+        return {"chart": self._chart} | moments
+
     def prepare(self, stretch: Stretch) -> None:
         """Take up a stretch's space, and move its sample to the device unless it is there."""
-        self._space = stretch.space
+        self._space, self._fixed = stretch.space, stretch.fixed
         self._scale_slopes.zero_()
         for optimizer, factor in zip(self._optimizers, stretch.space.factors, strict=True):
             optimizer.factor = factor
@@ -75,9 +92,7 @@ class TorchEngine:
             heads, tails, multipliers = self._draw_pairs(min(self._piece, size - done))
             totals.append(self._add_partials(heads, tails, multipliers))
             touched += [heads.flatten(), tails.flatten()]
-        # A batch with more rows than the graph is quicker to apply to every node.
-        many = sum(map(len, touched)) > len(self._chart)
-        self._update(slice(None) if many else torch.cat(touched), rate)
+        self._update(self._rows_to_move(touched), rate)
         return sum(totals[1:], totals[0])
 
     def draw(self, size: int) -> tuple[tuple[Tensor, ...], Tensor | None]:
@@ -139,6 +154,14 @@ class TorchEngine:
             raise InputError("the loss has no gradient: compute it from its arguments, in torch")
         return total.detach(), slopes
 
+    def _rows_to_move(self, touched: list[Tensor]) -> Tensor | slice:
+        """No fixed row is among them, and its partials pile up unread."""
+        if sum(map(len, touched)) > len(self._chart) - self._fixed:
+            # A batch with more rows than there are free nodes is quicker to apply to them all.
+            return slice(self._fixed, None)
+        # Rows may repeat, so the first free one stands in for the fixed ones.
+        return torch.cat(touched).clamp_(min=self._fixed)
+
     def _update(self, rows: Tensor | slice, rate: float) -> None:
         summed = self._partials[rows]
         for position, (_, columns) in enumerate(self._space.columns()):
@@ -147,7 +170,7 @@ class TorchEngine:
                 # `Outcome` gives the reason. The step is against the gradient, so this lowers it.
                 self._scale_slopes[position].add_(_sum_once(rows, dot(gradient, step)) / 2)
         if isinstance(rows, slice):
-            self._partials.zero_()
+            self._partials[rows].zero_()
         else:
             self._partials.index_fill_(0, rows, 0.0)
 

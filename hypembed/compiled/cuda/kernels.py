@@ -45,16 +45,17 @@ def sum_batch(
 
 
 @device_kernel
-def move_batch(rows: Array, factors: Array, batch: Batch, tuples: int, rate: float) -> None:
+def move_batch(rows: Array, objective: Objective, batch: Batch, tuples: int, rate: float) -> None:
     """Take the summed steps of so many tuples. Launch a thread for each of their ends."""
     end, pairs = cuda.grid(1), batch.weights.shape[1]
     one, side, pair = end // (2 * pairs), end // pairs % 2, end % pairs
     if one >= tuples or batch.weights[one, pair] == 0:
         return
     node = batch.nodes[one, side, pair]
-    if batch.movers[node] != end:
+    # A fixed node's steps pile up unread.
+    if batch.movers[node] != end or node < objective.fixed:
         return
     agitation = 0.5 / rate if rate else 0.0  # `Outcome` gives the reason
-    for position in range(len(factors)):
-        square = move_node(factors[position], rows[node], batch.steps[node])
+    for position in range(len(objective.factors)):
+        square = move_node(objective.factors[position], rows[node], batch.steps[node])
         cuda.atomic.add(batch.totals, (one, 1 + position), -square * agitation)
