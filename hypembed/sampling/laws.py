@@ -40,8 +40,7 @@ class Law:
 
     def positive(self, graph: Graph) -> PairLaw:
         """The law of the positive pair."""
-        if not graph.edge_count:
-            raise InputError("the graph has no edge between two distinct nodes: add one")
+        _check_has_edge(graph)
         if graph.strengths is None:
             return _edges_against_non_edges(graph, np.ones(len(graph.tails)), self.noise)
         relative = graph.strengths / graph.strengths.max()
@@ -49,8 +48,9 @@ class Law:
 
     def negative(self, graph: Graph) -> PairLaw:
         """The law of any one negative pair."""
-        positive = self.positive(graph)
+        _check_has_edge(graph)
         if self.name == "skipgram":
+            positive = self.positive(graph)
             weights = whole_weights(positive.head_marginal + positive.tail_marginal)
             factors = positive.head_marginal / weights.sum()
             return PairLaw(graph, np.zeros(len(graph.tails)), factors, weights, filtered=False)
@@ -61,7 +61,7 @@ class Law:
             )
         if self.name == "noisy":
             return _edges_against_non_edges(graph, np.full(len(graph.tails), self.noise), 1.0)
-        return self._among_non_neighbors(graph, positive.head_marginal)
+        return self._among_non_neighbors(graph, self.positive(graph).head_marginal)
 
     def _among_non_neighbors(self, graph: Graph, head_marginal: Floats) -> PairLaw:
         weights = whole_weights(graph.degrees.astype(float) ** (self.power or 0.0))
@@ -97,6 +97,11 @@ def make_law(
         0.0 if noise is None else check_fraction("noise", noise, allow_zero=True),
         power,
     )
+
+
+def _check_has_edge(graph: Graph) -> None:
+    if not graph.edge_count:
+        raise InputError("the graph has no edge between two distinct nodes: add one")
 
 
 def _non_edges(graph: Graph) -> int:
