@@ -1,0 +1,108 @@
+"""The experiments on the bounds, in their quick modes, and the measurements that they rest on."""
+
+import importlib
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hypembed as he
+
+EXPERIMENTS = Path(__file__).parents[1] / "experiments"
+
+
+@pytest.fixture
+def experiment(monkeypatch, tmp_path, capsys):
+    """Run a script in this process, and return a reader of its tables."""
+    monkeypatch.syspath_prepend(EXPERIMENTS)
+
+    def run(name):
+        monkeypatch.setattr(sys, "argv", [name, "--quick", "--threads=1", f"--out={tmp_path}/new"])
+        runpy.run_path(str(EXPERIMENTS / f"{name}.py"), run_name="__main__")
+        assert (tmp_path / "new" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert "finite_domain" in capsys.readouterr().out
+        return lambda suffix="": pd.read_csv(tmp_path / "new" / f"{name}{suffix}.csv")
+
+    return run
+
+
+@pytest.fixture
+def gaps(monkeypatch):
+    monkeypatch.syspath_prepend(EXPERIMENTS)
+    return importlib.import_module("gaps")
+
+
+def assert_gaps_in_order(table):
+    assert (table.trained < table.widest).all()
+    assert (table.widest < table.ceiling).all()
+    assert (table.ceiling < table[["bernstein", "covering", "finite_domain"]].min(axis=1)).all()
+    assert not table.breaches.any()
+
+
+def test_only_the_spanning_tree_learner_beats_the_planes_bias(experiment):
+    read = experiment("tree_crossover")
+    table, sizes = read(), read("_sizes").set_index(["kind", "by", "beats"])
+    trained, tree = table[table.learner != "spanning tree"], table[table.learner == "spanning tree"]
+    assert (trained.hindsight > sizes.bias.max()).all()
+    assert (trained.hindsight <= trained.excess).all()
+    assert (trained.most_gap < trained.gap_bound).all()
+    assert (tree.most <= tree.spanning_tree).all()
+    assert (tree.most == 0).tolist() == [False, True]
+    assert sizes.samples["measured", "spanning tree", "bias"] <= 1657
+    assert sizes.samples["proved", "spanning_tree", "bias"] == 1657
+    assert np.isnan(sizes.samples["measured", "H2 random", "bias"])
+    assert read("_misses").missed.tolist() == [1, 0]
+
+
+def test_the_gap_grows_no_faster_in_hyperbolic_space(experiment):
+    table = experiment("radius_gap")()
+    assert_gaps_in_order(table)
+    hinge = table[table.loss == "hinge"].set_index(["radius", "space"])
+    growth = hinge.loc[16, ["widest", "bernstein"]] / hinge.loc[2, ["widest", "bernstein"]]
+    assert growth.widest.between(30, 100).all()
+    assert growth.bernstein.H2 > 1e10 * growth.bernstein.E2
+
+
+def test_a_hub_raises_nu_far_more_than_the_widest_gap(experiment):
+    table = experiment("imbalance")()
+    assert_gaps_in_order(table)
+    ring, star = (rows.set_index(["law", "space"]) for _, rows in table.groupby("degree"))
+    assert ring.nu_positive["noisy", "H2"] == pytest.approx(1 / 256)
+    assert star.nu_positive["noisy", "H2"] == pytest.approx(1 / 4, rel=0.01)
+    growth = star / ring
+    assert (growth.nu_negative["noisy"] < 1.1).all()
+    assert (growth.nu_negative["skipgram"] > 30).all()
+    assert (growth.bernstein > 3).all()
+    assert (growth.widest < 1.5).all()
+
+
+@pytest.mark.parametrize("loss", ["ramp", "hinge"])
+def test_the_search_reaches_the_ceiling_where_pairs_are_free(gaps, loss):
+    """Two nodes can take any distance, so geometry holds nothing back."""
+    options = {"radius": 2, "loss": loss, "law": "skipgram", "negatives": 1}
+    problem = he.Problem(he.Graph.from_rows("ab", [0], [1]), "H2", **options)
+    # As negatives, each self pair is seen as often as it is due, and so is the edge. As a
+    # positive, the edge is seen a quarter less often.
+    sample = np.array([[[0, 1], [0, 0]], [[0, 1], [1, 1]], [[1, 0], [0, 1]], [[0, 0], [1, 0]]])
+    start = he.fit(problem, init="random", epochs=0)
+    widest = gaps.widen_gap(start, sample, problem, passes=40, seed=0)
+    expected = {"ramp": 1, "hinge": 4**2 - 4 + 1}[loss] / 4
+    assert gaps.gap(start, sample, problem) == pytest.approx(0)
+    assert gaps.gap(widest, sample, problem) == pytest.approx(expected, rel=1e-3)
+    assert gaps.ceiling(sample, problem) == pytest.approx(expected)
+    assert problem.space.radii(widest.points).max() <= 2 + 1e-9
+
+
+def test_training_chooses_by_the_loss_on_one_sample(gaps):
+    problem = he.Problem("karate", "E2", loss="ramp", noise=0.01, samples=300)
+    models = gaps.train(problem, ["random"], seed=3, epochs=5)
+    sample = models[0].sample
+    assert all(np.array_equal(model.sample, sample) for model in models)
+    squares = [model.dissimilarities(sample[..., 0], sample[..., 1]) ** 2 for model in models]
+    losses = [problem.loss.value(one[:, 0], one[:, 1:]).mean() for one in squares]
+    assert losses == sorted(losses)
+    assert losses[0] == pytest.approx(gaps.training_loss(models[0], sample, problem))
+    assert losses[0] < losses[-1]
