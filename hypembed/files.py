@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,13 +15,26 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 def check_writable(path: PathLike) -> None:
     """Refuse a path that cannot be written, so that no work is spent before finding out."""
-    target = Path(path)
-    if target.is_dir():
-        raise InputError(f"cannot write {target}: it is a folder; name a file")
-    if not target.parent.is_dir():
-        raise InputError(f"cannot write {target}: the folder {target.parent} does not exist")
-    if not os.access(target.parent, os.W_OK):
-        raise InputError(f"cannot write {target}: the folder is read-only; choose another")
+    try:
+        obstacle = _obstacle(Path(path))
+    except OSError as error:
+        obstacle = error.strerror
+    if obstacle:
+        raise InputError(f"cannot write {path}: {obstacle}")
+
+
+def _obstacle(path: Path) -> str | None:
+    if path.is_dir():
+        return "it is a folder; name a file"
+    # Moving a file onto either of these would succeed, and destroy it.
+    if path.exists() and not path.is_file():
+        return "it is a device or a pipe; name a file"
+    if path.exists() and not os.access(path, os.W_OK):
+        return "it is read-only; choose another"
+    folder = (path.resolve() if path.is_symlink() else path).parent
+    if not folder.is_dir():
+        return f"the folder {folder} does not exist"
+    return None if os.access(folder, os.W_OK) else "the folder is read-only; choose another"
 
 
 def check_outputs(outputs: Iterable[PathLike], *, inputs: Iterable[PathLike | None]) -> None:
@@ -43,6 +57,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield temporary
         with temporary.open("r+b") as written:
             os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, temporary)
         temporary.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error

@@ -1,9 +1,7 @@
-"""Saving and loading models. docs/files.md describes the format."""
+"""Saving and loading models. docs/models.md describes the format."""
 
 import json
 import math
-import zipfile
-import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -11,6 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hypembed.archives import read_arrays
+from hypembed.arrays import Integers
 from hypembed.embedding import Embedding
 from hypembed.errors import InputError
 from hypembed.files import PathLike, check_outputs, replacing
@@ -24,7 +24,7 @@ Model: TypeAlias = Embedding | TreeEmbedding
 
 FORMAT_VERSION = 1
 _TREE_ARRAYS = ("parents", "lengths", "slots")
-_DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 
 
 def check_model_path(path: PathLike | None, *, inputs: Iterable[PathLike | None] = ()) -> None:
@@ -36,10 +36,16 @@ def check_model_path(path: PathLike | None, *, inputs: Iterable[PathLike | None]
         raise InputError(f"this saves a model, not a table: name an .npz, and export it to {path}")
 
 
+def check_is_model(function: str, embedding: object) -> None:
+    if not isinstance(embedding, Embedding | TreeEmbedding):
+        raise InputError(
+            f"{function} takes a model and then a path, not a {type(embedding).__name__}"
+        )
+
+
 def save(embedding: Model, path: PathLike) -> None:
     """Write a model to exactly `path`, as a NumPy archive that is either whole or absent."""
-    if not isinstance(embedding, Embedding | TreeEmbedding):
-        raise InputError(f"save takes a model and then a path, not a {type(embedding).__name__}")
+    check_is_model("save", embedding)
     check_model_path(path)
     fields, arrays = _contents(embedding)
     header = {
@@ -60,15 +66,16 @@ def save(embedding: Model, path: PathLike) -> None:
 def load(path: PathLike) -> Model:
     """Read a model that `save` wrote. Nothing in the file is ever executed."""
     try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            return _read(archive)
+        with open(path, "rb") as file:
+            return _read(read_arrays(file))
     except InputError as error:
         raise InputError(f"cannot load {path}: {error}") from None
     except OSError as error:
         raise InputError(f"cannot load {path} ({error.strerror}): check the path") from None
     except _DAMAGE:
         raise InputError(
-            f"{path} is not a whole hypembed model: name a file that --out or `save` wrote"
+            f"{path} is not a whole hypembed model: name a file that --out or `save` wrote. "
+            "`import` reads exported vectors"
         ) from None
 
 
@@ -77,9 +84,10 @@ def _contents(embedding: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     if isinstance(embedding, TreeEmbedding):
         fields = {"kind": "tree", "scale": embedding.scale, "threshold": embedding.threshold}
         return fields, {name: getattr(embedding.tree, name) for name in _TREE_ARRAYS}
-    arrays: dict[str, Any] = {"points": embedding.points, "losses": embedding.losses}
-    if embedding.sample is not None:
-        arrays["sample"] = embedding.sample
+    # A zip's directory has no checksum, and damage to it can hide the last entries. So the one
+    # entry that would not be missed does not come last.
+    arrays: dict[str, Any] = {} if embedding.sample is None else {"sample": embedding.sample}
+    arrays |= {"points": embedding.points, "losses": embedding.losses}
     space = [_factor_record(factor) for factor in embedding.space.factors]
     return {"kind": "points", "space": space}, arrays
 
@@ -93,25 +101,36 @@ def _read(archive: Mapping[str, Any]) -> Model:
             f"its format version is {header['version']}, and this hypembed reads up to "
             f"{FORMAT_VERSION}: upgrade hypembed"
         )
+    if not (isinstance(header["names"], list) and isinstance(header["settings"], dict)):
+        raise ValueError
     names = Names.of(map(_restored_name, header["names"]))
     if header["kind"] == "tree":
         tree = RootedTree.checked(names, *(archive[name] for name in _TREE_ARRAYS))
         return TreeEmbedding(tree, header["scale"], header["threshold"], header["settings"])
     if header["kind"] != "points":
         raise InputError(f"it holds an unknown kind of model, {header['kind']!r}: upgrade hypembed")
-    factors = [GEOMETRIES[record.pop("geometry")](**record) for record in header["space"]]
-    return Embedding(
-        names,
-        archive["points"],
-        Space(factors),
-        header["settings"],
-        losses=archive["losses"],
-        sample=archive.get("sample"),
-    )
+    points, losses, sample = archive["points"], archive["losses"], archive.get("sample")
+    if points.dtype.kind != "f" or losses.dtype.kind != "f" or losses.ndim != 1:
+        raise ValueError
+    if sample is not None and not _is_sample(sample, len(names)):
+        raise ValueError
+    space = Space([_restored_factor(**record) for record in header["space"]])
+    return Embedding(names, points, space, header["settings"], losses=losses, sample=sample)
+
+
+def _is_sample(sample: Integers, nodes: int) -> bool:
+    shaped = sample.dtype.kind in "iu" and sample.ndim == 3 and sample.shape[2] == 2
+    return bool(shaped and sample.min() >= 0 and sample.max() < nodes)
 
 
 def _factor_record(factor: Factor) -> dict[str, Any]:
     return {"geometry": factor.letter, **asdict(factor)}
+
+
+def _restored_factor(geometry: str, dimension: int, scale: float, radius: float) -> Factor:
+    if geometry not in GEOMETRIES:
+        raise InputError(f"it holds an unknown geometry, {geometry!r}: upgrade hypembed")
+    return GEOMETRIES[geometry](dimension, scale=scale, radius=radius)
 
 
 def _checked_name(name: Name) -> Name:

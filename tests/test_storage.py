@@ -1,5 +1,9 @@
-import csv
+import io
 import json
+import os
+import struct
+import tracemalloc
+import zipfile
 
 import networkx as nx
 import numpy as np
@@ -82,31 +86,121 @@ def test_foreign_damaged_and_newer_files_are_refused(model, tmp_path):
             he.load(path)
 
 
-def test_a_tsv_holds_each_name_and_every_digit(model, tmp_path):
-    he.export(model, tmp_path / "points.tsv")
-    rows = [line.split("\t") for line in (tmp_path / "points.tsv").read_text("utf-8").splitlines()]
-    assert [row[0] for row in rows] == AWKWARD_NAMES
-    assert np.array_equal(np.array([row[1:] for row in rows], dtype=float), model.points)
+@pytest.fixture
+def path(model, tmp_path):
+    he.save(model, tmp_path / "model.npz")
+    return tmp_path / "model.npz"
 
 
-def test_names_stay_text_in_a_spreadsheet(tmp_path):
-    he.export(named(*AWKWARD_NAMES, "@x", "1e5", "3-4", 'a,"b"\n'), tmp_path / "points.CSV")
-    with open(tmp_path / "points.CSV", newline="", encoding="utf-8-sig") as file:
-        names = [row["name"] for row in csv.DictReader(file)]
-    plain = ["7", "NA", "null", "New York", "é"]
-    assert names == ["'007", *plain, "'=1+1", "<b>", "'@x", "'1e5", "'3-4", 'a,"b"\n']
+def test_a_file_that_is_cut_anywhere_is_refused(path):
+    size = path.stat().st_size
+    for length in [*range(size - 1, size - 300, -1), *range(size - 300, 0, -41), 0]:
+        os.truncate(path, length)
+        with pytest.raises(he.InputError, match="not a whole hypembed model"):
+            he.load(path)
+
+
+def test_a_flipped_byte_is_refused_or_changes_nothing(tmp_path):
+    """Some bytes of a zip, such as its dates, carry nothing that is read."""
+    path, sample = tmp_path / "model.npz", np.array([[[0, 1], [1, 0]]])
+    he.save(he.Embedding("ab", [[1], [2]], "E1", {"seed": 3}, losses=[4], sample=sample), path)
+    whole, refused = path.read_bytes(), 0
+    for offset, byte in enumerate(whole):
+        path.write_bytes(whole[:offset] + bytes([byte ^ 0xFF]) + whole[offset + 1 :])
+        try:
+            loaded = he.load(path)
+        except he.InputError:
+            refused += 1
+            continue
+        assert (loaded.names, loaded.settings) == (("a", "b"), {"seed": 3})
+        assert (loaded.points.tolist(), loaded.losses.tolist()) == ([[1], [2]], [4])
+        assert loaded.space == he.Space("E1")
+        assert np.array_equal(loaded.sample, sample)
+    assert refused > 0.75 * len(whole)
 
 
 @pytest.mark.parametrize(
-    ("names", "file", "message"),
+    ("change", "message"),
     [
-        (["a\tb"], "points.tsv", "cannot hold the tab"),
-        ([7, "7"], "points.tsv", "both be written as '7'"),
-        (["a"], "points.xyz", "cannot tell a format"),
-        (["a"], "absent/points.tsv", "does not exist"),
+        ({"points": np.ones((8, 6))}, r"shape \(8, 7\), not \(8, 6\)"),
+        ({"points": np.ones((7, 7))}, r"not \(7, 7\)"),
+        ({"points": np.ones((8, 7))}, "does not lie on H2"),
+        ({"points": np.full((8, 7), np.nan)}, "NaN or infinite"),
+        ({"points": np.ones((8, 7), complex)}, "not a whole"),
+        ({"losses": np.ones((2, 2))}, "not a whole"),
+        ({"sample": np.zeros((5, 2), int)}, "not a whole"),
+        ({"sample": np.zeros((5, 2, 2))}, "not a whole"),
+        ({"sample": np.full((5, 2, 2), 8)}, "not a whole"),
+        ({"sample": np.full((5, 2, 2), -1)}, "not a whole"),
+        ({"format": "other"}, "not a whole"),
+        ({"version": "1"}, "not a whole"),
+        ({"names": "abcdefgh"}, "not a whole"),
+        ({"names": ["a"] * 8}, "two nodes are named 'a'"),
+        ({"settings": []}, "not a whole"),
+        ({"space": ["H2"]}, "not a whole"),
+        ({"space": [{"geometry": "Q", "dimension": 7, "scale": 1, "radius": 1}]}, "upgrade"),
     ],
 )
-def test_an_impossible_export_writes_nothing(tmp_path, names, file, message):
+def test_parts_that_do_not_fit_together_are_refused(path, change, message):
+    arrays = dict(np.load(path))
+    header = json.loads(arrays["header"].tobytes())
+    (arrays if change.keys() <= arrays.keys() else header).update(change)
+    np.savez(path, **arrays | {"header": np.bytes_(json.dumps(header))})
     with pytest.raises(he.InputError, match=message):
-        he.export(named(*names), tmp_path / file)
-    assert not list(tmp_path.iterdir())
+        he.load(path)
+
+
+def claim_a_huge_array(path):
+    entry = io.BytesIO()
+    claim = {"descr": "<f8", "fortran_order": False, "shape": (10**8, 7)}
+    np.lib.format.write_array_header_1_0(entry, claim)
+    with zipfile.ZipFile(path) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in (entries | {"points.npy": entry.getvalue()}).items():
+            archive.writestr(name, data)
+
+
+def claim_a_huge_entry(path):
+    data = bytearray(path.read_bytes())
+    struct.pack_into("<II", data, data.rindex(b"PK\1\2") + 20, 10**9, 10**9)
+    path.write_bytes(data)
+
+
+def pack_a_huge_array(path):
+    np.savez_compressed(path, **dict(np.load(path)) | {"losses": np.zeros(500_000)})
+
+
+@pytest.mark.parametrize("enlarge", [claim_a_huge_array, claim_a_huge_entry, pack_a_huge_array])
+def test_a_small_file_cannot_ask_for_much_memory(path, enlarge):
+    enlarge(path)
+    tracemalloc.start()
+    try:
+        with pytest.raises(he.InputError, match="not a whole hypembed model"):
+            he.load(path)
+        assert tracemalloc.get_traced_memory()[1] < 10**6
+    finally:
+        tracemalloc.stop()
+
+
+def test_an_interrupted_write_leaves_the_old_file(model, path, monkeypatch):
+    def interrupt(descriptor):
+        raise KeyboardInterrupt
+
+    old = path.read_bytes()
+    monkeypatch.setattr(os, "fsync", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        he.save(named("other"), path)
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [old]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs modes, links and pipes")
+def test_a_write_keeps_modes_and_links_and_spares_a_pipe(path, tmp_path):
+    path.chmod(0o600)
+    (tmp_path / "link").symlink_to(path)
+    he.save(named("other"), tmp_path / "link")
+    assert (he.load(path).names, path.stat().st_mode & 0o777) == (("other",), 0o600)
+    os.mkfifo(tmp_path / "pipe")
+    for name, message in [("pipe", "a device or a pipe"), ("n" * 300, "cannot write")]:
+        with pytest.raises(he.InputError, match=message):
+            he.save(named("a"), tmp_path / name)
