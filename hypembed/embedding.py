@@ -9,11 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hypembed.arrays import Floats, Integers
+from hypembed.coordinates import column_titles, is_poincare, to_poincare
 from hypembed.errors import InputError, check_count
 from hypembed.names import Name, Names
 from hypembed.spaces import Space, SpaceLike
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import torch
+
     from hypembed.compiled.distances import DistanceTable
 
 _NODES_WORTH_COMPILING = 3000
@@ -98,6 +102,44 @@ class Embedding(Placement):
     def __getitem__(self, name: Name) -> Floats:
         point: Floats = self.points[self.names.row(name)]
         return point
+
+    def to_numpy(self, *, coordinates: str = "lorentz") -> Floats:
+        """A copy of the points, with hyperbolic factors in "lorentz" or "poincare" coordinates.
+
+        The Poincaré ball of curvature -c has radius 1/√c, as in geoopt.
+        """
+        if is_poincare(coordinates, self.space):
+            return to_poincare(self.points, self.names, self.space)
+        return self.points.copy()
+
+    def to_pandas(self, *, coordinates: str = "lorentz") -> "pd.DataFrame":
+        """`to_numpy` as a frame, indexed by name."""
+        import pandas as pd
+
+        points = self.to_numpy(coordinates=coordinates)
+        index = pd.Index(list(self.names), name="name", tupleize_cols=False)
+        return pd.DataFrame(points, index, column_titles(points.shape[1]))
+
+    def to_torch(self, *, coordinates: str = "lorentz") -> "torch.Tensor":
+        """`to_numpy` as a float64 tensor on the CPU."""
+        import torch
+
+        return torch.from_numpy(self.to_numpy(coordinates=coordinates))
+
+    def to_geoopt(self, *, coordinates: str = "lorentz") -> "torch.Tensor":
+        """`to_torch` as a `geoopt.ManifoldTensor`, whose manifold has this space's distances.
+
+        `geoopt.ManifoldParameter(tensor)` makes it trainable. A point too far out for geoopt's
+        own formulas gets a warning.
+        """
+        from hypembed.manifolds import manifold_tensor
+
+        return manifold_tensor(
+            self.to_torch(coordinates=coordinates),
+            self.space,
+            self.space.radii(self.points),
+            poincare=is_poincare(coordinates, self.space),
+        )
 
     @cached_property
     def _chart(self) -> Floats:

@@ -2,104 +2,195 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import NamedTuple, TextIO
 
+import numpy as np
+
+from hypembed.arrays import Floats
+from hypembed.coordinates import column_titles, has_ball, is_poincare
 from hypembed.embedding import Embedding
-from hypembed.errors import InputError
+from hypembed.errors import InputError, warn
 from hypembed.files import PathLike, replacing
+from hypembed.machine import check_memory
 from hypembed.names import Names
 from hypembed.progress import progress_bar
-from hypembed.storage import Model
+from hypembed.spaces import Space
+from hypembed.storage import Model, check_is_model
 from hypembed.trees.embedding import TreeEmbedding
-from hypembed.trees.precise import digits_needed, precise_points
+from hypembed.trees.precise import digits_needed, on_disk, precise_points
+from hypembed.vector_formats import format_of, kept_as_text
 
-_Row: TypeAlias = tuple[list[str], list[str]]
-"""The fields that are names, and then those that are numbers."""
+_FORMATS = ("tsv", "csv", "npz", "npy", "word2vec")
+_KEEPING_EVERY_DIGIT = ("tsv", "csv")
+_UNHELD_NAMES = {
+    "tsv": (re.compile(r"[\t\r\n]"), "the tab or line break in"),
+    "word2vec": (re.compile(r"\s|^$"), "an empty name or one with white space, such as"),
+    "npz": (re.compile(r"\0\Z"), "the null character that ends"),
+}
+_NOT_UNICODE = re.compile(r"[\ud800-\udfff]")
 
-_BREAKS_A_TSV = re.compile(r"[\t\r\n]")
-# What a spreadsheet would run as a formula, or rewrite as a number, a date or a time.
-_NOT_KEPT_AS_TEXT = re.compile(
-    r"\s*[=+\-@'].*|(?!(0|[1-9]\d{0,10})$)\s*\.?\d[\d\s.,:/%eE+-]*", re.S
-)
+
+class _Table(NamedTuple):
+    """Each of the `length` rows has the fields that are names, and then those that are numbers."""
+
+    titles: list[str]
+    length: int
+    rows: Iterator[tuple[list[str], list[str]]]
 
 
-def export(embedding: Model, path: PathLike, *, relative: bool = False) -> None:
-    """Write a name and its coordinates a row, with every digit. The suffix picks the format.
+def export(
+    embedding: Model,
+    path: PathLike,
+    *,
+    format: str | None = None,
+    coordinates: str | None = None,
+    relative: bool = False,
+) -> None:
+    """Write a model's names and coordinates, with every digit.
 
-    `.tsv` is for programs: no header, and each name as it is. `.csv` is for spreadsheets: it has a
-    header, and an apostrophe before any name that would not otherwise stay text.
-
-    A tree's rows run from the root down. If `relative`, each holds the node's parent, and its
-    edge's embedded length and angle, in place of coordinates.
+    Args:
+        embedding: The model. Only "tsv" and "csv" hold a tree that float64 cannot, and in them
+            its rows run from the root down.
+        path: The file, which is either written whole or left as it was.
+        format: By default, the suffix. "tsv" is for programs: no header, and each name as it is.
+            "csv" is for spreadsheets: a header, and an apostrophe before any name that would not
+            stay text. "npz" holds the arrays `names` and `points`, and "npy" the points alone.
+            "word2vec" is the text that gensim reads.
+        coordinates: Of hyperbolic factors: "lorentz", or "poincare", which is word2vec's default.
+        relative: In place of a tree's coordinates, write each node's parent, and its edge's
+            embedded length and angle.
     """
-    writer = _WRITERS.get(Path(path).suffix.lower())
-    if writer is None:
-        raise InputError(f"cannot tell a format from {path}: end it in {' or '.join(_WRITERS)}")
-    _check_distinct_as_text(embedding.names)
-    titles, rows = _table(embedding, relative)
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        writer(file, ["name", *titles], rows)
+    check_is_model("export", embedding)
+    format = format_of(path, format, _FORMATS)
+    if format is None:
+        raise InputError(
+            f"cannot tell a format from {path}: end it in .tsv, .csv, .npz or .npy, "
+            "or name the format, as with --format word2vec"
+        )
+    if relative:
+        _check_relative(embedding, format, coordinates)
+    if coordinates is None:
+        for_gensim = format == "word2vec" and has_ball(embedding.space)
+        coordinates = "poincare" if for_gensim else "lorentz"
+    poincare = is_poincare(coordinates, embedding.space)
+    if format != "npy":
+        _check_names(embedding.names, format)
+    with replacing(path) as temporary:
+        if isinstance(embedding, TreeEmbedding) and format in _KEEPING_EVERY_DIGIT:
+            table = _relative_table(embedding) if relative else _precise_table(embedding, poincare)
+            _write_text(temporary, format, table)
+        else:
+            floats = embedding if isinstance(embedding, Embedding) else embedding.to_embedding()
+            _write_floats(temporary, format, floats.names, floats.to_numpy(coordinates=coordinates))
+    if format == "word2vec" and poincare:
+        _warn_if_not_gensims_ball(embedding.space)
 
 
-def _check_distinct_as_text(names: Names) -> None:
+def _check_relative(embedding: Model, format: str, coordinates: str | None) -> None:
+    if not isinstance(embedding, TreeEmbedding):
+        raise InputError("only a tree embedding has a relative form: drop that option")
+    if coordinates is not None:
+        raise InputError("the relative form has no coordinates: ask for one or the other")
+    if format not in _KEEPING_EVERY_DIGIT:
+        raise InputError(f"the {format} format has no place for parents: export a .tsv or .csv")
+
+
+def _check_names(names: Names, format: str) -> None:
     seen = set()
+    unheld, what = _UNHELD_NAMES.get(format, (None, ""))
     for text in map(str, names):
         if text in seen:
             raise InputError(f"two nodes would both be written as {text!r}: rename one")
+        if _NOT_UNICODE.search(text):
+            raise InputError(f"the name {text!r} is not valid Unicode: rename that node")
+        if unheld and unheld.search(text):
+            raise InputError(
+                f"the {format} format cannot hold {what} {text!r}: rename it, or export a .csv"
+            )
         seen.add(text)
 
 
-def _table(embedding: Model, relative: bool) -> tuple[list[str], Iterator[_Row]]:
-    titles = [f"x{column}" for column in range(embedding.space.width)]
-    if isinstance(embedding, Embedding):
-        if relative:
-            raise InputError("only a tree embedding has a relative form: drop that option")
-        return titles, _float_rows(embedding)
-    if relative:
-        return ["parent", "length", "angle"], _relative_rows(embedding)
+def _warn_if_not_gensims_ball(space: Space) -> None:
+    if len(space.factors) > 1 or space.factors[0].scale != 1:
+        warn(
+            f"gensim takes these vectors for one ball of curvature -1, so its distances will not "
+            f"be those of {space}: measure with hypembed or geoopt"
+        )
+
+
+def _write_floats(path: Path, format: str, names: Names, points: Floats) -> None:
+    if format in _TEXT_WRITERS:
+        rows = (
+            ([str(name)], list(map(repr, point.tolist())))
+            for name, point in zip(names, points, strict=True)
+        )
+        _write_text(path, format, _Table(column_titles(points.shape[1]), len(names), rows))
+        return
+    with path.open("wb") as file:
+        if format == "npy":
+            np.save(file, points)
+        else:
+            texts = list(map(str, names))
+            # NumPy pads every name to the longest, at four bytes a character.
+            check_memory(4 * len(texts) * max(map(len, texts), default=0), "export a .tsv")
+            np.savez(file, names=np.array(texts, dtype=str), points=points)
+
+
+def _precise_table(embedding: TreeEmbedding, poincare: bool) -> _Table:
     embedding.check_exportable()
-    return titles, _precise_rows(embedding)
-
-
-def _float_rows(embedding: Embedding) -> Iterator[_Row]:
-    for name, point in zip(embedding.names, embedding.points, strict=True):
-        yield [str(name)], list(map(repr, point.tolist()))
-
-
-def _precise_rows(embedding: TreeEmbedding) -> Iterator[_Row]:
     style = f".{digits_needed(embedding.bits) - 1}e"
-    with progress_bar("exporting", len(embedding), None) as advance:
-        for row, point in precise_points(embedding.tree, embedding.scale):
-            yield [str(embedding.names[row])], [format(value, style) for value in point]
+    rows = (
+        (
+            [str(embedding.names[row])],
+            [format(value, style) for value in (on_disk(point) if poincare else point)],
+        )
+        for row, point in precise_points(embedding.tree, embedding.scale)
+    )
+    return _Table(column_titles(2 if poincare else 3), len(embedding), rows)
+
+
+def _relative_table(embedding: TreeEmbedding) -> _Table:
+    tree = embedding.tree
+
+    def fields(row: int) -> tuple[list[str], list[str]]:
+        parent = "" if row == tree.root else str(tree.names[tree.parents[row]])
+        numbers = embedding.scale * tree.lengths[row], tree.angles[row]
+        return [str(tree.names[row]), parent], [repr(float(number)) for number in numbers]
+
+    return _Table(["parent", "length", "angle"], len(embedding), map(fields, tree.order))
+
+
+def _write_text(path: Path, format: str, table: _Table) -> None:
+    # Without a byte-order mark, Excel does not take a file for UTF-8.
+    encoding = "utf-8-sig" if format == "csv" else "utf-8"
+    with (
+        path.open("w", encoding=encoding, newline="") as file,
+        progress_bar("exporting", table.length, None) as advance,
+    ):
+        write_row = _TEXT_WRITERS[format](file, table)
+        for names, numbers in table.rows:
+            write_row(names, numbers)
             advance(1)
 
 
-def _relative_rows(embedding: TreeEmbedding) -> Iterator[_Row]:
-    tree = embedding.tree
-    for row in tree.order:
-        parent = "" if row == tree.root else str(tree.names[tree.parents[row]])
-        numbers = embedding.scale * tree.lengths[row], tree.angles[row]
-        yield [str(tree.names[row]), parent], [repr(float(number)) for number in numbers]
+_WriteRow = Callable[[list[str], list[str]], object]
 
 
-def _write_tsv(file: TextIO, titles: list[str], rows: Iterable[_Row]) -> None:
-    for names, numbers in rows:
-        for name in filter(_BREAKS_A_TSV.search, names):
-            raise InputError(f"a .tsv cannot hold the tab or line break in {name!r}: export a .csv")
-        file.write("\t".join(names + numbers) + "\n")
+def _begin_tsv(file: TextIO, table: _Table) -> _WriteRow:
+    return lambda names, numbers: file.write("\t".join(names + numbers) + "\n")
 
 
-def _write_csv(file: TextIO, titles: list[str], rows: Iterable[_Row]) -> None:
+def _begin_csv(file: TextIO, table: _Table) -> _WriteRow:
     writer = csv.writer(file)
-    writer.writerow(titles)
-    for names, numbers in rows:
-        texts = [f"'{name}" if _NOT_KEPT_AS_TEXT.fullmatch(name) else name for name in names]
-        writer.writerow(texts + numbers)
+    writer.writerow(["name", *table.titles])
+    return lambda names, numbers: writer.writerow([*map(kept_as_text, names), *numbers])
 
 
-_WRITERS: dict[str, Callable[[TextIO, list[str], Iterable[_Row]], None]] = {
-    ".tsv": _write_tsv,
-    ".csv": _write_csv,
-}
+def _begin_word2vec(file: TextIO, table: _Table) -> _WriteRow:
+    file.write(f"{table.length} {len(table.titles)}\n")
+    return lambda names, numbers: file.write(" ".join(names + numbers) + "\n")
+
+
+_TEXT_WRITERS = {"tsv": _begin_tsv, "csv": _begin_csv, "word2vec": _begin_word2vec}

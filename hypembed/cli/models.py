@@ -14,7 +14,7 @@ from hypembed.cli.options import (
     SeedOption,
     ThreadsOption,
 )
-from hypembed.cli.output import print_facts, print_json, print_table
+from hypembed.cli.output import note, print_facts, print_json, print_table
 from hypembed.errors import InputError
 from hypembed.files import check_outputs
 
@@ -39,6 +39,7 @@ def evaluate(
 ) -> None:
     """Score a model on a graph, whose directions and lengths count if the model's did."""
     import hypembed
+    from hypembed.trees.inputs import count_raised
 
     if distortion and train is not None:
         raise InputError("distortion needs the whole graph, not held-out links: drop --train")
@@ -48,6 +49,12 @@ def evaluate(
     shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
     facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()
     if distortion:
+        min_length = embedding.settings.get("min_length")
+        if raised := count_raised(edges, min_length):
+            note(
+                "warning: this distortion is against the graph's own lengths, where `tree` scored "
+                f"the raised ones. Edges that --min-length raised to {min_length:g}: {raised:,}"
+            )
         measured = hypembed.distortion(embedding, edges, sources=queries, **shared)
         facts |= {f"distortion_{key}": value for key, value in measured.as_dict().items()}
     print_facts(facts, as_json)
@@ -74,8 +81,18 @@ def neighbors(
 def export(
     model: ModelArgument,
     file: Annotated[
-        Path, Argument(metavar="FILE", help="A .tsv for programs, or a .csv for spreadsheets.")
+        Path,
+        Argument(
+            metavar="FILE", help="A .tsv for programs, a .csv for spreadsheets, or .npz or .npy."
+        ),
     ],
+    format: Annotated[
+        str | None, Option(help="tsv, csv, npz, npy or word2vec, whatever the suffix.")
+    ] = None,
+    coordinates: Annotated[
+        str | None,
+        Option(help="Of hyperbolic factors: lorentz, or poincare, which is word2vec's default."),
+    ] = None,
     relative: Annotated[
         bool,
         Option("--relative", help="For a tree: write each node's parent, length and angle."),
@@ -85,4 +102,6 @@ def export(
     import hypembed
 
     check_outputs([file], inputs=[model])
-    hypembed.export(hypembed.load(model), file, relative=relative)
+    hypembed.export(
+        hypembed.load(model), file, format=format, coordinates=coordinates, relative=relative
+    )

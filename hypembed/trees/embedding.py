@@ -96,7 +96,7 @@ class TreeEmbedding(Placement):
         return point
 
     def to_embedding(self) -> Embedding:
-        """An ordinary embedding of `points`."""
+        """An ordinary embedding of `points`, which converts to NumPy, pandas, torch and geoopt."""
         return Embedding(self.names, self.points, self.space, self.settings)
 
     def dropped_edges(self, graph: GraphLike) -> list[tuple[Name, Name]]:
@@ -106,7 +106,7 @@ class TreeEmbedding(Placement):
         return [(self.names[head], self.names[tail]) for head, tail in pairs]
 
     def _check_fits_floats(self) -> None:
-        remedy = "use coordinates(name) or export, which keep every digit"
+        remedy = "use coordinates(name) or export a .tsv or .csv, which keep every digit"
         if self.radius > Lorentz.unit_accurate_radius:
             raise InputError(
                 f"radius {self.radius:g} is past {Lorentz.unit_accurate_radius:g}, up to which H2 "

@@ -24,6 +24,13 @@ def graph_with_lengths(source: GraphLike, min_length: float | None = None) -> Gr
     return replace(graph, lengths=np.maximum(graph.lengths, min_length))
 
 
+def count_raised(graph: Graph, min_length: float | None) -> int:
+    """How many of the graph's edges a minimum length raises."""
+    if min_length is None or graph.lengths is None:
+        return 0
+    return graph.with_edges(graph.lengths < min_length).edge_count
+
+
 def checked_epsilon(epsilon: object) -> float:
     return _within("epsilon", epsilon, _LEAST_EPSILON, _MOST_EPSILON)
 

@@ -76,6 +76,13 @@ def precise_points(tree: RootedTree, scale: float) -> Iterator[tuple[int, BigPoi
         yield row, walker.point(frame)
 
 
+def on_disk(point: BigPoint) -> tuple[Any, Any]:
+    """The Poincaré disk's (x, y), to the point's own precision."""
+    time, across, up = point
+    with gmpy2.context(precision=time.precision):
+        return across / (1 + time), up / (1 + time)
+
+
 def precise_distances(tree: RootedTree, scale: float, heads: Integers, tails: Integers) -> Floats:
     rows = np.union1d(heads, tails)
     check_size(tree, scale, len(rows))

@@ -1,0 +1,35 @@
+"""The `import` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hypembed.cli.options import JsonOption
+from hypembed.cli.output import print_facts
+
+
+def import_(
+    file: Annotated[
+        Path,
+        Argument(metavar="FILE", help="word2vec text, or a .tsv or .csv as export writes one."),
+    ],
+    space: Annotated[
+        str,
+        Option(
+            help="The space that the vectors were trained in, such as H10 for a gensim "
+            "PoincareModel of size 10."
+        ),
+    ],
+    out: Annotated[Path, Option(help="Where to save the model.")],
+    format: Annotated[str | None, Option(help="word2vec, tsv or csv, whatever the suffix.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a model of another program's vectors, to score and draw."""
+    from hypembed.importing import import_vectors
+    from hypembed.storage import check_model_path, save
+
+    check_model_path(out, inputs=[file])
+    model = import_vectors(file, space, format=format)
+    save(model, out)
+    print_facts({"nodes": len(model), "space": str(model.space), "out": str(out)}, as_json)
