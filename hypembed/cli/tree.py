@@ -67,12 +67,15 @@ def tree(
     from hypembed import save
     from hypembed.storage import check_model_path
     from hypembed.trees import embed_tree, score_tree
+    from hypembed.trees.inputs import count_raised
 
     check_model_path(out, inputs=[graph])
     edges = reading.read(graph)
     model = embed_tree(
         edges, epsilon=epsilon, scale=_rule_or_number(scale), root=root, min_length=min_length
     )
+    if raised := count_raised(edges, min_length):
+        note(f"edges raised to length {min_length:g}: {raised:,}; the scores take them as so long")
     if out is None:
         note("the model was not saved: name a file with --out to keep it")
     else:

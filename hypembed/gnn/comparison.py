@@ -89,8 +89,8 @@ def compare(
     *,
     seeds: int = 3,
     seed: int = 0,
-    fraction: float = 0.3,
-    holdout: float = 0.25,
+    fraction: float | None = None,
+    holdout: float | None = None,
     split: NodeSplit | None = None,
     optimizer: Adam | SGD | None = None,
     delta: float = 0.05,
@@ -101,14 +101,18 @@ def compare(
     """Train, bound and certify each model on `seeds` seeds, counting up from `seed`.
 
     Each seed draws one split for all the models, as `NodeSplit.draw` does with `fraction` and
-    `holdout`, unless `split` fixes it. A model is certified by the hold-out if there is one, and
-    else by transfer from `certify_clusters`. Each guarantee has its own `delta`.
+    `holdout`, unless `split` takes their place. A model is certified by the hold-out if there is
+    one, and else by transfer from `certify_clusters`. Each guarantee has its own `delta`.
     """
     listed = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
     architectures = [as_architecture(model) for model in listed]
     if not architectures:
         raise InputError("name at least one model, such as gcn")
     seeds, delta = check_count("seeds", seeds, most=_MOST_SEEDS), check_fraction("delta", delta)
+    given: dict[str, Any] = {"fraction": fraction, "holdout": holdout}
+    shares = {name: share for name, share in given.items() if share is not None}
+    if split is not None and shares:
+        raise InputError("fraction and holdout size a drawn split: drop them, or drop split")
     data, first = load_data(data), check_count("seed", seed, least=0)
     if split is not None:
         check_fits(split, data.node_count)
@@ -117,9 +121,7 @@ def compare(
     trials: list[list[Trial]] = [[] for _ in architectures]
     with progress_bar("training", seeds * len(architectures), progress) as advance:
         for seed in range(first, first + seeds):
-            nodes = split or NodeSplit.draw(
-                data.labels, fraction=fraction, holdout=holdout, seed=seed
-            )
+            nodes = split or NodeSplit.draw(data.labels, seed=seed, **shares)
             by_transfer = nodes.uniform and not len(nodes.holdout)
             reference = certify_clusters(data, nodes, delta) if by_transfer else None
             for architecture, own in zip(architectures, trials, strict=True):

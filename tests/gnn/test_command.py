@@ -58,6 +58,12 @@ def test_each_trial_has_its_own_split_and_the_delta_that_was_asked_for(blocks, h
         assert trial.bounds.delta == trial.certificate.delta == 0.01
 
 
+@pytest.mark.parametrize("share", [{"fraction": 0.5}, {"holdout": 0}])
+def test_a_given_split_takes_no_shares(blocks, share):
+    with pytest.raises(InputError, match="size a drawn split"):
+        gnn.compare(blocks, "sgc", split=gnn.NodeSplit.draw(blocks.labels), **share)
+
+
 def test_the_plot_shows_the_mean_gap_over_the_iterations(blocks):
     results = gnn.compare(blocks, "sgc", seeds=2, optimizer=gnn.Adam(steps=4), record_every=2)
     (line,) = plot_gaps(results).axes[0].get_lines()

@@ -89,3 +89,15 @@ def test_a_mistake_gets_one_message(run, edges, text, options, message):
     outcome = run("tree", edges(text), *options)
     assert (outcome.status, outcome.out) == (1, "")
     assert message in outcome.err
+
+
+def test_each_command_says_which_lengths_it_scored(run, edges, tmp_path):
+    graph, model = edges("a b 1\nb c 0.01\nb d 2\n"), tmp_path / "tree.npz"
+    built = run("tree", graph, "--min-length", 0.5, "--out", model, "--json")
+    assert built.json["distortion"] <= 1.1
+    assert "edges raised to length 0.5: 1;" in built.err
+    scored = run("evaluate", model, graph, "--distortion", "--json")
+    assert scored.json["distortion_worst"] >= 50
+    assert "against the graph's own lengths" in scored.err
+    assert "raised" not in run("tree", graph, "--min-length", 0.01, "--out", model).err
+    assert "raised" not in run("evaluate", model, graph, "--distortion").err
