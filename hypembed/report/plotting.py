@@ -68,7 +68,8 @@ def plot(
     row = None if center is None else model.names.row(center)
     near = _neighbourhood(model, row)
     skeleton, lettering = _skeleton(model, graph), Lettering()
-    candidates, skeleton = _worth_naming(model, skeleton, near, count), skeleton.around(near)
+    candidates = _worth_naming(model, skeleton, near, count)
+    skeleton = skeleton.around(near).thinned(len(model), _MOST_EDGES)
     panels = list(islice(project(model, row, exact=exact), _MOST_PANELS))
     captions = [lettering.spell(panel.describe(edges=len(skeleton.edges) > 0)) for panel in panels]
     figure, cells, side = _lay_out(model, panels, captions, _footnote(model, skeleton), lettering)
@@ -119,7 +120,7 @@ def _worth_naming(model: Model, skeleton: Skeleton, near: Integers, count: int) 
 
 def _footnote(model: Model, skeleton: Skeleton) -> str:
     factors = len(model.space.factors)
-    note = skeleton.describe(min(len(skeleton.edges), _MOST_EDGES))
+    note = skeleton.describe()
     if factors > _MOST_PANELS:
         note += f" These are the first {_MOST_PANELS} of {factors:,} factors."
     return note.strip()
@@ -166,14 +167,13 @@ def _lay_out(
 
 def _draw_panel(axes: Axes, panel: Panel, skeleton: Skeleton, point: float) -> None:
     axes.set_axis_off()
-    edges = skeleton.edges[:_MOST_EDGES]
-    dense = len(edges) + len(panel.places) > _MOST_VECTOR_MARKS
+    dense = len(skeleton.edges) + len(panel.places) > _MOST_VECTOR_MARKS
     _draw_curves(axes, panel.guides, edgecolors=FAINT, linewidths=0.6)
     _draw_curves(axes, panel.outline, edgecolors=MUTED, linewidths=0.8)
-    for curves, colour, opacity, width in strokes(panel, skeleton, edges):
+    for curves, colour, opacity, width in strokes(panel, skeleton):
         look = {"edgecolors": colour, "alpha": opacity, "linewidths": width / point}
         _draw_curves(axes, curves, rasterized=dense, **look)
-    for rows, radii, colour, opacity in dots(panel, skeleton, len(panel.places)):
+    for rows, radii, colour, opacity in dots(panel, skeleton):
         look = {"color": colour, "alpha": opacity, "linewidths": 0, "rasterized": dense}
         _draw_dots(axes, panel, rows, s=(2 * radii / point) ** 2, zorder=2, **look)
     for place, text in panel.marks:

@@ -37,8 +37,9 @@ class Dots(NamedTuple):
     opacity: float
 
 
-def strokes(panel: Panel, skeleton: Skeleton, edges: Integers) -> Iterator[Strokes]:
+def strokes(panel: Panel, skeleton: Skeleton) -> Iterator[Strokes]:
     """The edges in groups of one look. The more there are, the finer they are."""
+    edges = skeleton.edges
     heads, tails = edges.T
     curves, crowd = panel.join(heads, tails), max(len(edges), 1)
     first, second = skeleton.branches[heads], skeleton.branches[tails]
@@ -51,9 +52,9 @@ def strokes(panel: Panel, skeleton: Skeleton, edges: Integers) -> Iterator[Strok
             yield Strokes(curves[part][chosen], colour, float(fade * look[0]), float(look[1]))
 
 
-def dots(panel: Panel, skeleton: Skeleton, count: int) -> Iterator[Dots]:
-    """The first `count` nodes in groups of one look. The most telling ones are larger."""
-    rows = skeleton.rows[:count]
+def dots(panel: Panel, skeleton: Skeleton) -> Iterator[Dots]:
+    """The nodes in groups of one look. The most telling ones are larger."""
+    rows = skeleton.rows
     radii = np.full(len(rows), np.clip(0.042 * len(rows) ** -0.26, 0.002, 0.016))
     if len(skeleton.edges):
         radii = np.maximum(radii, 0.02 * np.arange(2.0, len(rows) + 2) ** -0.24)

@@ -25,12 +25,14 @@ class Skeleton:
         edges: Of shape (count, 2). A spanning forest comes first, from its roots down.
         branches: For each row, 0, or the number of its branch from 1, the largest first.
         implied: How many edges were left out because a path of others implies them.
+        spared: How many more were left out for room.
     """
 
     rows: Integers
     edges: Integers
     branches: Integers
     implied: int = 0
+    spared: int = 0
 
     @classmethod
     def bare(cls, count: int) -> "Skeleton":
@@ -66,16 +68,32 @@ class Skeleton:
             edges=self.edges[np.argsort(nearest, kind="stable")],
         )
 
-    def describe(self, drawn: int) -> str:
-        """What a reader must know of the colours, and of the edges if `drawn` of them are."""
-        sentences = []
+    def thinned(self, most_rows: int, most_edges: int) -> "Skeleton":
+        """The most telling rows and edges. Half of the rows are a fair sample of the others."""
+        rows = self.rows
+        if len(rows) > most_rows:
+            first, others = np.split(rows, [most_rows // 2])
+            sample = np.random.default_rng(0).permutation(others)[: most_rows - len(first)]
+            rows = np.concatenate([first, sample])
+        edges = self.edges[np.isin(self.edges, rows).all(axis=1)][:most_edges]
+        spared = self.spared + len(self.edges) - len(edges)
+        return replace(self, rows=rows, edges=edges, spared=spared)
+
+    def describe(self) -> str:
+        """What a reader must know of the colours, and of what is left out."""
+        sentences, drawn = [], len(self.edges)
         if self.branches.any():
             sentences.append("Colours mark the largest branches of a spanning tree.")
+        if len(self.rows) < len(self.branches):
+            sentences.append(
+                f"Of {len(self.branches):,} nodes, {len(self.rows):,} are drawn: "
+                "half for their standing in the graph, and half at random."
+            )
         if self.implied:
             sentences.append(f"The {self.implied:,} edges that others imply are left out.")
-        if drawn < len(self.edges):
+        if self.spared:
             rest = "the other " if self.implied else ""
-            sentences.append(f"Of {rest}{len(self.edges):,} edges, {drawn:,} are drawn.")
+            sentences.append(f"Of {rest}{drawn + self.spared:,} edges, {drawn:,} are drawn.")
         return " ".join(sentences)
 
 

@@ -1,0 +1,102 @@
+"""A comparison's embeddings, as the parts of the SVG pictures in its page."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hypembed.evaluation.blocks import aligned
+from hypembed.names import Names
+from hypembed.report.labels import MARGIN, place_labels, short_name
+from hypembed.report.panels import Panel
+from hypembed.report.projection import project
+from hypembed.report.scenes import dots, strokes
+from hypembed.report.skeleton import Skeleton
+from hypembed.study.findings import Comparison
+from hypembed.trees.motions import Complexes
+
+# These bound the page's size, whatever the graph and however many spaces there are.
+_MOST_PANELS, _MOST_NODES, _MOST_EDGES, _LONGEST_NAME = 8, 2000, 2500, 500
+_LABELS, _CANDIDATES, _FONT_SIZE = 10, 80, 0.052
+# Coordinates are whole numbers of this part of a panel's unit.
+_GRAIN = 1000
+
+
+class Gallery(NamedTuple):
+    """`names` are in the order of the numbers that the pictures' nodes carry."""
+
+    pictures: list[dict[str, Any]]
+    names: list[str]
+    note: str
+
+
+def make_gallery(comparison: Comparison, spaces: Sequence[str]) -> Gallery:
+    """Pictures of the first of `spaces` that there is room for, all with the same nodes."""
+    first = comparison.models[spaces[0]]
+    skeleton = Skeleton.of(aligned(comparison.graph, first)).thinned(_MOST_NODES, _MOST_EDGES)
+    pictures: list[dict[str, Any]] = []
+    skipped = []
+    for space in spaces:
+        model = comparison.models[space]
+        factors = len(model.space.factors)
+        if pictures and len(pictures) + factors > _MOST_PANELS:
+            skipped.append(space)
+            continue
+        for at, panel in enumerate(islice(project(model), _MOST_PANELS), 1):
+            detail = f"factor {at} of {factors}: {panel.title}" if factors > 1 else panel.title
+            heading = {"space": space, "detail": "" if detail == space else detail}
+            pictures.append(heading | _picture(panel, skeleton, first.names))
+    note = skeleton.describe() + (f" Not drawn, for room: {', '.join(skipped)}." if skipped else "")
+    return Gallery(pictures, [_cut(str(first.names[row])) for row in skeleton.rows], note)
+
+
+def _picture(panel: Panel, skeleton: Skeleton, names: Names) -> dict[str, Any]:
+    numbers = {row: number for number, row in enumerate(skeleton.rows.tolist())}
+    candidates = skeleton.rows[:_CANDIDATES].tolist()
+    labels = place_labels(
+        panel, candidates, lambda row: short_name(names[row]), _FONT_SIZE, _LABELS
+    )
+    width, height = (round(2 * _GRAIN * (half + MARGIN - 1)) for half in (1, panel.height))
+    places = _whole(panel.places).tolist()
+    return {
+        "caption": panel.describe(edges=True),
+        "box": f"{-width // 2} {-height // 2} {width} {height}",
+        "font_size": round(_GRAIN * _FONT_SIZE),
+        "guides": _path(panel.guides),
+        "outline": _path(panel.outline),
+        "strokes": [
+            (_path(curves), colour, round(opacity, 2), round(_GRAIN * stroke, 1))
+            for curves, colour, opacity, stroke in strokes(panel, skeleton)
+        ],
+        "dots": [
+            (
+                [
+                    (numbers[row], *places[row], round(_GRAIN * radius))
+                    for row, radius in zip(rows.tolist(), radii.tolist(), strict=True)
+                ],
+                colour,
+                round(opacity, 2),
+            )
+            for rows, radii, colour, opacity in dots(panel, skeleton)
+        ],
+        "marks": [(*_whole(place), text) for place, text in panel.marks],
+        "labels": [(places[row], _whole(place), text) for row, text, place in labels],
+    }
+
+
+def _whole(places: Complexes | complex) -> Any:
+    """SVG's y runs downwards."""
+    return np.rint(_GRAIN * np.stack([np.real(places), -np.imag(places)], axis=-1)).astype(int)
+
+
+def _path(curves: Complexes) -> str:
+    points = _whole(curves)
+    points[:, 1:] -= points[:, :1]
+    return "".join(
+        "M{} {}c{} {} {} {} {} {}".format(*row) for row in points.reshape(-1, 8).tolist()
+    )
+
+
+def _cut(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…"
