@@ -29,6 +29,10 @@ class Names(tuple[Name, ...]):
             raise InputError(f"two nodes are named {repeated!r}: give each its own name")
         return result
 
+    def __reduce__(self) -> tuple[type[Self], tuple[tuple[Name, ...]]]:
+        # The index of rows is larger than the names, and quick to build again.
+        return type(self), (tuple(self),)
+
     @cached_property
     def _rows(self) -> dict[Name, int]:
         # A shell or a file can only spell the node 7 as "7", so its text finds it too,

@@ -146,7 +146,6 @@ class Problem:
         """The loss, the law and the sample size as plain options, and what identifies the graph."""
         law = asdict(self.law)
         loss = {key: value for key, value in vars(self.loss).items() if key != "function"}
-        graph = self.graph
         return {
             "loss": self.loss.name,
             **loss,
@@ -154,9 +153,7 @@ class Problem:
             **law,
             "samples": self.samples,
             "samples_supplied": self.supplied is not None,
-            "directed": graph.directed,
-            "weights": graph.weights,
-            "graph_fingerprint": graph.fingerprint,
+            **self.graph.settings(),
         }
 
 

@@ -14,7 +14,9 @@ def info(graph: GraphArgument, reading: Reading, as_json: JsonOption = False) ->
     """Count a graph's nodes, edges, components and degrees."""
     from hypembed.graphs.statistics import describe
 
-    print_facts(describe(reading.read(graph)).as_dict(), as_json)
+    facts = describe(reading.read(graph)).as_dict()
+    # How a file was read is on standard error already.
+    print_facts(facts if as_json else facts | {"read_as": None}, as_json)
 
 
 def split(

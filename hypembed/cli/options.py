@@ -14,7 +14,11 @@ if TYPE_CHECKING:
     from hypembed.graphs import Graph
 
 GraphArgument = Annotated[
-    str, Argument(metavar="GRAPH", help="An edge list, or mammals, karate, lesmis or tree:5,3.")
+    str,
+    Argument(
+        metavar="GRAPH",
+        help="A graph file, - for standard input, or mammals, karate, lesmis or tree:5,3.",
+    ),
 ]
 ModelArgument = Annotated[Path, Argument(metavar="MODEL", help="A saved model.")]
 SpaceOption = Annotated[
@@ -43,41 +47,66 @@ class Reading:
             "or source) to the node that it should find.",
         ),
     ] = None
-    reverse: Annotated[bool, Option("--reverse", help="Swap the two ends of every edge.")] = False
     weights: Annotated[
-        str,
+        str | None,
         Option(
-            help="strength: a heavier edge is sampled more often, and repeats add. "
-            "length: a distance, and repeats keep the least. Or ignore."
+            help="strength (the default): a heavier edge is sampled more often, and repeats add. "
+            "length (for branch lengths): a distance, and repeats keep the least. Or ignore."
         ),
-    ] = "strength"
+    ] = None
+    reverse: Annotated[
+        bool | None, Option("--reverse/--no-reverse", help="Swap the two ends of every edge.")
+    ] = None
+    closure: Annotated[
+        bool | None,
+        Option("--closure/--no-closure", help="Join each node to all of its ancestors."),
+    ] = None
+    format: Annotated[
+        str | None,
+        Option(
+            help="The graph file's: edge-list, matrix-market, gml, graphml, pajek, node-link, "
+            "newick, nexus or obo."
+        ),
+    ] = None
+    encoding: Annotated[str | None, Option(help="The graph file's, if it is not UTF-8.")] = None
+    separator: Annotated[
+        str | None, Option(help="The character between columns, or tab or space.")
+    ] = None
+    comments: Annotated[
+        str | None, Option(help="The characters that open a comment line, or none.")
+    ] = None
     header: Annotated[
         bool | None,
         Option("--header/--no-header", help="Whether the first row holds column titles."),
     ] = None
-    separator: Annotated[
-        str | None, Option(help="The character between columns, or tab or space.")
-    ] = None
-
     columns: Annotated[
         str | None, Option(help="HEAD,TAIL or HEAD,TAIL,WEIGHT, by title or by number from 1.")
+    ] = None
+    node_names: Annotated[
+        str | None, Option(help="The attribute that names a node, such as label, name or id.")
+    ] = None
+    relations: Annotated[
+        str | None, Option(help="The relations of an OBO file that are edges: is_a.")
     ] = None
 
     def as_trained(self, settings: Mapping[str, Any]) -> "Reading":
         """Read the graph as a model's was, unless the options say otherwise."""
-        directed = settings.get("directed") if self.directed is None else self.directed
-        inherits = "weights" in settings and self.weights == Reading.weights
-        weights = (settings["weights"] or "ignore") if inherits else self.weights
-        return replace(self, directed=directed, weights=weights)
+        from hypembed.graphs.options import trained_options
+
+        trained = trained_options(settings).items()
+        return replace(self, **{key: value for key, value in trained if getattr(self, key) is None})
 
     def read(self, source: str) -> "Graph":
+        """Read a graph, and say in one line what was taken from a file."""
         from hypembed.graphs import read_graph
+        from hypembed.graphs.source import source_name
 
         graph = read_graph(source, **asdict(self))
-        if graph.loops_dropped or graph.repeats_merged:
+        if graph.read_as is not None and graph.read_as.format != "built-in":
             note(
-                f"{source}: loops dropped: {graph.loops_dropped:,}, "
-                f"repeated edges merged: {graph.repeats_merged:,}"
+                f"{source_name(source)}: {graph.read_as}; {graph.node_count:,} nodes, "
+                f"{graph.edge_count:,} edges (loops dropped: {graph.loops_dropped:,}, "
+                f"repeats merged: {graph.repeats_merged:,})"
             )
         return graph
 

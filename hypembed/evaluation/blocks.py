@@ -8,7 +8,8 @@ import numpy as np
 from hypembed.arrays import Floats, Integers
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count
-from hypembed.graphs import Graph, GraphLike, as_graph, read_graph
+from hypembed.graphs import Graph, GraphLike, read_graph
+from hypembed.graphs.options import trained_options
 from hypembed.machine import map_on_threads
 from hypembed.progress import progress_bar
 
@@ -18,16 +19,14 @@ _ENTRIES_A_BLOCK = 2**19
 
 
 def read_like(model: Placement, source: GraphLike) -> Graph:
-    """Read a graph with the direction and the weights that the model's had, if it says."""
+    """Read a graph as the model's was read, if the model says how."""
     if not isinstance(model, Placement):
         raise InputError(
             f"expected a model, not a {type(model).__name__}: `load` reads a saved one"
         )
-    settings = model.settings
-    if isinstance(source, Graph) or "weights" not in settings:
-        return as_graph(source)
-    weights = settings["weights"] or "ignore"
-    return read_graph(source, directed=settings.get("directed"), weights=weights)
+    if isinstance(source, Graph):
+        return source
+    return read_graph(source, **trained_options(model.settings))
 
 
 def aligned(graph: Graph, embedding: Placement) -> Graph:

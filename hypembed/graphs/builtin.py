@@ -1,6 +1,7 @@
 """The graphs that can be named in place of a file."""
 
 import re
+from dataclasses import replace
 from importlib import resources
 
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from hypembed.errors import InputError
 from hypembed.graphs.convert import from_networkx
 from hypembed.graphs.edge_list import read_edge_list
-from hypembed.graphs.graph import Graph
+from hypembed.graphs.edges import Edges
+from hypembed.graphs.options import ReadOptions
+from hypembed.graphs.source import read_text
 
 BUILTIN_NAMES = "mammals, karate, lesmis or tree:CHILDREN,HEIGHT"
 _MOST_TREE_NODES = 20_000_000
@@ -18,30 +21,31 @@ def is_builtin(name: str) -> bool:
     return name.lower() in ("mammals", "karate", "lesmis") or name.lower().startswith("tree:")
 
 
-def builtin_graph(name: str, directed: bool | None, weights: str, reverse: bool) -> Graph:
-    """Build the named graph. Only `mammals` is directed unless `directed` says otherwise."""
+def builtin_edges(name: str) -> Edges:
+    """The named graph's edges. Only `mammals` is directed."""
     name = name.lower()
     if name == "mammals":
-        return _mammals(directed is not False, reverse)
+        return _mammals()
     if name.startswith("tree:"):
-        return _complete_tree(name, bool(directed), reverse)
+        return _complete_tree(name)
 
     import networkx
 
+    # The club is nearly always studied without the interaction counts that networkx adds.
     if name == "karate":
-        # The club is nearly always studied without the interaction counts that networkx adds.
-        return from_networkx(networkx.karate_club_graph(), directed, "ignore", reverse)
-    return from_networkx(networkx.les_miserables_graph(), directed, weights, reverse)
+        edges = from_networkx(networkx.karate_club_graph(), ReadOptions(weights="ignore"))
+    else:
+        edges = from_networkx(networkx.les_miserables_graph(), ReadOptions())
+    return replace(edges, choices={})
 
 
-def _mammals(directed: bool, reverse: bool) -> Graph:
+def _mammals() -> Edges:
     with resources.as_file(resources.files(__package__) / "data" / "mammals.tsv.gz") as path:
-        return read_edge_list(
-            path, directed=directed, weights="ignore", header=True, separator="\t", reverse=reverse
-        )
+        edges = read_edge_list("mammals", read_text(path), ReadOptions())
+    return replace(edges, directed=True, choices={})
 
 
-def _complete_tree(name: str, directed: bool, reverse: bool) -> Graph:
+def _complete_tree(name: str) -> Edges:
     """Nodes are numbered level by level from the root, 0. Edges run from child to parent."""
     shape = re.fullmatch(r"tree: *([1-9]\d{0,11}) *, *([1-9]\d{0,11}) *", name)
     if shape is None:
@@ -53,6 +57,4 @@ def _complete_tree(name: str, directed: bool, reverse: bool) -> Graph:
     if count > _MOST_TREE_NODES:
         raise InputError(f"{name} has more than {_MOST_TREE_NODES:,} nodes: name a smaller tree")
     below = np.arange(1, count)
-    above = (below - 1) // children
-    ends = (above, below) if reverse else (below, above)
-    return Graph.from_rows(range(count), *ends, directed=directed)
+    return Edges(range(count), below, (below - 1) // children)

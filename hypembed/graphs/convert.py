@@ -1,53 +1,82 @@
-"""Graphs from networkx and SciPy."""
+"""Edges from networkx and SciPy."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from hypembed.errors import InputError
-from hypembed.graphs.graph import Graph
+from hypembed.graphs.columns import plain_title
+from hypembed.graphs.edges import Edges
+from hypembed.graphs.graph import check_size
+from hypembed.graphs.options import ReadOptions
 
 _ROUNDING = 1e-12
+_ENDS = ["source", "target"]
 
 
-def from_networkx(source: Any, directed: bool | None, weights: str, reverse: bool) -> Graph:
-    """Nodes keep their ids. An edge's weight is its `weight` attribute, or 1 if it has none."""
+def from_networkx(
+    source: Any, options: ReadOptions, weight_titles: Sequence[str] = ("weight",)
+) -> Edges:
+    """Nodes keep their ids. An edge that lacks the weight that others have gets 1."""
     rows = {name: row for row, name in enumerate(source)}
-    if directed and not source.is_directed():
-        source = source.to_directed(as_view=True)
-    edges = list(source.edges(data="weight"))
-    heads = [rows[head] for head, _, _ in edges]
-    tails = [rows[tail] for _, tail, _ in edges]
-    weighted = any(weight is not None for _, _, weight in edges)
-    return Graph.from_rows(
-        rows,
-        *((tails, heads) if reverse else (heads, tails)),
-        [1.0 if weight is None else weight for _, _, weight in edges] if weighted else None,
-        directed=source.is_directed() if directed is None else directed,
-        weights=weights,
+    edges = list(source.edges(data=True))
+    weight = _weight_attribute({key for *_, data in edges for key in data}, options, weight_titles)
+    default = source.graph.get("edge_default", {}).get(weight, 1.0)
+    return Edges(
+        list(rows),
+        [rows[head] for head, _, _ in edges],
+        [rows[tail] for _, tail, _ in edges],
+        None if weight is None else [data.get(weight, default) for *_, data in edges],
+        directed=source.is_directed(),
+        choices={"columns": _ENDS if weight is None else [*_ENDS, weight]},
     )
 
 
-def from_matrix(source: Any, directed: bool | None, weights: str, reverse: bool) -> Graph:
-    """Nodes are named by row number. A symmetric matrix is undirected unless said otherwise."""
-    if source.ndim != 2 or source.shape[0] != source.shape[1] or source.dtype.kind == "c":
+def _weight_attribute(keys: set[Any], options: ReadOptions, titles: Sequence[str]) -> str | None:
+    attributes = sorted(key for key in keys if isinstance(key, str))
+    if options.columns is None:
+        matches = (key for title in titles for key in attributes if plain_title(key) == title)
+        known = "weight" if "weight" in attributes else next(matches, None)
+        return known if options.weighted else None
+    ends, weight = options.columns[:2], options.columns[2:]
+    if [end.lower() for end in ends] != _ENDS or weight[1:] or not keys.issuperset(weight):
         raise InputError(
-            f"an adjacency matrix must be square and real, not {source.dtype} of {source.shape}"
+            f"this graph's columns are source, target and its edges' attributes, {attributes[:8]}: "
+            "pass --columns source,target or --columns source,target,ATTRIBUTE"
         )
-    matrix = sparse.csr_array(source.T if reverse else source, dtype=np.float64, copy=True)
+    return weight[0] if weight and options.weighted else None
+
+
+def from_matrix(source: Any) -> Edges:
+    """Nodes are named by row number. A symmetric matrix is undirected."""
+    check_adjacency(source.shape, source.dtype.kind == "c")
+    check_size(source.shape[0], source.nnz)
+    matrix = sparse.csr_array(source, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
-    matrix.eliminate_zeros()
+    return from_entries(sparse.coo_array(matrix))
+
+
+def check_adjacency(shape: tuple[int, ...], is_complex: bool) -> None:
+    if len(shape) != 2 or shape[0] != shape[1] or is_complex:
+        raise InputError(
+            "an adjacency matrix must be square and real, not "
+            f"{'complex and ' * is_complex}of shape {shape}: give a row and a column to each node"
+        )
+
+
+def from_entries(entries: Any) -> Edges:
+    """The edges of a square matrix in coordinate form, whose repeated entries stay repeats."""
+    matrix = sparse.csr_array(entries, dtype=np.float64)
     symmetric = bool(np.all((abs(matrix - matrix.T) - _ROUNDING * abs(matrix)).data <= 0))
-    if directed is None:
-        directed = not symmetric
     # The two halves of a symmetric matrix are one edge, not a repeat of it.
-    entries = sparse.coo_array(sparse.triu(matrix) if symmetric and not directed else matrix)
-    return Graph.from_rows(
+    kept = (entries.data != 0) & ((entries.row <= entries.col) | (not symmetric))
+    values = entries.data[kept]
+    return Edges(
         range(matrix.shape[0]),
-        entries.row,
-        entries.col,
-        None if np.all(entries.data == 1) else entries.data,
-        directed=directed,
-        weights=weights,
+        entries.row[kept],
+        entries.col[kept],
+        None if np.all(values == 1) else values,
+        directed=not symmetric,
     )

@@ -2,120 +2,138 @@
 
 import math
 import re
-from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import count
 
-from hypembed.errors import InputError, check_choice
-from hypembed.files import PathLike
-from hypembed.graphs import doubts
-from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
-from hypembed.graphs.header import (
-    Columns,
-    chosen_columns,
-    columns_by_position,
-    columns_by_title,
-    is_number,
-    take_header,
-)
-from hypembed.graphs.text import Row, line_error, read_rows
+import numpy as np
 
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+from hypembed.arrays import Integers
+from hypembed.graphs.columns import Columns, are_numbers, find_columns
+from hypembed.graphs.doubts import doubt_edge_list
+from hypembed.graphs.edges import Edges
+from hypembed.graphs.graph import check_size
+from hypembed.graphs.header import read_opening
+from hypembed.graphs.options import ReadOptions
+from hypembed.graphs.text import SEPARATOR_NAMES, Row, Table, line_error, shortened
+from hypembed.graphs.weights import WeightColumn
+
+# networkx ends each line with a dictionary of the edge's attributes.
+_ATTRIBUTES = re.compile(r"([ \t,;|])\{(?:'[^{\n]*)?\}$", re.MULTILINE)
+_WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]*)")
 
 
-def read_edge_list(
-    path: PathLike,
-    *,
-    directed: bool,
-    weights: str,
-    header: bool | None,
-    separator: str | None,
-    reverse: bool,
-    columns: str | Sequence[str | int] | None = None,
-) -> Graph:
-    """Read one edge a row. `read_graph` describes the options."""
-    weighted = check_choice("weights", weights, WEIGHT_MEANINGS) != "ignore"
-    chosen = columns.split(",") if isinstance(columns, str) else columns or []
-    chosen = [str(column).strip() for column in chosen]
-    if header is None and not all(map(str.isdecimal, chosen)):
+def read_edge_list(name: str, text: str, options: ReadOptions) -> Edges:
+    """Read one edge a row."""
+    table = Table(name, _without_attributes(text), options.separator, options.comments)
+    chosen, header = options.columns or [], options.header
+    if header is None and not are_numbers(chosen):
         header = True
-    rows = read_rows(path, separator)
-    titles, opening = take_header(path, rows, header, weighted)
-    if not opening:
-        raise InputError(f"{path} holds no edge: each line needs two node names")
-    if chosen:
-        used = chosen_columns(path, chosen, titles, weighted)
-    elif titles is None:
-        used = columns_by_position(path, opening, weighted)
-    else:
-        used = columns_by_title(path, titles, opening, weighted)
+    opening = read_opening(table, header, options.weighted)
+    columns = find_columns(name, opening.titles, opening.rows, chosen, options.weighted)
 
-    nodes, heads, tails, values = _collect(path, chain(opening, rows), used)
-    ends = (tails, heads) if reverse else (heads, tails)
-    graph = Graph.from_rows(nodes, *ends, values or None, directed=directed, weights=weights)
+    collector = _Collector(name, columns)
+    for first_line, block in table.blocks(opening.rows[0][0]):
+        if not collector.add_columns(first_line, table.columns_of(block)):
+            collector.add_rows(table.rows_of(first_line, block))
+    heads, tails = np.concatenate(collector.blocks).T
+    values = None if columns.weight is None or not len(heads) else collector.weights.values()
 
-    doubts.doubt_names(path, nodes)
-    if separator is None and titles is None:
-        doubts.doubt_separator(path, opening, used)
-    if header is None and titles is None:
-        doubts.doubt_first_edge(path, opening[0][0], graph)
-    elif header is None and titles is not None:
-        doubts.doubt_header(path, titles, [titles[used.head], titles[used.tail]], nodes)
-    if titles is not None and used.weight is not None and graph.strengths is not None:
-        doubts.doubt_strength(path, titles[used.weight])
-    return graph
+    separators = {character: word for word, character in SEPARATOR_NAMES.items()}
+    choices = {
+        "separator": separators.get(table.separator, table.separator),
+        "comments": table.comments or "none",
+        "header": opening.titles is not None,
+        "columns": columns.named(opening.titles),
+        "title_lines": [number for number, _ in opening.skipped],
+    }
+    edges = Edges(list(collector.nodes), heads, tails, values, choices=choices)
+    doubt_edge_list(table, opening, columns, collector.nodes, edges, options)
+    return edges
 
 
-def _collect(
-    path: PathLike, rows: Iterable[Row], columns: Columns
-) -> tuple[dict[str, int], "array[int]", "array[int]", "array[float]"]:
-    """Each name's row, and the edges' heads, tails and weights."""
-    nodes: dict[str, int] = {}
-    heads, tails, values = array("i"), array("i"), array("d")
-    needed = max(columns.head, columns.tail, columns.weight or 0) + 1
-    most = columns.count or math.inf
-    for number, fields in rows:
-        if columns.is_hierarchy and _is_root(fields, columns):
-            nodes.setdefault(fields[columns.head], len(nodes))
-            continue
-        if not needed <= len(fields) <= most:
+def _without_attributes(text: str) -> str:
+    """Put each edge's weight, if any edge has one, in the place of networkx's dictionary."""
+    if not _ATTRIBUTES.search(text[-10_000:].rstrip().rpartition("\n")[2]):
+        return text
+    if "'weight': " not in text:
+        return _ATTRIBUTES.sub("", text)
+
+    def weight_of(attributes: re.Match[str]) -> str:
+        weight = _WEIGHT_ATTRIBUTE.search(attributes[0])
+        return attributes[1] + (weight[1] if weight else "1")
+
+    return _ATTRIBUTES.sub(weight_of, text)
+
+
+class _Collector:
+    """Each name's row, in the order of first mention, and the edges' rows and weights."""
+
+    def __init__(self, name: str, columns: Columns) -> None:
+        self.nodes: dict[str, int] = defaultdict(count().__next__)
+        self.blocks: list[Integers] = [np.empty((0, 2), dtype=np.int32)]
+        self.weights = WeightColumn(name)
+        self._name, self._columns, self._edge_count = name, columns, 0
+        self._least_width = max(columns.used) + 1
+
+    def add_columns(self, first_line: int, fields: list[list[str]] | None) -> bool:
+        """Add a block if every line of it is a plain edge, and say whether that was so."""
+        if fields is None or len(fields) < self._least_width:
+            return False
+        used = [fields[column] for column in self._columns.used]
+        spare = fields[self._columns.count or len(fields) :]
+        if not all(map(all, used)) or any(map(any, spare)):
+            return False
+        self._add(range(first_line, first_line + len(used[0])), used)
+        return True
+
+    def add_rows(self, rows: Iterable[Row]) -> None:
+        edges: list[Row] = []
+        for number, fields in rows:
+            if self._is_root(fields):
+                self._add_checked(edges)
+                self._rows([fields[self._columns.head]])
+                edges = []
+            else:
+                self._check(number, fields)
+                edges.append((number, fields))
+        self._add_checked(edges)
+
+    def _add_checked(self, edges: list[Row]) -> None:
+        if edges:
+            used = [[fields[column] for _, fields in edges] for column in self._columns.used]
+            self._add([number for number, _ in edges], used)
+
+    def _add(self, numbers: Sequence[int], used: list[list[str]]) -> None:
+        if self._columns.weight is not None:
+            self.weights.extend(numbers, *used)
+        ends = [""] * (2 * len(numbers))
+        ends[::2], ends[1::2] = used[:2]
+        self.blocks.append(self._rows(ends).reshape(-1, 2))
+        self._edge_count += len(numbers)
+        check_size(len(self.nodes), self._edge_count)
+
+    def _rows(self, names: list[str]) -> Integers:
+        return np.fromiter(map(self.nodes.__getitem__, names), np.int32, len(names))
+
+    def _is_root(self, fields: list[str]) -> bool:
+        """Whether a row has a name and no parent. A lone field with a space may lack a tab."""
+        head, tail = self._columns.head, self._columns.tail
+        if not self._columns.is_hierarchy or (len(fields) > tail and fields[tail]):
+            return False
+        has_name = len(fields) > head and bool(fields[head])
+        return has_name and (len(fields) > 1 or not re.search(r"[\s,;]", fields[0]))
+
+    def _check(self, number: int, fields: list[str]) -> None:
+        columns = self._columns
+        if not self._least_width <= len(fields) <= (columns.count or math.inf):
             raise line_error(
-                path,
+                self._name,
                 number,
-                f"expected {max(columns.count or 0, needed)} fields but found {len(fields)}, "
-                f"{fields[:6]}: mend the line, quote a name that holds the separator, pass "
-                "--separator, or put '# ' before a comment",
+                f"expected {columns.count or self._least_width} fields but found {len(fields)}, "
+                f"{', '.join(map(shortened, fields[:6]))}: mend the line, quote a name that holds "
+                "the separator, pass --separator, or put '# ' before a title or a comment",
             )
-        head, tail = fields[columns.head], fields[columns.tail]
-        if not head or not tail:
-            raise line_error(path, number, "a node's name is empty: fill it in or drop the line")
-        heads.append(nodes.setdefault(head, len(nodes)))
-        tails.append(nodes.setdefault(tail, len(nodes)))
-        if columns.weight is not None:
-            values.append(_weight(path, number, fields[columns.weight], head, tail))
-    return nodes, heads, tails, values
-
-
-def _is_root(fields: list[str], columns: Columns) -> bool:
-    """Whether a row has a name and an empty parent. A lone field with a space may lack a tab."""
-    if len(fields) > columns.tail and fields[columns.tail]:
-        return False
-    has_name = len(fields) > columns.head and bool(fields[columns.head])
-    return has_name and (len(fields) > 1 or " " not in fields[0])
-
-
-def _weight(path: PathLike, number: int, field: str, head: str, tail: str) -> float:
-    if not is_number(field):
-        problem = "is not a number (if names hold spaces, separate the columns by tabs)"
-    elif _THOUSANDS.fullmatch(field):
-        problem = "could have a decimal comma or a thousands mark"
-    elif 0 < (weight := float(field.replace(",", "."))) < math.inf:
-        return weight
-    else:
-        problem = "must be finite and above 0"
-    raise line_error(
-        path,
-        number,
-        f"the weight {field!r} of the edge from {head!r} to {tail!r} {problem}: "
-        "mend it, or pass --weights ignore or --columns",
-    )
+        if not fields[columns.head] or not fields[columns.tail]:
+            problem = "a node's name is empty: fill it in or drop the line"
+            raise line_error(self._name, number, problem)

@@ -2,20 +2,25 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from hypembed.arrays import Floats, Integers
 from hypembed.errors import InputError, check_choice
+from hypembed.graphs.options import ReadAs
+from hypembed.machine import check_memory
 from hypembed.names import Name, Names
 
 WEIGHT_MEANINGS = ("strength", "length", "ignore")
 MOST_NODES = 100_000_000
+MOST_EDGES = 500_000_000
 _MOST_WEIGHT = 1e290
+_BYTES_A_NODE, _BYTES_AN_EDGE = 150, 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +30,7 @@ class Graph:
     The ordered edges from row `i` end at `tails[offsets[i]:offsets[i + 1]]`, in rising order.
     An undirected edge is held in both orders. A weighted graph has either `strengths`, which
     say how often an edge is sampled, or `lengths`, which shortest paths add up.
+    `read_as` says how `read_graph` took the source, and is None for a graph made any other way.
     """
 
     names: Names
@@ -35,6 +41,7 @@ class Graph:
     lengths: Floats | None = None
     loops_dropped: int = 0
     repeats_merged: int = 0
+    read_as: ReadAs | None = None
 
     @classmethod
     def from_rows(
@@ -61,19 +68,26 @@ class Graph:
         else:
             amounts = _checked_weights(values, proper, names, heads, tails)
         if not directed:
-            heads, tails = np.concatenate([heads, tails]), np.concatenate([tails, heads])
-            amounts = None if amounts is None else np.tile(amounts, 2)
-        keys, amounts = _merged(heads * len(names) + tails, amounts, meaning)
+            heads, tails = np.minimum(heads, tails), np.maximum(heads, tails)
+        keys, amounts = _merged(heads.astype(np.int64) * len(names) + tails, amounts, meaning)
+        matrix = _matrix(keys, amounts, len(names))
+        if not directed:
+            matrix = sparse.csr_array(matrix + matrix.T)
+        amounts = None if amounts is None else matrix.data
         return cls(
             names,
-            offsets=np.searchsorted(keys, np.arange(len(names) + 1) * len(names)),
-            tails=(keys % max(len(names), 1)).astype(np.int32),
+            offsets=matrix.indptr.astype(np.int64),
+            tails=matrix.indices.astype(np.int32, copy=False),
             directed=directed,
             strengths=amounts if meaning == "strength" else None,
             lengths=amounts if meaning == "length" else None,
-            loops_dropped=int(np.count_nonzero(~proper)),
-            repeats_merged=(len(heads) - len(keys)) // (1 if directed else 2),
+            loops_dropped=len(proper) - len(heads),
+            repeats_merged=len(heads) - len(keys),
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # What is cached is several times the graph's size, and quick to find again.
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     @property
     def node_count(self) -> int:
@@ -165,9 +179,10 @@ class Graph:
         """The same edges among `names`, which must include this graph's nodes, in that order."""
         rows, (heads, tails, values) = names.rows(self.names), self.edge_rows()
         meaning = self.weights or "ignore"
-        return Graph.from_rows(
+        moved = Graph.from_rows(
             names, rows[heads], rows[tails], values, directed=self.directed, weights=meaning
         )
+        return replace(moved, read_as=self.read_as)
 
     def undirected(self) -> "Graph":
         """This graph without directions. Opposite edges merge as repeats do."""
@@ -176,27 +191,45 @@ class Graph:
         meaning = self.weights or "ignore"
         return Graph.from_rows(self.names, self.heads, self.tails, self._values, weights=meaning)
 
+    def settings(self) -> dict[str, Any]:
+        """What a model records of its graph, to know it again and to read others like it."""
+        return {
+            "directed": self.directed,
+            "weights": self.weights,
+            "read_with": {} if self.read_as is None else self.read_as.remembered(),
+            "graph_fingerprint": self.fingerprint,
+        }
+
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"
         return f"<Graph: {self.node_count:,} nodes, {self.edge_count:,} {kind} edges>"
 
 
+def check_size(nodes: int, edges: int) -> None:
+    """Refuse a graph past the limits, or past the machine's memory, before it is built."""
+    for count, most, what in ((nodes, MOST_NODES, "nodes"), (edges, MOST_EDGES, "edges")):
+        if count > most:
+            raise InputError(
+                f"the graph has {count:,} {what}, and the limit is {most:,}: take a part of it"
+            )
+    check_memory(_BYTES_A_NODE * nodes + _BYTES_AN_EDGE * edges, "take a part of the graph")
+
+
 def _checked_rows(heads: ArrayLike, tails: ArrayLike, count: int) -> tuple[Integers, Integers]:
-    if count > MOST_NODES:
-        raise InputError(f"the graph has {count:,} nodes; the limit is {MOST_NODES:,}")
     first, second = np.asarray(heads), np.asarray(tails)
     if first.ndim != 1 or first.shape != second.shape:
         raise InputError("heads and tails must be two flat sequences of one length")
+    check_size(count, len(first))
     for rows in (first, second):
         if rows.size and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= count):
             raise InputError(f"heads and tails must be whole numbers from 0 to {count - 1}")
-    return first.astype(np.int64), second.astype(np.int64)
+    return first.astype(np.int32, copy=False), second.astype(np.int32, copy=False)
 
 
 def _checked_weights(
     values: ArrayLike, proper: ArrayLike, names: Names, heads: Integers, tails: Integers
 ) -> Floats:
-    remedy = "mend the weights, or pass weights='ignore'"
+    remedy = "mend the weights, or pass --weights ignore"
     try:
         amounts: Floats = np.asarray(values, dtype=np.float64)[np.asarray(proper)]
     except (TypeError, ValueError, IndexError) as error:
@@ -218,10 +251,25 @@ def _checked_weights(
 def _merged(keys: Integers, amounts: Floats | None, meaning: str) -> tuple[Integers, Floats | None]:
     """The distinct keys in rising order, each with the merged amount of its repeats."""
     if amounts is None or not len(keys):
-        ordered = np.sort(keys)
-        return ordered[np.diff(ordered, prepend=-1) != 0], None
-    # Sorting by amount too makes both orders of an edge add up in one order, to one float.
-    order = np.lexsort((amounts, keys))
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        keys.sort()
+        return keys[_opens_a_run(keys)], None
+    order = np.argsort(keys)
+    keys, amounts = keys[order], amounts[order]
+    opens = _opens_a_run(keys)
+    # Repeats add up in rising order, so that the order of a file's rows cannot change a sum.
+    repeated = np.flatnonzero(~(opens & np.append(opens[1:], True)))
+    amounts[repeated] = amounts[repeated][np.lexsort((amounts[repeated], keys[repeated]))]
     merge = np.add if meaning == "strength" else np.minimum
-    return keys[order][starts], merge.reduceat(amounts[order], starts)
+    return keys[opens], merge.reduceat(amounts, np.flatnonzero(opens))
+
+
+def _opens_a_run(keys: Integers) -> NDArray[np.bool_]:
+    return np.append(True, keys[1:] != keys[:-1])[: len(keys)]
+
+
+def _matrix(keys: Integers, amounts: Floats | None, count: int) -> "sparse.csr_array[Any]":
+    """The matrix with an entry at each key, which is a row times `count` plus a column."""
+    offsets = np.searchsorted(keys, np.arange(count + 1) * count).astype(np.int32)
+    columns = (keys % max(count, 1)).astype(np.int32)
+    data = np.ones(len(keys), dtype=np.int8) if amounts is None else amounts
+    return sparse.csr_array((data, columns, offsets), shape=(count, count))

@@ -1,187 +1,106 @@
-"""Which row of an edge list is its header, and which columns hold what."""
+"""Which of an edge list's first rows are its title and its header."""
 
-import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from hypembed.errors import InputError, warn
-from hypembed.files import PathLike
-from hypembed.graphs.text import Row, line_error
+from hypembed.errors import InputError
+from hypembed.graphs.columns import WEIGHT_TITLES, named_ends, plain_title
+from hypembed.graphs.text import Row, Table, line_error, shortened
+from hypembed.graphs.weights import is_number
 
-_HEAD_TITLES = {"child", "source", "src", "from", "head", "start", "origin", "descendant"}
-_HEAD_TITLES |= {"hyponym", "node1", "id1", "vertex1", "nodea"}
-_TAIL_TITLES = {"parent", "target", "dst", "dest", "to", "tail", "end", "destination", "ancestor"}
-_TAIL_TITLES |= {"hypernym", "node2", "id2", "vertex2", "nodeb"}
-_WEIGHT_TITLES: tuple[str, ...] = (
-    "weight",
-    "strength",
-    "length",
-    "distance",
-    "count",
-    "value",
-    "weights",
-    "w",
-)
-_WEIGHT_TITLES += ("score", "similarity", "frequency")
-_BOOKKEEPING_TITLES = {"id", "edge", "index", "key", "label", "type", "relation", "row"}
-_BOOKKEEPING_TITLES |= {"date", "time", "timestamp", "year"}
-_ROWS_SEARCHED_FOR_HEADER = 10
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|[+-]?inf(inity)?|nan", re.IGNORECASE)
+_ROWS_SEARCHED = 10
 
 
 @dataclass(frozen=True)
-class Columns:
-    """The position of each column that is used, and how many there are if that is known."""
+class Opening:
+    """The rows of a title, the columns' titles if there is a header, and the first few edges."""
 
-    count: int | None
-    head: int = 0
-    tail: int = 1
-    weight: int | None = None
-    is_hierarchy: bool = False  # whether the tail is a parent, which a root leaves empty
+    skipped: list[Row]
+    titles: list[str] | None
+    rows: list[Row]
 
 
-def is_number(field: str) -> bool:
-    return _NUMBER.fullmatch(field) is not None
+def read_opening(table: Table, header: bool | None, weighted: bool) -> Opening:
+    rows = list(islice(table.rows(), 3 * _ROWS_SEARCHED))
+    known = None if header is False else _known_header(table.name, rows, bool(header))
+    start = _title_length(rows, table.separator) if known is None else known
+    skipped, rows = rows[:start], rows[start:]
+    if header is None:
+        header = known is not None or (bool(rows) and _is_header(table.name, rows, weighted))
+    if len(rows) <= header:
+        raise InputError(f"{table.name} holds no edge: each line needs two node names")
+    if not header:
+        return Opening(skipped, None, rows)
+    return Opening(skipped, _with_row_names(rows[0][1], rows[1:]), rows[1:])
 
 
-def take_header(
-    path: PathLike, rows: Iterator[Row], header: bool | None, weighted: bool
-) -> tuple[list[str] | None, list[Row]]:
-    """The header's fields, if there is one, and the first few rows after it."""
-    opening = list(islice(rows, 2 * _ROWS_SEARCHED_FOR_HEADER))
-    if header is False or not opening:
-        return None, opening
-    for position, (number, fields) in enumerate(opening[:_ROWS_SEARCHED_FOR_HEADER]):
+def is_counting(fields: list[str]) -> bool:
+    """Whether a row is 0, 1 and so on, as pandas titles the columns that have no names."""
+    return len(fields) > 1 and fields == [str(column) for column in range(len(fields))]
+
+
+def _known_header(name: str, rows: list[Row], expected: bool) -> int | None:
+    """The position of the row whose titles name an edge's two ends."""
+    for position, (number, fields) in enumerate(rows[:_ROWS_SEARCHED]):
         if named_ends(fields) is None:
             continue
-        # Rows of another width above a header are its title. Rows of its width may be edges.
-        if header or all(len(above) != len(fields) for _, above in opening[:position]):
-            return fields, opening[position + 1 :]
+        # Rows of another width above a header are its title. Several of its width may be edges.
+        if expected or sum(len(above) == len(fields) for _, above in rows[:position]) < 2:
+            return position
         raise line_error(
-            path,
+            name,
             number,
             "this looks like a header, but rows stand above it: pass --header to skip them, "
             "or --no-header if all are edges",
         )
-    first, rest = opening[0][1], opening[1:]
-    if header or _has_title_for_weight(first, rest, weighted):
-        return first, rest
-    _refuse_unknown_header(path, opening)
-    return None, opening
-
-
-def _has_title_for_weight(first: list[str], rest: list[Row], weighted: bool) -> bool:
-    if len(first) < 3 or is_number(first[2]) or first[2].startswith("{"):  # networkx's attributes
-        return False
-    numbers_below = bool(rest) and len(rest[0][1]) > 2 and is_number(rest[0][1][2])
-    return numbers_below or (weighted and plain_title(first[2]) in _WEIGHT_TITLES)
-
-
-def _refuse_unknown_header(path: PathLike, opening: list[Row]) -> None:
-    """Two words above nothing but numbers are more likely titles than an edge; do not guess."""
-    (number, first), rest = opening[0], opening[1:]
-    ends = [field for _, fields in rest for field in fields[:2]]
-    words = len(first) > 1 and not any(map(is_number, first[:2]))
-    if words and ends and all(map(is_number, ends)):
-        raise line_error(
-            path,
-            number,
-            f"{first[0]!r} and {first[1]!r} stand above numbered nodes: pass --header if they "
-            "are a title or column names, or --no-header if they are an edge",
-        )
-
-
-def plain_title(field: str) -> str:
-    """A column's title, so that `Source_ID`, `FromNodeId` and `source` compare equal."""
-    letters = re.sub(r"[\W_]", "", field.lower())
-    return re.sub(r"(?<=[a-z]{2})(nodeid|node|name|id)$", "", letters)
-
-
-def named_ends(fields: list[str]) -> tuple[int, int] | None:
-    """The two columns whose titles name an edge's head and its tail."""
-    titles = [plain_title(field) for field in fields]
-    head = next((column for column, title in enumerate(titles) if title in _HEAD_TITLES), None)
-    tail = next((column for column, title in enumerate(titles) if title in _TAIL_TITLES), None)
-    return None if head is None or tail is None else (head, tail)
-
-
-def columns_by_title(
-    path: PathLike, fields: list[str], opening: list[Row], weighted: bool
-) -> Columns:
-    titles = [plain_title(field) for field in fields]
-    # A data frame's index is saved as a first column with no title.
-    first = 1 if len(fields) > 2 and not fields[0] else 0
-    head, tail = named_ends(fields) or _ends_by_position(path, fields, first)
-    others = [column for column in range(first, len(fields)) if column not in (head, tail)]
-    weight = _weight_column(path, fields, others, opening[0][1]) if weighted else None
-    is_hierarchy = titles[tail : tail + 1] == ["parent"]
-    return Columns(max(len(fields), 2), head, tail, weight, is_hierarchy)
-
-
-def _ends_by_position(path: PathLike, fields: list[str], first: int) -> tuple[int, int]:
-    """The first two columns, unless a title suggests that others hold the nodes."""
-    titles = [plain_title(field) for field in fields[first:]]
-    later_end = not (_HEAD_TITLES | _TAIL_TITLES).isdisjoint(titles[2:])
-    if later_end or (len(titles) > 2 and titles[0] in _BOOKKEEPING_TITLES):
-        raise InputError(
-            f"{path}: cannot tell which of the columns {fields[:8]} hold an edge's two ends: "
-            "name them, as in --columns HEAD,TAIL"
-        )
-    return first, first + 1
-
-
-def _weight_column(
-    path: PathLike, fields: list[str], others: list[int], sample: list[str]
-) -> int | None:
-    for title in _WEIGHT_TITLES:
-        for column in others:
-            if plain_title(fields[column]) == title:
-                return column
-    numeric = [column for column in others if column < len(sample) and is_number(sample[column])]
-    if not numeric:
-        return None
-    remedy = "to choose, pass --columns HEAD,TAIL,WEIGHT or --weights ignore"
-    if others == [len(fields) - 1] and plain_title(fields[-1]) not in _BOOKKEEPING_TITLES:
-        warn(f"{path}: the column {fields[-1]!r} was taken as the weight; {remedy}")
-        return others[0]
-    unused = ", ".join(repr(fields[column]) for column in numeric)
-    warn(f"{path}: no weight was taken from {unused}; {remedy}")
     return None
 
 
-def columns_by_position(path: PathLike, opening: list[Row], weighted: bool) -> Columns:
-    widths = [len(fields) for _, fields in opening]
-    count = max(max(widths, key=widths.count), 2)
-    number, sample = opening[widths.index(count) if count in widths else 0]
-    if count > 3 and weighted:
+def _title_length(rows: list[Row], separator: str) -> int:
+    """How many rows lie above the table: lone fields or, among spaces, any other count of words."""
+    widths = [len(fields) for _, fields in rows]
+    if separator == " ":
+        for start in range(min(_ROWS_SEARCHED, len(rows) - 1)):
+            if widths[-1] > 1 and set(widths[start:]) == {widths[-1]}:
+                if widths[-1] not in widths[:start]:
+                    return start
+                break
+    return next((start for start, width in enumerate(widths[:_ROWS_SEARCHED]) if width > 1), 0)
+
+
+def _is_header(name: str, rows: list[Row], weighted: bool) -> bool:
+    """Whether a first row without known titles is a header all the same."""
+    (number, first), below = rows[0], [fields for _, fields in rows[1:]]
+    # A data frame's index is saved as a first column with no title.
+    if len(first) > 2 and (not first[0] or _has_title_for_weight(first, below, weighted)):
+        return True
+    numbered = [is_number(field) for fields in below for field in fields[:2]]
+    if is_counting(first):
+        return bool(numbered) and not (all(numbered[::2]) and all(numbered[1::2]))
+    if len(first) > 1 and not any(map(is_number, first[:2])) and numbered and all(numbered):
         raise line_error(
-            path,
+            name,
             number,
-            f"{count} fields and no header to tell them apart: say which to read, as in "
-            "--columns 1,2 or, with a weight, --columns 1,2,4",
+            f"{shortened(first[0])} and {shortened(first[1])} stand above numbered nodes: pass "
+            "--header if they are a title or column names, or --no-header if they are an edge",
         )
-    if count > 2 and not weighted and not is_number(sample[2]):
-        warn(f"{path}: of {sample[:6]}, the first two were read; to choose, pass --columns 1,3")
-    return Columns(count, weight=2 if weighted and count == 3 else None)
+    return False
 
 
-def chosen_columns(
-    path: PathLike, chosen: Sequence[str], titles: list[str] | None, weighted: bool
-) -> Columns:
-    """The columns that the user names, by title or by number from 1."""
-    known = [title.lower() for title in titles or []]
-    positions = []
-    for name in chosen:
-        if name.lower() in known:
-            positions.append(known.index(name.lower()))
-        elif name.isdecimal() and int(name) > 0:
-            positions.append(int(name) - 1)
-        else:
-            raise InputError(f"{path} has no column {name!r}: use a title, or a number from 1")
-    if not 2 <= len(set(positions)) == len(positions) <= 3:
-        raise InputError("name two different columns, HEAD,TAIL, or three, HEAD,TAIL,WEIGHT")
-    weight = positions[2] if weighted and len(positions) == 3 else None
-    is_hierarchy = [plain_title(title) for title in known[positions[1] :][:1]] == ["parent"]
-    count = len(titles) if titles else None
-    return Columns(count, positions[0], positions[1], weight, is_hierarchy)
+def _has_title_for_weight(first: list[str], below: list[list[str]], weighted: bool) -> bool:
+    # Numbered ends make the row an edge whose weight is missing, however that is spelt.
+    if is_number(first[2]) or any(map(is_number, first[:2])):
+        return False
+    numbers_below = bool(below) and len(below[0]) > 2 and is_number(below[0][2])
+    return numbers_below or (weighted and plain_title(first[2]) in WEIGHT_TITLES)
+
+
+def _with_row_names(titles: list[str], rows: list[Row]) -> list[str]:
+    """R's `write.table` numbers the rows in a column for which the header has no place."""
+    numbered = all(
+        len(fields) == len(titles) + 1 and fields[0] == str(place)
+        for place, (_, fields) in enumerate(rows, start=1)
+    )
+    # A number at the end could as well be a weight that has no title.
+    shifted = numbered and not all(is_number(fields[-1]) for _, fields in rows)
+    return ["", *titles] if shifted else titles

@@ -2,71 +2,115 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from scipy import sparse
 
-from hypembed.errors import InputError
-from hypembed.graphs.builtin import BUILTIN_NAMES, builtin_graph, is_builtin
+from hypembed.errors import InputError, check_choice
+from hypembed.graphs.building import build_graph
+from hypembed.graphs.builtin import BUILTIN_NAMES, builtin_edges, is_builtin
 from hypembed.graphs.convert import from_matrix, from_networkx
-from hypembed.graphs.edge_list import read_edge_list
-from hypembed.graphs.graph import Graph
+from hypembed.graphs.edges import Edges
+from hypembed.graphs.formats import FORMATS, read_file
+from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
+from hypembed.graphs.options import ReadOptions
+from hypembed.graphs.source import STANDARD_INPUT
 
 GraphLike: TypeAlias = Any
-"""A `Graph`, a path, a built-in name, a networkx graph or a SciPy sparse matrix."""
+"""A `Graph`, a path, a built-in name, a networkx graph, a SciPy sparse matrix or a data frame."""
 
 
 def read_graph(
     source: GraphLike,
     *,
     directed: bool | None = None,
-    weights: str = "strength",
-    header: bool | None = None,
+    weights: str | None = None,
+    reverse: bool | None = None,
+    closure: bool | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
     separator: str | None = None,
+    comments: str | None = None,
+    header: bool | None = None,
     columns: str | Sequence[str | int] | None = None,
-    reverse: bool = False,
+    node_names: str | None = None,
+    relations: str | Sequence[str] | None = None,
 ) -> Graph:
-    """Read a graph from an edge list, a built-in name, networkx or a SciPy sparse matrix.
+    """Read a graph. Its `read_as` says what was taken for each option that is left out.
 
     Args:
-        source: Where the graph comes from. A file that exists wins over a built-in name.
+        source: A file, which may be compressed; "-" for standard input; a built-in name, over
+            which a file that exists wins; a networkx graph; a SciPy sparse matrix; or a pandas
+            data frame with an edge a row.
         directed: Whether an edge runs one way, from its head (the query: the first column, or
-            the one titled child or source) to its tail. By default a file is undirected, and
-            any other source is as it says.
+            the one titled child or source) to its tail. By default a source is as it says, and
+            an edge list, a data frame or a Newick tree is undirected.
         weights: "strength" if a heavier edge is sampled more often and repeats add, "length" if
-            a weight is a distance and repeats keep the least, or "ignore".
-        header: Whether a file's first row holds column titles. By default it does if they are
-            known ones, or if the weight in that row is not a number.
-        separator: The character between a file's columns, found from the file by default.
-        columns: A file's columns for the head, the tail and optionally the weight, by title or by
-            number from 1.
+            a weight is a distance and repeats keep the least, or "ignore". By default branch
+            lengths are lengths and other weights are strengths.
         reverse: Swap the head and the tail of every edge.
+        closure: Join each node to all of its ancestors, without weights. The result is directed
+            unless `directed` is false.
+        format: "edge-list", "matrix-market", "gml", "graphml", "pajek", "node-link", "newick",
+            "nexus" or "obo". By default the content tells, or else the suffix.
+        encoding: The file's encoding, if it is not UTF-8.
+        separator: The character between an edge list's columns, or "tab" or "space".
+        comments: The characters that open a comment line in an edge list, or "none".
+        header: Whether an edge list's first row holds column titles. By default it does if they
+            are known ones, or if the weight in that row is not a number.
+        columns: The columns for the head, the tail and optionally the weight, by title or by
+            number from 1. Where edges have attributes, "source,target,ATTRIBUTE".
+        node_names: The attribute that names a node in GML, GraphML, Pajek, JSON or OBO, or "id".
+        relations: The relations of an OBO file that are edges: "is_a" by default.
     """
-    if isinstance(source, Graph):
-        raise InputError("this Graph has been read already: use it as it is")
-    if sparse.issparse(source):
-        return from_matrix(source, directed, weights, reverse)
-    if hasattr(source, "is_directed") and hasattr(source, "adj"):
-        return from_networkx(source, directed, weights, reverse)
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(
-            f"cannot read a graph from a {type(source).__name__}: pass a path, a built-in name, "
-            "a networkx graph or a SciPy sparse matrix"
-        )
-    if isinstance(source, str) and is_builtin(source) and not os.path.isfile(source):
-        return builtin_graph(source, directed, weights, reverse)
-    if not os.path.exists(source):
-        raise InputError(f"there is no file {source}: check the path, or name {BUILTIN_NAMES}")
-    return read_edge_list(
-        source,
-        directed=bool(directed),
-        weights=weights,
-        header=header,
-        separator=separator,
-        columns=columns,
+    options = ReadOptions(
+        directed=directed,
+        weights=None if weights is None else check_choice("weights", weights, WEIGHT_MEANINGS),
         reverse=reverse,
+        closure=closure,
+        format=None if format is None else check_choice("format", format, FORMATS),
+        encoding=encoding,
+        separator=separator,
+        comments=comments,
+        header=header,
+        columns=_listed(columns),
+        node_names=node_names,
+        relations=_listed(relations),
     )
+    kind, edges = _read_edges(source, options)
+    return build_graph(replace(edges, choices={"format": kind, **edges.choices}), options)
 
 
 def as_graph(source: GraphLike) -> Graph:
     return source if isinstance(source, Graph) else read_graph(source)
+
+
+def _listed(items: str | Sequence[str | int] | None) -> list[str] | None:
+    listed = items.split(",") if isinstance(items, str) else items or []
+    return [str(item).strip() for item in listed] or None
+
+
+def _read_edges(source: GraphLike, options: ReadOptions) -> tuple[str, Edges]:
+    """The kind of the source, and its edges."""
+    if isinstance(source, Graph):
+        raise InputError("this Graph has been read already: use it as it is")
+    if isinstance(source, str) and is_builtin(source) and not os.path.isfile(source):
+        return "built-in", builtin_edges(source)
+    if isinstance(source, str | os.PathLike):
+        if source != STANDARD_INPUT and not os.path.exists(source):
+            raise InputError(f"there is no file {source}: check the path, or name {BUILTIN_NAMES}")
+        return read_file(source, options)
+    if sparse.issparse(source):
+        return "scipy", from_matrix(source)
+    # Types are told by their methods, so that neither library loads for the other's sake.
+    if hasattr(type(source), "itertuples"):
+        from hypembed.graphs.frames import from_frame
+
+        return "pandas", from_frame(source, options)
+    if hasattr(source, "is_directed") and hasattr(source, "adj"):
+        return "networkx", from_networkx(source, options)
+    raise InputError(
+        f"cannot read a graph from a {type(source).__name__}: pass a path, a built-in name, "
+        "a networkx graph, a SciPy sparse matrix or a pandas data frame of edges"
+    )

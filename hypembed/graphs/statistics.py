@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csgraph
 
+from hypembed.graphs.options import ReadAs
 from hypembed.graphs.reading import GraphLike, as_graph
 from hypembed.results import Result
 
@@ -24,6 +25,7 @@ class GraphSummary(Result):
     max_degree: int
     loops_dropped: int
     repeats_merged: int
+    read_as: ReadAs | None = None
 
 
 def describe(graph: GraphLike) -> GraphSummary:
@@ -42,4 +44,5 @@ def describe(graph: GraphLike) -> GraphSummary:
         max_degree=int(graph.degrees.max(initial=0)),
         loops_dropped=graph.loops_dropped,
         repeats_merged=graph.repeats_merged,
+        read_as=graph.read_as,
     )

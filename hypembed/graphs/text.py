@@ -1,128 +1,177 @@
 """Splitting a text table, as people save one, into numbered rows of fields."""
 
-import bz2
 import csv
-import gzip
-import lzma
 import re
 import string
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any, TextIO, TypeAlias
+from typing import TypeAlias
 
 from hypembed.errors import InputError
 from hypembed.files import PathLike
+from hypembed.graphs.source import read_text, source_name
 
 Row: TypeAlias = tuple[int, list[str]]
 """A line's number, counted from 1, and its fields."""
 
-_OPENERS: dict[str, Callable[..., Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-}
-_SEPARATORS = ("\t", ";", ",", "|")
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+SEPARATOR_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
+
+_COMMENT_MARKS = "#%"
 _AFTER_A_COMMENT_MARK = frozenset(string.whitespace + string.punctuation) - {"_"}
-_LINES_INSPECTED = 200
-# A quoted name, networkx's dictionary of attributes, or a bar in a name such as `sp|P01 gene`.
-_NOT_SEPARATING = re.compile(r'"[^"]*"|\{.*\}|\|(?=\S+ +[^\s|]+$)')
-_DECIMAL_COMMA = re.compile(r"^([^\s,]+ +[^\s,]+ +\d+),(?=\d+$)")
+_LINES_INSPECTED, _CHARACTERS_INSPECTED = 200, 2_000
+_CHARACTERS_A_BLOCK = 2**16
+_LINE_END = "\0"  # which `read_text` never returns
+_OTHER_SPACE = re.compile(r"[^\S ]")
+# A quoted name, or a bar in a name such as `sp|P01 gene`.
+_NOT_SEPARATING = re.compile(r'"[^"]*"|\|(?=\S+ +[^\s|]+(?: +[\d.]+)?$)')
+_DECIMAL_COMMA = re.compile(r'^((?:"[^"]*"|[^\s,]+) +(?:"[^"]*"|[^\s,]+) +\d+),(?=[\deE+-]+$)')
 
 
 def read_rows(path: PathLike, separator: str | None = None) -> Iterator[Row]:
-    """Yield the rows of a UTF-8 table, which may be compressed, without blanks and comments.
-
-    Fields are stripped and may be quoted. Unless `separator` is given, it is the tab, semicolon,
-    comma or bar that most of the first lines hold, or else any white space.
-    """
-    try:
-        with open_text(path, "rt", "utf-8-sig") as file:
-            yield from _split(path, file, separator)
-    except FileNotFoundError:
-        raise InputError(f"there is no file {path}: check the path") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {path} ({cause}): name a whole, readable file") from None
-
-
-def open_text(path: PathLike, mode: str, encoding: str) -> TextIO:
-    """Open a text file, through the compression that its suffix names."""
-    file: TextIO = _OPENERS.get(Path(path).suffix.lower(), open)(path, mode, encoding=encoding)
-    return file
+    """Yield the rows of a UTF-8 table, which may be compressed, without blanks and comments."""
+    return Table(source_name(path), read_text(path), separator).rows()
 
 
 def line_error(path: PathLike, number: int, problem: str) -> InputError:
     return InputError(f"{path}, line {number}: {problem}")
 
 
-def _split(path: PathLike, file: Iterable[str], separator: str | None) -> Iterator[Row]:
-    lines = _content_lines(path, file)
-    opening = list(islice(lines, _LINES_INSPECTED))
-    if separator is None:
-        separator = _find_separator([line for _, line in opening])
-    separator = _SEPARATOR_NAMES.get(separator, separator)
-    if len(separator) != 1:
-        raise InputError(f"a separator is one character, 'tab' or 'space', not {separator!r}")
-    for number, line in chain(opening, lines):
+def shortened(text: str) -> str:
+    """The start of a line or a field, quoted for a message."""
+    return repr(text if len(text) <= 60 else f"{text[:57]}...")
+
+
+class Table:
+    """Rows of fields, which are stripped and may be quoted.
+
+    Args:
+        name: What messages call the text.
+        text: Lines that end in a line feed.
+        separator: By default the tab, semicolon, comma or bar that most of the first lines hold,
+            or else any white space.
+        comments: The characters that open a comment line, or "none". By default # and % do,
+            unless the line could be a row that opens with a name such as `#tag`.
+    """
+
+    def __init__(
+        self, name: str, text: str, separator: str | None = None, comments: str | None = None
+    ) -> None:
+        self.name, self._text, self._doubts_comments = name, text, comments is None
+        marks = _COMMENT_MARKS if comments is None else comments
+        self.comments = "" if marks.lower() == "none" else marks
+        opening = list(islice(self._unmarked_lines(), _LINES_INSPECTED))
+        self.separator = _checked(separator or _find_separator([line for _, line in opening]))
+        self._first_row = opening[0][0] if opening else 0
+        self._width = len(self._split(*opening[-1])) if opening else 0
+
+    def rows(self) -> Iterator[Row]:
+        return chain.from_iterable(self.rows_of(*block) for block in self.blocks())
+
+    def blocks(self, first_line: int = 1) -> Iterator[tuple[int, str]]:
+        """Runs of whole lines, each with its first line's number and without its last line end."""
+        text, start, number = self._text, 0, first_line
+        for _ in range(first_line - 1):
+            start = text.index("\n", start) + 1
+        last = len(text) - text.endswith("\n")
+        while start < last:
+            end = text.find("\n", start + _CHARACTERS_A_BLOCK)
+            block = text[start : last if end < 0 else end]
+            yield number, block
+            start, number = start + len(block) + 1, number + block.count("\n") + 1
+
+    def rows_of(self, first_line: int, block: str) -> Iterator[Row]:
+        for number, line in enumerate(block.split("\n"), first_line):
+            opener = line.lstrip()[:1]
+            if not opener or (opener in self.comments and self._is_comment(number, line)):
+                continue
+            if fields := self._split(number, line):
+                yield number, fields
+
+    def columns_of(self, block: str) -> list[list[str]] | None:
+        """The fields of `rows_of` by column, with no Python step for each line, and so faster.
+
+        This is None if the lines differ in width or hold a comment. Empty fields stay.
+        """
+        marks = re.escape("".join(mark for mark in self.comments if mark in block))
+        if marks and re.search(rf"\n[^\S\n]*[{marks}]", f"\n{block}"):
+            return None
+        fields, lines = self._fields_and_line_ends(block), block.count("\n") + 1
+        step, spare = divmod(len(fields), lines)
+        if not step or spare or fields[step - 1 :: step].count(_LINE_END) != lines:
+            return None
+        return [list(map(str.strip, fields[column::step])) for column in range(step - 1)]
+
+    def _fields_and_line_ends(self, block: str) -> list[str]:
+        separator, ended = self.separator, f"{self.separator}{_LINE_END}"
+        if '"' in block:
+            # A quote that is left open swallows a line end, which the caller's count then lacks.
+            lines = block.split("\n")
+            lines = list(map(str.strip if separator == " " else str.rstrip, lines))
+            try:
+                return self._split_quoted(f"{ended}{separator}".join(lines) + ended)
+            except csv.Error:
+                return []
+        joined = block.replace("\n", ended + separator) + ended
+        return joined.split(None if separator == " " else separator)
+
+    def _split(self, number: int, line: str) -> list[str]:
         if '"' in line:
-            fields = _split_quoted(path, number, line, separator)
-        elif separator == " ":
-            fields = line.split()
+            try:
+                fields = self._split_quoted(
+                    line.strip() if self.separator == " " else line.rstrip()
+                )
+            except csv.Error as error:
+                problem = f"the quotes do not pair up ({error}): write a quote in a name twice"
+                raise line_error(self.name, number, f"{problem}, and a row on one line") from None
         else:
-            fields = [field.strip() for field in line.split(separator)]
+            fields = line.split(None if self.separator == " " else self.separator)
+        fields = [field.strip() for field in fields]
         while fields and not fields[-1]:
             fields.pop()
-        if fields:
-            yield number, fields
+        return fields
 
-
-def _content_lines(path: PathLike, file: Iterable[str]) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(file, start=1):
-        text = line.strip()
-        if "\0" in text:
-            raise line_error(path, number, "this is not UTF-8 text: save the file as UTF-8")
-        if text and not (text[0] in "#%" and _is_comment(path, number, text)):
-            yield number, line
-
-
-def _is_comment(path: PathLike, number: int, text: str) -> bool:
-    """Whether a line that opens with # or % is a comment; `#tag` could also be a node's name."""
-    if text.lower().startswith("%%matrixmarket"):
-        raise line_error(
-            path, number, "this is a Matrix Market file: pass scipy.io.mmread's matrix instead"
+    def _split_quoted(self, line: str) -> list[str]:
+        if self.separator == " ":
+            line = _OTHER_SPACE.sub(" ", line)
+        return next(
+            csv.reader([line], delimiter=self.separator, skipinitialspace=True, strict=True)
         )
-    if len(text) == 1 or text[1] in _AFTER_A_COMMENT_MARK:
-        return True
-    raise line_error(
-        path,
-        number,
-        f"{text[:40]!r} could be a comment or a name: put a space after the {text[0]} "
-        "of a comment, or double quotes round a name",
-    )
+
+    def _unmarked_lines(self) -> Iterator[tuple[int, str]]:
+        for first_line, block in self.blocks():
+            for number, line in enumerate(block.split("\n"), first_line):
+                if line.lstrip()[:1] not in self.comments and line.strip(" \t,;|"):
+                    yield number, line
+
+    def _is_comment(self, number: int, line: str) -> bool:
+        text = line.strip()
+        if not self._doubts_comments or len(text) == 1 or text[1] in _AFTER_A_COMMENT_MARK:
+            return True
+        width = len(self._split(number, line))
+        if width == 1 or (number < self._first_row and width != self._width):
+            return True
+        raise line_error(
+            self.name,
+            number,
+            f"{shortened(text)} could be a comment or a name: put a space after the {text[0]} of "
+            f"a comment or double quotes round a name, or pass --comments '{text[0]}' or "
+            "--comments none",
+        )
+
+
+def _checked(separator: str) -> str:
+    separator = SEPARATOR_NAMES.get(separator.lower(), separator).replace("\\t", "\t")
+    if len(separator) != 1 or separator in f'"\r\n{_LINE_END}':
+        raise InputError(f"a separator is one character, 'tab' or 'space', not {separator!r}")
+    return separator
 
 
 def _find_separator(lines: list[str]) -> str:
     # A title may stand above the table, so the earliest lines have no say.
-    votes = [_NOT_SEPARATING.sub("name", line).strip() for line in lines[len(lines) // 2 :]]
+    votes = [line.strip()[:_CHARACTERS_INSPECTED] for line in lines[len(lines) // 2 :]]
     # In `a b 0,5` the comma belongs to the weight.
-    votes = [_DECIMAL_COMMA.sub(r"\1.", line) for line in votes]
-    for separator in _SEPARATORS:
+    votes = [_NOT_SEPARATING.sub("name", _DECIMAL_COMMA.sub(r"\1.", line)) for line in votes]
+    for separator in "\t;,|":
         if 2 * sum(separator in line for line in votes) > len(votes):
             return separator
     return " "
-
-
-def _split_quoted(path: PathLike, number: int, line: str, separator: str) -> list[str]:
-    text = line.strip().replace("\t", " ") if separator == " " else line.rstrip()
-    try:
-        fields = next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error as error:
-        raise line_error(
-            path, number, f"the quotes do not pair up ({error}): write a quote in a name twice"
-        ) from None
-    return [field.strip() for field in fields]

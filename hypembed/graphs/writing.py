@@ -1,23 +1,45 @@
 """Writing an edge list that `read_graph` reads back as the same edges."""
 
+import bz2
 import csv
+import gzip
+import lzma
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from hypembed.errors import InputError
 from hypembed.files import PathLike, replacing
 from hypembed.graphs.graph import Graph
-from hypembed.graphs.text import open_text
+from hypembed.names import Names
+
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def write_edge_list(graph: Graph, path: PathLike) -> None:
     """Write a header and then an edge a row, with quoted names: commas in a .csv, or else tabs."""
     heads, tails, values = graph.edge_rows()
-    columns = [[str(graph.names[row]) for row in rows.tolist()] for rows in (heads, tails)]
-    if values is not None:
-        columns.append(values.tolist())
+    names = np.array(_spelt(graph.names), dtype=object)
+    columns = [names[heads], names[tails], *([] if values is None else [values.tolist()])]
     separator = "," if ".csv" in map(str.lower, Path(path).suffixes) else "\t"
-    with replacing(path) as temporary, open_text(temporary, "wt", "utf-8") as file:
+    opener = _OPENERS.get(Path(path).suffix.lower(), open)
+    with replacing(path) as temporary, opener(temporary, "wt", encoding="utf-8") as file:
         writer = csv.writer(
             file, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n"
         )
         writer.writerow(["source", "target", "weight"][: len(columns)])
         writer.writerows(zip(*columns, strict=True))
+
+
+def _spelt(names: Names) -> Names:
+    """The names as text, refusing any that would be read back as another."""
+    texts = Names.of(map(str, names))
+    for text in texts:
+        if not text or text != text.strip() or "\n" in text or "\r" in text or "\0" in text:
+            raise InputError(
+                f"an edge list cannot hold the name {text!r}, which is empty, spans lines or has "
+                "white space at an end: rename that node"
+            )
+    return texts

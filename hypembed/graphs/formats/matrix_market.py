@@ -1,0 +1,45 @@
+"""Matrix Market files, through SciPy."""
+
+import io
+import re
+from dataclasses import replace
+
+from scipy import sparse
+
+from hypembed.errors import InputError
+from hypembed.graphs.convert import check_adjacency, from_entries
+from hypembed.graphs.edges import Edges
+from hypembed.graphs.formats.libraries import parsing
+from hypembed.graphs.graph import check_size
+from hypembed.graphs.options import ReadOptions
+from hypembed.graphs.text import line_error
+
+
+def read_matrix_market(name: str, text: str, options: ReadOptions) -> Edges:
+    """Nodes are named by row number as the file counts, from 1."""
+    from scipy.io import mminfo, mmread
+
+    content = f"{text.strip()}\n".encode()
+    with parsing(name, "Matrix Market"):
+        rows, columns, count, layout, field, _ = mminfo(io.BytesIO(content))
+        # SciPy sets memory aside for whatever the size line claims.
+        check_adjacency((rows, columns), field == "complex")
+        check_size(rows, 0)
+        if (count if layout == "coordinate" else rows * (rows - 1) // 2) > content.count(b"\n"):
+            raise InputError(
+                f"{name} has fewer lines than the entries that it claims: mend its size line, "
+                "or get the whole file"
+            )
+        _check_entries(name, content, field)
+        edges = from_entries(sparse.coo_array(mmread(io.BytesIO(content))))
+    return replace(edges, names=[str(row) for row in range(1, rows + 1)])
+
+
+def _check_entries(name: str, content: bytes, field: str) -> None:
+    """SciPy reads a number up to its first strange character, so 2,5 would become 2."""
+    strange = r"[^\d\s+-]" if field == "integer" else r"[^\d\s.eE+-]"
+    body = re.match(rb"(?:\s*+%.*\n)*+", content)
+    if found := re.compile(strange.encode()).search(content, body.end() if body else 0):
+        number = content.count(b"\n", 0, found.start()) + 1
+        problem = f"{found[0].decode('latin-1')!r} has no place among {field} entries"
+        raise line_error(name, number, f"{problem}: write plain numbers between spaces")

@@ -1,0 +1,49 @@
+"""Distinct names for nodes whose labels may repeat or be missing."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hypembed.errors import InputError, warn
+
+
+def distinct_names(name: str, labels: Sequence[str | None], stand_ins: Sequence[str]) -> list[str]:
+    """A label stays with its first bearer, and later ones get `~2`, `~3` and so on after it.
+
+    A node with no label gets its stand-in, numbered likewise if a label is spelt so.
+    """
+    names = list(labels)
+    first = {label: row for row, label in reversed(list(enumerate(labels))) if label}
+    taken, copies = set(first), Counter[str]()
+    renamed = []
+    for row, label in enumerate(labels):
+        if label and first[label] == row:
+            continue
+        stem = chosen = label or stand_ins[row]
+        while chosen in taken:
+            copies[stem] += 1
+            chosen = f"{stem}~{copies[stem] + 1}"
+        taken.add(chosen)
+        names[row] = chosen
+        renamed += [chosen] * bool(label)
+    if renamed:
+        warn(
+            f"{name}: labels repeat, so {len(renamed):,} of the nodes got a number, as in "
+            f"{renamed[0]!r}: give each its own label to choose their names"
+        )
+    return [str(chosen) for chosen in names]
+
+
+def names_from(name: str, nodes: Mapping[Any, Mapping[str, Any]], attribute: str) -> list[str]:
+    """The nodes' names as text, from one of their attributes or from their ids."""
+    ids = [str(node) for node in nodes]
+    if attribute == "id":
+        return distinct_names(name, ids, ids)
+    labels = [data.get(attribute) for data in nodes.values()]
+    if all(label is None for label in labels):
+        known = ["id", *sorted({key for data in nodes.values() for key in data} - {"id"})]
+        raise InputError(
+            f"no node of {name} has the attribute {attribute!r}: "
+            f"give --node-names one of {known[:9]}"
+        )
+    return distinct_names(name, [None if label is None else str(label) for label in labels], ids)

@@ -1,0 +1,41 @@
+"""OBO ontologies, through obonet."""
+
+import io
+
+from hypembed.errors import InputError
+from hypembed.graphs.edges import Edges
+from hypembed.graphs.formats.libraries import parsing
+from hypembed.graphs.formats.naming import names_from
+from hypembed.graphs.options import ReadOptions
+
+
+def read_obo(name: str, text: str, options: ReadOptions) -> Edges:
+    """Edges run from a term to its parents. Obsolete terms are left out."""
+    with parsing(name, "OBO"):
+        import obonet
+
+        graph = obonet.read_obo(io.StringIO(_regular(text)))
+    if not graph:
+        raise InputError(f"{name} holds no [Term]: mend it, or name its format with --format")
+    relations, present = options.relations or ["is_a"], {key for *_, key in graph.edges}
+    if not present.intersection(relations) or (options.relations and set(relations) - present):
+        raise InputError(
+            f"{name} has no relation {min(set(relations) - present)!r}: "
+            f"give --relations some of {sorted(present)[:12]}"
+        )
+    rows = {term: row for row, term in enumerate(graph)}
+    edges = [(rows[head], rows[tail]) for head, tail, key in graph.edges if key in relations]
+    attribute = options.node_names or "id"
+    return Edges(
+        names_from(name, graph.nodes, attribute),
+        [head for head, _ in edges],
+        [tail for _, tail in edges],
+        directed=True,
+        choices={"node_names": attribute, "relations": relations},
+    )
+
+
+def _regular(text: str) -> str:
+    """obonet parts stanzas by blank lines alone, and logs a complaint if the header has no name."""
+    lines = filter(None, map(str.strip, text.split("\n")))
+    return "\n".join(["ontology: unnamed", *("\n" * line.startswith("[") + line for line in lines)])

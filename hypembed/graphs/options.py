@@ -1,0 +1,92 @@
+"""How a graph is asked to be read, how it was, and what of that a model remembers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from hypembed.results import Result
+
+# These decide which graph a source holds. The others only describe one file's layout.
+_REMEMBERED = ("reverse", "closure", "columns", "node_names", "relations")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The options that `read_graph` documents, checked. None leaves the choice to the reader."""
+
+    directed: bool | None = None
+    weights: str | None = None
+    reverse: bool | None = None
+    closure: bool | None = None
+    format: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    comments: str | None = None
+    header: bool | None = None
+    columns: list[str] | None = None
+    node_names: str | None = None
+    relations: list[str] | None = None
+
+    @property
+    def weighted(self) -> bool:
+        return self.weights != "ignore"
+
+    def given(self) -> dict[str, Any]:
+        return {option: value for option, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class ReadAs(Result):
+    """What a read took, under the names of `read_graph`'s options; None where one has no part.
+
+    Attributes:
+        title_lines: The numbers of the lines that were skipped as a title.
+        given: The options that the caller gave. The reader chose the rest.
+    """
+
+    format: str
+    directed: bool
+    weights: str
+    reverse: bool = False
+    closure: bool = False
+    encoding: str | None = None
+    separator: str | None = None
+    comments: str | None = None
+    header: bool | None = None
+    columns: list[str] | None = None
+    node_names: str | None = None
+    relations: list[str] | None = None
+    title_lines: list[int] = field(default_factory=list)
+    given: dict[str, Any] = field(default_factory=dict)
+
+    def remembered(self) -> dict[str, Any]:
+        """The options that a model keeps in its settings, as `read_with`."""
+        return {option: self.given[option] for option in _REMEMBERED if self.given.get(option)}
+
+    def __str__(self) -> str:
+        parts = [
+            self.format,
+            self.separator and f"separator {self.separator}",
+            self.title_lines and f"title on line {', '.join(map(str, self.title_lines))}",
+            self.header is not None and ("header" if self.header else "no header"),
+            self.columns and f"columns {','.join(self.columns)}",
+            self.node_names and f"names from {self.node_names}",
+            self.relations and f"relations {','.join(self.relations)}",
+            "directed" if self.directed else "undirected",
+            self.reverse and "reversed",
+            self.closure and "closure",
+            "no weights" if self.weights == "ignore" else f"weights as {self.weights}s",
+        ]
+        return ", ".join(part for part in parts if isinstance(part, str))
+
+
+def trained_options(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of `read_graph` that read a graph as it was for the model with these settings."""
+    if "weights" not in settings:
+        return {}
+    kept = settings.get("read_with") or {}
+    return {
+        "directed": settings.get("directed"),
+        "weights": settings["weights"] or "ignore",
+        **{option: kept[option] for option in _REMEMBERED if option in kept},
+    }
