@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,6 +46,21 @@ def check_outputs(outputs: Iterable[PathLike], *, inputs: Iterable[PathLike | No
         if Path(path).resolve() in taken:
             raise InputError(f"{path} is named twice, and would be overwritten: choose another")
         taken.add(Path(path).resolve())
+
+
+def writable_folder(folder: PathLike) -> Path:
+    """Make the folder if it is missing, and refuse one that takes no file."""
+    path = Path(folder).expanduser().absolute()
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=path, buffering=0) as trial:
+            trial.write(b"0")
+    except OSError as error:
+        cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(
+            f"cannot write in {folder} ({cause}): name a folder that can be written"
+        ) from None
+    return path
 
 
 @contextmanager

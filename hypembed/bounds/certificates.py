@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
 from hypembed.bounds.kl import kl_inverse
 from hypembed.bounds.model_witness import occupied
 from hypembed.bounds.numerics import rounded_up
@@ -15,6 +14,7 @@ from hypembed.bounds.setting import check_tuple_loss, dissimilarity_range
 from hypembed.bounds.wording import upper
 from hypembed.embedding import Embedding, Placement
 from hypembed.errors import InputError, check_choice, check_count, check_fraction
+from hypembed.evaluation.risk import total_loss
 from hypembed.graphs import GraphLike
 from hypembed.problem import Problem
 from hypembed.progress import progress_bar
@@ -108,7 +108,7 @@ def certify(
     with progress_bar("hold-out", count, progress) as advance:
         for start in range(0, count, step):
             sample = problem.draw(min(step, count - start), generator)
-            total += _total_loss(model, problem, sample)
+            total += total_loss(model, problem.loss, sample)
             advance(len(sample))
     return _certificate(model, problem, "holdout", total / count, count, extremes, delta, log_odds)
 
@@ -124,11 +124,10 @@ def _from_training(
     _check_fixed_in_advance(model, problem)
     sample, extremes = model.sample, _extremes(model.space, problem)
     choices = _BITS_TRIED if bits is None else (check_count("bits", bits, most=48),)
-    blocks = np.array_split(sample, -(-len(sample) // _tuples_at_a_time(model, problem)))
 
     def certify_at(depth: int) -> Certificate:
         rounded = quantised(model, depth)
-        mean = sum(_total_loss(rounded, problem, block) for block in blocks) / len(sample)
+        mean = total_loss(rounded, problem.loss, sample) / len(sample)
         log_count = len(model) * model.space.dimension * depth * math.log(2)
         cost = log_odds + log_count + math.log(len(choices))
         result = _certificate(
@@ -167,13 +166,6 @@ def quantised(model: Embedding, bits: int) -> Embedding:
 
 def _tuples_at_a_time(model: Placement, problem: Problem) -> int:
     return max(1, _COORDINATES_AT_A_TIME // ((1 + problem.law.negatives) * model.space.width))
-
-
-def _total_loss(model: Placement, problem: Problem, sample: Integers) -> float:
-    values: Floats = model.dissimilarities(sample[..., 0], sample[..., 1])
-    if problem.loss.squared and model.space.has_distance:
-        values = values**2
-    return float(problem.loss.value(values[:, 0], values[:, 1:]).sum())
 
 
 def _extremes(space: Space, problem: Problem) -> tuple[float, float]:

@@ -14,6 +14,7 @@ from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count, check_fraction
 from hypembed.evaluation.blocks import aligned, map_blocks, read_like
 from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs.splits import joined_pairs
 
 # `split_edges` draws from the seed itself.
 _SCORING_STREAM = (0x6C696E6B,)
@@ -29,6 +30,7 @@ def certify_links(
     delta: float = 0.05,
     candidates: int = 1,
     seed: int = 0,
+    threads: int | None = None,
     progress: bool | None = None,
 ) -> Certificate:
     """Bound the share of unscored links that the model misses, by its misses on scored ones.
@@ -51,6 +53,7 @@ def certify_links(
         delta: The chance, over that draw, that the bound may fail.
         candidates: How many models, or values of `top`, were compared, if this is the best.
         seed: Fixes the half that is scored.
+        threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
     delta, top = check_fraction("delta", delta), check_count("top", top)
@@ -64,7 +67,7 @@ def certify_links(
         remaining, others = links - links // 2, "other held-out links"
     else:
         remaining, others = check_count("unseen", unseen), "links that they were drawn from among"
-    missed = _missed(model, known, test.with_edges(scored[link_of_edge]), top, progress)
+    missed = _missed(model, known, test.with_edges(scored[link_of_edge]), top, threads, progress)
     errors, count = len(np.unique(link_of_edge[scored[link_of_edge]][missed])), int(scored.sum())
     share = holdout_bound(errors, count, remaining, delta, log_prior=log_prior)
     guarantee = (
@@ -84,15 +87,19 @@ def _links(test: Graph, known: Graph) -> tuple[Integers, int]:
     heads, tails = test.heads, test.tails
     if (known.find_edges(heads, tails) >= 0).any() or (known.find_edges(tails, heads) >= 0).any():
         raise InputError("some held-out links were trained on: give two graphs that share no pair")
-    keys = np.minimum(heads, tails).astype(np.int64) * test.node_count + np.maximum(heads, tails)
-    pairs, link_of_edge = np.unique(keys, return_inverse=True)
+    pairs, link_of_edge = joined_pairs(test)
     if len(pairs) < 2:
         raise InputError("a certificate needs at least two held-out links: hold more out")
     return link_of_edge, len(pairs)
 
 
 def _missed(
-    model: Placement, known: Graph, scored: Graph, top: int, progress: bool | None
+    model: Placement,
+    known: Graph,
+    scored: Graph,
+    top: int,
+    threads: int | None,
+    progress: bool | None,
 ) -> NDArray[np.bool_]:
     """For each ordered edge, whether `top` rivals or more are at least as near as its tail."""
 
@@ -105,5 +112,5 @@ def _missed(
         return found
 
     heads = np.flatnonzero(np.diff(scored.offsets))
-    blocks = map_blocks(misses, model, heads, "links", None, progress)
+    blocks = map_blocks(misses, model, heads, "links", threads, progress)
     return np.concatenate([row for block in blocks for row in block])

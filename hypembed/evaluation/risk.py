@@ -62,9 +62,9 @@ def expected_risk(
 
 def total_loss(model: Placement, loss: Loss, sample: Integers) -> float:
     """The sum of the loss over tuples of shape (M, 1 + K, 2)."""
-    blocks = np.array_split(sample, -(-sample.size * model.space.width // (4 * _ENTRIES_A_BLOCK)))
+    count = -(-sample.size * model.space.width // (4 * _ENTRIES_A_BLOCK))
     sums = []
-    for block in blocks:
+    for block in np.array_split(sample, min(count, len(sample))):
         values = model.dissimilarities(block[..., 0], block[..., 1])
         if loss.squared and model.space.has_distance:
             values = values**2

@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from hypembed.errors import check_count, check_positive
-from hypembed.files import PathLike
+from hypembed.files import PathLike, writable_folder
 from hypembed.graphs import Graph, GraphLike, as_graph
 from hypembed.graphs.signs import graph_signs
 from hypembed.graphs.splits import merged
@@ -27,7 +27,6 @@ from hypembed.study.protocols import (
     gather_edges,
     problem_options,
 )
-from hypembed.study.run_store import _writable_folder as make_folder
 from hypembed.study.sweep import Sweep
 from hypembed.study.tables import Outcomes, baseline_rows, merits, space_rows
 from hypembed.study.trial import Edges, Plan, Trial
@@ -136,7 +135,7 @@ def compare(
 
 def _write_splits(edges: Edges, plan: Plan, seeds: list[int], folder: Path) -> None:
     for seed in seeds:
-        TRIALS[plan.protocol](edges, plan, seed).write(make_folder(folder / f"seed-{seed}"))
+        TRIALS[plan.protocol](edges, plan, seed).write(writable_folder(folder / f"seed-{seed}"))
 
 
 def _run(sweep: Sweep, plan: Plan, entries: list[Entry], seeds: list[int]) -> list[Outcomes]:

@@ -100,6 +100,7 @@ class LinkTrial(EdgeTrial):
             delta=DELTA,
             candidates=candidates,
             seed=self.seed,
+            threads=1,
             progress=False,
         )
         return Guarantee.of("miss rate", proof)

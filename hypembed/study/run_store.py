@@ -2,13 +2,12 @@
 
 import inspect
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from hypembed.errors import InputError
-from hypembed.files import PathLike, replacing
+from hypembed.files import PathLike, replacing, writable_folder
 from hypembed.graphs.graph import Graph
 from hypembed.study.run_format import Run, decode_run, digest
 from hypembed.version import __version__
@@ -19,7 +18,7 @@ class RunStore:
 
     def __init__(self, folder: PathLike, shared: Any) -> None:
         self._shared = digest(_without_graphs(shared), "what the runs share, or a node's name,")
-        self.folder = _writable_folder(folder)
+        self.folder = writable_folder(folder)
 
     def path(self, function: Callable[..., Any], task_digest: str) -> Path:
         key = digest([__version__, _name(function), self._shared, task_digest], "a key")
@@ -42,20 +41,6 @@ class RunStore:
     def write(self, path: Path, content: bytes) -> None:
         with replacing(path) as temporary:
             temporary.write_bytes(content)
-
-
-def _writable_folder(folder: PathLike) -> Path:
-    path = Path(folder).expanduser().absolute()
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=path, buffering=0) as trial:
-            trial.write(b"0")
-    except OSError as error:
-        cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(
-            f"cannot store runs in {folder} ({cause}): name a folder that can be written"
-        ) from None
-    return path
 
 
 def _name(function: Callable[..., Any]) -> str:
