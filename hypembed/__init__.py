@@ -28,10 +28,13 @@ if TYPE_CHECKING:
     from hypembed.graphs import read_graph as read_graph
     from hypembed.graphs.splits import split_edges as split_edges
     from hypembed.graphs.statistics import describe as describe
+    from hypembed.importing import import_vectors as import_vectors
     from hypembed.losses import Loss as Loss
     from hypembed.problem import Problem as Problem
     from hypembed.report.bounds import plot_bounds as plot_bounds
     from hypembed.report.gnn import plot_gaps as plot_gaps
+    from hypembed.report.page import write_report as write_report
+    from hypembed.report.plotting import plot as plot
     from hypembed.spaces import Euclidean as Euclidean
     from hypembed.spaces import InnerProduct as InnerProduct
     from hypembed.spaces import Lorentz as Lorentz
@@ -40,6 +43,8 @@ if TYPE_CHECKING:
     from hypembed.storage import load as load
     from hypembed.storage import save as save
     from hypembed.study.comparison import compare as compare
+    from hypembed.study.sweep import Sweep as Sweep
+    from hypembed.training.extending import extend as extend
     from hypembed.training.fitting import fit as fit
     from hypembed.trees import TreeEmbedding as TreeEmbedding
     from hypembed.trees import embed_tree as embed_tree
@@ -56,6 +61,7 @@ _HOMES = {
     "Problem": "problem",
     "Space": "spaces",
     "Sphere": "spaces",
+    "Sweep": "study.sweep",
     "TreeEmbedding": "trees",
     "bayes_risk": "evaluation.risk",
     "bound": "bounds",
@@ -69,11 +75,14 @@ _HOMES = {
     "evaluate": "evaluation.ranking",
     "expected_risk": "evaluation.risk",
     "export": "exporting",
+    "extend": "training.extending",
     "fit": "training.fitting",
+    "import_vectors": "importing",
     "largest_radius": "bounds",
     "learn_tree": "trees",
     "load": "storage",
     "nearest_neighbors": "evaluation.neighbors",
+    "plot": "report.plotting",
     "plot_bounds": "report.bounds",
     "plot_gaps": "report.gnn",
     "read_graph": "graphs",
@@ -81,6 +90,7 @@ _HOMES = {
     "save": "storage",
     "score_tree": "trees",
     "split_edges": "graphs.splits",
+    "write_report": "report.page",
 }
 _SUBMODULES = ("bounds", "gnn", "nn", "trees")
 

@@ -3,6 +3,7 @@
 Commands import the library inside their functions, so that `--help` answers at once.
 """
 
+import shlex
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,7 +11,19 @@ from typing import Annotated
 
 import typer
 
-from hypembed.cli import bounds, certify, compare, embed, gnn, graphs, models, tree
+from hypembed.cli import (
+    bounds,
+    certify,
+    compare,
+    embed,
+    extend,
+    gnn,
+    graphs,
+    importing,
+    models,
+    plot,
+    tree,
+)
 from hypembed.cli.groups import with_option_groups
 from hypembed.cli.output import note, say
 from hypembed.errors import InputError
@@ -29,9 +42,12 @@ for command in (
     graphs.info,
     graphs.split,
     embed.embed,
+    extend.extend,
     models.evaluate,
     models.neighbors,
+    plot.plot,
     models.export,
+    importing.import_,
     compare.compare,
     tree.tree,
     bounds.bound,
@@ -40,7 +56,7 @@ for command in (
     certify.certify,
     gnn.gnn,
 ):
-    app.command()(with_option_groups(command))
+    app.command(command.__name__.removesuffix("_"))(with_option_groups(command))
 
 
 def _print_version(asked: bool) -> None:
@@ -60,10 +76,12 @@ def _global_options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. A user's mistake ends it with one message and exit status 1."""
+    words = sys.argv[1:] if arguments is None else arguments
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
         try:
-            app(args=arguments, prog_name="hypembed")
+            # A report repeats the line that made it.
+            app(args=words, prog_name="hypembed", obj=shlex.join(["hypembed", *words]))
         except InputError as error:
             note(f"error: {error}")
             sys.exit(1)
