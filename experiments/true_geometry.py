@@ -1,0 +1,84 @@
+"""Does `compare` find the geometry that a graph was drawn from, and none in a random graph?
+
+Each graph has 400 nodes and a mean degree from 10 to 15. It joins the nearest pairs of points that
+are spread evenly over a flat disc, the whole sphere or a hyperbolic disc of radius 8, or else it
+is Erdős and Rényi's. Each goes through `compare --spaces E2,H2,S2` with its defaults.
+"""
+
+import harness
+import numpy as np
+
+import hypembed as he
+from hypembed.report.figures import new_figure
+
+SPACES = ("E2", "H2", "S2")
+SOURCES = {"plane": "E2", "hyperbolic disc": "H2", "sphere": "S2", "Erdős–Rényi": "none"}  # noqa: RUF001
+HYPERBOLIC_RADIUS = 8
+
+
+def draw_points(space, count, generator):
+    """Evenly by area, which grows as r², cosh r - 1 or 1 - cos r."""
+    areas, angles = generator.random(count), generator.uniform(0, 2 * np.pi, count)
+    radii = {
+        "E": np.sqrt(areas),
+        "H": np.arccosh(1 + areas * (np.cosh(HYPERBOLIC_RADIUS) - 1)),
+        "S": np.arccos(1 - 2 * areas),
+    }[space.factors[0].letter]
+    return space.from_tangent(radii[:, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1))
+
+
+def draw_graph(truth, count, generator):
+    heads, tails = np.triu_indices(count, 1)
+    if truth == "none":
+        distances = generator.random(len(heads))
+    else:
+        space = he.Space(f"{truth}@1")
+        points = draw_points(space, count, generator)
+        distances = space.distance(points[heads], points[tails])
+    joined = np.argsort(distances)[: round(generator.uniform(10, 15) * count / 2)]
+    return he.Graph.from_rows(range(count), heads[joined], tails[joined])
+
+
+def measure(_, task):
+    truth = SOURCES[task["source"]]
+    generator = np.random.default_rng([task["draw"], list(SOURCES).index(task["source"])])
+    graph = draw_graph(truth, task["nodes"], generator)
+    found = he.compare(graph, SPACES, threads=1, progress=False, **task["effort"])
+    answer = found.best if found.above_baselines else "none"
+    return {
+        "answer": answer,
+        "right": answer == truth,
+        **{row.space: row.score for row in found.results},
+        "degree": found.baselines[0].score,
+        "gromov_mean": found.signs.gromov_mean,
+    }
+
+
+def draw_figure(runs):
+    figure, columns = new_figure(9, 2.8), [*SPACES, "degree"]
+    for axes, (source, draws) in zip(
+        figure.subplots(1, len(SOURCES)), runs.groupby("source", sort=False), strict=True
+    ):
+        axes.plot(columns, draws[columns].T, color="C0", alpha=0.45, marker="o", markersize=3)
+        axes.set(title=f"{source}: {draws.right.sum()} of {len(draws)} right", ylim=(0, None))
+        axes.title.set_fontsize("medium")
+    figure.supylabel("MAP of held-out links", fontsize="medium")
+    return figure
+
+
+def main(arguments=None):
+    flags = harness.parser(__doc__)
+    flags.add_argument("--first", type=int, default=0, help="number of the first draw")
+    options = harness.parse(flags, arguments)
+    nodes, draws, effort = (100, 1, {"seeds": 2, "epochs": 10}) if options.quick else (400, 10, {})
+    tasks = [
+        {"source": source, "draw": options.first + draw, "nodes": nodes, "effort": effort}
+        for draw in range(draws)
+        for source in SOURCES
+    ]
+    runs = harness.run(options, measure, None, tasks, "graphs").drop(columns=["nodes", "effort"])
+    harness.write(options, "true-geometry", runs, draw_figure(runs))
+
+
+if __name__ == "__main__":
+    main()
