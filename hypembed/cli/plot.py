@@ -17,6 +17,9 @@ def plot(
     ] = None,
     *,
     out: Annotated[Path, Option(help="A .png, .svg or .pdf file.")],
+    beside: Annotated[
+        Path | None, Option(metavar="MODEL", help="A second model of the same nodes, to draw too.")
+    ] = None,
     center: Annotated[
         str | None, Option(metavar="NODE", help="Move this node to the middle, by an isometry.")
     ] = None,
@@ -31,8 +34,9 @@ def plot(
     import hypembed
     from hypembed.report.figures import check_figure_path
 
-    check_outputs([out], inputs=[model, graph])
+    check_outputs([out], inputs=[model, graph, beside])
     check_figure_path(out)
     embedding = hypembed.load(model)
     edges = None if graph is None else reading.as_trained(embedding.settings).read(graph)
-    hypembed.plot(embedding, edges, out, center=center, labels=labels, exact=exact)
+    other = None if beside is None else hypembed.load(beside)
+    hypembed.plot(embedding, edges, out, beside=other, center=center, labels=labels, exact=exact)

@@ -18,8 +18,8 @@ from hypembed.spaces import Factor
 _REACH, _WITHIN_REACH = 3.3, 0.95
 # A picture that would be rescaled by a factor between these is left as it is.
 _LEAST_SHRINK, _MOST_SHRINK = 0.4, 1.25
-# Directions are crowded if they fall in fewer than this share of the sectors that they could fill.
-_SECTORS, _CROWDED = 360, 0.3
+# Directions are crowded if their bulk falls in under this share of the sectors that it could fill.
+_SECTORS, _BULK, _CROWDED = 360, 0.9, 0.3
 _FANNING = 0.85
 _NEAR, _RINGS = 20, 4
 
@@ -43,7 +43,7 @@ def disk_panel(factor: Factor, polar: Polar, centre: str, *, exact: bool, close_
             sentences.append(f"Distances from the centre are {change}; the rings give true ones.")
         if _is_crowded(angles):
             angles = _fanned(angles, np.argsort(angles) if order is None else order, weights)
-            sentences.append("Crowded directions are fanned out, in their true order.")
+            sentences.append("Crowded directions are fanned out, keeping their order.")
     unit = 2 * shrink * factor.scale
     places = np.tanh(distances / unit) * np.exp(1j * angles)
     step = round_step(_REACH * unit / 2 / (_RINGS - 1))
@@ -86,8 +86,10 @@ def _sectors(angles: Floats, count: int) -> Integers:
 
 
 def _is_crowded(angles: Floats) -> bool:
-    filled = np.count_nonzero(_sectors(angles, _SECTORS))
-    return bool(filled < _CROWDED * min(len(angles), _SECTORS))
+    # Among many nodes, a few strays would reach every sector.
+    held = np.cumsum(np.sort(_sectors(angles, _SECTORS))[::-1])
+    filled = 1 + np.searchsorted(held, _BULK * len(angles))
+    return bool(filled < _CROWDED * _BULK * min(len(angles), _SECTORS))
 
 
 def _fanned(angles: Floats, order: Integers, weights: Floats) -> Floats:

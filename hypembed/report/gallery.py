@@ -53,10 +53,8 @@ def make_gallery(comparison: Comparison, spaces: Sequence[str]) -> Gallery:
 
 def _picture(panel: Panel, skeleton: Skeleton, names: Names) -> dict[str, Any]:
     numbers = {row: number for number, row in enumerate(skeleton.rows.tolist())}
-    candidates = skeleton.rows[:_CANDIDATES].tolist()
-    labels = place_labels(
-        panel, candidates, lambda row: short_name(names[row]), _FONT_SIZE, _LABELS
-    )
+    texts = ((row, short_name(names[row])) for row in skeleton.rows[:_CANDIDATES].tolist())
+    labels = place_labels(panel, texts, _FONT_SIZE, _LABELS)
     width, height = (round(2 * _GRAIN * (half + MARGIN - 1)) for half in (1, panel.height))
     places = _whole(panel.places).tolist()
     return {

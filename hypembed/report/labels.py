@@ -1,7 +1,7 @@
 """Choosing a few names, and places for them at which none covers another."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -37,9 +37,9 @@ def short_name(name: Name) -> str:
 
 
 def place_labels(
-    panel: Panel, rows: Iterable[int], text_of: Callable[[int], str], size: float, count: int
+    panel: Panel, texts: Iterable[tuple[int, str]], size: float, count: int
 ) -> list[Label]:
-    """Up to `count` labels of font size `size`, for the earliest of `rows` that there is room for.
+    """Up to `count` labels of font size `size`, for the first of the rows' `texts` that fit.
 
     Each goes on the side of its node where it hides the fewest others.
     """
@@ -47,10 +47,10 @@ def place_labels(
     taken = [_box(place, size * _width(text), size) for place, text in panel.marks]
     nodes = np.stack([panel.places.real, panel.places.imag], axis=1)
     labels: list[Label] = []
-    for row in rows:
+    for row, text in texts:
         if len(labels) == count:
             break
-        point, text = complex(panel.places[row]), text_of(row)
+        point = complex(panel.places[row])
         dot = _box(point, size * _DOT, size * _DOT)
         hidden = panel.behind is not None and panel.behind[row]
         if hidden or (labels and dot.count_overlaps(taken)):

@@ -1,44 +1,30 @@
-"""One embedding as a figure."""
+"""Models as a figure: which panels, edges and names it shows."""
 
-import math
-import textwrap
-from collections.abc import Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 import numpy as np
 from matplotlib import rc_context
-from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
-from matplotlib.path import Path
 
 from hypembed.arrays import Integers
 from hypembed.embedding import Embedding, nearest_in_row
 from hypembed.errors import InputError, check_count
 from hypembed.evaluation.blocks import aligned, read_like
 from hypembed.files import PathLike
-from hypembed.graphs import GraphLike
+from hypembed.graphs import Graph, GraphLike
 from hypembed.names import Name
 from hypembed.report.figures import check_figure_path, save_figure
-from hypembed.report.fonts import Lettering
-from hypembed.report.labels import MARGIN, Label, place_labels, short_name
-from hypembed.report.panels import Panel
+from hypembed.report.labels import short_name
 from hypembed.report.projection import project
-from hypembed.report.scenes import FAINT, INK, MUTED, dots, strokes
+from hypembed.report.sheet import Scene, draw_sheet
 from hypembed.report.skeleton import Skeleton
 from hypembed.spaces import Lorentz
 from hypembed.storage import Model
 from hypembed.trees.embedding import TreeEmbedding
-from hypembed.trees.motions import Complexes
 
-_MOST_PANELS, _MOST_COLUMNS, _MOST_EDGES, _MOST_LABELS = 12, 3, 10_000, 200
-# Past this many, an SVG or a PDF holds the dots and edges as one image.
-_MOST_VECTOR_MARKS = 6000
+_MOST_PANELS, _MOST_EDGES, _MOST_LABELS = 12, 10_000, 200
 _CANDIDATES_A_LABEL, _NEIGHBOURS = 8, 300
-# In inches: a panel's side when it is alone and in company, the title's room, and a line's.
-_ALONE, _IN_COMPANY, _HEADING, _LINE = 6.4, 4.8, 0.4, 0.16
-_FONT_SIZE, _CHARACTERS_AN_INCH = 8.0, 15.5
 
 
 def plot(
@@ -46,6 +32,7 @@ def plot(
     graph: GraphLike | None = None,
     path: PathLike | None = None,
     *,
+    beside: Model | None = None,
     center: Name | None = None,
     labels: int = 16,
     exact: bool = False,
@@ -56,34 +43,23 @@ def plot(
         model: An embedding, or a tree's.
         graph: Gives the edges, the colours and the nodes worth naming. A tree has its own.
         path: A .png, .svg or .pdf file to save the figure to.
+        beside: A second model of the same nodes, to draw next to the first.
         center: The node to move to the middle, by an isometry.
         labels: The most nodes to name in a panel.
         exact: Draw the Poincaré disk as it is, even if that leaves every node on the rim.
     """
-    if not isinstance(model, Embedding | TreeEmbedding) or not len(model):
-        raise InputError("plot takes a model with at least one node: `load` reads a saved one")
+    models = [model] if beside is None else [model, beside]
+    _check_models(models)
     if path is not None:
         check_figure_path(path)
     count = check_count("labels", labels, least=0, most=_MOST_LABELS)
-    row = None if center is None else model.names.row(center)
-    near = _neighbourhood(model, row)
-    skeleton, lettering = _skeleton(model, graph), Lettering()
-    candidates = _worth_naming(model, skeleton, near, count)
-    skeleton = skeleton.around(near).thinned(len(model), _MOST_EDGES)
-    panels = list(islice(project(model, row, exact=exact), _MOST_PANELS))
-    captions = [lettering.spell(panel.describe(edges=len(skeleton.edges) > 0)) for panel in panels]
-    figure, cells, side = _lay_out(model, panels, captions, _footnote(model, skeleton), lettering)
-
-    def text_of(row: int) -> str:
-        return lettering.spell(short_name(model.names[row]))
-
-    # The panel's units in one typographic point.
-    point = 2 * MARGIN / side / 72
-    for axes, panel in zip(cells, panels, strict=True):
-        _draw_panel(axes, panel, skeleton, point)
-        named = place_labels(panel, candidates, text_of, _FONT_SIZE * point, count)
-        _draw_labels(axes, panel, named, lettering)
-    lettering.warn_of_missing()
+    edges = None if graph is None else read_like(model, graph)
+    each = (_scenes(one, edges, center, count, exact) for one in models)
+    scenes = list(islice(chain.from_iterable(each), _MOST_PANELS))
+    spaces = " and in ".join(short_name(one.space) for one in models)
+    figure = draw_sheet(
+        f"{len(model):,} nodes in {spaces}", scenes, _footnote(models, scenes), count
+    )
     if path is not None:
         # Names can then be searched for in an SVG and a PDF.
         with rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}):
@@ -91,9 +67,30 @@ def plot(
     return figure
 
 
-def _skeleton(model: Model, graph: GraphLike | None) -> Skeleton:
+def _check_models(models: Sequence[Model]) -> None:
+    if not all(isinstance(one, Embedding | TreeEmbedding) and len(one) for one in models):
+        raise InputError("plot takes a model with at least one node: `load` reads a saved one")
+    # A file gives back as text the names that networkx gave as numbers.
+    if len({frozenset(map(str, one.names)) for one in models}) > 1:
+        raise InputError("the two models have different nodes: draw each in a figure of its own")
+
+
+def _scenes(
+    model: Model, graph: Graph | None, center: Name | None, labels: int, exact: bool
+) -> Iterator[Scene]:
+    row = None if center is None else model.names.row(center)
+    skeleton, near = _skeleton(model, graph), _neighbourhood(model, row)
+    names = {one: model.names[one] for one in _worth_naming(model, skeleton, near, labels)}
+    skeleton = skeleton.around(near).thinned(len(model), _MOST_EDGES)
+    factors = len(model.space.factors)
+    for at, panel in enumerate(project(model, row, exact=exact), 1):
+        title = f"{panel.title} (factor {at} of {factors})" if factors > 1 else panel.title
+        yield Scene(title, panel, skeleton, names)
+
+
+def _skeleton(model: Model, graph: Graph | None) -> Skeleton:
     if graph is not None:
-        return Skeleton.of(aligned(read_like(model, graph), model))
+        return Skeleton.of(aligned(graph, model))
     if isinstance(model, TreeEmbedding):
         return Skeleton.of(model.tree.graph())
     return Skeleton.bare(len(model))
@@ -115,91 +112,12 @@ def _worth_naming(model: Model, skeleton: Skeleton, near: Integers, count: int) 
         # With no graph to ask, the general nodes are the ones near the origin.
         rows = np.argsort(model.space.radii(model.points).sum(axis=1))
     ordered = np.concatenate([near[: count + 1], rows[: _CANDIDATES_A_LABEL * count]])
-    return list(dict.fromkeys(ordered.tolist()))
+    return [int(row) for row in ordered]
 
 
-def _footnote(model: Model, skeleton: Skeleton) -> str:
-    factors = len(model.space.factors)
-    note = skeleton.describe()
-    if factors > _MOST_PANELS:
-        note += f" These are the first {_MOST_PANELS} of {factors:,} factors."
-    return note.strip()
-
-
-def _lay_out(
-    model: Model, panels: Sequence[Panel], captions: list[str], footnote: str, lettering: Lettering
-) -> tuple[Figure, list[Axes], float]:
-    """A figure with its words, axes for each panel, and their width in inches.
-
-    Sizes are fixed here and not by a layout engine, so that labels can be fitted before drawing.
-    """
-    alone = len(panels) == 1
-    side = _ALONE if alone else _IN_COMPANY
-    rows = math.ceil(len(panels) / _MOST_COLUMNS)
-    columns = math.ceil(len(panels) / rows)
-    if alone:
-        captions, footnote = [f"{captions[0]} {footnote}"], ""
-    blocks = [textwrap.wrap(text, round(side * _CHARACTERS_AN_INCH)) for text in captions]
-    ending = textwrap.wrap(footnote, round(columns * side * _CHARACTERS_AN_INCH))
-    reach = max(panel.height for panel in panels) + MARGIN - 1
-    picture = side * reach / MARGIN
-    cell = picture + _LINE * (max(map(len, blocks)) + 1)
-    figure = Figure(figsize=(columns * side, _HEADING + rows * cell + _LINE * (len(ending) + 0.2)))
-    width, height = figure.get_size_inches()
-
-    def write(left: float, top: float, lines: list[str], **style: Any) -> None:
-        style = {"size": _FONT_SIZE, "color": MUTED, "family": lettering.families, **style}
-        place = ((left + 0.2) / width, 1 - top / height)
-        figure.text(*place, "\n".join(lines), va="top", linespacing=1.4, parse_math=False, **style)
-
-    write(0, 0.16, [f"{len(model):,} nodes in {short_name(model.space)}"], size=12, color=INK)
-    write(0, _HEADING + rows * cell - _LINE / 2, ending)
-    cells = []
-    for at, (panel, block) in enumerate(zip(panels, blocks, strict=True)):
-        left, top = at % columns * side, _HEADING + at // columns * cell
-        box = (left / width, 1 - (top + picture) / height, side / width, picture / height)
-        cells.append(figure.add_axes(box, xlim=(-MARGIN, MARGIN), ylim=(-reach, reach)))
-        write(left, top + picture, block)
-        if not alone:
-            write(left, top + _LINE, [panel.title], size=10, color=INK)
-    return figure, cells, side
-
-
-def _draw_panel(axes: Axes, panel: Panel, skeleton: Skeleton, point: float) -> None:
-    axes.set_axis_off()
-    dense = len(skeleton.edges) + len(panel.places) > _MOST_VECTOR_MARKS
-    _draw_curves(axes, panel.guides, edgecolors=FAINT, linewidths=0.6)
-    _draw_curves(axes, panel.outline, edgecolors=MUTED, linewidths=0.8)
-    for curves, colour, opacity, width in strokes(panel, skeleton):
-        look = {"edgecolors": colour, "alpha": opacity, "linewidths": width / point}
-        _draw_curves(axes, curves, rasterized=dense, **look)
-    for rows, radii, colour, opacity in dots(panel, skeleton):
-        look = {"color": colour, "alpha": opacity, "linewidths": 0, "rasterized": dense}
-        _draw_dots(axes, panel, rows, s=(2 * radii / point) ** 2, zorder=2, **look)
-    for place, text in panel.marks:
-        _write(axes, place, text, size=_FONT_SIZE - 1, color=MUTED)
-
-
-def _draw_labels(axes: Axes, panel: Panel, labels: list[Label], lettering: Lettering) -> None:
-    rows = np.array([label.row for label in labels], dtype=np.int64)
-    _draw_dots(axes, panel, rows, s=22, facecolors="none", edgecolors=INK, linewidths=0.8, zorder=4)
-    for _, text, place in labels:
-        _write(axes, place, text, size=_FONT_SIZE, color=INK, family=lettering.families)
-
-
-def _draw_curves(axes: Axes, curves: Complexes, **look: Any) -> None:
-    codes = np.array([Path.MOVETO, *[Path.CURVE4] * 3])
-    paths = [Path(points, codes) for points in np.stack([curves.real, curves.imag], axis=-1)]
-    axes.add_collection(PathCollection(paths, facecolors="none", **look), autolim=False)
-
-
-def _draw_dots(axes: Axes, panel: Panel, rows: Integers, **look: Any) -> None:
-    axes.scatter(panel.places[rows].real, panel.places[rows].imag, **look)
-
-
-def _write(axes: Axes, place: complex, text: str, **style: Any) -> None:
-    backing = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
-    literal: dict[str, Any] = {"parse_math": False, "usetex": False}
-    axes.text(
-        place.real, place.imag, text, ha="center", va="center", bbox=backing, **literal, **style
-    )
+def _footnote(models: Sequence[Model], scenes: Sequence[Scene]) -> str:
+    notes = list(dict.fromkeys(scene.skeleton.describe() for scene in scenes))
+    factors = sum(len(model.space.factors) for model in models)
+    if factors > len(scenes):
+        notes.append(f"These are the first {len(scenes)} of {factors:,} factors.")
+    return " ".join(notes).strip()

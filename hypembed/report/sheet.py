@@ -1,0 +1,134 @@
+"""Laying scenes out on a matplotlib figure, with their names and captions."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+
+from hypembed.arrays import Integers
+from hypembed.names import Name
+from hypembed.report.fonts import Lettering
+from hypembed.report.labels import MARGIN, Label, place_labels, short_name
+from hypembed.report.panels import Panel
+from hypembed.report.scenes import FAINT, INK, MUTED, dots, strokes
+from hypembed.report.skeleton import Skeleton
+from hypembed.trees.motions import Complexes
+
+_MOST_COLUMNS = 3
+# Past this many, an SVG or a PDF holds the dots and edges as one image.
+_MOST_VECTOR_MARKS = 6000
+# In inches: a panel's side when it is alone and in company, the title's room, and a line's.
+_ALONE, _IN_COMPANY, _HEADING, _LINE = 6.4, 4.8, 0.4, 0.16
+_FONT_SIZE, _CHARACTERS_AN_INCH = 8.0, 15.5
+
+
+class Scene(NamedTuple):
+    """`names` has the rows that are worth naming, the worthiest first."""
+
+    title: str
+    panel: Panel
+    skeleton: Skeleton
+    names: dict[int, Name]
+
+
+def draw_sheet(title: str, scenes: Sequence[Scene], footnote: str, labels: int) -> Figure:
+    """A figure with a panel for each scene, and at most `labels` names in each."""
+    lettering = Lettering()
+    figure, cells, side = _lay_out(title, scenes, footnote, lettering)
+    # The panel's units in one typographic point.
+    point = 2 * MARGIN / side / 72
+    for axes, (_, panel, skeleton, names) in zip(cells, scenes, strict=True):
+        _draw_panel(axes, panel, skeleton, point)
+        texts = ((row, lettering.spell(short_name(name))) for row, name in names.items())
+        _draw_labels(axes, panel, place_labels(panel, texts, _FONT_SIZE * point, labels), lettering)
+    lettering.warn_of_missing()
+    return figure
+
+
+def _lay_out(
+    title: str, scenes: Sequence[Scene], footnote: str, lettering: Lettering
+) -> tuple[Figure, list[Axes], float]:
+    """A figure with its words, axes for each panel, and their width in inches.
+
+    Sizes are fixed here and not by a layout engine, so that labels can be fitted before drawing.
+    """
+    alone = len(scenes) == 1
+    side = _ALONE if alone else _IN_COMPANY
+    rows = math.ceil(len(scenes) / _MOST_COLUMNS)
+    columns = math.ceil(len(scenes) / rows)
+    captions = [
+        lettering.spell(scene.panel.describe(edges=len(scene.skeleton.edges) > 0))
+        for scene in scenes
+    ]
+    if alone:
+        captions, footnote = [f"{captions[0]} {footnote}"], ""
+    blocks = [textwrap.wrap(text, round(side * _CHARACTERS_AN_INCH)) for text in captions]
+    ending = textwrap.wrap(footnote, round(columns * side * _CHARACTERS_AN_INCH))
+    reach = max(scene.panel.height for scene in scenes) + MARGIN - 1
+    picture = side * reach / MARGIN
+    cell = picture + _LINE * (max(map(len, blocks)) + 1)
+    figure = Figure(figsize=(columns * side, _HEADING + rows * cell + _LINE * (len(ending) + 0.2)))
+    width, height = figure.get_size_inches()
+
+    def write(left: float, top: float, lines: list[str], **style: Any) -> None:
+        style = {"size": _FONT_SIZE, "color": MUTED, "family": lettering.families, **style}
+        place = ((left + 0.2) / width, 1 - top / height)
+        figure.text(*place, "\n".join(lines), va="top", linespacing=1.4, parse_math=False, **style)
+
+    write(0, 0.16, [title], size=12, color=INK)
+    write(0, _HEADING + rows * cell - _LINE / 2, ending)
+    cells = []
+    for at, (scene, block) in enumerate(zip(scenes, blocks, strict=True)):
+        left, top = at % columns * side, _HEADING + at // columns * cell
+        box = (left / width, 1 - (top + picture) / height, side / width, picture / height)
+        cells.append(figure.add_axes(box, xlim=(-MARGIN, MARGIN), ylim=(-reach, reach)))
+        write(left, top + picture, block)
+        if not alone:
+            write(left, top + _LINE, [scene.title], size=10, color=INK)
+    return figure, cells, side
+
+
+def _draw_panel(axes: Axes, panel: Panel, skeleton: Skeleton, point: float) -> None:
+    axes.set_axis_off()
+    dense = len(skeleton.edges) + len(panel.places) > _MOST_VECTOR_MARKS
+    _draw_curves(axes, panel.guides, edgecolors=FAINT, linewidths=0.6)
+    _draw_curves(axes, panel.outline, edgecolors=MUTED, linewidths=0.8)
+    for curves, colour, opacity, width in strokes(panel, skeleton):
+        look = {"edgecolors": colour, "alpha": opacity, "linewidths": width / point}
+        _draw_curves(axes, curves, rasterized=dense, **look)
+    for rows, radii, colour, opacity in dots(panel, skeleton):
+        look = {"color": colour, "alpha": opacity, "linewidths": 0, "rasterized": dense}
+        _draw_dots(axes, panel, rows, s=(2 * radii / point) ** 2, zorder=2, **look)
+    for place, text in panel.marks:
+        _write(axes, place, text, size=_FONT_SIZE - 1, color=MUTED)
+
+
+def _draw_labels(axes: Axes, panel: Panel, labels: list[Label], lettering: Lettering) -> None:
+    rows = np.array([label.row for label in labels], dtype=np.int64)
+    _draw_dots(axes, panel, rows, s=22, facecolors="none", edgecolors=INK, linewidths=0.8, zorder=4)
+    for _, text, place in labels:
+        _write(axes, place, text, size=_FONT_SIZE, color=INK, family=lettering.families)
+
+
+def _draw_curves(axes: Axes, curves: Complexes, **look: Any) -> None:
+    codes = np.array([Path.MOVETO, *[Path.CURVE4] * 3])
+    paths = [Path(points, codes) for points in np.stack([curves.real, curves.imag], axis=-1)]
+    axes.add_collection(PathCollection(paths, facecolors="none", **look), autolim=False)
+
+
+def _draw_dots(axes: Axes, panel: Panel, rows: Integers, **look: Any) -> None:
+    axes.scatter(panel.places[rows].real, panel.places[rows].imag, **look)
+
+
+def _write(axes: Axes, place: complex, text: str, **style: Any) -> None:
+    backing = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
+    literal: dict[str, Any] = {"parse_math": False, "usetex": False}
+    axes.text(
+        place.real, place.imag, text, ha="center", va="center", bbox=backing, **literal, **style
+    )
