@@ -87,13 +87,11 @@ def process_pool():
 @pytest.fixture(scope="module")
 def dask_cluster():
     distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False, "allowed_failures": 1},
-    ) as local:
+    # Even with no dashboard there is an HTTP server, by default on every interface.
+    private = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    scheduler = {"cls": distributed.Scheduler, "options": {**private, "allowed_failures": 1}}
+    worker = {"cls": distributed.Nanny, "options": {**private, "nthreads": 1}}
+    with distributed.SpecCluster({0: worker, 1: worker}, scheduler) as local:
         yield local
 
 
@@ -194,7 +192,8 @@ def test_workers_on_other_machines_are_sent_shared_when_they_ask(process_pool, t
     with he.Sweep((Tally(arrivals), np.zeros(10_000)), executor=remote) as sweep:
         pids = sweep.map(meet, [folder_in(tmp_path, "meeting")] * 40)
     assert sorted(map(int, arrivals.read_text().split())) == sorted(set(pids))
-    assert sum(size > 80_000 for size in remote.sizes) == 2
+    # One worker may take the copy that the other asked for, which then asks again.
+    assert sum(size > 80_000 for size in remote.sizes) in (2, 3)
 
 
 def test_a_graph_travels_without_its_cached_tables():
@@ -354,7 +353,7 @@ def test_a_newer_run_is_refused_and_kept(tmp_path):
 @pytest.mark.parametrize("store", ["file", "file/runs"])
 def test_an_unwritable_store_is_found_before_any_run(store, tmp_path):
     (tmp_path / "file").write_text("mine")
-    with pytest.raises(he.InputError, match="cannot store runs in"):
+    with pytest.raises(he.InputError, match="cannot write in"):
         he.Sweep(None, store=tmp_path / store)
     assert (tmp_path / "file").read_text() == "mine"
 
@@ -414,11 +413,20 @@ def test_a_cluster_needs_its_extra(monkeypatch):
         he.Sweep(None, cluster="never contacted")
 
 
-def test_an_unreachable_scheduler_is_reported(monkeypatch):
+@pytest.mark.parametrize("port", ["closed", "silent"])
+def test_an_unreachable_scheduler_is_reported(port, monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(cluster, "_SECONDS_TO_ANSWER", 0.1)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
+        if port == "silent":
+            unanswered.listen()
         address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
         with pytest.raises(he.InputError, match=f"cannot reach a Dask scheduler at {address}"):
             he.Sweep(None, cluster=address)
+
+
+def test_a_workers_address_is_not_taken_for_the_schedulers(dask_cluster):
+    wait_until(lambda: dask_cluster.scheduler.workers)
+    with pytest.raises(he.InputError, match="that is a Dask Worker"):
+        he.Sweep(None, cluster=next(iter(dask_cluster.scheduler.workers)))

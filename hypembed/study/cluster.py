@@ -1,7 +1,10 @@
 """A sweep's runs on a Dask cluster."""
 
+import asyncio
+import logging
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -51,7 +54,13 @@ class Cluster:
                 self._client.cancel(list(running))
 
     def close(self) -> None:
-        self._client.close()
+        # A client that is closed while it looks for a lost scheduler logs a page of tracebacks.
+        log = logging.getLogger("distributed.client")
+        before, log.disabled = log.disabled, True
+        try:
+            self._client.close()
+        finally:
+            log.disabled = before
 
     def _sent_parcel(self) -> Any:
         if self._parcel is None:
@@ -95,9 +104,30 @@ def _connect(address: str) -> Any:
     from distributed import Client
 
     try:
-        return Client(address, timeout=_SECONDS_TO_ANSWER, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(
-            f"cannot reach a Dask scheduler at {address} ({error}): "
-            "give the address that dask scheduler printed, such as tcp://127.0.0.1:8786"
-        ) from None
+        # On a thread of its own, since a notebook's thread is already running an event loop.
+        with ThreadPoolExecutor(1) as thread:
+            kind = thread.submit(asyncio.run, _kind_of_server(address)).result()
+        if kind == "Scheduler":
+            return Client(address, set_as_default=False)
+        cause = f"that is a Dask {kind}"
+    except TimeoutError:
+        cause = f"no answer in {_SECONDS_TO_ANSWER:g} seconds"
+    # Dask passes on whatever its address parser, sockets and decoder raise.
+    except Exception as error:
+        cause = str(error)
+    raise InputError(
+        f"cannot reach a Dask scheduler at {address} ({cause}): "
+        "give the address that dask scheduler printed, such as tcp://127.0.0.1:8786"
+    )
+
+
+async def _kind_of_server(address: str) -> str:
+    """Ask before connecting: a client waits without end at a port that is open but not Dask's."""
+    from distributed import Security, rpc
+
+    credentials = Security().get_connection_args("client")
+    async with (
+        asyncio.timeout(_SECONDS_TO_ANSWER),
+        rpc(address, connection_args=credentials) as server,
+    ):
+        return str((await server.identity())["type"])

@@ -36,6 +36,7 @@ class Sweep:
     def __init__(
         self,
         shared: Any,
+        *,
         executor: Executor | None = None,
         cluster: str | None = None,
         threads: int | None = None,
