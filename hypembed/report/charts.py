@@ -1,36 +1,41 @@
 """A comparison's scores, drawn against the dimension and against the amount of data."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter, FixedLocator, NullLocator
+from matplotlib.ticker import EngFormatter, FixedLocator, MaxNLocator, NullLocator
 
 from hypembed.report.scenes import COLOURS, FAINT, INK, MUTED
 from hypembed.spaces import Space
 from hypembed.study.findings import Comparison, CurvePoint, SpaceScores
 from hypembed.study.tables import merits
 
+# A name, a colour and a marker.
 _GEOMETRIES = {
-    "E": ("flat", COLOURS[1]),
-    "H": ("hyperbolic", COLOURS[2]),
-    "S": ("spherical", COLOURS[3]),
-    "I": ("inner product", COLOURS[6]),
+    "E": ("flat", COLOURS[1], "s"),
+    "H": ("hyperbolic", COLOURS[2], "o"),
+    "S": ("spherical", COLOURS[3], "D"),
+    "I": ("inner product", COLOURS[6], "^"),
 }
-_PRODUCT = ("product", COLOURS[5])
+_PRODUCT = ("product", COLOURS[5], "P")
 _AXIS_TITLES = {"map": "MAP (higher is better)", "risk": "risk (lower is better)"}
 _MARKERS, _DASHES = "osD^vP", ("-", "--", ":", "-.")
 # Geometries of one dimension stand side by side, at this ratio.
-_DODGE = 1.02
-_MOST_TICKS = 7
-# An excess bound may be 0, so its axis is linear up to here. Past the top, ticks would overflow.
-_LINEAR_UP_TO, _HIGHEST = 1e-3, 1e100
+_DODGE = 1.015
+# Ticks stand at least this share of the axis apart, on a chart and on a small one.
+_TICK_ROOM, _SMALL_TICK_ROOM = 0.11, 0.25
+# In letters.
+_AXIS_WIDTH, _LEGEND_WIDTH = 40, 24
+# Excess bounds that span a wider ratio get a logarithmic axis. Past the top, its ticks overflow.
+_WIDEST_LINEAR, _HIGHEST = 100, 1e100
 
 
-def geometry_of(row: SpaceScores) -> tuple[str, str]:
-    """The name and the colour of a space's kind."""
+def geometry_of(row: SpaceScores) -> tuple[str, str, str]:
+    """The name, the colour and the marker of a space's kind."""
     factors = Space(row.space).factors
     return _GEOMETRIES[factors[0].letter] if len(factors) == 1 else _PRODUCT
 
@@ -39,58 +44,101 @@ def draw_quality(axes: Axes, comparison: Comparison) -> None:
     """Draw each space's score against its dimension, with the baselines across.
 
     A bar is one standard deviation over the seeds, and a line joins a geometry's best at each
-    dimension. Everything is labelled, for the caller's legend.
+    dimension. Spaces that all have one dimension stand in a row instead, the highest scorer first.
+    Everything is labelled, for the caller's legend.
     """
-    kinds = list(dict.fromkeys(map(geometry_of, comparison.results)))
-    for at, (name, colour) in enumerate(kinds):
-        rows = [row for row in comparison.results if geometry_of(row)[0] == name]
+    rows = sorted(comparison.results, key=lambda row: merits([row.score], comparison.metric))
+    if len({row.dimension for row in rows}) > 1:
+        _draw_by_dimension(axes, rows)
+    else:
+        _draw_in_a_row(axes, rows[::-1])
+    _finish_scores(axes, comparison)
+
+
+def _draw_by_dimension(axes: Axes, worst_first: Sequence[SpaceScores]) -> None:
+    kinds = _by_geometry(worst_first)
+    for at, (rows, name, look) in enumerate(kinds):
         shift = _DODGE ** (at - (len(kinds) - 1) / 2)
-        rows.sort(key=lambda row: (row.dimension, merits([row.score], comparison.metric)))
-        best = {shift * row.dimension: row.score for row in rows}
-        look: dict[str, Any] = {"color": colour, "marker": _MARKERS[at], "markersize": 5}
-        axes.plot(list(best), list(best.values()), label=name, **look)
-        _draw_scores(axes, [shift * row.dimension for row in rows], rows, linestyle="", **look)
-    _draw_baselines(axes, comparison)
-    dimensions = sorted({row.dimension for row in comparison.results})
-    _style(axes, dimensions, "dimension", _AXIS_TITLES[comparison.metric])
-    axes.set_xlim(dimensions[0] / 1.25, dimensions[-1] * 1.25)
+        best = sorted({shift * row.dimension: row.score for row in rows}.items())
+        axes.plot(*np.transpose(best), label=name, **look)
+        _draw_scores(axes, [shift * row.dimension for row in rows], rows, **look)
+    dimensions = sorted({row.dimension for row in worst_first})
+    _count_across(axes, dimensions, "dimension")
+    axes.set_xlim(dimensions[0] / 1.15, dimensions[-1] * 1.15)
+
+
+def _draw_in_a_row(axes: Axes, ranked: Sequence[SpaceScores]) -> None:
+    labels = [row.space for row in ranked]
+    for rows, name, look in _by_geometry(ranked):
+        places = [labels.index(row.space) for row in rows]
+        axes.plot(places, [row.score for row in rows], linestyle="", label=name, **look)
+        _draw_scores(axes, places, rows, **look)
+    crowded = len(labels) * (1 + max(map(len, labels))) > _AXIS_WIDTH
+    axes.set_xticks(range(len(labels)), labels, rotation=90 if crowded else 0)
+    axes.set(xlim=(-0.6, len(labels) - 0.4), xlabel=f"spaces of dimension {ranked[0].dimension}")
+
+
+def _by_geometry(rows: Sequence[SpaceScores]) -> list[tuple[list[SpaceScores], str, Any]]:
+    """The rows, name and look of each geometry that has any, always in one order."""
+    kinds = []
+    for name, colour, marker in (*_GEOMETRIES.values(), _PRODUCT):
+        if own := [row for row in rows if geometry_of(row)[0] == name]:
+            kinds.append((own, name, {"color": colour, "marker": marker, "markersize": 5}))
+    return kinds
 
 
 def draw_learning(axes: Axes, comparison: Comparison, rows: Sequence[SpaceScores]) -> None:
     """Draw these spaces' learning curves, beside what the baselines score with all the data."""
     for row, look in zip(rows, _looks(rows), strict=True):
         axes.plot(_sizes(row), [point.score for point in row.curve], label=row.space, **look)
-        _draw_scores(axes, _sizes(row), row.curve, color=look["color"], linestyle="")
-    _draw_baselines(axes, comparison)
-    _style(axes, _sizes(rows[0]), f"training {comparison.unit}", _AXIS_TITLES[comparison.metric])
+        _draw_scores(axes, _sizes(row), row.curve, color=look["color"])
+    _count_across(axes, _sizes(rows[0]), f"training {comparison.unit}")
+    _finish_scores(axes, comparison)
 
 
-def draw_guarantees(axes: Axes, row: SpaceScores, unit: str) -> None:
-    """Draw what is proved along one space's learning curve, over what was measured."""
+def draw_guarantees(axes: Axes, row: SpaceScores, unit: str, highest: float) -> None:
+    """Draw what is proved along one space's learning curve, over what was measured.
+
+    `highest` is the greatest bound of any space, so that their charts share a scale.
+    """
     proved = {point.size: point.guarantee for point in row.curve if point.guarantee}
     sizes, colour = list(proved), geometry_of(row)[1]
     measured, bounds = np.transpose([(one.measured, one.bound) for one in proved.values()])
-    axes.fill_between(sizes, measured, bounds, color=colour, alpha=0.13, linewidth=0)
-    axes.plot(sizes, bounds, color=colour, marker="o", markersize=4, label="bound")
-    axes.plot(sizes, measured, color=colour, linestyle=":", label="measured")
+    axes.fill_between(sizes, measured, bounds, color=colour, alpha=0.15, linewidth=0)
+    axes.plot(sizes, bounds, color=colour, marker="o", markersize=3.5)
+    axes.plot(sizes, measured, color=colour, linestyle=":")
     _cross_out(axes, [(size, one.bound) for size, one in proved.items() if one.vacuous])
-    _style(axes, sizes, f"training {unit}", proved[sizes[0]].quantity)
+    _count_across(axes, sizes, f"training {unit}", _SMALL_TICK_ROOM)
+    _style(axes, proved[sizes[0]].quantity)
+    axes.set_ylim(0, 1.06 * highest or 1)
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
 
 
 def draw_excess(axes: Axes, rows: Sequence[SpaceScores], ranges: Mapping[str, float]) -> None:
-    """Draw the bounds on the excess risk, each of which is vacuous from its loss's range up."""
-    vacuous = []
-    axes.set_yscale("symlog", linthresh=_LINEAR_UP_TO)
-    for row, look in zip(rows, _looks(rows), strict=True):
-        bounds = np.array([point.excess_bound for point in row.curve], dtype=float)
-        heights = np.where(bounds < _HIGHEST, bounds, np.nan)
-        axes.plot(_sizes(row), heights, label=row.space, **look)
-        points = zip(_sizes(row), heights, strict=True)
-        vacuous += [point for point in points if point[1] >= ranges[row.space]]
+    """Draw the bounds on the excess risk, each of which is vacuous from its loss's range up.
+
+    The least bound often takes no account of the space, and spaces that share one share a line.
+    """
+    sharing: dict[tuple[float | None, ...], list[SpaceScores]] = {}
+    for row in rows:
+        bounds = tuple(point.excess_bound for point in row.curve)
+        sharing.setdefault((ranges[row.space], *bounds), []).append(row)
+    looks, vacuous = _looks([group[0] for group in sharing.values()]), []
+    for (key, group), look in zip(sharing.items(), looks, strict=True):
+        values, sizes = np.array(key, dtype=float), _sizes(group[0])
+        heights = np.where(values[1:] < _HIGHEST, values[1:], np.nan)
+        look |= {"color": INK} if len(group) > 1 else {}
+        label = textwrap.fill(", ".join(row.space for row in group), _LEGEND_WIDTH)
+        axes.plot(sizes, heights, label=label, **look)
+        vacuous += [point for point in zip(sizes, heights, strict=True) if point[1] >= values[0]]
     _cross_out(axes, vacuous)
-    if axes.dataLim.ymin > _LINEAR_UP_TO:
+    least, most = axes.dataLim.intervaly
+    if least > 0 and most > _WIDEST_LINEAR * least:
         axes.set_yscale("log")
-    _style(axes, _sizes(rows[0]), "training tuples", "bound on the excess risk")
+    else:
+        axes.set_ylim(bottom=0)
+    _count_across(axes, _sizes(rows[0]), "training tuples")
+    _style(axes, "bound on the excess risk")
 
 
 def _sizes(row: SpaceScores) -> list[int]:
@@ -113,13 +161,16 @@ def _draw_scores(
     axes: Axes, places: Sequence[float], rows: Sequence[SpaceScores | CurvePoint], **look: Any
 ) -> None:
     scores, errors = [row.score for row in rows], [row.deviation or 0.0 for row in rows]
-    axes.errorbar(places, scores, errors, elinewidth=1, **look)
+    axes.errorbar(places, scores, errors, elinewidth=1, linestyle="", **look)
 
 
-def _draw_baselines(axes: Axes, comparison: Comparison) -> None:
+def _finish_scores(axes: Axes, comparison: Comparison) -> None:
     for at, row in enumerate(comparison.baselines, 1):
         look: dict[str, Any] = {"color": MUTED, "linewidth": 1, "linestyle": _DASHES[at % 4]}
         axes.axhline(row.score, label=f"{row.baseline} baseline", **look)
+    # A line across that falls within the margin does not widen the view by itself.
+    axes.autoscale(axis="y")
+    _style(axes, _AXIS_TITLES[comparison.metric])
 
 
 def _cross_out(axes: Axes, points: Sequence[tuple[float, float]]) -> None:
@@ -127,21 +178,26 @@ def _cross_out(axes: Axes, points: Sequence[tuple[float, float]]) -> None:
         axes.plot(*np.transpose(points), "x", color=INK, markersize=7, label="vacuous")
 
 
-def _style(axes: Axes, ticks: Sequence[int], across: str, up: str) -> None:
+def _count_across(axes: Axes, ticks: Sequence[int], title: str, share: float = _TICK_ROOM) -> None:
     """A logarithmic axis with a tick at each of `ticks` that there is room for."""
-    axes.set(xscale="log", xlabel=across, ylabel=up)
-    spaced, room = [ticks[-1]], (ticks[-1] / ticks[0]) ** (1 / _MOST_TICKS)
+    axes.set(xscale="log", xlabel=title)
+    spaced, room = [ticks[-1]], (ticks[-1] / ticks[0]) ** share
     for tick in reversed(ticks):
         if tick * room < spaced[-1]:
             spaced.append(tick)
     axes.xaxis.set(major_locator=FixedLocator(spaced), minor_locator=NullLocator())
     axes.xaxis.set_major_formatter(_count)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set_color(MUTED)
-    axes.tick_params(which="both", color=MUTED)
-    axes.grid(axis="y", color=FAINT, linewidth=0.6)
-    axes.set_axisbelow(True)
 
 
 def _count(value: float, _: int) -> str:
     return f"{value:,.0f}" if value < 10_000 else EngFormatter(sep="")(float(f"{value:.2g}"))
+
+
+def _style(axes: Axes, up: str) -> None:
+    axes.set_ylabel(up, color=MUTED, labelpad=7)
+    axes.xaxis.label.set_color(MUTED)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.spines["bottom"].set_color(MUTED)
+    axes.tick_params(which="both", color=MUTED, labelcolor=MUTED, left=False)
+    axes.grid(axis="y", color=FAINT, linewidth=0.6)
+    axes.set_axisbelow(True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from hypembed.evaluation.blocks import aligned
 from hypembed.names import Names
-from hypembed.report.labels import MARGIN, place_labels, short_name
+from hypembed.report.labels import MARGIN, place_labels, short_name, short_space
 from hypembed.report.panels import Panel
 from hypembed.report.projection import project
 from hypembed.report.scenes import dots, strokes
@@ -17,8 +17,9 @@ from hypembed.study.findings import Comparison
 from hypembed.trees.motions import Complexes
 
 # These bound the page's size, whatever the graph and however many spaces there are.
-_MOST_PANELS, _MOST_NODES, _MOST_EDGES, _LONGEST_NAME = 8, 2000, 2500, 500
-_LABELS, _CANDIDATES, _FONT_SIZE = 10, 80, 0.052
+_MOST_NODES, _MOST_EDGES, _LONGEST_NAME = 2000, 2500, 500
+_MOST_PANELS, _MOST_MARKS = 16, 36_000
+_LABELS, _CANDIDATES, _FONT_SIZE = 8, 40, 0.056
 # Coordinates are whole numbers of this part of a panel's unit.
 _GRAIN = 1000
 
@@ -35,17 +36,19 @@ def make_gallery(comparison: Comparison, spaces: Sequence[str]) -> Gallery:
     """Pictures of the first of `spaces` that there is room for, all with the same nodes."""
     first = comparison.models[spaces[0]]
     skeleton = Skeleton.of(aligned(comparison.graph, first)).thinned(_MOST_NODES, _MOST_EDGES)
+    room = min(_MOST_PANELS, _MOST_MARKS // (len(skeleton.rows) + len(skeleton.edges)))
     pictures: list[dict[str, Any]] = []
     skipped = []
     for space in spaces:
         model = comparison.models[space]
         factors = len(model.space.factors)
-        if pictures and len(pictures) + factors > _MOST_PANELS:
+        if pictures and len(pictures) + factors > room:
             skipped.append(space)
             continue
-        for at, panel in enumerate(islice(project(model), _MOST_PANELS), 1):
-            detail = f"factor {at} of {factors}: {panel.title}" if factors > 1 else panel.title
-            heading = {"space": space, "detail": "" if detail == space else detail}
+        for at, panel in enumerate(islice(project(model), room), 1):
+            tuned = "" if panel.title == space else f"tuned to {panel.title}"
+            detail = f"factor {at} of {factors}, {panel.title}" if factors > 1 else tuned
+            heading = {"space": space, "detail": short_space(detail)}
             pictures.append(heading | _picture(panel, skeleton, first.names))
     note = skeleton.describe() + (f" Not drawn, for room: {', '.join(skipped)}." if skipped else "")
     return Gallery(pictures, [_cut(str(first.names[row])) for row in skeleton.rows], note)

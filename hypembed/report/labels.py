@@ -1,5 +1,6 @@
 """Choosing a few names, and places for them at which none covers another."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -34,6 +35,11 @@ def short_name(name: Name) -> str:
     return "".join(
         ascii(one)[1:-1] if unicodedata.category(one) in ("Cc", "Cs") else one for one in text
     )
+
+
+def short_space(notation: str) -> str:
+    """A space's notation with any learned curvature or scale cut to three digits."""
+    return re.sub(r"\d+\.\d{4,}(e[-+]\d+)?", lambda number: f"{float(number[0]):.3g}", notation)
 
 
 def place_labels(

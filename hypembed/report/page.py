@@ -2,8 +2,10 @@
 
 import base64
 import io
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +21,25 @@ from hypembed.problem import ProblemOptions
 from hypembed.report import charts
 from hypembed.report.figures import new_figure
 from hypembed.report.gallery import make_gallery
+from hypembed.report.scenes import INK
 from hypembed.study.findings import Comparison, SpaceScores
 from hypembed.study.sentences import METRIC_TITLES
 from hypembed.study.tables import merits
 
 _SUFFIXES = (".html", ".htm")
-_MOST_CURVES = 6
-# In inches. The page gives the first half its width, and the second a third.
-_LARGE, _SMALL = (5.0, 3.8), (3.4, 2.7)
+_MOST_CURVES = 8
+# In inches. The page gives the first half its width, and the second a quarter.
+_LARGE, _SMALL = (4.9, 3.6), (2.4, 2.1)
+# The page's own fonts, so that the charts' words match the ones around them.
+_FONTS = ["Helvetica Neue", "Segoe UI", "Arial", "Liberation Sans", "DejaVu Sans"]
+_CHART_STYLE: Any = {
+    "font.family": "sans-serif",
+    "font.sans-serif": _FONTS,
+    "font.size": 9,
+    "svg.fonttype": "none",
+    # With a fixed salt and no date, one comparison always gives one page.
+    "svg.hashsalt": "hypembed",
+}
 
 
 def check_report_path(path: PathLike) -> None:
@@ -58,6 +71,7 @@ def write_report(
     text = page.render(
         comparison=comparison,
         title=title or "Flat or hyperbolic?",
+        fonts=_FONTS,
         command=command,
         metric=METRIC_TITLES[comparison.metric],
         ranked=ranked,
@@ -83,13 +97,19 @@ def _templates() -> Environment:
         "figure": _figure,
         "geometry": charts.geometry_of,
         "repr": repr,
-        "upper_bound": upper,
+        "sentences": partial(re.split, r"(?<=\.) (?=[A-Z])"),
+        "upper_bound": _upper_bound,
     }
     return templates
 
 
 def _figure(value: float | None) -> str:
     return "" if value is None else f"{value:,.{3 if abs(value) < 10 else 1}f}"
+
+
+def _upper_bound(value: float) -> str:
+    """Rounded up to three digits, with the zeros that keep a column in line."""
+    return f"{float(upper(value, 3)):#.3g}".removesuffix(".")
 
 
 def _loss_ranges(comparison: Comparison) -> dict[str, float]:
@@ -108,7 +128,11 @@ def _loss_ranges(comparison: Comparison) -> dict[str, float]:
 def _charts(
     comparison: Comparison, rows: Sequence[SpaceScores], ranges: dict[str, float]
 ) -> dict[str, Any]:
-    proved = [row for row in rows if any(point.guarantee for point in row.curve)]
+    bounds = {
+        row.space: [point.guarantee.bound for point in row.curve if point.guarantee] for row in rows
+    }
+    highest = max(chain(*bounds.values()), default=0.0)
+    guarantees = partial(charts.draw_guarantees, unit=comparison.unit, highest=highest)
     bounded = [row for row in rows if row.space in ranges]
     return {
         "spaces": len(rows),
@@ -116,21 +140,20 @@ def _charts(
         "learning": _chart(partial(charts.draw_learning, comparison=comparison, rows=rows)),
         "excess": bounded and _chart(partial(charts.draw_excess, rows=bounded, ranges=ranges)),
         "guarantees": {
-            row.space: _chart(
-                partial(charts.draw_guarantees, row=row, unit=comparison.unit), _SMALL
-            )
-            for row in proved
+            row.space: _chart(partial(guarantees, row=row), small=True)
+            for row in rows
+            if bounds[row.space]
         },
     }
 
 
-def _chart(draw: Callable[[Axes], None], size: tuple[float, float] = _LARGE) -> str:
+def _chart(draw: Callable[[Axes], None], *, small: bool = False) -> str:
     """A chart as the address of an SVG image, which keeps its ids and styles to itself."""
     image = io.BytesIO()
-    # With a fixed salt and no date, one comparison always gives one page.
-    with rc_context({"font.size": 9, "svg.hashsalt": "hypembed", "svg.fonttype": "path"}):
-        figure = new_figure(*size)
+    with rc_context(_CHART_STYLE):
+        figure = new_figure(*(_SMALL if small else _LARGE))
         draw(figure.subplots())
-        figure.legend(loc="outside lower center", ncols=3, frameon=False, columnspacing=1.2)
+        if not small:
+            figure.legend(loc="outside lower center", ncols=3, frameon=False, labelcolor=INK)
         figure.savefig(image, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

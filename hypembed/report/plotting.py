@@ -15,7 +15,7 @@ from hypembed.files import PathLike
 from hypembed.graphs import Graph, GraphLike
 from hypembed.names import Name
 from hypembed.report.figures import check_figure_path, save_figure
-from hypembed.report.labels import short_name
+from hypembed.report.labels import short_name, short_space
 from hypembed.report.projection import project
 from hypembed.report.sheet import Scene, draw_sheet
 from hypembed.report.skeleton import Skeleton
@@ -56,7 +56,7 @@ def plot(
     edges = None if graph is None else read_like(model, graph)
     each = (_scenes(one, edges, center, count, exact) for one in models)
     scenes = list(islice(chain.from_iterable(each), _MOST_PANELS))
-    spaces = " and in ".join(short_name(one.space) for one in models)
+    spaces = " and in ".join(short_name(short_space(str(one.space))) for one in models)
     figure = draw_sheet(
         f"{len(model):,} nodes in {spaces}", scenes, _footnote(models, scenes), count
     )
@@ -85,7 +85,7 @@ def _scenes(
     factors = len(model.space.factors)
     for at, panel in enumerate(project(model, row, exact=exact), 1):
         title = f"{panel.title} (factor {at} of {factors})" if factors > 1 else panel.title
-        yield Scene(title, panel, skeleton, names)
+        yield Scene(short_space(title), panel, skeleton, names)
 
 
 def _skeleton(model: Model, graph: Graph | None) -> Skeleton:

@@ -5,11 +5,13 @@ const names = JSON.parse(document.getElementById("names").textContent);
 const tip = document.getElementById("tip");
 
 const pictures = Array.from(document.querySelectorAll(".picture"), (svg) => {
+  // The picture in the page's heading is a live copy of another.
+  const drawing = svg.querySelector(".drawing") ?? document.getElementById("drawing-1");
   const places = [];
-  for (const dot of svg.querySelectorAll("[data-node]")) {
+  for (const dot of drawing.querySelectorAll("[data-node]")) {
     places[dot.dataset.node] = { x: dot.cx.baseVal.value, y: dot.cy.baseVal.value };
   }
-  return { svg, places, ring: svg.querySelector(".pointed") };
+  return { svg, places, ring: drawing.querySelector(".pointed") };
 });
 
 function nearest({ svg, places }, event) {
