@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+import hypembed as he
+from hypembed.study.entries import make_entries, signatures
+from hypembed.study.tuning import Tuner, compass_search
+
+
+def test_the_search_climbs_to_a_peak_without_scoring_a_position_twice():
+    scored = []
+
+    def score(position):
+        scored.append(position)
+        return -((position[0] - 2.5) ** 2) - (position[1] + 1) ** 2
+
+    compass_search(score, 2, 20, score((0.0, 0.0)))
+    assert len(set(scored)) == len(scored) == 20
+    assert (2.5, -1) in scored
+
+
+def test_the_search_ends_when_every_move_is_out_of_range():
+    tried = []
+    compass_search(tried.append, 2, 8, 0.0)
+    assert 4 <= len(tried) < 100
+
+
+@pytest.mark.parametrize("space", ["E2", "I2", "H2", "S2", "H2xS2xE1"])
+def test_every_space_gets_as_many_runs_and_keeps_the_best_on_validation(space):
+    graph, runs = he.read_graph("karate"), []
+
+    def train(space, rate):
+        return he.fit(graph, space, rate=rate, epochs=2, threads=1)
+
+    def validate(model):
+        runs.append((he.evaluate(model, graph).map, model))
+        return runs[-1][0]
+
+    tuner = Tuner(make_entries(space, None, None)[0], None, train, validate)
+    tuner.tune(8)
+    assert len(runs) == 8
+    assert tuner.model is max(runs, key=lambda run: run[0])[1]
+    again = train(he.Space(tuner.tuned.space, tuner.tuned.radius), tuner.tuned.rate)
+    assert np.array_equal(again.points, tuner.model.points)
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 3, 4, 5, 6, 7, 10, 21, 50])
+def test_signatures_are_distinct_and_have_the_dimension(dimension):
+    found = signatures(dimension)
+    assert len(set(found)) == len(found) >= 3
+    assert {he.Space(label).dimension for label in found} == {dimension}
