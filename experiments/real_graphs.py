@@ -1,0 +1,75 @@
+"""Which geometry suits real graphs, from 2 dimensions to 50?
+
+Each graph goes through `compare` with its defaults, over flat, hyperbolic and spherical spaces.
+"""
+
+from pathlib import Path
+
+import harness
+import pandas as pd
+
+import hypembed as he
+from hypembed.cli.output import say
+from hypembed.report.charts import draw_quality
+from hypembed.report.figures import new_figure
+
+DIMENSIONS = (2, 5, 10, 20, 50)
+PANELS_ACROSS = 3
+
+
+def measure(graph, options):
+    dimensions, effort = DIMENSIONS, {}
+    if options.quick:
+        dimensions, effort = DIMENSIONS[:2], {"seeds": 2, "epochs": 3}
+    spaces = [f"{letter}{dimension}" for dimension in dimensions for letter in "EHS"]
+    place = {"threads": options.threads, "cluster": options.cluster, "store": options.store}
+    return he.compare(graph, spaces, protocol=options.protocol, **place, **effort)
+
+
+def rows(name, found):
+    scored = {row.space: row for row in found.results}
+    for label, row in (scored | {row.baseline: row for row in found.baselines}).items():
+        yield {
+            "graph": name,
+            "protocol": found.protocol,
+            "space": label,
+            "score": row.score,
+            "deviation": row.deviation,
+            "tied": label in found.tied,
+            "best": label == found.best,
+            "above_baselines": label in found.above_baselines,
+        }
+
+
+def draw_figure(findings):
+    across = min(len(findings), PANELS_ACROSS)
+    down = -(-len(findings) // across)
+    figure, legend = new_figure(3.3 * max(across, 2), 2.7 * down + 0.4), {}
+    for place, (name, found) in enumerate(findings.items(), 1):
+        axes = figure.add_subplot(down, across, place)
+        draw_quality(axes, found)
+        axes.set_title(f"{name} ({found.protocol})", fontsize="medium", parse_math=False)
+        legend |= dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=5, frameon=False)
+    return figure
+
+
+def main():
+    flags = harness.parser(__doc__)
+    flags.add_argument("graphs", nargs="*", default=["mammals"], help="paths or built-in names")
+    flags.add_argument("--directed", action="store_const", const=True, help="read them so")
+    flags.add_argument("--protocol", help="by default links, or samples where links cannot be")
+    options = harness.parse(flags)
+    try:
+        graphs = {name: he.read_graph(name, directed=options.directed) for name in options.graphs}
+        findings = {Path(name).name: measure(graph, options) for name, graph in graphs.items()}
+    except he.InputError as error:
+        flags.error(str(error))
+    table = pd.DataFrame([row for name, found in findings.items() for row in rows(name, found)])
+    harness.write(options, "real_graphs", table, draw_figure(findings))
+    for name, found in findings.items():
+        say(f"\n{name}: {found.verdict} {found.signs}")
+
+
+if __name__ == "__main__":
+    main()
