@@ -48,6 +48,7 @@ def measure(_, task):
     return {
         "answer": answer,
         "right": answer == truth,
+        "tied": " ".join(found.tied),
         **{row.space: row.score for row in found.results},
         "degree": found.baselines[0].score,
         "gromov_mean": found.signs.gromov_mean,
@@ -66,18 +67,16 @@ def draw_figure(runs):
     return figure
 
 
-def main(arguments=None):
-    flags = harness.parser(__doc__)
-    flags.add_argument("--first", type=int, default=0, help="number of the first draw")
-    options = harness.parse(flags, arguments)
+def main():
+    options = harness.parse(harness.parser(__doc__))
     nodes, draws, effort = (100, 1, {"seeds": 2, "epochs": 10}) if options.quick else (400, 10, {})
     tasks = [
-        {"source": source, "draw": options.first + draw, "nodes": nodes, "effort": effort}
+        {"source": source, "draw": draw, "nodes": nodes, "effort": effort}
         for draw in range(draws)
         for source in SOURCES
     ]
     runs = harness.run(options, measure, None, tasks, "graphs").drop(columns=["nodes", "effort"])
-    harness.write(options, "true-geometry", runs, draw_figure(runs))
+    harness.write(options, "true_geometry", runs, draw_figure(runs))
 
 
 if __name__ == "__main__":
