@@ -3,10 +3,10 @@
 Each problem here has the ramp or the hinge of squared distance, one negative and two dimensions.
 """
 
-import math
 import sys
 
 import cloudpickle
+import node_search
 import numpy as np
 from learning import risk, train, training_loss
 
@@ -15,7 +15,6 @@ import hypembed as he
 # A cluster's workers have hypembed, but not this folder.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
-PROPOSALS = 24
 MEASURED = {"trained": "trained model", "widest": "widest found", "ceiling": "ceiling"}
 BOUNDS = ("bernstein", "covering", "finite_domain")
 
@@ -31,17 +30,18 @@ def measure(problem, seed, epochs, passes):
         "trained": gap(model, sample, problem),
         "widest": gap(widest, sample, problem),
         "ceiling": ceiling(sample, problem),
+        "loss_range": np.ptp(problem.loss.extremes(0, _greatest_square(problem), 1)),
     } | {name: details[name].gap for name in BOUNDS}
 
 
 def summary(runs, keys):
     """The means over seeds, the gaps' standard deviations, and the runs that pass a bound."""
-    breach = runs[list(MEASURED)].max(axis=1) > runs[list(BOUNDS)].min(axis=1)
+    breach = runs.widest > runs[list(BOUNDS)].min(axis=1)
     groups = runs.assign(breach=breach).groupby(keys, sort=False)
     columns = {name: (name, "mean") for name in ("risk", "reach")}
     for name in MEASURED:
         columns |= {name: (name, "mean"), f"{name}_deviation": (name, "std")}
-    columns |= {name: (name, "first") for name in BOUNDS}
+    columns |= {name: (name, "first") for name in (*BOUNDS, "loss_range")}
     return groups.agg(**columns, breaches=("breach", "sum")).reset_index()
 
 
@@ -52,6 +52,7 @@ def draw(axes, table, against):
         axes.loglog(
             places, table[name], "--", color=colour, label=f"{name} bound".replace("_", " ")
         )
+    axes.loglog(places, table.loss_range, ":", color="0.3", label="range of the loss")
     for name, colour in zip(reversed(MEASURED), ("C7", "C3", "C0"), strict=True):
         mean, spread = table[name], table[f"{name}_deviation"]
         axes.loglog(places, mean, ".-", color=colour, label=MEASURED[name])
@@ -68,23 +69,8 @@ def gap(model, sample, problem):
 
 
 def widen_gap(start, sample, problem, passes, seed):
-    """An embedding in the problem's two-dimensional ball with as wide a gap as a search finds.
-
-    A gap bound holds for every embedding, so this is what to hold it against. The search knows the
-    law, and moves one node at a time to the best of a few places: near its own, or near another's.
-    """
-    space, loss, generator = problem.space, problem.loss, np.random.default_rng(seed)
-    # No move changes the loss of a node's pair with itself.
-    pull, push = _shortfalls(sample, problem) * (1 - np.eye(len(start)))
-    places = space.to_tangent(start.points).copy()
-    chart = space.to_chart(start.points).copy()
-    for node in np.tile(np.arange(len(places)), passes):
-        proposed = _proposals(places, node, space.factors[0].radius, generator)
-        charted = space.to_chart(space.from_tangent(proposed))
-        beyond = space.measure_every_pair(charted, chart) ** 2 - loss.threshold
-        best = np.argmax(loss.term(beyond) @ pull[node] + loss.term(-beyond) @ push[node])
-        places[node], chart[node] = proposed[best], charted[best]
-    return he.Embedding(start.names, space.from_tangent(places), space)
+    """A gap bound holds for every embedding, so the widest gap is what to hold it against."""
+    return node_search.maximise(_shortfalls(sample, problem), start, problem, passes, seed)
 
 
 def ceiling(sample, problem):
@@ -92,11 +78,16 @@ def ceiling(sample, problem):
 
     No geometry allows more. The ramp and the hinge are linear between the squares that are tried.
     """
-    loss, longest = problem.loss, 2 * problem.space.factors[0].radius
-    squares = np.array([0, *(loss.threshold + np.arange(-1, 2)), longest**2]).clip(0, longest**2)
-    beyond = squares[:, None, None] - loss.threshold
+    loss, most = problem.loss, _greatest_square(problem)
+    squares = np.array([0, *(loss.threshold + np.arange(-1, 2)), most]).clip(0, most)
+    apart = 1 - np.eye(problem.graph.node_count)
+    beyond = squares[:, None, None] * apart - loss.threshold
     pull, push = _shortfalls(sample, problem)
     return float((pull * loss.term(beyond) + push * loss.term(-beyond)).max(axis=0).sum())
+
+
+def _greatest_square(problem):
+    return (2 * problem.space.factors[0].radius) ** 2
 
 
 def _shortfalls(sample, problem):
@@ -104,25 +95,6 @@ def _shortfalls(sample, problem):
 
     A pair's two orders have one distance, so they share their total.
     """
-    rows = np.arange(problem.graph.node_count)
-    laws = problem.positive, problem.negative
-    ordered = np.array([law.probabilities(rows[:, None], rows) for law in laws])
+    ordered = node_search.probabilities(problem)
     np.subtract.at(ordered, ([0, 1], sample[..., 0], sample[..., 1]), 1 / len(sample))
     return (ordered + ordered.mT) / 2
-
-
-def _proposals(places, node, radius, generator):
-    """Tangent vectors, of which the first is the node's own, so that the gap never narrows."""
-    anchors = generator.integers(len(places), size=PROPOSALS)
-    anchors[: PROPOSALS // 2] = node
-    across, up = places[anchors].T
-    # At the rim of a hyperbolic ball, a turn of exp(-radius) is already a step of about one unit.
-    sizes = np.exp(
-        generator.uniform([[-3], [-3 - radius]], [[math.log(radius)], [1]], (2, PROPOSALS))
-    )
-    outward, turn = sizes * generator.normal(size=sizes.shape)
-    lengths = (np.hypot(across, up) + outward).clip(-radius, radius)
-    angles = np.arctan2(up, across) + turn
-    proposed = np.column_stack([lengths * np.cos(angles), lengths * np.sin(angles)])
-    proposed[0] = places[node]
-    return proposed

@@ -8,9 +8,9 @@ import sys
 import warnings
 
 import cloudpickle
-import numpy as np
 
 import hypembed as he
+from hypembed.evaluation.risk import total_loss
 from hypembed.losses import Hinge
 
 # A cluster's workers have hypembed, but not this folder.
@@ -18,8 +18,8 @@ cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 # The ramp has no slope at a small start, so the hinge goes first. That of plain distance is the
 # better one under noise, since a far pair that is wrongly drawn as a positive pulls no harder.
-FIRST_RATES = {"squared": (0.03, 0.1, 0.3), "plain": (0.1, 0.3, 1.0)}
-FINISHING_RATES = (0.003, 0.01, 0.03, 0.1)
+FIRST_RATES = {"squared": (0.03, 0.1), "plain": (0.1, 0.3, 1.0)}
+FINISHING_RATES = (0.01, 0.03)
 
 
 def train(problem, starts, seed, epochs):
@@ -59,6 +59,4 @@ def risk(model, problem):
 
 
 def training_loss(model, sample, problem):
-    squares = model.dissimilarities_from(np.arange(len(model))) ** 2
-    values = squares[sample[..., 0], sample[..., 1]]
-    return float(problem.loss.value(values[:, 0], values[:, 1:]).mean())
+    return total_loss(model, problem.loss, sample) / len(sample)

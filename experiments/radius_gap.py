@@ -44,7 +44,7 @@ def main():
     ]
     runs = harness.run(options, measure, he.read_graph("tree:5,3"), tasks, "gaps")
     table = gaps.summary(runs, ["loss", "space", "radius"])
-    harness.write(options, "radius_gap", table, draw(table))
+    harness.write(options, "radius-gap", table, draw(table))
 
 
 if __name__ == "__main__":

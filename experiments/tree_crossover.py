@@ -2,8 +2,8 @@
 
     python experiments/tree_crossover.py --out results
 
-Two more tables give the least M at which H2 beats the plane, as proved and as measured, and how
-often the spanning-tree learner fails near its own.
+Further tables give the least M at which H2 beats the plane, as proved and as measured; how often
+the spanning-tree learner fails near its own; and the least excess found with the law in hand.
 """
 
 import warnings
@@ -11,6 +11,7 @@ from itertools import product
 from typing import NamedTuple
 
 import harness
+import node_search
 import numpy as np
 import pandas as pd
 from learning import risk, train, training_loss
@@ -19,15 +20,12 @@ import hypembed as he
 from hypembed.report.figures import new_figure
 
 THRESHOLD, DELTA = 6.5, 0.05
-# The hyperbolic ball just holds the spanning-tree learner's output. The plane gets room to spare.
+# The hyperbolic ball just holds the true tree as `learn_tree` draws it. The plane has more room.
 RADII = {"E2": 25.0, "H2": 7.1}
-TRAINED = {
-    "E2": ("E2", ["random", "spectral"]),
-    "H2 random": ("H2", ["random"]),
-    "H2 spectral": ("H2", ["spectral"]),
-}
+STARTS = ("random", "spectral", "tree")
+TRAINED = {"E2": ("E2", STARTS), "H2 random start": ("H2", ["random"]), "H2": ("H2", STARTS)}
 TREE = "spanning tree"
-LONGER = 10
+LEARNERS = (*TRAINED, TREE)
 
 
 class Size(NamedTuple):
@@ -35,32 +33,28 @@ class Size(NamedTuple):
     samples: tuple
     seeds: int
     epochs: int
+    more_epochs: int  # at one M, to see whether more training would change the order
+    passes: int
     tree_shares: tuple  # of the M at which the spanning-tree learner is proved to win
     tree_seeds: int
 
 
 FULL = Size(
-    (1e-4, 1e-3, 1e-2),
-    (100, 300, 1000, 3000, 10_000, 30_000, 200_000),
-    5,
-    1500,
-    tuple(np.linspace(0.5, 1, 11)),
-    200,
+    noises=(1e-4, 1e-3, 1e-2),
+    samples=(100, 300, 1000, 3000, 10_000, 30_000, 200_000),
+    seeds=5,
+    epochs=1000,
+    more_epochs=10_000,
+    passes=100,
+    tree_shares=(0.5, 0.6, 0.7, 0.8, 0.9, 1),
+    tree_seeds=200,
 )
-QUICK = Size((1e-4,), (100, 3000), 1, 30, (0.3, 1), 10)
+QUICK = Size((1e-4,), (100, 3000), 1, 20, 100, 2, (0.3, 1), 10)
 
 
-def pose(graph, space, noise, samples):
+def pose(graph, space, noise, samples=None):
     options = {"loss": "ramp", "threshold": THRESHOLD, "noise": noise, "samples": samples}
     return he.Problem(graph, space, radius=RADII[space], **options)
-
-
-def tree_excess(problem, seed):
-    with warnings.catch_warnings():
-        # On a small sample the learner warns that it is guessing, which is what is measured.
-        warnings.simplefilter("ignore", he.HypembedWarning)
-        model = he.learn_tree(problem, seed=seed)
-    return excess(model, problem)
 
 
 def excess(model, problem):
@@ -68,123 +62,117 @@ def excess(model, problem):
     return round(risk(model, problem) - he.bayes_risk(problem), 12) + 0.0
 
 
+def tree_excess(problem, seed=0):
+    with warnings.catch_warnings():
+        # On a small sample the learner warns that it is guessing, which is what is measured.
+        warnings.simplefilter("ignore", he.HypembedWarning)
+        return excess(he.learn_tree(problem, seed=seed), problem)
+
+
 def measure(graph, task):
+    """One learner on the sample that the seed fixes, which is the same for all learners."""
     space, starts = TRAINED.get(task["learner"], ("H2", None))
     problem = pose(graph, space, task["noise"], task["samples"])
+    sample = he.fit(problem, init="random", epochs=0, seed=task["seed"]).sample
     if task["learner"] == TREE:
-        return {"excess": tree_excess(problem, task["seed"])}
+        # A built-in tree's nodes are named by their rows.
+        return {"excess": tree_excess(pose(graph, space, task["noise"], sample.tolist()))}
     models = train(problem, starts, task["seed"], task["epochs"])
-    chosen, witness = models[0], he.embed_tree(graph, scale=np.sqrt(THRESHOLD - 1))
-    loss = training_loss(chosen, chosen.sample, problem)
+    witness = he.embed_tree(graph, scale=np.sqrt(THRESHOLD - 1)).to_embedding()
+    loss, bounds = training_loss(models[0], sample, problem), he.bound(problem, delta=DELTA)
     return {
-        "excess": excess(chosen, problem),
+        "excess": excess(models[0], problem),
         "hindsight": min(excess(model, problem) for model in models),
-        "above_witness": loss - training_loss(witness, chosen.sample, problem),
-        "gap": risk(chosen, problem) - loss,
+        "above_witness": loss - training_loss(witness, sample, problem),
+        "gap": risk(models[0], problem) - loss,
+        "gap_bound": min(one.gap for one in bounds.details.values() if one.gap is not None),
     }
+
+
+def search_with_law(graph, task):
+    """The excess of an embedding fitted to the law itself: the space's true bias is no more."""
+    problem = pose(graph, task["space"], task["noise"])
+    clean = he.Problem(graph, problem.space, loss="hinge", threshold=THRESHOLD, law="noisy")
+    start = he.fit(clean, init="tree", epochs=task["epochs"], seed=task["seed"], progress=False)
+    weights = -node_search.probabilities(problem)
+    found = node_search.maximise(weights, start, problem, task["passes"], task["seed"])
+    return {"excess": excess(found, problem)}
 
 
 def count_misses(graph, task):
-    """The share of samples on which the spanning-tree learner does not beat the plane's bias."""
+    """The share of samples on which the spanning-tree learner falls short of the Bayes risk."""
     problem = pose(graph, "H2", task["noise"], task["samples"])
-    bias = he.bounds.plane_bias(graph, noise=task["noise"]).excess
-    return {
-        "missed": np.mean([tree_excess(problem, seed) >= bias for seed in range(task["seeds"])])
-    }
+    return {"missed": np.mean([tree_excess(problem, seed) > 0 for seed in range(task["seeds"])])}
 
 
-def learning_tasks(size):
-    cells = list(product(size.noises, [*TRAINED, TREE], size.samples, [size.epochs]))
-    # Whether more training would change the order.
-    cells += product(size.noises[:1], TRAINED, size.samples[-2:-1], [LONGER * size.epochs])
-    keys = "noise", "learner", "samples", "epochs"
-    return [
-        dict(zip(keys, cell, strict=True), seed=seed)
-        for cell in cells
-        for seed in range(size.seeds)
-    ]
+def grid(**axes):
+    return [dict(zip(axes, cell, strict=True)) for cell in product(*axes.values())]
 
 
-def tabulate(graph, runs):
+def tabulate(runs):
     groups = runs.groupby(["noise", "learner", "samples", "epochs"], sort=False)
-    table = groups.agg(
-        excess=("excess", "mean"),
-        least=("excess", "min"),
-        most=("excess", "max"),
-        hindsight=("hindsight", "mean"),
-        above_witness=("above_witness", "mean"),
-        most_gap=("gap", "max"),
-    ).reset_index()
-    bounds = []
-    for row in table.itertuples():
-        space = "E2" if row.learner == "E2" else "H2"
-        answer = he.bound(pose(graph, space, row.noise, row.samples), delta=DELTA)
-        gaps = [one.gap for one in answer.details.values() if one.gap is not None]
-        bounds.append({"gap_bound": min(gaps)} | answer.bounds)
-    return table.join(pd.DataFrame(bounds))
+    means = {name: (name, "mean") for name in ("excess", "hindsight", "above_witness")}
+    extremes = {"least": ("excess", "min"), "most": ("excess", "max"), "most_gap": ("gap", "max")}
+    return groups.agg(**means, **extremes, gap_bound=("gap_bound", "first")).reset_index()
 
 
 def holds_from(wins):
-    """The least M of a series of verdicts from which all are true, or None."""
+    """The least M of a series of verdicts from which all are true, or NaN."""
     lasting = wins.sort_index(ascending=False).cummin()
-    return int(lasting[lasting].index.min()) if lasting.any() else None
+    return lasting[lasting].index.min()
 
 
-def crossovers(noise, proved, runs, misses):
-    """Each M from which H2 beats the plane's chosen model, its best in hindsight, or its bias."""
-    by_learner = runs.pivot(index=["samples", "seed"], columns="learner")
-    excesses, hindsight = by_learner.excess, by_learner.hindsight.E2
-    rivals = {"trained": excesses.E2, "hindsight": hindsight, "bias": proved.plane.excess}
+def crossovers(noise, proved, runs, searched, misses):
+    """Each M from which H2 beats the plane's best trained model, its best found, or its bias."""
+    by_learner = runs[runs.noise == noise].pivot(index=["samples", "seed"], columns="learner")
+    rivals = {
+        "trained": by_learner.hindsight.E2,
+        "searched": searched[noise, "E2"],
+        "bias": proved.plane.excess,
+    }
     rows = [("proved", name, "bias", samples) for name, samples in proved.samples.items()]
-    for learner in [*TRAINED, TREE][1:]:
-        for rival, level in rivals.items():
-            wins = (excesses[learner] < level).groupby("samples").all()
-            if (learner, rival) == (TREE, "bias"):
-                wins = misses.set_index("samples").missed <= DELTA
-            rows.append(("measured", learner, rival, holds_from(wins)))
-    table = pd.DataFrame(rows, columns=["kind", "by", "beats", "samples"]).astype(
-        {"samples": float}
-    )
-    return table.assign(noise=noise, bias=proved.plane.excess)
+    for learner, rival in product(LEARNERS[1:], rivals):
+        wins = (by_learner.excess[learner] < rivals[rival]).groupby("samples").all()
+        if (learner, rival) == (TREE, "bias"):
+            wins = misses[misses.noise == noise].set_index("samples").missed <= DELTA
+        rows.append(("measured", learner, rival, holds_from(wins)))
+    table = pd.DataFrame(rows, columns=["kind", "by", "beats", "samples"])
+    return table.astype({"samples": float}).assign(noise=noise, bias=proved.plane.excess)
 
 
-def draw_measured(axes, table):
-    for learner, colour in zip([*TRAINED, TREE], ("C0", "C3", "C1", "C2"), strict=True):
+def draw_measured(axes, table, searched, proved):
+    for learner, colour in zip(LEARNERS, ("C0", "C3", "C1", "C2"), strict=True):
         rows = table[table.learner == learner]
         axes.plot(rows.samples, rows.excess, ".-", color=colour, label=learner)
         axes.fill_between(rows.samples, rows.least, rows.most, color=colour, alpha=0.2, linewidth=0)
-    axes.set_yscale("symlog", linthresh=1e-3, linscale=0.4)
-    axes.set(xscale="log", ylim=(-2e-4, 1.5))
+    axes.axvline(proved["spanning_tree"], color="C2", linestyle="--", label="its proved crossover")
+    axes.axhline(searched, color="C0", linestyle=":", label="E2, searched with the law")
 
 
 def draw_bounds(axes, graph, noise, proved):
-    sizes = np.logspace(2, 23, 22).tolist()
-    sizes = sorted([*sizes, *(size + step for size in proved.values() for step in (-1, 0))])
-    answers = [he.bound(pose(graph, "H2", noise, round(size)), delta=DELTA) for size in sizes]
+    # Two of the bounds are steps, which fall at their crossovers.
+    steps = [size + step for size in proved.values() for step in (-1, 0)]
+    sizes = sorted([*map(round, np.logspace(2, 23, 43).tolist()), *steps])
+    answers = [he.bound(pose(graph, "H2", noise, size), delta=DELTA) for size in sizes]
     for colour, name in zip(("C4", "C5", "C6", "C8", "C9", "C2"), proved, strict=True):
-        heights = [min(answer.bounds[name], 2) for answer in answers]
-        axes.plot(
-            np.array(sizes, float),
-            heights,
-            "--",
-            color=colour,
-            label=f"{name} bound".replace("_", " "),
-        )
-    axes.set_yscale("symlog", linthresh=1e-3, linscale=0.4)
-    axes.set(xscale="log", ylim=(-2e-4, 1.5), xlabel="samples M")
+        learner = "learn_tree" if name == "spanning_tree" else "exact minimiser"
+        heights = [answer.bounds[name] for answer in answers]
+        axes.plot(np.array(sizes, float), heights, "--", color=colour, label=f"{name} ({learner})")
 
 
-def draw(graph, table, proved):
-    figure = new_figure(2.4 + 2.3 * len(proved), 4.8)
+def draw(graph, table, searched, proved):
+    figure = new_figure(2.8 + 2.3 * len(proved), 5)
     panels = figure.subplots(2, len(proved), sharey=True, squeeze=False)
-    for (top, bottom), (noise, crossing) in zip(panels.T, proved.items(), strict=True):
-        draw_measured(top, table[table.noise == noise])
-        draw_bounds(bottom, graph, noise, crossing.samples)
+    for (top, bottom), (noise, one) in zip(panels.T, proved.items(), strict=True):
+        draw_measured(top, table[table.noise == noise], searched[noise, "E2"], one.samples)
+        draw_bounds(bottom, graph, noise, one.samples)
         top.set_title(f"noise {noise:g}")
         for axes in (top, bottom):
-            axes.axhline(crossing.plane.excess, color="0.3", linestyle=":", label="plane's bias")
+            axes.axhline(one.plane.excess, color="0.3", linestyle=":", label="E2's proved bias")
+            axes.set_yscale("symlog", linthresh=1e-3, linscale=0.4)
+            axes.set(xscale="log", ylim=(-2e-4, 1.5), xlabel="samples M")
     panels[0, 0].set_ylabel("measured excess risk")
-    panels[1, 0].set_ylabel("bound on it, in H2")
+    panels[1, 0].set_ylabel("bounds on excess risk in H2")
     for axes in panels[:, -1]:
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
     return figure
@@ -195,26 +183,29 @@ def main():
     size, graph = QUICK if options.quick else FULL, he.read_graph("tree:5,3")
     ball = {"radius": RADII["H2"], "threshold": THRESHOLD, "delta": DELTA}
     proved = {noise: he.crossover(graph, noise=noise, **ball) for noise in size.noises}
+
+    usual = {"noise": size.noises, "epochs": [size.epochs], "seed": range(size.seeds)}
+    longer = usual | {"noise": size.noises[:1], "epochs": [size.more_epochs]}
+    curves = grid(learner=LEARNERS, samples=size.samples, **usual)
+    curves += grid(learner=TRAINED, samples=size.samples[-1:], **longer)
+    searches = grid(space=RADII, passes=[size.passes], **usual)
     recoveries = [
-        {
-            "noise": noise,
-            "samples": round(share * one.samples["spanning_tree"]),
-            "seeds": size.tree_seeds,
-        }
+        {"noise": noise, "samples": round(share * one.samples["spanning_tree"])}
+        | {"seeds": size.tree_seeds}
         for (noise, one), share in product(proved.items(), size.tree_shares)
     ]
-    runs = harness.run(options, measure, graph, learning_tasks(size), "learning curves")
+    runs = harness.run(options, measure, graph, curves, "learning curves")
+    found = harness.run(options, search_with_law, graph, searches, "searches")
     misses = harness.run(options, count_misses, graph, recoveries, "spanning trees")
 
-    table, usual = tabulate(graph, runs), runs[runs.epochs == size.epochs]
-    figure = draw(graph, table[table.epochs == size.epochs], proved)
-    sizes = [
-        crossovers(noise, one, usual[usual.noise == noise], misses[misses.noise == noise])
-        for noise, one in proved.items()
-    ]
-    harness.write(options, "tree_crossover", table, figure)
-    harness.write(options, "tree_crossover_sizes", pd.concat(sizes))
-    harness.write(options, "tree_crossover_misses", misses)
+    searched = found.groupby(["noise", "space"]).excess.min()
+    usual_runs = runs[runs.epochs == size.epochs]
+    sizes = [crossovers(noise, one, usual_runs, searched, misses) for noise, one in proved.items()]
+    figure = draw(graph, tabulate(usual_runs), searched, proved)
+    harness.write(options, "tree-crossover", tabulate(runs), figure)
+    harness.write(options, "tree-crossover-sizes", pd.concat(sizes))
+    harness.write(options, "tree-crossover-misses", misses)
+    harness.write(options, "tree-crossover-searched", searched.reset_index())
 
 
 if __name__ == "__main__":

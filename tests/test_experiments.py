@@ -22,9 +22,10 @@ def experiment(monkeypatch, tmp_path, capsys):
     def run(name):
         monkeypatch.setattr(sys, "argv", [name, "--quick", "--threads=1", f"--out={tmp_path}/new"])
         runpy.run_path(str(EXPERIMENTS / f"{name}.py"), run_name="__main__")
-        assert (tmp_path / "new" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        stem = tmp_path / "new" / name.replace("_", "-")
+        assert stem.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
         assert "finite_domain" in capsys.readouterr().out
-        return lambda suffix="": pd.read_csv(tmp_path / "new" / f"{name}{suffix}.csv")
+        return lambda suffix="": pd.read_csv(f"{stem}{suffix}.csv")
 
     return run
 
@@ -44,17 +45,20 @@ def assert_gaps_in_order(table):
 
 def test_only_the_spanning_tree_learner_beats_the_planes_bias(experiment):
     read = experiment("tree_crossover")
-    table, sizes = read(), read("_sizes").set_index(["kind", "by", "beats"])
+    table, sizes = read(), read("-sizes").set_index(["kind", "by", "beats"])
     trained, tree = table[table.learner != "spanning tree"], table[table.learner == "spanning tree"]
     assert (trained.hindsight > sizes.bias.max()).all()
     assert (trained.hindsight <= trained.excess).all()
     assert (trained.most_gap < trained.gap_bound).all()
-    assert (tree.most <= tree.spanning_tree).all()
     assert (tree.most == 0).tolist() == [False, True]
     assert sizes.samples["measured", "spanning tree", "bias"] <= 1657
     assert sizes.samples["proved", "spanning_tree", "bias"] == 1657
-    assert np.isnan(sizes.samples["measured", "H2 random", "bias"])
-    assert read("_misses").missed.tolist() == [1, 0]
+    assert np.isnan(sizes.samples["measured", "H2 random start", "bias"])
+    assert read("-misses").missed.tolist() == [1, 0]
+    assert sizes.samples["measured", "H2", "trained"] <= 3000
+    searched = read("-searched").set_index("space").excess
+    assert sizes.bias.max() < searched.E2
+    assert searched.E2 > 2 * searched.H2
 
 
 def test_the_gap_grows_no_faster_in_hyperbolic_space(experiment):
@@ -106,3 +110,22 @@ def test_training_chooses_by_the_loss_on_one_sample(gaps):
     assert losses == sorted(losses)
     assert losses[0] == pytest.approx(gaps.training_loss(models[0], sample, problem))
     assert losses[0] < losses[-1]
+
+
+def test_every_space_is_trained_on_the_same_sample(gaps):
+    problems = (
+        he.Problem("karate", space, loss="ramp", noise=0.01, samples=50) for space in ("E2", "H2")
+    )
+    flat, hyperbolic = (gaps.train(one, ["tree"], seed=1, epochs=1)[0] for one in problems)
+    assert np.array_equal(flat.sample, hyperbolic.sample)
+
+
+@pytest.mark.parametrize(("leaves", "fits"), [(3, True), (6, False)])
+def test_the_search_with_the_law_fits_a_star_unless_the_plane_cannot(gaps, leaves, fits):
+    star = he.Graph.from_rows(range(leaves + 1), [0] * leaves, range(1, leaves + 1))
+    problem = he.Problem(star, "E2", radius=5, loss="ramp", threshold=6.5, noise=0.01)
+    start, search = he.fit(problem, init="tree", epochs=0), gaps.node_search
+    found = search.maximise(-search.probabilities(problem), start, problem, passes=40, seed=0)
+    excess = he.expected_risk(found, problem) - he.bayes_risk(problem)
+    assert excess < he.expected_risk(start, problem) - he.bayes_risk(problem)
+    assert (excess < 1e-12) == fits
