@@ -189,7 +189,7 @@ def _count_across(axes: Axes, ticks: Sequence[int], title: str, share: float = _
     axes.xaxis.set_major_formatter(_count)
 
 
-def _count(value: float, _: int) -> str:
+def _count(value: float, _: float) -> str:
     return f"{value:,.0f}" if value < 10_000 else EngFormatter(sep="")(float(f"{value:.2g}"))
 
 

@@ -47,7 +47,7 @@ def disk_panel(factor: Factor, polar: Polar, centre: str, *, exact: bool, close_
     unit = 2 * shrink * factor.scale
     places = np.tanh(distances / unit) * np.exp(1j * angles)
     step = round_step(_REACH * unit / 2 / (_RINGS - 1))
-    rings = step * np.arange(1, math.floor(_REACH * unit / 2 / step) + 1)
+    rings = step * np.arange(1, math.floor(_REACH * unit / 2 / step) + 1, dtype=np.float64)
     radii = np.tanh(rings / unit)
     return Panel(
         str(factor),

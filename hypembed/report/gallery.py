@@ -88,7 +88,8 @@ def _picture(panel: Panel, skeleton: Skeleton, names: Names) -> dict[str, Any]:
 
 def _whole(places: Complexes | complex) -> Any:
     """SVG's y runs downwards."""
-    return np.rint(_GRAIN * np.stack([np.real(places), -np.imag(places)], axis=-1)).astype(int)
+    scaled = _GRAIN * np.asarray(places)
+    return np.rint(np.stack([scaled.real, -scaled.imag], axis=-1)).astype(int)
 
 
 def _path(curves: Complexes) -> str:

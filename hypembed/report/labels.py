@@ -68,7 +68,7 @@ def place_labels(
         if free:
             box = min(free, key=lambda box: box.padded(size * _DOT / 2).count_contains(nodes))
             taken += [box.padded(size * _PADDING), dot.padded(size * _PADDING)]
-            labels.append(Label(row, text, complex(*(box.min + box.max) / 2)))
+            labels.append(Label(row, text, places[boxes.index(box)]))
     return labels
 
 

@@ -51,7 +51,7 @@ def arcs(starts: ArrayLike, ends: ArrayLike, bends: ArrayLike = 0.0) -> Complexe
 
 def circles(radii: ArrayLike) -> Complexes:
     """Circles about the middle, in quarters."""
-    corners = np.outer(radii, [1, 1j, -1, -1j]).ravel()
+    corners = np.outer(np.asarray(radii), [1, 1j, -1, -1j]).ravel()
     return arcs(corners, corners * 1j, -np.pi / 4)
 
 

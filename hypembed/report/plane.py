@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hypembed.arrays import Floats
+from hypembed.arrays import Floats, Integers
 from hypembed.report.centring import facing, principal_axes, unit_vectors
 from hypembed.report.panels import Panel, arcs, round_step
 from hypembed.spaces import Factor
@@ -41,11 +41,16 @@ def line_panel(factor: Factor, positions: Floats, origin: str) -> Panel:
 
     places, step = place(positions), round_step(half / 1.5)
     ticks = step * np.arange(np.ceil(low / step), np.floor(high / step) + 1) + 0.0
+
+    def arches(heads: Integers, tails: Integers) -> Complexes:
+        left, right = np.sort([places[heads], places[tails]], axis=0)
+        return arcs(left, right, _BOW)
+
     return Panel(
         str(factor),
         f"Line, measured from {origin}.",
         places,
-        lambda heads, tails: arcs(*np.sort([places[heads], places[tails]], axis=0), _BOW),
+        arches,
         outline=arcs(-1 - 1j * _DROP, 1 - 1j * _DROP),
         guides=arcs(place(ticks), place(ticks) - 0.12j),
         marks=[(at - 0.16j, f"{tick:g}") for at, tick in zip(place(ticks), ticks, strict=True)],
@@ -74,7 +79,7 @@ def square_panel(
 ) -> Panel:
     """Both axes have one scale, which a bar in the corner gives."""
     reach = (float(np.abs(vectors).max()) or 1.0) / _FILL
-    places, bar = (vectors[:, 0] + 1j * vectors[:, 1]) / reach, round_step(reach / 2.5)
+    places, bar = vectors @ np.array([1, 1j]) / reach, round_step(reach / 2.5)
     corner, (x, y) = -1 - 1j, (0, 0) if origin is None else origin / reach
     cross = arcs([-1 + 1j * y, x - 1j], [1 + 1j * y, x + 1j])
     return Panel(
