@@ -77,6 +77,7 @@ class Embedding(Placement):
         settings: How it was made: the problem, the training options, the seed and the versions.
         losses: The mean training loss over each of the equal stretches of the run.
         sample: The fixed sample that it was trained on, as rows of shape (M, 1 + K, 2), or None.
+        validation: The links that early stopping chose it by, as rows of shape (L, 2), or None.
     """
 
     def __init__(
@@ -88,12 +89,13 @@ class Embedding(Placement):
         *,
         losses: ArrayLike = (),
         sample: Integers | None = None,
+        validation: Integers | None = None,
     ) -> None:
         self.names, self.space = Names.of(names), Space(space)
         self._points = checked_points(points, self.names, self.space)
         self.settings = dict(settings or {})
         self.losses: Floats = np.array(losses, dtype=np.float64)
-        self.sample = sample
+        self.sample, self.validation = sample, validation
 
     @property
     def points(self) -> Floats:

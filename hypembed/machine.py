@@ -1,10 +1,13 @@
 """What this machine has: cores and memory."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 from hypembed.errors import InputError, check_count
@@ -51,12 +54,41 @@ def stop_if_cancelled() -> None:
 
 
 def check_memory(needed_bytes: int, remedy: str) -> None:
-    """Refuse more than the machine's whole memory, on systems that tell how much that is."""
+    """Refuse more than the machine or this process's control group has, on systems that tell."""
     if not hasattr(os, "sysconf"):
         return
-    present = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    if needed_bytes > present:
+    whole, allowed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), _own_limit()
+    if needed_bytes > min(whole, allowed):
+        holder = "the machine has" if whole <= allowed else "this container or job may use"
         raise InputError(
             f"this needs about {needed_bytes / 1e9:,.3g} GB of memory, "
-            f"and the machine has {present / 1e9:,.3g} GB: {remedy}"
+            f"and {holder} {min(whole, allowed) / 1e9:,.3g} GB: {remedy}"
         )
+
+
+@cache
+def _own_limit() -> float:
+    return control_group_limit(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))
+
+
+def control_group_limit(membership: Path, mount: Path) -> float:
+    """The least memory limit, in bytes, on a process's Linux control group and those above it."""
+    limits = [math.inf]
+    for line in _kernel_text(membership).splitlines():
+        _, controllers, name = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        # Version 2 has one hierarchy for all controllers, and version 1 has one for each.
+        file = "memory.limit_in_bytes" if controllers else "memory.max"
+        group = Path(name.lstrip("/"))
+        # A container may see its own group at the root, whatever its name says.
+        texts = (_kernel_text(mount / controllers / one / file) for one in (group, *group.parents))
+        limits += [int(text) for text in texts if text.isdecimal()]
+    return min(limits)
+
+
+def _kernel_text(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes()).strip()
+    except OSError:
+        return ""

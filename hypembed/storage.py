@@ -2,6 +2,7 @@
 
 import json
 import math
+import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -23,8 +24,8 @@ from hypembed.trees.rooted import RootedTree
 Model: TypeAlias = Embedding | TreeEmbedding
 
 FORMAT_VERSION = 1
+DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 _TREE_ARRAYS = ("parents", "lengths", "slots")
-_DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 
 
 def check_model_path(path: PathLike | None, *, inputs: Iterable[PathLike | None] = ()) -> None:
@@ -48,31 +49,61 @@ def save(embedding: Model, path: PathLike) -> None:
     check_is_model("save", embedding)
     check_model_path(path)
     fields, arrays = _contents(embedding)
-    header = {
-        "format": "hypembed",
-        "version": FORMAT_VERSION,
-        **fields,
-        "settings": embedding.settings,
-        "names": [_checked_name(name) for name in embedding.names],
-    }
+    names = [_checked_name(name) for name in embedding.names]
+    write_file(path, {**fields, "settings": embedding.settings, "names": names}, arrays)
+
+
+def save_or_rescue(embedding: Model, path: PathLike) -> None:
+    """`save` a model that took long to make. If that fails, the error says where it went."""
     try:
-        text = json.dumps(header, allow_nan=False)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"cannot save the settings ({error}): keep them to plain JSON") from None
+        save(embedding, path)
+    except InputError as error:
+        try:
+            spare = Path(tempfile.mkdtemp(prefix="hypembed-"), Path(path).name)
+            save(embedding, spare)
+        except (InputError, OSError):
+            raise error from None
+        raise InputError(f"{error}. The model is in {spare} instead: move it from there") from None
+
+
+def write_file(path: PathLike, fields: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    """Write an archive of any kind, with these fields in its header."""
+    text = header_text({"format": "hypembed", "version": FORMAT_VERSION, **fields})
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, header=np.frombuffer(text.encode(), dtype=np.uint8), **arrays)
+
+
+def header_text(fields: Mapping[str, Any]) -> str:
+    try:
+        return json.dumps(fields, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cannot save the settings ({error}): keep them to plain JSON") from None
+
+
+def read_file(path: PathLike) -> tuple[dict[str, Any], dict[str, Any]]:
+    """An archive's header and its other arrays. One that is not ours raises one of `DAMAGE`."""
+    with open(path, "rb") as file:
+        arrays = read_arrays(file)
+    header = json.loads(arrays.pop("header").tobytes())
+    if header["format"] != "hypembed":
+        raise ValueError
+    if header["version"] > FORMAT_VERSION:
+        raise InputError(
+            f"its format version is {header['version']}, and this hypembed reads up to "
+            f"{FORMAT_VERSION}: upgrade hypembed"
+        )
+    return header, arrays
 
 
 def load(path: PathLike) -> Model:
     """Read a model that `save` wrote. Nothing in the file is ever executed."""
     try:
-        with open(path, "rb") as file:
-            return _read(read_arrays(file))
+        return _model(*read_file(path))
     except InputError as error:
         raise InputError(f"cannot load {path}: {error}") from None
     except OSError as error:
         raise InputError(f"cannot load {path} ({error.strerror}): check the path") from None
-    except _DAMAGE:
+    except DAMAGE:
         raise InputError(
             f"{path} is not a whole hypembed model: name a file that --out or `save` wrote. "
             "`import` reads exported vectors"
@@ -84,23 +115,18 @@ def _contents(embedding: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     if isinstance(embedding, TreeEmbedding):
         fields = {"kind": "tree", "scale": embedding.scale, "threshold": embedding.threshold}
         return fields, {name: getattr(embedding.tree, name) for name in _TREE_ARRAYS}
-    # A zip's directory has no checksum, and damage to it can hide the last entries. So the one
-    # entry that would not be missed does not come last.
-    arrays: dict[str, Any] = {} if embedding.sample is None else {"sample": embedding.sample}
+    # A zip's directory has no checksum, and damage to it can hide the last entries. So the
+    # entries that would not be missed do not come last.
+    optional = {"sample": embedding.sample, "validation": embedding.validation}
+    arrays: dict[str, Any] = {name: rows for name, rows in optional.items() if rows is not None}
     arrays |= {"points": embedding.points, "losses": embedding.losses}
     space = [_factor_record(factor) for factor in embedding.space.factors]
     return {"kind": "points", "space": space}, arrays
 
 
-def _read(archive: Mapping[str, Any]) -> Model:
-    header = json.loads(archive["header"].tobytes())
-    if header["format"] != "hypembed":
-        raise ValueError
-    if header["version"] > FORMAT_VERSION:
-        raise InputError(
-            f"its format version is {header['version']}, and this hypembed reads up to "
-            f"{FORMAT_VERSION}: upgrade hypembed"
-        )
+def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model:
+    if header["kind"] == "checkpoint":
+        raise InputError("it is a checkpoint, not a model: run the training again to finish it")
     if not (isinstance(header["names"], list) and isinstance(header["settings"], dict)):
         raise ValueError
     names = Names.of(map(_restored_name, header["names"]))
@@ -109,18 +135,29 @@ def _read(archive: Mapping[str, Any]) -> Model:
         return TreeEmbedding(tree, header["scale"], header["threshold"], header["settings"])
     if header["kind"] != "points":
         raise InputError(f"it holds an unknown kind of model, {header['kind']!r}: upgrade hypembed")
-    points, losses, sample = archive["points"], archive["losses"], archive.get("sample")
+    points, losses = archive["points"], archive["losses"]
     if points.dtype.kind != "f" or losses.dtype.kind != "f" or losses.ndim != 1:
         raise ValueError
-    if sample is not None and not _is_sample(sample, len(names)):
-        raise ValueError
+    sample = _checked_pairs(archive.get("sample"), 3, len(names))
+    validation = _checked_pairs(archive.get("validation"), 2, len(names))
     space = Space([_restored_factor(**record) for record in header["space"]])
-    return Embedding(names, points, space, header["settings"], losses=losses, sample=sample)
+    return Embedding(
+        names,
+        points,
+        space,
+        header["settings"],
+        losses=losses,
+        sample=sample,
+        validation=validation,
+    )
 
 
-def _is_sample(sample: Integers, nodes: int) -> bool:
-    shaped = sample.dtype.kind in "iu" and sample.ndim == 3 and sample.shape[2] == 2
-    return bool(shaped and sample.min() >= 0 and sample.max() < nodes)
+def _checked_pairs(pairs: Integers | None, axes: int, nodes: int) -> Integers | None:
+    if pairs is not None:
+        shaped = pairs.dtype.kind in "iu" and pairs.ndim == axes and pairs.shape[-1] == 2
+        if not (shaped and pairs.min() >= 0 and pairs.max() < nodes):
+            raise ValueError
+    return pairs
 
 
 def _factor_record(factor: Factor) -> dict[str, Any]:

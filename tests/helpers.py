@@ -9,7 +9,7 @@ from scipy import stats
 
 import hypembed as he
 from hypembed.training.engine import Sample, Stretch
-from hypembed.training.fitting import engine_class
+from hypembed.training.jobs import engine_class
 from hypembed.training.options import resolve_training
 
 ENGINES = ["compiled", "torch"]

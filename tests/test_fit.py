@@ -7,7 +7,7 @@ import torch
 
 import hypembed as he
 from hypembed.machine import map_on_threads
-from hypembed.training.schedule import stretches
+from hypembed.training.schedule import Schedule
 from tests.helpers import ENGINES, LAWS, LOSSES, random_points
 
 KARATE = he.read_graph("karate")
@@ -176,7 +176,8 @@ def test_the_bar_shows_the_loss_on_standard_error(capsys):
 
 
 def test_the_schedule_spends_every_positive_and_rises_then_falls():
-    counts, rates = zip(*stretches(12_345, 50, 100), strict=True)
+    schedule = Schedule.of(12_345, 50, 100)
+    counts, rates = zip(*map(schedule.stretch, range(schedule.end)), strict=True)
     assert sum(counts) == 12_345
     assert max(rates) == rates[len(rates) // 3] == 1
     assert max(counts) == 50

@@ -1,5 +1,6 @@
 """Files that an earlier release wrote. The values here were recorded when it wrote them."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -79,3 +80,36 @@ def test_a_saved_tree_opens():
     assert model["c"] == pytest.approx([111.79825139277924, 111.79377896145681, 0], rel=1e-14)
     assert model.settings.items() >= {"epsilon": 0.1, "weights": "length"}.items()
     assert he.score_tree(model).distortion <= 1.1
+
+
+def test_an_early_stopped_model_still_knows_its_links():
+    model = he.load(FOLDER / "early-stopped.npz")
+    assert model.validation.tolist() == [[0, 4], [1, 3]]
+    assert model.settings.items() >= {"best_epoch": 0.8, "validation_map": 0.75}.items()
+
+
+RING = he.Graph.from_rows("abcdefgh", [*range(8), 0, 2], [*range(1, 8), 0, 2, 4])
+CHORDS = he.Graph.from_rows("abcdefgh", [1, 0], [3, 4])
+CHECKPOINTS = {
+    "checkpoint": (
+        {"init": "random", "learn_curvature": True, "validation": CHORDS, "patience": 50},
+        (400, 0.02859585697474196, 0.07042037433714637),
+    ),
+    "checkpoint-adam": (
+        {"loss": "distortion", "optimizer": "adam", "batch_size": 16},
+        (25, 0.5847363248861714, 1.4509778715397574),
+    ),
+}
+
+
+@pytest.mark.parametrize("file", CHECKPOINTS)
+def test_a_checkpoint_resumes(file, tmp_path):
+    """Three stretches are left, too few for another machine's rounding to grow."""
+    options, ending = CHECKPOINTS[file]
+    shared = {"epochs": 20, "rate": 0.2, "negatives": 3, "seed": 1, "threads": 1}
+    copy = shutil.copyfile(FOLDER / f"{file}.npz", tmp_path / "c.npz")
+    model = he.fit(RING, "H2xE1", checkpoint=copy, **shared, **options)
+    with np.load(FOLDER / f"{file}.npz") as stored:
+        assert np.array_equal(model.losses[:-3], stored["losses"])
+    found = len(model.losses), model.losses[-1], model.distance("a", "h")
+    assert found == pytest.approx(ending, rel=1e-6)

@@ -149,6 +149,11 @@ def _check_fixed_in_advance(model: Embedding, problem: Problem) -> None:
             "the model's curvature was learnt from the sample, so its grid was not fixed in "
             "advance: use a hold-out"
         )
+    if model.settings.get("held_out"):
+        raise InputError(
+            "edges were held out for early stopping, so the model's sample did not come from this "
+            "graph's law: use a hold-out"
+        )
     posed = problem.settings()
     law = ("law", "noise", "power", "negatives", "graph_fingerprint")
     if any(posed[key] != model.settings.get(key) for key in law):
@@ -161,7 +166,9 @@ def quantised(model: Embedding, bits: int) -> Embedding:
     radii = np.concatenate([np.full(factor.dimension, factor.radius) for factor in space.factors])
     places = np.floor((space.to_tangent(model.points) / radii + 1) * cells / 2).clip(0, cells - 1)
     points = space.from_tangent(radii * ((2 * places + 1) / cells - 1))
-    return Embedding(model.names, points, space, model.settings, sample=model.sample)
+    return Embedding(
+        model.names, points, space, model.settings, sample=model.sample, validation=model.validation
+    )
 
 
 def _tuples_at_a_time(model: Placement, problem: Problem) -> int:

@@ -15,6 +15,7 @@ from hypembed.errors import InputError, check_count, check_fraction
 from hypembed.evaluation.blocks import aligned, map_blocks, read_like
 from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.splits import joined_pairs
+from hypembed.recorded import other_exposure
 
 # `split_edges` draws from the seed itself.
 _SCORING_STREAM = (0x6C696E6B,)
@@ -60,6 +61,8 @@ def certify_links(
     log_prior = -math.log(check_count("candidates", candidates))
     known, test = training_graph(model, train), aligned(read_like(model, held_out), model)
     link_of_edge, links = _links(test, known)
+    if exposure := other_exposure(model, test):
+        raise InputError(f"{exposure}: certify by links that had no part in making the model")
     scored = np.ones(links, dtype=bool)
     if unseen is None:
         stream = np.random.SeedSequence(check_count("seed", seed, 0), spawn_key=_SCORING_STREAM)

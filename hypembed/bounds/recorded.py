@@ -3,11 +3,12 @@
 from typing import Any
 
 from hypembed.embedding import Placement
-from hypembed.errors import InputError, check_choice
+from hypembed.errors import InputError
 from hypembed.evaluation.blocks import aligned, read_like
 from hypembed.graphs import Graph, GraphLike
-from hypembed.losses import LOSSES, LossLike, SeparableLoss
+from hypembed.losses import LOSSES
 from hypembed.problem import Problem
+from hypembed.recorded import recorded_options
 from hypembed.trees import TreeEmbedding
 
 
@@ -17,16 +18,9 @@ def problem_of(model: Placement, graph: GraphLike, **changes: Any) -> Problem:
     if isinstance(model, TreeEmbedding) and model.threshold is not None:
         # A constructed tree was trained on nothing, but meets the ramp's margin at its threshold.
         settings = {"loss": "ramp", "threshold": model.threshold} | settings
-    given = {key: value for key, value in changes.items() if value is not None}
-    loss: LossLike | None = given.get("loss", settings.get("loss"))
-    if loss is None or ("loss" not in given and loss not in LOSSES):
+    if changes.get("loss") is None and settings.get("loss") not in LOSSES:
         raise InputError("the model records no built-in loss: name the loss to certify it by")
-    kept = ["law", "noise", "power", "negatives", "squared"]
-    if loss == settings.get("loss"):
-        kept += ["margin", "threshold"]
-    elif issubclass(LOSSES[check_choice("loss", loss, LOSSES)], SeparableLoss):
-        kept += ["threshold"]
-    options: dict[str, Any] = {key: settings.get(key) for key in kept} | given | {"loss": loss}
+    options = recorded_options(settings, changes)
     return Problem(training_graph(model, graph), model.space, **options)
 
 

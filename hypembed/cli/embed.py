@@ -1,6 +1,6 @@
 """The `embed` command."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,34 +12,28 @@ from hypembed.cli.options import (
     Posing,
     QuietOption,
     Reading,
-    SeedOption,
     SpaceOption,
-    ThreadsOption,
 )
-from hypembed.cli.output import note, print_facts
+from hypembed.cli.output import print_facts
+from hypembed.cli.training import Training, keep, run_facts
 from hypembed.errors import InputError
 
 _QUERIES_SCORED = 2000
+_STOPPING_FACTS = ("best_epoch", "last_epoch", "validation_map")
 
 
 @dataclass(frozen=True)
-class _Training:
-    epochs: Annotated[
-        int | None, Option(help="Each is as many positives as there are ordered edges.")
+class _Stopping:
+    validation: Annotated[
+        str | None,
+        Option(help="Links outside GRAPH. Stop once their MAP ceases to rise, and keep the best."),
     ] = None
-    rate: Annotated[float | None, Option(help="The peak learning rate.")] = None
-    init: Annotated[str, Option(help="The start: auto, spectral, tree or random.")] = "auto"
-    seed: SeedOption = 0
-    threads: ThreadsOption = None
-    engine: Annotated[
-        str | None, Option(help="compiled (the default on the CPU), torch (any device) or cuda.")
+    held_out: Annotated[
+        float | None, Option(help="The share of GRAPH's own edges to hold out and stop by.")
     ] = None
-    device: Annotated[str | None, Option(help="cpu, or a torch device such as cuda.")] = None
-    optimizer: Annotated[str | None, Option(help="sgd, or adam on the torch engine.")] = None
-    batch_size: Annotated[int | None, Option(help="Tuples a step, on torch or cuda.")] = None
-    learn_curvature: Annotated[
-        bool, Option("--learn-curvature", help="Also learn each curved factor's curvature.")
-    ] = False
+    patience: Annotated[
+        int | None, Option(help="How many of the run's 50 checks may pass with no better MAP: 5.")
+    ] = None
 
 
 def embed(
@@ -53,31 +47,32 @@ def embed(
         Path | None,
         Option(help="A sample of your own. A row is a positive pair, then its negative pairs."),
     ] = None,
-    training: _Training,
+    init: Annotated[str, Option(help="The start: auto, spectral, tree or random.")] = "auto",
+    training: Training,
+    stopping: _Stopping,
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Train an embedding, and score how well it reconstructs the graph."""
-    from hypembed import Problem, distortion, evaluate, fit, save
-    from hypembed.storage import check_model_path
+    from hypembed import Problem, distortion, evaluate, fit
 
-    options = posing.options()
+    options, stop = posing.options(), asdict(stopping)
     if sample_file is not None:
         if posing.samples is not None:
             raise InputError("--samples draws a sample and --sample-file brings one: drop either")
         options["samples"] = sample_file
-    check_model_path(out, inputs=[graph, sample_file])
-    problem = Problem(reading.read(graph), space, **options)
-    model = fit(problem, progress=not quiet, **asdict(training))
-    if out is None:
-        note("the model was not saved: name a file with --out to keep it")
-    else:
-        save(model, out)
+    training.check_paths(out, inputs=[graph, sample_file, stopping.validation])
+    with training.interruptible():
+        problem = Problem(reading.read(graph), space, **options)
+        if stopping.validation is not None:
+            alike = replace(reading, closure=False).as_trained(problem.settings())
+            stop["validation"] = alike.read(stopping.validation)
+        model = fit(problem, init=init, progress=not quiet, **asdict(training), **stop)
+    keep(model, out)
     ranking = evaluate(model, problem.graph, queries=_QUERIES_SCORED, threads=training.threads)
     facts = {
-        "space": str(model.space),
-        **{key: model.settings[key] for key in ("engine", "epochs", "positives", "seconds")},
-        "final_loss": float(model.losses[-1]) if len(model.losses) else None,
+        **run_facts(model),
+        **{key: model.settings[key] for key in _STOPPING_FACTS if key in model.settings},
         **{key: ranking[key] for key in ("protocol", "queries", "mean_rank", "map", "map_error")},
         "out": None if out is None else str(out),
     }

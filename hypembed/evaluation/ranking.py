@@ -11,6 +11,7 @@ from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count, warn
 from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks, read_like
 from hypembed.graphs import Graph, GraphLike
+from hypembed.recorded import other_exposure
 from hypembed.results import Result
 
 _HITS_AT = (1, 3, 10)
@@ -73,6 +74,8 @@ def evaluate(
     known = None if train is None else aligned(read_like(embedding, train), embedding)
     _check_scorable(true, known)
     _check_trained_on(embedding, true if known is None else known, links=known is not None)
+    if known is not None and (exposure := other_exposure(embedding, true)):
+        warn(f"{exposure}, so these scores may flatter it")
     return rank_edges(embedding, true, known, queries, seed, threads=threads, progress=progress)
 
 

@@ -1,6 +1,9 @@
 """Pairs of nodes with their shortest paths, for the distortion loss."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
@@ -61,6 +64,28 @@ class PathSampler:
         sample = np.empty((count, pairs, 2), dtype=np.int32)
         sample[..., 0], sample[..., 1] = heads, tails
         return sample, self._lengths[chosen, tails].astype(np.float64)
+
+    def state(self) -> dict[str, NDArray[Any]]:
+        """The sources and the random stream. The lengths are far larger, and follow from them."""
+        stream = self._generator.bit_generator.state
+        counters = (
+            *divmod(stream["state"]["state"], 2**64),
+            *divmod(stream["state"]["inc"], 2**64),
+        )
+        words = np.array([*counters, stream["has_uint32"], stream["uinteger"]], dtype=np.uint64)
+        return {"path_sources": self._sources, "path_stream": words}
+
+    def restore(self, state: dict[str, NDArray[Any]]) -> None:
+        high, low, step_high, step_low, has_spare, spare = state["path_stream"].tolist()
+        self._generator.bit_generator.state = {
+            "bit_generator": "PCG64",
+            "state": {"state": high << 64 | low, "inc": step_high << 64 | step_low},
+            "has_uint32": has_spare,
+            "uinteger": spare,
+        }
+        changed = np.flatnonzero(state["path_sources"] != self._sources)
+        self._sources = state["path_sources"]
+        self._search(changed)
 
     def _renew(self, pairs_drawn: int) -> None:
         size = len(self._sources)

@@ -16,12 +16,15 @@ _POSITIVES_TO_COMPARE = 10_000
 _RAMP_REMEDY = "the ramp has no slope away from its threshold, so train on the hinge instead"
 
 
-def warn_of_failure(
-    problem: Problem, start: Floats, end: Floats, losses: Sequence[float], positives: int
-) -> None:
-    """`start` and `end` are charts, and `losses` are the stretches' means."""
+def has_moved(start: Floats, end: Floats) -> bool:
+    """Whether two charts differ by more than rounding."""
+    return not np.allclose(end, start, rtol=_STILL, atol=_STILL)
+
+
+def warn_of_failure(problem: Problem, moved: bool, losses: Sequence[float], positives: int) -> None:
+    """`losses` are the stretches' means."""
     is_ramp = isinstance(problem.loss, Ramp)
-    if np.allclose(end, start, rtol=_STILL, atol=_STILL):
+    if not moved:
         other = "the loss has no slope at this start; try another start, loss or rate"
         warn(f"nothing moved in training: {_RAMP_REMEDY if is_ramp else other}")
         return

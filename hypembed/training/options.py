@@ -1,9 +1,12 @@
 """The training options, checked and with their defaults filled in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from hypembed.errors import InputError, check_choice, check_count, check_positive
+from hypembed.files import PathLike
+from hypembed.graphs import GraphLike
 from hypembed.losses import LOSSES
 from hypembed.machine import check_threads
 from hypembed.problem import Problem
@@ -30,6 +33,17 @@ class TrainingOptions(TypedDict, total=False):
     learn_curvature: bool | None
 
 
+class CheckpointOptions(TypedDict, total=False):
+    checkpoint: PathLike | None
+    checkpoint_seconds: float | None
+
+
+class StoppingOptions(TypedDict, total=False):
+    validation: GraphLike | None
+    held_out: float | None
+    patience: int | None
+
+
 @dataclass(frozen=True)
 class Training:
     epochs: int
@@ -40,6 +54,16 @@ class Training:
     optimizer: str
     batch_size: int
     learn_curvature: bool
+
+
+def sort_options(options: Mapping[str, Any], *groups: type) -> list[Any]:
+    """The options that belong to each of these typed dictionaries."""
+    for unknown in options.keys() - {key for group in groups for key in group.__annotations__}:
+        raise TypeError(f"unexpected keyword argument {unknown!r}")
+    return [
+        {key: value for key, value in options.items() if key in group.__annotations__}
+        for group in groups
+    ]
 
 
 def resolve_training(problem: Problem, options: TrainingOptions) -> Training:

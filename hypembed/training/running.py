@@ -1,22 +1,24 @@
 """Taking an engine through a run, a stretch at a time."""
 
 import math
-from collections.abc import Callable
+import time
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from hypembed.arrays import Integers
+from hypembed.arrays import Floats, Integers
 from hypembed.errors import InputError, warn
 from hypembed.losses import PathDistortion
-from hypembed.machine import stop_if_cancelled
 from hypembed.problem import Problem
-from hypembed.progress import progress_bar
 from hypembed.sampling.paths import PathSampler
 from hypembed.spaces import Space, Sphere
 from hypembed.training.curvature import ScaleLearner
-from hypembed.training.engine import Engine, Sample, Stretch
+from hypembed.training.diagnosis import has_moved
+from hypembed.training.engine import Engine, Sample, State, Stretch
 from hypembed.training.options import Training
-from hypembed.training.schedule import stretches
+from hypembed.training.schedule import Schedule
+from hypembed.training.stopping import Stopper
 
 # A fraction of a second's work, so that the bar moves and Ctrl-C is heard.
 _COORDINATES_A_STRETCH = 200_000_000
@@ -25,52 +27,134 @@ _PATHS_A_STRETCH = 1_000_000
 _LEAST_STRETCHES, _LEAST_STRETCHES_TO_LEARN = 100, 500
 
 
-def run_engine(
-    engine: Engine,
-    problem: Problem,
-    training: Training,
-    rate: float,
-    samples: Callable[[int], Sample | None],
-    progress: bool | None,
-) -> tuple[Space, list[float]]:
-    """Return the space, with any curvature that was learnt, and each stretch's mean loss."""
-    space, losses = problem.space, []
-    learner = ScaleLearner(space) if training.learn_curvature else None
+class Run:
+    """All that changes in training. Between two steps it can be saved, and restored exactly.
+
+    Attributes:
+        losses: The mean loss of each stretch so far.
+        seconds: The time spent in those stretches.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        problem: Problem,
+        training: Training,
+        supply: "Supply",
+        *,
+        rate: float,
+        fixed: int,
+        stopper: Stopper | None,
+    ) -> None:
+        self._engine, self._problem, self._supply = engine, problem, supply
+        self._rate, self._fixed, self.stopper = rate, fixed, stopper
+        self._learner = ScaleLearner(problem.space) if training.learn_curvature else None
+        self._start, self._moved = self.chart().copy(), False
+        self.space, self.schedule = problem.space, _schedule(problem, training)
+        self.losses: list[float] = []
+        self.seconds = 0.0
+
+    @property
+    def positives(self) -> int:
+        """How many have been drawn so far."""
+        return self.schedule.positives_before(len(self.losses))
+
+    @property
+    def finished(self) -> bool:
+        return len(self.losses) >= self.schedule.end
+
+    def chart(self) -> Floats:
+        chart: Floats = self._problem.space.confine(self._engine.chart())
+        return chart
+
+    def moved(self) -> bool:
+        self._moved = self._moved or has_moved(self._start, self.chart())
+        return self._moved
+
+    def step(self) -> None:
+        """Train for one stretch."""
+        began = time.perf_counter()
+        tuples, pace = self.schedule.stretch(len(self.losses))
+        sample = self._supply.draw(tuples)
+        outcome = self._engine.run(
+            Stretch(tuples, pace * self._rate, self.space, sample, self._fixed)
+        )
+        if not math.isfinite(outcome.loss):
+            raise InputError(
+                f"the {self._problem.loss.name} loss became {outcome.loss}: make sure that it and "
+                "its slope are finite at every distance, zero included"
+            )
+        if self._learner is not None:
+            self.space = self._learner.update(outcome.scale_slopes, pace)
+        self.losses.append(outcome.loss)
+        self.seconds += time.perf_counter() - began
+        self.validate()
+
+    def validate(self) -> None:
+        """Score the points if a check is due, and cut the run short once patience is out."""
+        done, stopper = len(self.losses), self.stopper
+        if stopper is None or not stopper.is_due(self.schedule, done):
+            return
+        stopper.check(self.positives, self.space, self.chart())
+        if stopper.is_out_of_patience and self.schedule.cut is None:
+            self.schedule = replace(self.schedule, cut=done)
+
+    def progress(self) -> dict[str, Any]:
+        """The part of the state that is not arrays."""
+        return {
+            "stretches": self.schedule.count,
+            "cut": self.schedule.cut,
+            "seconds": self.seconds,
+            "moved": self.moved(),
+        }
+
+    def state(self) -> State:
+        parts = (part.state() for part in self._parts())
+        return {"losses": np.array(self.losses)} | {
+            name: array for part in parts for name, array in part.items()
+        }
+
+    def restore(self, progress: dict[str, Any], state: State) -> None:
+        # The count is the saved run's, since its own depends on the number of threads.
+        self.schedule = replace(self.schedule, count=progress["stretches"], cut=progress["cut"])
+        self.seconds, self._moved = float(progress["seconds"]), bool(progress["moved"])
+        self.losses = state["losses"].tolist()
+        for part in self._parts():
+            part.restore(state)
+        self._start = self.chart().copy()
+        if self._learner is not None and self.losses:
+            self.space = self._learner.space()
+
+    def _parts(self) -> list[Engine | ScaleLearner | PathSampler | Stopper]:
+        parts = self._engine, self._learner, self._supply.paths, self.stopper
+        return [part for part in parts if part is not None]
+
+
+class Supply:
+    """What gives a stretch its sample, if it does not draw from the laws."""
+
+    def __init__(
+        self, problem: Problem, fixed: Integers | None, generator: np.random.Generator
+    ) -> None:
+        self._problem, self._fixed = problem, None if fixed is None else Sample(fixed)
+        self.paths: PathSampler | None = None
+        if isinstance(problem.loss, PathDistortion):
+            self.paths = PathSampler(problem.graph, generator)
+            _check_room(problem.space, self.paths.longest)
+
+    def draw(self, tuples: int) -> Sample | None:
+        if self.paths is None:
+            return self._fixed
+        pairs, lengths = self.paths.draw(tuples, 1 + self._problem.law.negatives)
+        return Sample(pairs, 1 / lengths ** (1 + self._problem.loss.squared))
+
+
+def _schedule(problem: Problem, training: Training) -> Schedule:
     positives = training.epochs * len(problem.graph.tails)
-    least = _LEAST_STRETCHES if learner is None else _LEAST_STRETCHES_TO_LEARN
+    least = _LEAST_STRETCHES_TO_LEARN if training.learn_curvature else _LEAST_STRETCHES
     # A batch cannot span two stretches.
     least = min(least, max(1, positives // training.batch_size))
-    with progress_bar(f"training {space}", positives, progress) as advance:
-        for tuples, pace in stretches(positives, _longest_stretch(problem, training), least):
-            stop_if_cancelled()
-            outcome = engine.run(Stretch(tuples, pace * rate, space, samples(tuples)))
-            if not math.isfinite(outcome.loss):
-                raise InputError(
-                    f"the {problem.loss.name} loss became {outcome.loss}: make sure that it and "
-                    "its slope are finite at every distance, zero included"
-                )
-            if learner is not None:
-                space = learner.update(outcome.scale_slopes, pace)
-            losses.append(outcome.loss)
-            advance(tuples, f"loss {outcome.loss:.4f}")
-    return space, losses
-
-
-def sample_supply(
-    problem: Problem, fixed: Integers | None, generator: np.random.Generator
-) -> Callable[[int], Sample | None]:
-    """What gives a stretch of so many tuples its sample, if it does not draw from the laws."""
-    if not isinstance(problem.loss, PathDistortion):
-        sample = None if fixed is None else Sample(fixed)
-        return lambda tuples: sample
-    sampler, power = PathSampler(problem.graph, generator), 1 + problem.loss.squared
-    _check_room(problem.space, sampler.longest)
-
-    def draw(tuples: int) -> Sample:
-        pairs, lengths = sampler.draw(tuples, 1 + problem.law.negatives)
-        return Sample(pairs, 1 / lengths**power)
-
-    return draw
+    return Schedule.of(positives, _longest_stretch(problem, training), least)
 
 
 def _check_room(space: Space, longest_path: float) -> None:

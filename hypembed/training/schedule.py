@@ -1,18 +1,44 @@
 """How a run is cut into stretches, each at one learning rate."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 _WARM_UP, _DECAY = 0.1, 0.5
 
 
-def stretches(positives: int, longest: int, least: int) -> Iterator[tuple[int, float]]:
-    """Cut a run into at least `least` parts of at most `longest` positives, where it has enough.
+@dataclass(frozen=True)
+class Schedule:
+    """So many positives, in `count` stretches.
 
-    Yields each part's positives and its pace, the share of the peak rate. The pace rises over the
-    first tenth of the run and falls to zero over the last half.
+    The pace, a share of the peak rate, rises over the first tenth of the run and falls to zero over
+    the last half. Points are noisy until it does. So a run that is `cut` after so many stretches
+    goes on for half as many again, in which its pace falls to zero.
     """
-    count = min(positives, max(least, -(-positives // longest)))
-    for stretch in range(count):
-        middle = (stretch + 0.5) / count
-        size = (stretch + 1) * positives // count - stretch * positives // count
-        yield size, min(middle / _WARM_UP, 1.0, (1 - middle) / _DECAY)
+
+    positives: int
+    count: int
+    cut: int | None = None
+
+    @classmethod
+    def of(cls, positives: int, longest: int, least: int) -> Self:
+        """At least `least` stretches, where there are enough positives, of at most `longest`."""
+        return cls(positives, min(positives, max(least, -(-positives // longest))))
+
+    @property
+    def end(self) -> int:
+        """The number of stretches that are run."""
+        return self.count if self.cut is None else min(self.count, self.cut + -(-self.cut // 2))
+
+    def positives_before(self, stretch: int) -> int:
+        return stretch * self.positives // max(self.count, 1)
+
+    def stretch(self, number: int) -> tuple[int, float]:
+        """A stretch's positives and its pace."""
+        size = self.positives_before(number + 1) - self.positives_before(number)
+        if self.cut is None or number < self.cut:
+            return size, self._pace(number + 0.5)
+        return size, self._pace(self.cut) * (self.end - number - 0.5) / (self.end - self.cut)
+
+    def _pace(self, stretches: float) -> float:
+        share = stretches / self.count
+        return min(share / _WARM_UP, 1.0, (1 - share) / _DECAY)

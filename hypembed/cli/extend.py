@@ -1,0 +1,48 @@
+"""The `extend` command."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, cast
+
+from typer import Option
+
+from hypembed.cli.options import (
+    GraphArgument,
+    JsonOption,
+    ModelArgument,
+    Posing,
+    QuietOption,
+    Reading,
+)
+from hypembed.cli.output import print_facts
+from hypembed.cli.training import Training, keep, run_facts
+
+
+def extend(
+    model: ModelArgument,
+    graph: GraphArgument,
+    *,
+    out: Annotated[Path, Option(help="Where to save the extended model.")],
+    free: Annotated[bool, Option("--free", help="Let the old points move as well.")] = False,
+    reading: Reading,
+    posing: Posing,
+    training: Training,
+    quiet: QuietOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Add nodes to a model. GRAPH is the whole grown graph.
+
+    It is read as the model's was, and the loss and the law are by default the model's.
+    --radius and --samples do not apply.
+    """
+    import hypembed
+
+    training.check_paths(out, inputs=[model, graph])
+    old = cast(hypembed.Embedding, hypembed.load(model))
+    with training.interruptible():
+        edges = reading.as_trained(old.settings).read(graph)
+        options = posing.options() | asdict(training)
+        grown = hypembed.extend(old, edges, free=free, progress=not quiet, **options)
+    keep(grown, out)
+    counts = {"nodes": len(grown), "new_nodes": len(grown) - len(old)}
+    print_facts(counts | run_facts(grown) | {"out": str(out)}, as_json)

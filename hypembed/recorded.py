@@ -1,0 +1,44 @@
+"""What a model's settings say of how it was trained."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hypembed.embedding import Embedding, Placement
+from hypembed.errors import check_choice
+from hypembed.graphs import Graph
+from hypembed.losses import LOSSES, SeparableLoss
+
+
+def recorded_options(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The `Problem` options of a model's loss and law, with `changes` and what they leave valid."""
+    given = {key: value for key, value in changes.items() if value is not None}
+    loss = given.get("loss", settings.get("loss"))
+    kept = ["loss", "negatives", "squared"]
+    if given.get("law") in (None, settings.get("law")):
+        kept += ["law", "noise", "power"]
+    if loss == settings.get("loss"):
+        kept += ["margin", "threshold"]
+    elif isinstance(loss, str) and issubclass(
+        LOSSES[check_choice("loss", loss, LOSSES)], SeparableLoss
+    ):
+        kept += ["threshold"]
+    return {key: settings.get(key) for key in kept} | given
+
+
+def other_exposure(model: Placement, links: Graph) -> str | None:
+    """How the model may have seen some of these links, though its training graph lacks them.
+
+    `links` is on the model's nodes, in the model's order.
+    """
+    if isinstance(model, Embedding) and model.validation is not None:
+        heads, tails = model.validation.T
+        if max(links.find_edges(heads, tails).max(), links.find_edges(tails, heads).max()) >= 0:
+            return "some held-out links are the ones that early stopping chose this model by"
+    if (np.maximum(links.heads, links.tails) < model.settings.get("nodes_of_other_graph", 0)).any():
+        return (
+            "this model extends one that is not known to have trained on a part of this graph, "
+            "and that one may have seen the held-out links between its own nodes"
+        )
+    return None

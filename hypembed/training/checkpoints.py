@@ -1,0 +1,149 @@
+"""Keeping a run's state in a file, and going on from it. docs/long-runs.md has the format."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hypembed.errors import InputError, check_finite, warn
+from hypembed.files import PathLike, check_writable
+from hypembed.storage import DAMAGE, header_text, read_file, write_file
+from hypembed.training.engine import State
+from hypembed.training.interrupts import interrupts_held
+from hypembed.training.options import CheckpointOptions
+from hypembed.training.running import Run
+
+_SECONDS = 60.0
+# These have a row for each stretch, check or thread of the saved run.
+_OF_ANY_LENGTH = ("losses", "checks", "streams")
+_AFRESH = "or delete it to start afresh"
+
+
+class Saved(NamedTuple):
+    """`identity` is all that decides a run's course, and `start` is its start's name."""
+
+    identity: dict[str, Any]
+    start: str
+    progress: dict[str, Any]
+    state: State
+
+
+class Checkpoint:
+    """A run's file: `claim` it, `begin` the run, and take each step while `keeping` it.
+
+    Attributes:
+        saved: What the file held, until the run begins. None if there was no file.
+    """
+
+    def __init__(self, path: PathLike, seconds: float) -> None:
+        self._path, self._seconds, self._written = Path(path), seconds, time.monotonic()
+        self.saved = self._read() if self._path.exists() else None
+
+    def claim(self, identity: Mapping[str, Any], start: str) -> None:
+        """Say whose file this is. Another run's is refused, with how the two differ."""
+        self._header = {"kind": "checkpoint", "identity": identity, "start": start}
+        if self.saved is None:
+            return
+        if differences := _differences(self.saved.identity, json.loads(header_text(identity))):
+            raise InputError(
+                f"cannot resume from {self._path}: it was made with {'; '.join(differences)}. "
+                f"Repeat that run exactly, name another checkpoint, {_AFRESH}"
+            )
+
+    def begin(self, run: Run) -> None:
+        """Restore the saved run, or else save the new one, so that too small a disk shows now."""
+        if self.saved is None:
+            self._write(run)
+            return
+        (_, _, progress, state), self.saved = self.saved, None
+        with self._resuming():
+            _check_progress(progress, len(state["losses"]))
+            own = run.state()
+            run.restore(progress, {name: _checked(name, state[name], own[name]) for name in own})
+        # The arrays are as large as the model, and the caller may still hold them.
+        state.clear()
+
+    @contextmanager
+    def keeping(self, run: Run) -> Iterator[None]:
+        """Let a step end, whatever interrupts it, and then write the run if that is due."""
+        with interrupts_held() as interrupts:
+            yield
+            if interrupts or run.finished or time.monotonic() - self._written >= self._seconds:
+                try:
+                    self._write(run)
+                except InputError as error:
+                    # A disk that has filled up is no reason to drop the work in memory.
+                    warn(f"{error}; the checkpoint stays as it was last written")
+
+    def _read(self) -> Saved:
+        with self._resuming():
+            header, state = read_file(self._path)
+            if header["kind"] != "checkpoint":
+                raise InputError("it is a model, not a checkpoint: name another file")
+            return Saved(dict(header["identity"]), header["start"], header["progress"], state)
+
+    def _write(self, run: Run) -> None:
+        try:
+            write_file(self._path, self._header | {"progress": run.progress()}, run.state())
+        finally:
+            self._written = time.monotonic()
+
+    @contextmanager
+    def _resuming(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"cannot resume from {self._path}: {error}") from None
+        except OSError as error:
+            raise InputError(f"cannot resume from {self._path}: {error.strerror}") from None
+        except (*DAMAGE, IndexError, RuntimeError):
+            raise InputError(
+                f"{self._path} is not a whole hypembed checkpoint: name another file, {_AFRESH}"
+            ) from None
+
+
+def resolve_checkpoint(options: CheckpointOptions) -> Checkpoint | None:
+    path, given = options.get("checkpoint"), options.get("checkpoint_seconds")
+    if path is None:
+        if given is not None:
+            raise InputError("--checkpoint-seconds needs a file to write: add --checkpoint")
+        return None
+    seconds = _SECONDS if given is None else check_finite("checkpoint_seconds", given)
+    if seconds < 0:
+        raise InputError(f"checkpoint_seconds must be at least 0, not {seconds:g}")
+    check_writable(path)
+    return Checkpoint(path, seconds)
+
+
+def _differences(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    # Many defaults follow from the graph, and would only bury the cause.
+    if saved.get("graph_fingerprint") != wanted["graph_fingerprint"]:
+        return ["another graph (its nodes, their order, its edges or its weights differ)"]
+    pairs = {key: (saved.get(key), wanted.get(key)) for key in {**wanted, **saved}}
+    return [_difference(key, was, now) for key, (was, now) in pairs.items() if was != now]
+
+
+def _difference(key: str, saved: object, wanted: object) -> str:
+    if key.endswith("_fingerprint"):
+        thing = key.removesuffix("_fingerprint").replace("_", " ")
+        return f"{'no' if saved is None else 'another' if wanted else 'a'} {thing}"
+    return f"{key} {saved}, not {wanted}"
+
+
+def _check_progress(progress: Mapping[str, Any], done: int) -> None:
+    count, cut = progress["stretches"], progress["cut"] or 0
+    if not (isinstance(count, int) and isinstance(cut, int) and 0 <= cut <= done <= count):
+        raise ValueError
+
+
+def _checked(name: str, saved: Any, like: Any) -> Any:
+    """A copy of a saved array, which is read-only, if it can stand in for the run's own."""
+    first = name in _OF_ANY_LENGTH
+    fits = (saved.ndim, saved.shape[first:]) == (like.ndim, like.shape[first:])
+    if not (fits and saved.dtype.kind == like.dtype.kind and np.isfinite(saved).all()):
+        raise ValueError
+    return saved.astype(like.dtype)

@@ -1,0 +1,153 @@
+"""`extend`: adding nodes to a trained model."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from hypembed.arrays import Integers
+from hypembed.embedding import Embedding
+from hypembed.errors import InputError, check_count, warn
+from hypembed.evaluation.blocks import read_like
+from hypembed.graphs import Graph, GraphLike
+from hypembed.losses import LOSSES
+from hypembed.names import Names
+from hypembed.problem import Problem, ProblemOptions
+from hypembed.recorded import recorded_options
+from hypembed.training.attaching import attached_start
+from hypembed.training.checkpoints import resolve_checkpoint
+from hypembed.training.jobs import Job, check_job, train
+from hypembed.training.options import (
+    CheckpointOptions,
+    Training,
+    TrainingOptions,
+    resolve_training,
+    sort_options,
+)
+
+# New nodes start near their places, and among fixed ones they have nothing to untangle.
+_TIMES_SHORTER_IF_FIXED = 5
+
+
+class ExtendOptions(ProblemOptions, TrainingOptions, CheckpointOptions, total=False):
+    pass
+
+
+def extend(
+    embedding: Embedding,
+    graph: GraphLike,
+    *,
+    free: bool = False,
+    seed: int = 0,
+    progress: bool | None = None,
+    **options: Unpack[ExtendOptions],
+) -> Embedding:
+    """A new model with the nodes of `embedding` in their rows, and then the graph's other nodes.
+
+    Each new node starts beside a placed neighbour, and training goes on over the whole graph.
+
+    Args:
+        embedding: A trained or an imported model. Its space and radius stay.
+        graph: The whole grown graph, with its old edges too. A source that is not yet a `Graph`
+            is read as the model's was. A node's text finds it, so 7 is the model's "7".
+        free: Let the old points move as well. By default they are kept to the last bit.
+        seed: Fixes the start and every draw.
+        progress: Whether to show a bar. By default, only a terminal gets one.
+        options: Those of `fit`, but for `radius`, `samples` and early stopping. The loss and the
+            law are by default the model's. Fixed points get a fifth of `fit`'s epochs.
+    """
+    posing, chosen, keeping = sort_options(
+        options, ProblemOptions, TrainingOptions, CheckpointOptions
+    )
+    checkpoint, seed = resolve_checkpoint(keeping), check_count("seed", seed, least=0)
+    source = read_like(embedding, graph)
+    if not isinstance(embedding, Embedding):
+        raise InputError(
+            "a constructed tree is not trained: build the grown tree, or extend its to_embedding()"
+        )
+    old, grown = len(embedding), _grown(source, embedding.names)
+    if grown.node_count == old and not free:
+        raise InputError(
+            "the graph has no node that the model lacks: to train its points on, pass --free"
+        )
+    problem = Problem(grown, embedding.space, **_problem_options(embedding, posing))
+    job = Job(problem, _training(problem, chosen, free), "random", seed, 0 if free else old)
+    check_job(job)
+    generator = np.random.default_rng(seed)
+    start = attached_start(grown, embedding.space, embedding.points, generator)
+    trained = train(replace(job, init=start), checkpoint, progress)
+    # An engine's rows are rounded on the way to its chart and back.
+    points = trained.points if free else np.vstack([embedding.points, trained.points[old:]])
+    settings = trained.settings | {
+        "old_nodes": old,
+        "free": bool(free),
+        "nodes_of_other_graph": _nodes_of_other_graph(embedding, grown),
+    }
+    return Embedding(
+        grown.names,
+        points,
+        trained.space,
+        settings,
+        losses=trained.losses,
+        validation=embedding.validation,
+    )
+
+
+def _grown(graph: Graph, old: Names) -> Graph:
+    """The graph on the old nodes, in their order, and then its own others."""
+    rows = _old_rows(graph.names, old)
+    new = np.flatnonzero(rows < 0)
+    if len(new) == len(rows):
+        raise InputError(
+            f"the graph shares no node with the model, whose names look like {old[0]!r}: "
+            "give the grown graph, with the same names"
+        )
+    if missing := len(old) - (len(rows) - len(new)):
+        warn(
+            f"the graph lacks {missing:,} of the model's {len(old):,} nodes, so training takes "
+            "them to have no edge: if they have, give the whole grown graph"
+        )
+    rows[new] = len(old) + np.arange(len(new))
+    names = Names.of([*old, *(graph.names[row] for row in new)])
+    return replace(graph, names=Names.of(names[row] for row in rows)).on_nodes(names)
+
+
+def _old_rows(names: Names, old: Names) -> Integers:
+    """Each name's row among the old ones, or -1. A name that is not there is sought by its text."""
+    untaken = {name: row for row, name in enumerate(old)}
+    rows = np.array([untaken.pop(name, -1) for name in names], dtype=np.int64)
+    by_text = {str(name): row for name, row in untaken.items()}
+    for place in np.flatnonzero(rows < 0):
+        rows[place] = by_text.pop(str(names[place]), -1)
+    return rows
+
+
+def _problem_options(embedding: Embedding, posing: dict[str, Any]) -> dict[str, Any]:
+    for option in ("radius", "samples"):
+        if posing.get(option) is not None:
+            raise InputError(f"extend keeps the model's ball and draws afresh: drop {option}")
+    if posing.get("loss") is None and embedding.settings.get("loss") not in (None, *LOSSES):
+        raise InputError("the model was trained on a loss of your own: pass it, or name another")
+    return recorded_options(embedding.settings, posing)
+
+
+def _training(problem: Problem, chosen: TrainingOptions, free: bool) -> Training:
+    training = resolve_training(problem, chosen)
+    if free:
+        return training
+    if training.learn_curvature:
+        raise InputError("a new curvature would move the old points: pass --free, or keep it")
+    if chosen.get("epochs") is not None:
+        return training
+    return replace(training, epochs=training.epochs // _TIMES_SHORTER_IF_FIXED)
+
+
+def _nodes_of_other_graph(embedding: Embedding, grown: Graph) -> int:
+    """How many of the first nodes may owe their points to edges that the grown graph lacks."""
+    old, (heads, tails, _) = len(embedding), grown.edge_rows()
+    inside = np.maximum(heads, tails) < old
+    part = Graph.from_rows(embedding.names, heads[inside], tails[inside], directed=grown.directed)
+    recorded = embedding.settings.get("graph_fingerprint") or ""
+    if recorded.partition(":")[0] != part.fingerprint.partition(":")[0]:
+        return old
+    return int(embedding.settings.get("nodes_of_other_graph", 0))

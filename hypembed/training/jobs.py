@@ -1,0 +1,173 @@
+"""Carrying a job out: from its start or its checkpoint, to a model."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hypembed.arrays import Integers
+from hypembed.embedding import Embedding
+from hypembed.errors import InputError
+from hypembed.machine import check_memory, stop_if_cancelled
+from hypembed.problem import Problem
+from hypembed.progress import progress_bar
+from hypembed.training.checkpoints import Checkpoint
+from hypembed.training.defaults import default_rate
+from hypembed.training.diagnosis import warn_of_failure
+from hypembed.training.engine import Engine
+from hypembed.training.memory import needed_bytes
+from hypembed.training.options import Training
+from hypembed.training.running import Run, Supply
+from hypembed.training.starts import Init, given_points, make_start
+from hypembed.training.stopping import Stopper, Validation
+from hypembed.version import __version__
+
+_ENGINE_LIBRARIES = {"compiled": ["numba"], "torch": ["torch"], "cuda": ["numba", "numba-cuda"]}
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that decides a run. The first `fixed` nodes stay where `init` has them."""
+
+    problem: Problem
+    training: Training
+    init: Init
+    seed: int
+    fixed: int = 0
+    validation: Validation | None = None
+
+
+def check_job(job: Job) -> None:
+    """Refuse a job that cannot be done. Memory comes before the laws, which take some."""
+    job.problem.space.check_accurate()
+    check_memory(
+        needed_bytes(job.problem, job.training, validated=job.validation is not None),
+        "lower the dimension, the batch size or the number of samples, or take a part of the graph",
+    )
+    job.problem.check_trainable()
+
+
+def train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Embedding:
+    """Carry out a job that `check_job` has passed."""
+    problem, training, seed = job.problem, job.training, job.seed
+    build_engine = engine_class(training)
+    sample_generator, start_generator, generator = np.random.default_rng(seed).spawn(3)
+    sample = problem.supplied
+    if sample is None and problem.samples is not None:
+        sample = problem.draw(problem.samples, sample_generator)
+    saved = None if checkpoint is None else checkpoint.saved
+    # A resumed run's points come from its checkpoint, so it takes the start that costs least.
+    start, chart = make_start("random" if saved else job.init, problem, sample, start_generator)
+    start = saved.start if saved else start
+    rate = training.rate or default_rate(problem, training.optimizer, training.epochs, start)
+    if checkpoint is not None:
+        checkpoint.claim(_identity(job, rate, sample), start)
+
+    engine = build_engine(problem, chart, generator, training)
+    supply, stopper = Supply(problem, sample, sample_generator), None
+    if job.validation is not None:
+        stopper = Stopper(job.validation, problem, seed, training.threads)
+    run = Run(engine, problem, training, supply, rate=rate, fixed=job.fixed, stopper=stopper)
+    if saved is None:
+        run.validate()
+    if checkpoint is not None:
+        checkpoint.begin(run)
+    _finish(run, checkpoint, progress)
+    return _model(job, run, {"rate": rate, "init": start, "seed": seed}, sample)
+
+
+def _finish(run: Run, checkpoint: Checkpoint | None, progress: bool | None) -> None:
+    total, done = run.schedule.positives, run.positives
+    title = f"training {run.space}" + (f" from {done / total:.0%}" if done else "")
+    with progress_bar(title, total - done, False if run.finished else progress) as advance:
+        while not run.finished:
+            stop_if_cancelled()
+            before = run.positives
+            with nullcontext() if checkpoint is None else checkpoint.keeping(run):
+                run.step()
+            advance(run.positives - before, f"loss {run.losses[-1]:.4f}")
+
+
+def _model(job: Job, run: Run, chosen: dict[str, Any], sample: Integers | None) -> Embedding:
+    problem, links = job.problem, None
+    if run.positives:
+        warn_of_failure(problem, run.moved(), run.losses, run.positives)
+    settings = {
+        **problem.settings(),
+        **asdict(job.training),
+        **chosen,
+        "positives": run.positives,
+        "seconds": run.seconds,
+        "versions": _versions(job.training),
+    }
+    if job.validation is None or run.stopper is None:
+        space, chart = run.space, run.chart()
+    else:
+        space, chart = run.stopper.best()
+        links = np.stack(job.validation.links.edge_rows()[:2], axis=1)
+        # Edges that were held out chose the points, so the model has seen all of the given graph.
+        settings |= job.validation.given.settings() | run.stopper.record()
+    names, points = problem.graph.names, space.from_chart(chart)
+    return Embedding(
+        names, points, space, settings, losses=run.losses, sample=sample, validation=links
+    )
+
+
+def _identity(job: Job, rate: float, sample: Integers | None) -> dict[str, Any]:
+    """What a checkpoint must share with the run that resumes it. The machine may change."""
+    problem, validation, named = job.problem, job.validation, isinstance(job.init, str)
+    identity = {
+        "space": str(problem.space),
+        "radius": [factor.radius for factor in problem.space.factors],
+        **problem.settings(),
+        **asdict(job.training),
+        "device": job.training.device.partition(":")[0],
+        "rate": rate,
+        "seed": job.seed,
+        "init": str(job.init).lower() if named else "given",
+        "start_fingerprint": None if named else _digest(given_points(job.init, problem)),
+        "sample_fingerprint": None if sample is None else _digest(sample),
+        "fixed_nodes": job.fixed,
+    }
+    if validation is not None:
+        identity |= {
+            "graph_fingerprint": validation.given.fingerprint,
+            "validation_set_fingerprint": validation.links.fingerprint,
+            "held_out": validation.held_out,
+            "patience": validation.patience,
+        }
+    return {key: value for key, value in identity.items() if key not in ("threads", "read_with")}
+
+
+def _digest(array: NDArray[Any]) -> str:
+    return hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()[:32]
+
+
+def engine_class(training: Training) -> Callable[..., Engine]:
+    # Each engine is slow to import, so only the one in use is loaded.
+    if training.engine == "torch":
+        from hypembed.training.torch_engine import TorchEngine
+
+        return TorchEngine
+    if training.engine == "cuda":
+        if find_spec("numba_cuda") is None:
+            raise InputError(
+                'the cuda engine needs numba-cuda: run pip install ".[cuda]" in the checkout'
+            )
+        from hypembed.training.cuda_engine import CudaEngine
+
+        return CudaEngine
+    from hypembed.training.compiled_engine import CompiledEngine
+
+    return CompiledEngine
+
+
+def _versions(training: Training) -> dict[str, str]:
+    libraries = ("numpy", "scipy", *_ENGINE_LIBRARIES[training.engine])
+    return {"hypembed": __version__} | {library: version(library) for library in libraries}

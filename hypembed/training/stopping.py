@@ -1,0 +1,158 @@
+"""Early stopping, by the MAP of held-out links."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from hypembed.arrays import Floats
+from hypembed.embedding import Embedding
+from hypembed.errors import InputError, check_count, muted, warn
+from hypembed.evaluation.ranking import rank_edges
+from hypembed.graphs import Graph, GraphLike, read_graph
+from hypembed.graphs.options import trained_options
+from hypembed.graphs.splits import split_edges, split_sizes
+from hypembed.problem import Problem
+from hypembed.spaces import Space
+from hypembed.training.engine import State
+from hypembed.training.options import StoppingOptions
+from hypembed.training.schedule import Schedule
+
+CHECKS = 50
+MOST_QUERIES = 1000
+_PATIENCE = 5
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Links that training does not see. `given` is the graph before any share was held out."""
+
+    links: Graph
+    given: Graph
+    held_out: float | None
+    patience: int
+
+
+def resolve_stopping(
+    problem: Problem, options: StoppingOptions, seed: int
+) -> tuple[Problem, Validation | None]:
+    """The problem to train on, and the links to stop by."""
+    source, share, patience = (
+        options.get("validation"),
+        options.get("held_out"),
+        options.get("patience"),
+    )
+    if source is None and share is None:
+        if patience is not None:
+            raise InputError("patience needs links to stop by: add --validation or --held-out")
+        return problem, None
+    patience = check_count("patience", _PATIENCE if patience is None else patience)
+    if share is None:
+        return problem, Validation(_checked_links(source, problem), problem.graph, None, patience)
+    if source is not None:
+        raise InputError("--validation brings links and --held-out draws them: drop either")
+    rest, links = _hold_out(problem, share, seed)
+    return rest, Validation(links, problem.graph, float(share), patience)
+
+
+def _hold_out(problem: Problem, share: float, seed: int) -> tuple[Problem, Graph]:
+    if problem.supplied is not None:
+        raise InputError("edges cannot be held out of a sample of your own: use --validation")
+    if not split_sizes(problem.graph, share)[1]:
+        raise InputError(
+            "this graph is a tree or a forest, so each held-out edge would cut it in two and "
+            "nothing could predict it: train without early stopping"
+        )
+    split, law = split_edges(problem.graph, share, seed=seed), asdict(problem.law)
+    law["law"] = law.pop("name")
+    # The given problem has issued its warnings already.
+    with muted():
+        rest = Problem(
+            split.train, problem.space, loss=problem.loss, samples=problem.samples, **law
+        )
+    return rest, split.test
+
+
+def _checked_links(source: GraphLike, problem: Problem) -> Graph:
+    graph = problem.graph
+    if isinstance(source, int | float):
+        raise InputError(f"validation takes a graph of links: for a share, pass held_out={source}")
+    if not isinstance(source, Graph):
+        # The closure of a few links is not a part of the graph's.
+        source = read_graph(source, **trained_options(graph.settings()) | {"closure": None})
+    try:
+        links: Graph = source.on_nodes(graph.names)
+    except InputError as error:
+        raise InputError(f"the graph does not cover the validation links: {error}") from None
+    if not links.edge_count:
+        raise InputError("the validation graph has no link: give one that has")
+    trained = (graph.find_edges(links.heads, links.tails) >= 0).any()
+    if problem.supplied is not None:
+        trained |= (links.find_edges(*problem.supplied[:, 0].T) >= 0).any()
+    if trained:
+        raise InputError("some validation links are trained on too: give links that are not")
+    return links
+
+
+class Stopper:
+    """Scores a run's points now and then, and keeps the best."""
+
+    def __init__(self, validation: Validation, problem: Problem, seed: int, threads: int) -> None:
+        self._validation, self._problem = validation, problem
+        self._seed, self._threads = seed, threads
+        self._checks = np.empty((0, 2))  # the positives drawn by then, and the MAP
+        self._best_chart = np.zeros((problem.graph.node_count, problem.space.width))
+        self._best_space = problem.space
+
+    def is_due(self, schedule: Schedule, done: int) -> bool:
+        """At the start, at even steps, and at the end."""
+        if done in (0, schedule.end):
+            return True
+        return done * CHECKS // schedule.count > (done - 1) * CHECKS // schedule.count
+
+    def check(self, positives: int, space: Space, chart: Floats) -> None:
+        graph, links = self._problem.graph, self._validation.links
+        model = Embedding(graph.names, space.from_chart(chart), space)
+        # One seed picks the same queries at every check, so their scores compare.
+        score = rank_edges(
+            model, links, graph, MOST_QUERIES, self._seed, non_edges=1, threads=self._threads
+        ).map
+        self._checks = np.vstack([self._checks, [positives, score]])
+        if self._best == len(self._checks) - 1:
+            self._best_chart, self._best_space = chart.copy(), space
+
+    @property
+    def is_out_of_patience(self) -> bool:
+        return len(self._checks) - 1 - self._best >= self._validation.patience
+
+    @property
+    def _best(self) -> int:
+        return int(self._checks[:, 1].argmax())
+
+    def best(self) -> tuple[Space, Floats]:
+        if self._best == 0 and len(self._checks) > 1:
+            warn("no check beat the start on the validation links, so the start is the result")
+        return self._best_space, self._best_chart
+
+    def record(self) -> dict[str, Any]:
+        """What the model's settings say of it."""
+        epochs, maps = (self._checks / [len(self._problem.graph.tails), 1]).T.tolist()
+        return {
+            "held_out": self._validation.held_out,
+            "patience": self._validation.patience,
+            "best_epoch": epochs[self._best],
+            "last_epoch": epochs[-1],
+            "validation_map": maps[self._best],
+            "validation_curve": [list(check) for check in zip(epochs, maps, strict=True)],
+        }
+
+    def state(self) -> State:
+        sizes = np.array([(factor.scale, factor.radius) for factor in self._best_space.factors])
+        return {"checks": self._checks, "best_chart": self._best_chart, "best_sizes": sizes}
+
+    def restore(self, state: State) -> None:
+        self._checks, self._best_chart = state["checks"], state["best_chart"]
+        sizes = zip(self._problem.space.factors, state["best_sizes"].tolist(), strict=True)
+        self._best_space = Space(
+            [type(one)(one.dimension, scale=scale, radius=radius) for one, (scale, radius) in sizes]
+        )

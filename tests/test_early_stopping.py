@@ -1,0 +1,127 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+import hypembed as he
+from hypembed.training.schedule import Schedule
+from tests.helpers import edges_of
+
+LESMIS = he.read_graph("lesmis", weights="ignore")
+SPLIT = he.split_edges(LESMIS, 0.15)
+OPTIONS = {"epochs": 100, "negatives": 10, "threads": 1}
+
+
+@pytest.fixture(scope="module")
+def stopped():
+    return he.fit(SPLIT.train, "H5", validation=SPLIT.test, **OPTIONS)
+
+
+def links_of(model):
+    return {frozenset(model.names[row] for row in pair) for pair in model.validation}
+
+
+@pytest.mark.parametrize("learn_curvature", [False, True])
+@pytest.mark.filterwarnings("ignore:some held-out links are the ones")
+def test_the_best_points_are_returned_and_the_run_ends_early(learn_curvature):
+    model = he.fit(
+        SPLIT.train, "H5", validation=SPLIT.test, learn_curvature=learn_curvature, **OPTIONS
+    )
+    settings = model.settings
+    epochs, maps = np.array(settings["validation_curve"]).T
+    assert he.evaluate(model, SPLIT.test, train=SPLIT.train).map == maps.max() > maps[-1]
+    assert (settings["best_epoch"], settings["validation_map"]) == (
+        epochs[maps.argmax()],
+        maps.max(),
+    )
+    assert 0 < settings["best_epoch"] < settings["last_epoch"] == epochs[-1] < settings["epochs"]
+    assert settings["positives"] == round(epochs[-1] * len(SPLIT.train.tails))
+    assert (model.space != he.Space("H5")) == learn_curvature
+
+
+def test_checks_do_not_change_the_course_of_a_run():
+    watched = he.fit(SPLIT.train, "H5", validation=SPLIT.test, patience=51, **OPTIONS)
+    assert np.array_equal(watched.losses, he.fit(SPLIT.train, "H5", **OPTIONS).losses)
+    assert len(watched.settings["validation_curve"]) == 51
+
+
+def test_a_cut_run_cools_down_for_half_its_length():
+    whole, cut = Schedule(1000, 100), Schedule(1000, 100, cut=30)
+    paces = [cut.stretch(number)[1] for number in range(cut.end)]
+    assert paces[:30] == [whole.stretch(number)[1] for number in range(30)]
+    assert paces[30:] == pytest.approx(np.linspace(29 / 30, 1 / 30, 15))
+    assert Schedule(1000, 100, cut=90).end == 100
+
+
+def test_a_held_out_share_is_the_split_of_that_seed(stopped):
+    model = he.fit(he.Problem(LESMIS, "H5", negatives=10), held_out=0.15, epochs=100, threads=1)
+    assert np.array_equal(model.points, stopped.points)
+    assert links_of(model) == set(map(frozenset, edges_of(SPLIT.test)))
+    assert model.settings["graph_fingerprint"] == LESMIS.fingerprint
+
+
+def test_a_start_that_is_never_beaten_is_returned_with_a_warning():
+    start = he.fit(LESMIS, "H5", **OPTIONS)
+    with pytest.warns(he.HypembedWarning, match="no check beat the start"):
+        model = he.fit(SPLIT.train, "H5", validation=SPLIT.test, init=start, **OPTIONS)
+    np.testing.assert_allclose(model.points, start.points, rtol=1e-8)
+
+
+def test_links_that_chose_a_model_cannot_certify_it(stopped, tmp_path):
+    he.save(stopped, tmp_path / "m.npz")
+    model = he.load(tmp_path / "m.npz")
+    assert (links_of(model), model.settings) == (links_of(stopped), stopped.settings)
+    some = nx.Graph(sorted(edges_of(SPLIT.test))[:6])
+    with pytest.raises(he.InputError, match="early stopping chose"):
+        he.certify_links(model, SPLIT.train, some)
+    with pytest.warns(he.HypembedWarning, match="early stopping chose.*flatter"):
+        he.evaluate(model, some, train=SPLIT.train)
+
+
+def test_other_links_still_certify_it():
+    inner = he.split_edges(SPLIT.train)
+    given = he.fit(inner.train, "H5", validation=inner.test, **OPTIONS)
+    drawn = he.fit(SPLIT.train, "H5", held_out=0.1, **OPTIONS)
+    for model, train in ((given, inner.train), (drawn, SPLIT.train)):
+        assert he.certify_links(model, train, SPLIT.test).count == SPLIT.held_out // 2
+    with pytest.raises(he.InputError, match="were trained on"):
+        he.certify_links(drawn, SPLIT.train, inner.test)
+
+
+def test_a_sample_from_part_of_the_graph_certifies_nothing():
+    options = OPTIONS | {"samples": 3000, "epochs": 20}
+    with pytest.raises(he.InputError, match="did not come from this graph's law"):
+        he.certify(he.fit(LESMIS, "H5", held_out=0.1, **options), LESMIS, kind="training")
+    model = he.fit(SPLIT.train, "H5", validation=SPLIT.test, **options)
+    rounded = he.certify(model, SPLIT.train, kind="training", bits=8).model
+    assert links_of(rounded) == links_of(model)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"patience": 3}, "needs links to stop by"),
+        ({"held_out": 0.1, "patience": 0}, "patience must be at least 1"),
+        ({"held_out": 1.5}, "below 1"),
+        ({"held_out": 0}, "above 0"),
+        ({"held_out": 0.1, "validation": nx.Graph([(0, 9)])}, "drop either"),
+        ({"validation": 0.1}, "pass held_out=0.1"),
+        ({"validation": nx.Graph([(1, 0)])}, "trained on too"),
+        ({"validation": nx.Graph([(0, 9)]), "samples": [[(9, 0), (0, 14)]]}, "trained on too"),
+        ({"validation": nx.Graph([(0, "x")])}, "does not cover the validation links"),
+        ({"validation": he.Graph.from_rows([0], [], [])}, "has no link"),
+        ({"held_out": 0.1, "samples": [[(0, 1), (0, 9)]]}, "sample of your own"),
+        ({"held_out": 0.1, "graph": "tree:2,3"}, "is a tree"),
+    ],
+)
+def test_impossible_stopping_is_refused(options, message):
+    with pytest.raises(he.InputError, match=message):
+        he.fit(**{"graph": "karate", "space": "H2"} | options)
+
+
+def test_the_command_stops_by_a_file_or_by_a_share(run, tmp_path):
+    train, links = tmp_path / "train.tsv", tmp_path / "links.tsv"
+    run("split", "lesmis", train, links)
+    for flags in (["--validation", links], ["--held-out", 0.1]):
+        facts = run("embed", train, *flags, "--patience", 2, "--epochs", 60, "--json").json
+        assert 0 < facts["best_epoch"] <= facts["last_epoch"] < facts["epochs"] == 60
+        assert facts["validation_map"] > 0.4
