@@ -48,7 +48,7 @@ def draw_figure(findings):
     for place, (name, found) in enumerate(findings.items(), 1):
         axes = figure.add_subplot(down, across, place)
         draw_quality(axes, found)
-        axes.set_title(f"{name} ({found.protocol})", fontsize="medium", parse_math=False)
+        axes.set_title(f"{Path(name).stem} ({found.protocol})", fontsize="medium", parse_math=False)
         legend |= dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=5, frameon=False)
     return figure
@@ -62,7 +62,7 @@ def main():
     options = harness.parse(flags)
     try:
         graphs = {name: he.read_graph(name, directed=options.directed) for name in options.graphs}
-        findings = {Path(name).name: measure(graph, options) for name, graph in graphs.items()}
+        findings = {name: measure(graph, options) for name, graph in graphs.items()}
     except he.InputError as error:
         flags.error(str(error))
     table = pd.DataFrame([row for name, found in findings.items() for row in rows(name, found)])

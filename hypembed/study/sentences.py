@@ -29,7 +29,7 @@ def verdict(
     baseline = _strongest(baselines, metric)
     rival = f"the {baseline.baseline} baseline ({_figure(baseline, metric)})"
     choice = f"{best.space} ({_kind(best.space)}, {_figure(best, metric)})"
-    standing = _standing(best, tied, len(results))
+    standing = _standing(best, tied, len(results)) + _unproved_lead(best, tied, results, metric)
     if not above:
         return f"No geometry beats {rival}. Of the spaces, {choice} is best{standing}."
     if best.space in above:
@@ -45,6 +45,16 @@ def _standing(best: SpaceScores, tied: Sequence[str], spaces: int) -> str:
     if len(tied) == 1:
         return ": every other space is worse, at 95% confidence"
     return f", as the simplest of {_listed(tied)}, which {len(best.scores)} seeds cannot tell apart"
+
+
+def _unproved_lead(
+    best: SpaceScores, tied: Sequence[str], results: Sequence[SpaceScores], metric: str
+) -> str:
+    """A tie that comes of too few seeds must not pass for equal quality."""
+    top = next(row for row in results if row.space == tied[0])
+    if abs(top.score - best.score) <= _CLOSE * top.score:
+        return ""
+    return f"; more seeds may yet confirm the lead of {top.space} ({_figure(top, metric)})"
 
 
 def data_needed(best: SpaceScores, space: Space, trial: Trial) -> str:

@@ -204,3 +204,9 @@ def test_the_command_reads_back_the_split_that_it_wrote(run, tmp_path):
 def test_bad_comparisons_are_refused(options, message):
     with pytest.raises(he.InputError, match=message):
         he.compare("tree:2,3", **options)
+
+
+def test_a_tie_with_a_much_better_score_is_owned_up_to():
+    result = he.compare("lesmis", "E1,E5", **BRIEF)
+    assert (result.best, result.tied) == ("E1", ["E5", "E1"])
+    assert "more seeds may yet confirm the lead of E5" in result.verdict
