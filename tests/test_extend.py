@@ -34,12 +34,13 @@ def test_a_new_leaf_is_nearest_its_parent_and_no_old_bit_changes(space):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_new_nodes_are_trained_against_points_that_stay(engine):
-    """The start is at one corner. Points that moved in training would leave it off centre."""
+    """A hub belongs amid its corners. If they gave way in training, its loss would vanish."""
     corners = he.Embedding("abcd", [[3, 3], [3, -3], [-3, 3], [-3, -3]], "E2")
     hub = nx.star_graph(["hub", *"abcd"])
     options = {"loss": "hinge", "threshold": 1, "negatives": 1, "law": "noisy", "rate": 0.01}
     grown = he.extend(corners, hub, engine=engine, epochs=200, threads=1, **options)
     assert np.abs(grown["hub"]).max() < 0.7
+    assert grown.losses[-20:].mean() == pytest.approx(3**2 + 3**2, rel=0.1)
 
 
 def test_free_points_move_and_take_in_new_edges(model):
