@@ -191,12 +191,15 @@ def test_quality_joins_each_geometry_s_best_at_each_dimension(links):
 def test_vacuous_excess_bounds_are_crossed_out_and_equal_ones_share_a_line(marked_up):
     def with_bounds(row, bounds):
         points = zip(row.curve, bounds, strict=False)
-        return replace(row, curve=[replace(point, excess_bound=one) for point, one in points])
+        curve = [
+            replace(at, excess_bound=one, excess_vacuous=(one or 0) >= 2) for at, one in points
+        ]
+        return replace(row, curve=curve)
 
     bounds = ([3.0, 2.0, 1.0], [1e300, None, 0.0], [3.0, 2.0, 1.0])
     rows = list(map(with_bounds, marked_up.results, bounds))
     axes = Figure().subplots()
-    charts.draw_excess(axes, rows, dict.fromkeys(marked_up.models, 2.0))
+    charts.draw_excess(axes, rows)
     lines = {line.get_label(): line.get_ydata() for line in axes.get_lines()}
     expected = {"E2, S2xE1": [3, 2, 1], "H2": [np.nan, np.nan, 0], "vacuous": [3, 2]}
     np.testing.assert_equal(lines, expected)

@@ -102,6 +102,7 @@ def compare(
         progress=not quiet,
         **posing.options(),
     )
+    # Printed first, so that a report that cannot be written does not cost the result.
     if as_json:
         print_json(result.as_dict())
     else:
@@ -120,17 +121,15 @@ def _print_comparison(result: "Comparison") -> None:
     say(f"Signs: {result.signs}")
     say("")
     columns = _RANKING_COLUMNS if result.metric == "map" else {}
-    rows = [
-        (row.space, *_figures(row, columns), _interval(row.behind), row.tuned[0].space)
-        for row in result.results
-    ]
+    rows = [(row.space, *_figures(row, columns), _interval(row.behind)) for row in result.results]
     rows += [
-        (f"{row.baseline} baseline", *_figures(row, columns), None, None)
-        for row in result.baselines
+        (f"{row.baseline} baseline", *_figures(row, columns), None) for row in result.baselines
     ]
     title = METRIC_TITLES[result.metric]
-    print_table(("space", title, "deviation", *columns, "behind the top", "first seed's"), rows)
+    print_table(("space", title, "deviation", *columns, "behind the top"), rows)
     say("")
+    best = next(row for row in result.results if row.space == result.best)
+    say(f"Tuned: the first seed's {best.space} took {best.tuned[0]}.")
     say(f"Guarantee: {result.guarantee}")
     say(f"Data: {result.data_needed}")
     say("")

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -114,23 +114,23 @@ def draw_guarantees(axes: Axes, row: SpaceScores, unit: str, highest: float) -> 
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
 
 
-def draw_excess(axes: Axes, rows: Sequence[SpaceScores], ranges: Mapping[str, float]) -> None:
-    """Draw the bounds on the excess risk, each of which is vacuous from its loss's range up.
+def draw_excess(axes: Axes, rows: Sequence[SpaceScores]) -> None:
+    """Draw the bounds on the excess risk, and cross out the vacuous ones.
 
     The least bound often takes no account of the space, and spaces that share one share a line.
     """
-    sharing: dict[tuple[float | None, ...], list[SpaceScores]] = {}
+    sharing: dict[tuple[tuple[float | None, bool], ...], list[SpaceScores]] = {}
     for row in rows:
-        bounds = tuple(point.excess_bound for point in row.curve)
-        sharing.setdefault((ranges[row.space], *bounds), []).append(row)
+        bounds = tuple((point.excess_bound, point.excess_vacuous) for point in row.curve)
+        sharing.setdefault(bounds, []).append(row)
     looks, vacuous = _looks([group[0] for group in sharing.values()]), []
     for (key, group), look in zip(sharing.items(), looks, strict=True):
-        values, sizes = np.array(key, dtype=float), _sizes(group[0])
-        heights = np.where(values[1:] < _HIGHEST, values[1:], np.nan)
+        (values, empty), sizes = np.array(key, dtype=float).T, _sizes(group[0])
+        heights = np.where(values < _HIGHEST, values, np.nan)
         look |= {"color": INK} if len(group) > 1 else {}
         label = textwrap.fill(", ".join(row.space for row in group), _LEGEND_WIDTH)
         axes.plot(sizes, heights, label=label, **look)
-        vacuous += [point for point in zip(sizes, heights, strict=True) if point[1] >= values[0]]
+        vacuous += [(sizes[at], heights[at]) for at in np.flatnonzero(empty * heights > 0)]
     _cross_out(axes, vacuous)
     least, most = axes.dataLim.intervaly
     if least > 0 and most > _WIDEST_LINEAR * least:

@@ -13,11 +13,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 
-from hypembed.bounds.setting import pose
 from hypembed.bounds.wording import upper
 from hypembed.errors import InputError
 from hypembed.files import PathLike, check_writable, replacing
-from hypembed.problem import ProblemOptions
 from hypembed.report import charts
 from hypembed.report.figures import new_figure
 from hypembed.report.gallery import make_gallery
@@ -66,7 +64,6 @@ def write_report(
     check_report_path(path)
     ranked = sorted(comparison.results, key=lambda row: -merits([row.score], comparison.metric)[0])
     leading = sorted(ranked, key=lambda row: row.space != comparison.best)
-    ranges = _loss_ranges(comparison)
     page = _templates().get_template("page.html")
     text = page.render(
         comparison=comparison,
@@ -75,8 +72,8 @@ def write_report(
         command=command,
         metric=METRIC_TITLES[comparison.metric],
         ranked=ranked,
-        ranges=ranges,
-        charts=_charts(comparison, leading[:_MOST_CURVES], ranges),
+        bounded=_with_excess_bounds(ranked),
+        charts=_charts(comparison, leading[:_MOST_CURVES]),
         gallery=make_gallery(comparison, [row.space for row in leading]),
     )
     with replacing(path) as temporary:
@@ -112,33 +109,22 @@ def _upper_bound(value: float) -> str:
     return f"{float(upper(value, 3)):#.3g}".removesuffix(".")
 
 
-def _loss_ranges(comparison: Comparison) -> dict[str, float]:
-    """For each space that has bounds on the excess risk, the value from which they say nothing."""
-    known = ProblemOptions.__annotations__.keys() - {"radius"}
-    options: Any = {key: value for key, value in comparison.settings.items() if key in known}
-    return {
-        row.space: pose(
-            comparison.graph, comparison.models[row.space].space, None, options
-        ).loss_range
-        for row in comparison.results
-        if any(point.excess_bound is not None for point in row.curve)
-    }
+def _with_excess_bounds(rows: Sequence[SpaceScores]) -> list[SpaceScores]:
+    return [row for row in rows if any(point.excess_bound is not None for point in row.curve)]
 
 
-def _charts(
-    comparison: Comparison, rows: Sequence[SpaceScores], ranges: dict[str, float]
-) -> dict[str, Any]:
+def _charts(comparison: Comparison, rows: Sequence[SpaceScores]) -> dict[str, Any]:
     bounds = {
         row.space: [point.guarantee.bound for point in row.curve if point.guarantee] for row in rows
     }
     highest = max(chain(*bounds.values()), default=0.0)
     guarantees = partial(charts.draw_guarantees, unit=comparison.unit, highest=highest)
-    bounded = [row for row in rows if row.space in ranges]
+    bounded = _with_excess_bounds(rows)
     return {
         "spaces": len(rows),
         "quality": _chart(partial(charts.draw_quality, comparison=comparison)),
         "learning": _chart(partial(charts.draw_learning, comparison=comparison, rows=rows)),
-        "excess": bounded and _chart(partial(charts.draw_excess, rows=bounded, ranges=ranges)),
+        "excess": bounded and _chart(partial(charts.draw_excess, rows=bounded)),
         "guarantees": {
             row.space: _chart(partial(guarantees, row=row), small=True)
             for row in rows

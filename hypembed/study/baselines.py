@@ -70,7 +70,7 @@ class Transitivity(Baseline):
     def dissimilarities_from(self, rows: Integers) -> Floats:
         hops = csgraph.dijkstra(self._adjacency, indices=rows, unweighted=True)
         reached = sparse.csr_array(np.isfinite(hops) & (hops > 0), dtype=np.float64)
-        implied = (reached @ self._adjacency).toarray() > 0
+        implied = sparse.csr_array(reached @ self._adjacency).toarray() > 0
         values: Floats = self._degree.dissimilarities_from(rows) - implied
         return values
 

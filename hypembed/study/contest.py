@@ -44,7 +44,7 @@ def _run_space(trial: Trial, entry: Entry, guarantees: int) -> dict[str, Any]:
         if guarantees:
             guarantee = trial.guarantee(trained, share, guarantees)
             point["guarantee"] = guarantee and guarantee.as_dict()
-            point["excess_bound"] = trial.excess_bound(entry.space, share)
+            point["excess"] = trial.excess_bound(entry.space, share)
         curve.append(point)
     outcome = {"tuned": tuner.tuned.as_dict(), "curve": curve, "seconds": model.settings["seconds"]}
     if guarantees:

@@ -70,6 +70,7 @@ class CurvePoint(Result):
     """The score after training on `size` edges or tuples.
 
     `excess_bound` is the least bound on the excess risk of an exact minimiser, under "samples".
+    It says nothing if `excess_vacuous`.
     """
 
     size: int
@@ -77,6 +78,7 @@ class CurvePoint(Result):
     deviation: float | None
     guarantee: Guarantee | None
     excess_bound: float | None
+    excess_vacuous: bool
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,10 @@ class Tuned(Result):
     space: str
     radius: list[float]
     rate: float
+
+    def __str__(self) -> str:
+        radii = ",".join(f"{radius:g}" for radius in self.radius)
+        return f"space {self.space}, radius {radii}, rate {self.rate:g}"
 
 
 @dataclass(frozen=True)

@@ -98,11 +98,15 @@ class SampleTrial(Trial):
         )
         return Guarantee.of("risk", proof)
 
-    def excess_bound(self, space: Space, share: float) -> float | None:
-        bounds = bound(self.scoring(space, share), delta=DELTA).bounds
+    def excess_bound(self, space: Space, share: float) -> tuple[float | None, bool]:
+        found = bound(self.scoring(space, share), delta=DELTA)
         # The spanning-tree bound is about another learner.
-        values = [value for name, value in bounds.items() if name != "spanning_tree"]
-        return min((value for value in values if value is not None), default=None)
+        values = [
+            (value, found.details[name].vacuous)
+            for name, value in found.bounds.items()
+            if value is not None and name != "spanning_tree"
+        ]
+        return min(values, default=(None, False))
 
     def write(self, folder: Path) -> None:
         names = list(map(str, self.graph.names))

@@ -30,6 +30,8 @@ def verdict(
     rival = f"the {baseline.baseline} baseline ({_figure(baseline, metric)})"
     choice = f"{best.space} ({_kind(best.space)}, {_figure(best, metric)})"
     standing = _standing(best, tied, len(results)) + _unproved_lead(best, tied, results, metric)
+    if len(best.scores) == 1:
+        return f"{choice} leads the spaces on one seed, which may be luck. Compare {rival}."
     if not above:
         return f"No geometry beats {rival}. Of the spaces, {choice} is best{standing}."
     if best.space in above:
@@ -40,8 +42,6 @@ def verdict(
 def _standing(best: SpaceScores, tied: Sequence[str], spaces: int) -> str:
     if spaces == 1:
         return ", as the only one tried"
-    if len(best.scores) == 1:
-        return " on one seed, which cannot tell a lead from luck"
     if len(tied) == 1:
         return ": every other space is worse, at 95% confidence"
     return f", as the simplest of {_listed(tied)}, which {len(best.scores)} seeds cannot tell apart"

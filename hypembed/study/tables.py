@@ -73,5 +73,5 @@ def _curve_point(runs: Outcomes, place: int, metric: str) -> CurvePoint:
     first, scores = runs[0]["curve"][place], _averaged(_scores_at(runs, place), metric)
     guarantee = first["guarantee"] and Guarantee(**first["guarantee"])
     return CurvePoint(
-        first["size"], scores["score"], scores["deviation"], guarantee, first["excess_bound"]
+        first["size"], scores["score"], scores["deviation"], guarantee, *first["excess"]
     )

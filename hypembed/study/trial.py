@@ -87,6 +87,9 @@ class Trial(ABC):
         """One of so many that are to hold at once, for a model trained on that share."""
         return None
 
-    def excess_bound(self, space: Space, share: float) -> float | None:
-        """The least bound for an exact minimiser. The space must not depend on the data."""
-        return None
+    def excess_bound(self, space: Space, share: float) -> tuple[float | None, bool]:
+        """The least bound for an exact minimiser, and whether it is vacuous.
+
+        The space must not depend on the data.
+        """
+        return None, False

@@ -37,13 +37,14 @@ def tied_with_top(scores: Mapping[str, BySeed]) -> list[str]:
 def above_baselines(scores: Mapping[str, BySeed], baselines: Iterable[BySeed]) -> list[str]:
     """The spaces that one-sided paired tests, corrected over the spaces, put above each baseline.
 
-    A space must pass every baseline's test, so their number needs no correction.
+    A space must pass every baseline's test, so their number needs no correction. One seed shows
+    nothing.
     """
     tail, rivals = _ERROR_RATE / len(scores), list(baselines)
     return [
         label
         for label, own in scores.items()
-        if all(_lead(own, rival, tail)[0] > 0 for rival in rivals)
+        if len(own) > 1 and all(_lead(own, rival, tail)[0] > 0 for rival in rivals)
     ]
 
 

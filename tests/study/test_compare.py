@@ -124,6 +124,8 @@ def test_a_tree_is_scored_by_the_exact_risk_of_the_models_on_one_sample():
         problem = he.Problem("tree:3,2", model.space, loss="ramp", noise=0.01)
         assert row.scores[0] == pytest.approx(he.expected_risk(model, problem))
         assert row.scores[0] < row.guarantee.bound
+        for point in row.curve:
+            assert point.excess_vacuous == (point.excess_bound >= 2)
         assert [point.size for point in row.curve] == [38, 75, 150, 225, 300]
 
 
@@ -131,6 +133,8 @@ def test_too_few_spare_edges_fall_back_to_samples():
     result = he.compare(nx.cycle_graph(40), ["E2"], epochs=1, seeds=1, threads=1)
     assert (result.protocol, result.results[0].deviation) == ("samples", None)
     assert "too few edges (1)" in result.reason
+    assert result.above_baselines == []
+    assert "on one seed, which may be luck" in result.verdict
 
 
 def test_transitivity_finds_the_held_out_edges_of_a_closure():
