@@ -4,13 +4,13 @@ BIN := .venv/bin
 .PHONY: demo test
 
 demo: .venv/installed
-	$(BIN)/hypembed compare mammals
+	$(BIN)/hypembed compare mammals --report mammals.html
 
 test: .venv/installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 .venv/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
