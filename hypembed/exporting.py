@@ -41,7 +41,7 @@ class _Table(NamedTuple):
 
 
 def export(
-    embedding: Model,
+    model: Model,
     path: PathLike,
     *,
     format: str | None = None,
@@ -51,8 +51,8 @@ def export(
     """Write a model's names and coordinates, with every digit.
 
     Args:
-        embedding: The model. Only "tsv" and "csv" hold a tree that float64 cannot, and in them
-            its rows run from the root down.
+        model: Only "tsv" and "csv" hold a tree that float64 cannot, and in them its rows run
+            from the root down.
         path: The file, which is either written whole or left as it was.
         format: By default, the suffix. "tsv" is for programs: no header, and each name as it is.
             "csv" is for spreadsheets: a header, and an apostrophe before any name that would not
@@ -62,7 +62,7 @@ def export(
         relative: In place of a tree's coordinates, write each node's parent, and its edge's
             embedded length and angle.
     """
-    check_is_model("export", embedding)
+    check_is_model("export", model)
     format = format_of(path, format, _FORMATS)
     if format is None:
         raise InputError(
@@ -70,26 +70,26 @@ def export(
             "or name the format, as with --format word2vec"
         )
     if relative:
-        _check_relative(embedding, format, coordinates)
+        _check_relative(model, format, coordinates)
     if coordinates is None:
-        for_gensim = format == "word2vec" and has_ball(embedding.space)
+        for_gensim = format == "word2vec" and has_ball(model.space)
         coordinates = "poincare" if for_gensim else "lorentz"
-    poincare = is_poincare(coordinates, embedding.space)
+    poincare = is_poincare(coordinates, model.space)
     if format != "npy":
-        _check_names(embedding.names, format)
+        _check_names(model.names, format)
     with replacing(path) as temporary:
-        if isinstance(embedding, TreeEmbedding) and format in _KEEPING_EVERY_DIGIT:
-            table = _relative_table(embedding) if relative else _precise_table(embedding, poincare)
+        if isinstance(model, TreeEmbedding) and format in _KEEPING_EVERY_DIGIT:
+            table = _relative_table(model) if relative else _precise_table(model, poincare)
             _write_text(temporary, format, table)
         else:
-            floats = embedding if isinstance(embedding, Embedding) else embedding.to_embedding()
+            floats = model if isinstance(model, Embedding) else model.to_embedding()
             _write_floats(temporary, format, floats.names, floats.to_numpy(coordinates=coordinates))
     if format == "word2vec" and poincare:
-        _warn_if_not_gensims_ball(embedding.space)
+        _warn_if_not_gensims_ball(model.space)
 
 
-def _check_relative(embedding: Model, format: str, coordinates: str | None) -> None:
-    if not isinstance(embedding, TreeEmbedding):
+def _check_relative(model: Model, format: str, coordinates: str | None) -> None:
+    if not isinstance(model, TreeEmbedding):
         raise InputError("only a tree embedding has a relative form: drop that option")
     if coordinates is not None:
         raise InputError("the relative form has no coordinates: ask for one or the other")
@@ -138,28 +138,28 @@ def _write_floats(path: Path, format: str, names: Names, points: Floats) -> None
             np.savez(file, names=np.array(texts, dtype=str), points=points)
 
 
-def _precise_table(embedding: TreeEmbedding, poincare: bool) -> _Table:
-    embedding.check_exportable()
-    style = f".{digits_needed(embedding.bits) - 1}e"
+def _precise_table(model: TreeEmbedding, poincare: bool) -> _Table:
+    model.check_exportable()
+    style = f".{digits_needed(model.bits) - 1}e"
     rows = (
         (
-            [str(embedding.names[row])],
+            [str(model.names[row])],
             [format(value, style) for value in (on_disk(point) if poincare else point)],
         )
-        for row, point in precise_points(embedding.tree, embedding.scale)
+        for row, point in precise_points(model.tree, model.scale)
     )
-    return _Table(column_titles(2 if poincare else 3), len(embedding), rows)
+    return _Table(column_titles(2 if poincare else 3), len(model), rows)
 
 
-def _relative_table(embedding: TreeEmbedding) -> _Table:
-    tree = embedding.tree
+def _relative_table(model: TreeEmbedding) -> _Table:
+    tree = model.tree
 
     def fields(row: int) -> tuple[list[str], list[str]]:
         parent = "" if row == tree.root else str(tree.names[tree.parents[row]])
-        numbers = embedding.scale * tree.lengths[row], tree.angles[row]
+        numbers = model.scale * tree.lengths[row], tree.angles[row]
         return [str(tree.names[row]), parent], [repr(float(number)) for number in numbers]
 
-    return _Table(["parent", "length", "angle"], len(embedding), map(fields, tree.order))
+    return _Table(["parent", "length", "angle"], len(model), map(fields, tree.order))
 
 
 def _write_text(path: Path, format: str, table: _Table) -> None:

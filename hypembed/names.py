@@ -47,6 +47,9 @@ class Names(tuple[Name, ...]):
         try:
             return self._rows[name]
         except (KeyError, TypeError):
+            # And the other way round: a model that came from a file knows the node 7 as "7".
+            if isinstance(name, int | np.integer) and str(name) in self._rows:
+                return self._rows[str(name)]
             raise InputError(f"unknown node {name!r}: {self._hint(name)}") from None
 
     def rows(self, names: Iterable[Name]) -> Integers:

@@ -37,30 +37,28 @@ def check_model_path(path: PathLike | None, *, inputs: Iterable[PathLike | None]
         raise InputError(f"this saves a model, not a table: name an .npz, and export it to {path}")
 
 
-def check_is_model(function: str, embedding: object) -> None:
-    if not isinstance(embedding, Embedding | TreeEmbedding):
-        raise InputError(
-            f"{function} takes a model and then a path, not a {type(embedding).__name__}"
-        )
+def check_is_model(function: str, model: object) -> None:
+    if not isinstance(model, Embedding | TreeEmbedding):
+        raise InputError(f"{function} takes a model and then a path, not a {type(model).__name__}")
 
 
-def save(embedding: Model, path: PathLike) -> None:
+def save(model: Model, path: PathLike) -> None:
     """Write a model to exactly `path`, as a NumPy archive that is either whole or absent."""
-    check_is_model("save", embedding)
+    check_is_model("save", model)
     check_model_path(path)
-    fields, arrays = _contents(embedding)
-    names = [_checked_name(name) for name in embedding.names]
-    write_file(path, {**fields, "settings": embedding.settings, "names": names}, arrays)
+    fields, arrays = _contents(model)
+    names = [_checked_name(name) for name in model.names]
+    write_file(path, {**fields, "settings": model.settings, "names": names}, arrays)
 
 
-def save_or_rescue(embedding: Model, path: PathLike) -> None:
+def save_or_rescue(model: Model, path: PathLike) -> None:
     """`save` a model that took long to make. If that fails, the error says where it went."""
     try:
-        save(embedding, path)
+        save(model, path)
     except InputError as error:
         try:
             spare = Path(tempfile.mkdtemp(prefix="hypembed-"), Path(path).name)
-            save(embedding, spare)
+            save(model, spare)
         except (InputError, OSError):
             raise error from None
         raise InputError(f"{error}. The model is in {spare} instead: move it from there") from None
@@ -110,17 +108,17 @@ def load(path: PathLike) -> Model:
         ) from None
 
 
-def _contents(embedding: Model) -> tuple[dict[str, Any], dict[str, Any]]:
+def _contents(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     """The header's fields and the arrays that depend on the kind of model."""
-    if isinstance(embedding, TreeEmbedding):
-        fields = {"kind": "tree", "scale": embedding.scale, "threshold": embedding.threshold}
-        return fields, {name: getattr(embedding.tree, name) for name in _TREE_ARRAYS}
+    if isinstance(model, TreeEmbedding):
+        fields = {"kind": "tree", "scale": model.scale, "threshold": model.threshold}
+        return fields, {name: getattr(model.tree, name) for name in _TREE_ARRAYS}
     # A zip's directory has no checksum, and damage to it can hide the last entries. So the
     # entries that would not be missed do not come last.
-    optional = {"sample": embedding.sample, "validation": embedding.validation}
+    optional = {"sample": model.sample, "validation": model.validation}
     arrays: dict[str, Any] = {name: rows for name, rows in optional.items() if rows is not None}
-    arrays |= {"points": embedding.points, "losses": embedding.losses}
-    space = [_factor_record(factor) for factor in embedding.space.factors]
+    arrays |= {"points": model.points, "losses": model.losses}
+    space = [_factor_record(factor) for factor in model.space.factors]
     return {"kind": "points", "space": space}, arrays
 
 

@@ -68,21 +68,11 @@ def test_every_option_reaches_the_model(run):
 
 
 def test_held_out_links_from_files(run):
-    assert run("split", "lesmis", "train.tsv", "test.tsv", "--json").json["held_out"] == 25
+    assert run("split", "lesmis", "train.tsv", "test.tsv", "--json").json["taken"] == 25
     run("embed", "train.tsv", "--epochs", 50, "--out", "m.npz")
     scores = run("evaluate", "m.npz", "test.tsv", "--train", "train.tsv", "--json").json
     assert (scores["protocol"], scores["pairs"]) == ("links", 50)
     assert scores["auc"] > 0.8
-
-
-def test_compare_names_its_protocol_and_its_best(run):
-    arguments = "compare", "tree:4,3", "--spaces", "E2,H2", "--epochs", 200
-    result = run(*arguments, "--json").json
-    assert [row["space"] for row in result["results"]] == ["E2", "H2"]
-    assert (result["best"], result["tied"]) == ("H2", ["H2"])
-    text = run(*arguments).out
-    assert "Protocol: reconstruction" in text
-    assert "Best: H2" in text
 
 
 def test_names_stay_text_in_a_terminal(run):

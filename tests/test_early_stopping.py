@@ -82,7 +82,7 @@ def test_other_links_still_certify_it():
     given = he.fit(inner.train, "H5", validation=inner.test, **OPTIONS)
     drawn = he.fit(SPLIT.train, "H5", held_out=0.1, **OPTIONS)
     for model, train in ((given, inner.train), (drawn, SPLIT.train)):
-        assert he.certify_links(model, train, SPLIT.test).count == SPLIT.held_out // 2
+        assert he.certify_links(model, train, SPLIT.test).count == SPLIT.taken // 2
     with pytest.raises(he.InputError, match="were trained on"):
         he.certify_links(drawn, SPLIT.train, inner.test)
 

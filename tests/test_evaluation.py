@@ -160,4 +160,11 @@ def test_edges_that_the_model_was_not_trained_on_are_reported():
         he.evaluate(honest, split.test)
     reversed_model = he.fit(he.read_graph("mammals", reverse=True), "E2", epochs=0)
     with pytest.warns(he.HypembedWarning, match="--reverse"):
-        he.evaluate(reversed_model, "mammals", queries=5)
+        he.evaluate(reversed_model, he.read_graph("mammals"), queries=5)
+
+
+def test_a_number_finds_the_node_that_its_text_names():
+    model = he.Embedding(["0", "1", "2"], [[0.0], [1.0], [2.0]], "E1")
+    assert he.evaluate(model, nx.path_graph(3)).map == 1
+    with pytest.raises(he.InputError, match="1 names two nodes"):
+        he.evaluate(model, nx.Graph([(0, 1), ("1", 2)]))

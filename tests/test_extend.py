@@ -132,14 +132,14 @@ def test_links_that_stopped_an_earlier_model_certify_nothing():
         ({"samples": 100}, "drop samples"),
         ({"learn_curvature": True}, "would move the old points"),
         ({"seed": -1}, "seed must be at least 0"),
-        ({"embedding": "m.npz"}, "expected a model"),
-        ({"embedding": he.embed_tree(TREE)}, "a constructed tree"),
-        ({"embedding": he.Embedding(TREE, np.eye(40), "E40", {"loss": "custom"})}, "of your own"),
+        ({"model": "m.npz"}, "expected a model"),
+        ({"model": he.embed_tree(TREE)}, "a constructed tree"),
+        ({"model": he.Embedding(TREE, np.eye(40), "E40", {"loss": "custom"})}, "of your own"),
     ],
 )
 def test_impossible_extensions_are_refused(model, changes, message):
     with pytest.raises(he.InputError, match=message):
-        he.extend(**{"embedding": model, "graph": LEAFED} | changes)
+        he.extend(**{"model": model, "graph": LEAFED} | changes)
 
 
 def test_the_command_reads_the_graph_as_the_model_was(run, tmp_path, monkeypatch):

@@ -86,7 +86,7 @@ def test_a_split_shares_no_pair_and_cuts_nothing(edges, directed, fraction):
     train, test = edges_of(split.train), edges_of(split.test)
     assert train | test == edges_of(graph)
     assert not set(map(frozenset, train)) & set(map(frozenset, test))
-    assert len(set(map(frozenset, test))) == split.held_out
+    assert len(set(map(frozenset, test))) == split.taken
     assert he.describe(split.train).components == he.describe(graph).components
 
 

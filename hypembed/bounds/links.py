@@ -24,7 +24,7 @@ _SCORING_STREAM = (0x6C696E6B,)
 def certify_links(
     model: Placement,
     train: GraphLike,
-    held_out: GraphLike,
+    test: GraphLike,
     *,
     top: int = 10,
     unseen: int | None = None,
@@ -42,15 +42,15 @@ def certify_links(
 
     The bound needs the scored links to be a uniform draw from a pool that training never saw.
     `split_edges` is not uniform over a graph's edges, as it keeps a spanning forest. So by default
-    the pool is `held_out` itself: a random half is scored, and the bound is about the other half.
+    the pool is `test` itself: a random half is scored, and the bound is about the other half.
 
     Args:
         model: The embedding.
         train: The edges that it was trained on.
-        held_out: Links that had no part in training, early stopping or tuning.
+        test: Links that had no part in training, early stopping or tuning.
         top: How many nearest nodes count as found.
-        unseen: Vouch that `held_out` is a uniform draw from a pool that holds so many more links,
-            none trained on. All of `held_out` is then scored, and the bound is about the others.
+        unseen: Vouch that `test` is a uniform draw from a pool that holds so many more links,
+            none trained on. All of `test` is then scored, and the bound is about the others.
         delta: The chance, over that draw, that the bound may fail.
         candidates: How many models, or values of `top`, were compared, if this is the best.
         seed: Fixes the half that is scored.
@@ -59,9 +59,9 @@ def certify_links(
     """
     delta, top = check_fraction("delta", delta), check_count("top", top)
     log_prior = -math.log(check_count("candidates", candidates))
-    known, test = training_graph(model, train), aligned(read_like(model, held_out), model)
-    link_of_edge, links = _links(test, known)
-    if exposure := other_exposure(model, test):
+    known, pool = training_graph(model, train), aligned(read_like(model, test), model)
+    link_of_edge, links = _links(pool, known)
+    if exposure := other_exposure(model, pool):
         raise InputError(f"{exposure}: certify by links that had no part in making the model")
     scored = np.ones(links, dtype=bool)
     if unseen is None:
@@ -70,7 +70,7 @@ def certify_links(
         remaining, others = links - links // 2, "other held-out links"
     else:
         remaining, others = check_count("unseen", unseen), "links that they were drawn from among"
-    missed = _missed(model, known, test.with_edges(scored[link_of_edge]), top, threads, progress)
+    missed = _missed(model, known, pool.with_edges(scored[link_of_edge]), top, threads, progress)
     errors, count = len(np.unique(link_of_edge[scored[link_of_edge]][missed])), int(scored.sum())
     share = holdout_bound(errors, count, remaining, delta, log_prior=log_prior)
     guarantee = (

@@ -72,11 +72,11 @@ class _Asking:
             check_outputs([self.plot], inputs=[graph, self.witness])
         return None if self.witness is None else hypembed.load(self.witness)
 
-    def draw(self, setting: "Setting", target: float | None) -> None:
+    def draw(self, setting: "Setting", excess: float | None) -> None:
         if self.plot is not None:
             from hypembed.report.bounds import plot_bounds
 
-            plot_bounds(setting, path=self.plot, delta=self.delta, target=target)
+            plot_bounds(setting, path=self.plot, delta=self.delta, excess=excess)
 
 
 def bound(

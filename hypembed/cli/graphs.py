@@ -40,5 +40,5 @@ def split(
     flags = ["--directed"] * whole.directed + ["--weights length"] * (whole.weights == "length")
     if flags:
         note(f"read these two files with {' and '.join(flags)}")
-    counts = {name: getattr(result, name) for name in ("requested", "possible", "held_out")}
+    counts = {name: getattr(result, name) for name in ("requested", "possible", "taken")}
     print_facts(counts, as_json)

@@ -29,12 +29,12 @@ def read_like(model: Placement, source: GraphLike) -> Graph:
     return read_graph(source, **trained_options(model.settings))
 
 
-def aligned(graph: Graph, embedding: Placement) -> Graph:
+def aligned(graph: Graph, model: Placement) -> Graph:
     """The graph on the embedding's nodes, in the embedding's order."""
-    if graph.names == embedding.names:
+    if graph.names == model.names:
         return graph
     try:
-        return graph.on_nodes(embedding.names)
+        return graph.on_nodes(model.names)
     except InputError as error:
         raise InputError(f"the model does not cover the graph: {error}") from None
 
@@ -50,7 +50,7 @@ def choose_rows(
 
 def map_blocks(
     function: Callable[[Integers, Floats], Outcome],
-    embedding: Placement,
+    model: Placement,
     rows: Integers,
     title: str,
     threads: int | None,
@@ -59,12 +59,12 @@ def map_blocks(
     """Yield `function` of each block of `rows` and its dissimilarities to every node, in order."""
 
     def apply(block: Integers) -> Outcome:
-        distances = embedding.dissimilarities_from(block)
+        distances = model.dissimilarities_from(block)
         if not np.isfinite(distances).all():
             raise InputError("the model has distances that are NaN or infinite: train it again")
         return function(block, distances)
 
-    size = max(1, _ENTRIES_A_BLOCK // len(embedding))
+    size = max(1, _ENTRIES_A_BLOCK // len(model))
     blocks = [rows[start : start + size] for start in range(0, len(rows), size)]
     with progress_bar(title, len(rows), progress) as advance:
         for block, outcome in zip(blocks, map_on_threads(apply, blocks, threads), strict=True):

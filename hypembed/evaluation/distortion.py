@@ -32,7 +32,7 @@ class Distortion(Result):
 
 
 def distortion(
-    embedding: Placement,
+    model: Placement,
     graph: GraphLike,
     *,
     scale: float | None = None,
@@ -44,7 +44,7 @@ def distortion(
     """Compare distances with shortest paths, ignoring direction. Without lengths, edges are 1.
 
     Args:
-        embedding: The model, matched to the graph by name.
+        model: The model, matched to the graph by name.
         graph: The graph whose paths are measured. A source that is not yet a `Graph` is read as
             the model's was, so its weights are lengths only if they were for the model.
         scale: The embedded length of a path of length 1. Ranking losses fix no unit, so by
@@ -54,9 +54,9 @@ def distortion(
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
-    if not embedding.space.has_distance:
-        raise InputError(f"{embedding.space} has no distance to distort: embed in E, H or S")
-    graph = aligned(read_like(embedding, graph), embedding).undirected()
+    if not model.space.has_distance:
+        raise InputError(f"{model.space} has no distance to distort: embed in E, H or S")
+    graph = aligned(read_like(model, graph), model).undirected()
     if not graph.edge_count:
         raise InputError("the graph has no edge, so no path to measure: give one that has")
     adjacency, joined = graph.adjacency(graph.lengths), np.flatnonzero(graph.degrees)
@@ -70,8 +70,8 @@ def distortion(
         return values
 
     if scale is None:
-        few = choose_rows(rows, max(2, _PAIRS_TO_FIT_SCALE // len(embedding)), "sources", generator)
-        blocks = map_blocks(ratios, embedding, few, "scale", threads, False)
+        few = choose_rows(rows, max(2, _PAIRS_TO_FIT_SCALE // len(model)), "sources", generator)
+        blocks = map_blocks(ratios, model, few, "scale", threads, False)
         scale = _best_scale(np.concatenate(list(blocks)))
     unit = check_positive("scale", scale)
 
@@ -79,7 +79,7 @@ def distortion(
         values = ratios(block, distances)
         return len(values), np.abs(values / unit - 1).sum(), values.min(), values.max()
 
-    summaries = map_blocks(summary, embedding, rows, "distortion", threads, progress)
+    summaries = map_blocks(summary, model, rows, "distortion", threads, progress)
     counts, errors, least, most = np.array(list(summaries)).T
     return Distortion(
         mean=float(errors.sum() / counts.sum()),

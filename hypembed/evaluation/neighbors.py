@@ -13,7 +13,7 @@ from hypembed.names import Name
 
 
 def nearest_neighbors(
-    embedding: Placement,
+    model: Placement,
     names: Iterable[Name] | None = None,
     count: int = 10,
     *,
@@ -26,8 +26,8 @@ def nearest_neighbors(
     """
     if isinstance(names, str):
         names = [names]
-    rows = embedding.names.rows(embedding.names if names is None else names)
-    count = min(check_count("count", count), len(embedding) - 1)
+    rows = model.names.rows(model.names if names is None else names)
+    count = min(check_count("count", count), len(model) - 1)
     check_memory(16 * len(rows) * count, "ask for fewer neighbours, or of fewer nodes")
 
     def search(block: Integers, distances: Floats) -> tuple[Integers, Floats]:
@@ -37,7 +37,7 @@ def nearest_neighbors(
 
     nearest, distances = np.empty((len(rows), count), np.int64), np.empty((len(rows), count))
     start = 0
-    for found, values in map_blocks(search, embedding, rows, "neighbours", threads, progress):
+    for found, values in map_blocks(search, model, rows, "neighbours", threads, progress):
         nearest[start : start + len(found)], distances[start : start + len(found)] = found, values
         start += len(found)
     return nearest, distances

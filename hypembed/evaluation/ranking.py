@@ -49,7 +49,7 @@ class _Query(NamedTuple):
 
 
 def evaluate(
-    embedding: Placement,
+    model: Placement,
     graph: GraphLike,
     *,
     train: GraphLike | None = None,
@@ -61,7 +61,7 @@ def evaluate(
     """Rank each edge of `graph`, from its head, against the head's non-neighbours.
 
     Args:
-        embedding: The model. All of its nodes are candidates, and they are matched by name.
+        model: The model. All of its nodes are candidates, and they are matched by name.
         graph: The edges to score: the training graph, or held-out links. A source that is
             not yet a `Graph` is read with the direction that the model was trained on.
         train: With held-out links, the training graph, whose edges are then no competitors.
@@ -70,17 +70,17 @@ def evaluate(
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
-    true = aligned(read_like(embedding, graph), embedding)
-    known = None if train is None else aligned(read_like(embedding, train), embedding)
+    true = aligned(read_like(model, graph), model)
+    known = None if train is None else aligned(read_like(model, train), model)
     _check_scorable(true, known)
-    _check_trained_on(embedding, true if known is None else known, links=known is not None)
-    if known is not None and (exposure := other_exposure(embedding, true)):
+    _check_trained_on(model, true if known is None else known, links=known is not None)
+    if known is not None and (exposure := other_exposure(model, true)):
         warn(f"{exposure}, so these scores may flatter it")
-    return rank_edges(embedding, true, known, queries, seed, threads=threads, progress=progress)
+    return rank_edges(model, true, known, queries, seed, threads=threads, progress=progress)
 
 
 def rank_edges(
-    embedding: Placement,
+    model: Placement,
     true: Graph,
     known: Graph | None,
     queries: int | None,
@@ -95,9 +95,9 @@ def rank_edges(
     heads = np.flatnonzero(np.diff(true.offsets))
     rows = choose_rows(heads, queries, "queries", generator)
     # Each query lends the AUC a run of this order, from its own offset.
-    order = np.tile(generator.permutation(len(embedding)), 2)
-    offsets = generator.integers(len(embedding), size=len(embedding))
-    run = min(len(embedding), max(1, non_edges // len(rows)))
+    order = np.tile(generator.permutation(len(model)), 2)
+    offsets = generator.integers(len(model), size=len(model))
+    run = min(len(model), max(1, non_edges // len(rows)))
 
     def score(block: Integers, distances: Floats) -> list[_Query]:
         return [
@@ -105,7 +105,7 @@ def rank_edges(
             for row, line in zip(block, distances, strict=True)
         ]
 
-    blocks = map_blocks(score, embedding, rows, "ranking", threads, progress)
+    blocks = map_blocks(score, model, rows, "ranking", threads, progress)
     protocol = "reconstruction" if known is None else "links"
     return _summarize(protocol, [query for block in blocks for query in block], len(heads))
 
@@ -119,8 +119,8 @@ def _check_scorable(true: Graph, known: Graph | None) -> None:
         )
 
 
-def _check_trained_on(embedding: Placement, graph: Graph, *, links: bool) -> None:
-    recorded = embedding.settings.get("graph_fingerprint")
+def _check_trained_on(model: Placement, graph: Graph, *, links: bool) -> None:
+    recorded = model.settings.get("graph_fingerprint")
     if recorded is None or recorded.partition(":")[0] == graph.fingerprint.partition(":")[0]:
         return
     if links:

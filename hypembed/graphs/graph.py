@@ -178,6 +178,9 @@ class Graph:
     def on_nodes(self, names: Names) -> "Graph":
         """The same edges among `names`, which must include this graph's nodes, in that order."""
         rows, (heads, tails, values) = names.rows(self.names), self.edge_rows()
+        if (counts := np.bincount(rows)).max(initial=0) > 1:
+            name = names[counts.argmax()]
+            raise InputError(f"{name} names two nodes, as a number and as text: rename one")
         meaning = self.weights or "ignore"
         moved = Graph.from_rows(
             names, rows[heads], rows[tails], values, directed=self.directed, weights=meaning

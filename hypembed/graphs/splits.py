@@ -24,7 +24,7 @@ class Split:
     """Two graphs on the same nodes that share no pair of nodes, in either direction.
 
     The counts are of joined pairs, so opposite edges count once: `requested` were asked for,
-    `possible` lie outside a spanning forest, and the lesser, `held_out`, are in `test`.
+    `possible` lie outside a spanning forest, and the lesser, `taken`, are in `test`.
     """
 
     train: Graph
@@ -33,18 +33,18 @@ class Split:
     possible: int
 
     @property
-    def held_out(self) -> int:
+    def taken(self) -> int:
         return min(self.requested, self.possible)
 
 
-def split_edges(graph: GraphLike, fraction: float = 0.1, *, seed: int = 0) -> Split:
-    """Hold out about `fraction` of the edges, keeping a random spanning forest for training.
+def split_edges(graph: GraphLike, held_out: float = 0.1, *, seed: int = 0) -> Split:
+    """Hold out about that share of the edges, keeping a random spanning forest for training.
 
     The forest keeps every component whole, so no test edge asks about a node that training could
     not place. Edges on few cycles are thereby held out less often: the split is not uniform.
     """
     graph = as_graph(graph)
-    requested, possible = split_sizes(graph, fraction)
+    requested, possible = split_sizes(graph, held_out)
     if not possible:
         raise InputError(NOTHING_TO_HOLD_OUT)
     if possible < requested:
@@ -88,11 +88,11 @@ def joined_pairs(graph: Graph) -> tuple[Integers, Integers]:
     return np.unique(keys, return_inverse=True)
 
 
-def split_sizes(graph: Graph, fraction: float) -> tuple[int, int]:
-    """How many joined pairs `fraction` asks for, and how many a spanning forest leaves over."""
-    fraction = check_fraction("the held-out fraction", fraction)
+def split_sizes(graph: Graph, held_out: float) -> tuple[int, int]:
+    """How many joined pairs that share asks for, and how many a spanning forest leaves over."""
+    held_out = check_fraction("held_out", held_out)
     undirected = graph.undirected()
-    return max(1, round(fraction * undirected.edge_count)), describe(undirected).cycles
+    return max(1, round(held_out * undirected.edge_count)), describe(undirected).cycles
 
 
 def _in_random_forest(

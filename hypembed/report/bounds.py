@@ -32,13 +32,13 @@ def plot_bounds(
     path: PathLike | None = None,
     *,
     delta: float = 0.05,
-    target: float | None = None,
+    excess: float | None = None,
     witness: Placement | None = None,
     **options: Unpack[ProblemOptions],
 ) -> Figure:
     """Draw each bound against M at the problem's radius, and against the radius at its M.
 
-    The arguments are those of `bound`. `target` marks an excess risk with a line, and the figure
+    The arguments are those of `bound`. `excess` marks an excess risk with a line, and the figure
     is saved to `path` if that is given. A bound of exactly 0 is drawn along the bottom.
     """
     delta, setting = check_fraction("delta", delta), pose(graph, space, witness, options)
@@ -55,14 +55,14 @@ def plot_bounds(
 
     middle = round(math.log10(setting.loss_range)) if 0 < setting.loss_range < math.inf else 0
     floor = middle - _BELOW_RANGE
-    if target:
-        floor = min(floor, math.floor(math.log10(target)) - 2)
+    if excess:
+        floor = min(floor, math.floor(math.log10(excess)) - 2)
     figure = new_figure(10, 3.8)
     left, right = figure.subplots(1, 2, sharey=True)
     most = min(max(math.log10(setting.samples) + _PAST_SAMPLES, _LEAST_SPAN), 300)
-    _draw(left, np.linspace(1, most, 3 * _POINTS), by_samples, floor, target)
+    _draw(left, np.linspace(1, most, 3 * _POINTS), by_samples, floor, excess)
     widest = setting.with_radius(min(2 * setting.radius, MOST_RADIUS)).radius
-    _draw(right, np.linspace(0, widest, _POINTS + 1)[1:], by_radius, floor, target)
+    _draw(right, np.linspace(0, widest, _POINTS + 1)[1:], by_radius, floor, excess)
     radii = ", ".join(f"{radius:.4g}" for radius in np.ravel(setting.description()["radius"]))
     left.set(title=f"{setting.space}, radius {radii}", xlabel="samples M")
     right.set(title=f"{setting.space}, M = {upper(setting.samples)}", xlabel="radius R")
@@ -90,7 +90,7 @@ def _draw(
     places: Floats,
     evaluate: Callable[[float], tuple[Setting, dict[str, Bound]]],
     floor: float,
-    target: float | None,
+    excess: float | None,
 ) -> None:
     """Heights are logarithms, since a bound may pass the largest float."""
     settings, bounds = zip(*map(evaluate, places.tolist()), strict=True)
@@ -102,8 +102,8 @@ def _draw(
             axes.plot(places, heights, f"C{colour}", linewidth=width, label=name.replace("_", " "))
     ranges = [math.log10(one.loss_range) if one.loss_range else math.nan for one in settings]
     axes.plot(places, ranges, color="0.3", linestyle="--", linewidth=1, label="vacuous above")
-    if target:
-        axes.axhline(math.log10(target), color="0.3", linestyle=":", linewidth=1, label="target")
+    if excess:
+        axes.axhline(math.log10(excess), color="0.3", linestyle=":", linewidth=1, label="target")
 
 
 def _height(bound: Bound | None, floor: float) -> float:

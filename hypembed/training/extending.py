@@ -34,7 +34,7 @@ class ExtendOptions(ProblemOptions, TrainingOptions, CheckpointOptions, total=Fa
 
 
 def extend(
-    embedding: Embedding,
+    model: Embedding,
     graph: GraphLike,
     *,
     free: bool = False,
@@ -42,12 +42,12 @@ def extend(
     progress: bool | None = None,
     **options: Unpack[ExtendOptions],
 ) -> Embedding:
-    """A new model with the nodes of `embedding` in their rows, and then the graph's other nodes.
+    """A new model with the nodes of `model` in their rows, and then the graph's other nodes.
 
     Each new node starts beside a placed neighbour, and training goes on over the whole graph.
 
     Args:
-        embedding: A trained or an imported model. Its space and radius stay.
+        model: A trained or an imported model. Its space and radius stay.
         graph: The whole grown graph, with its old edges too. A source that is not yet a `Graph`
             is read as the model's was. A node's text finds it, so 7 is the model's "7".
         free: Let the old points move as well. By default they are kept to the last bit.
@@ -60,28 +60,28 @@ def extend(
         options, ProblemOptions, TrainingOptions, CheckpointOptions
     )
     checkpoint, seed = resolve_checkpoint(keeping), check_count("seed", seed, least=0)
-    source = read_like(embedding, graph)
-    if not isinstance(embedding, Embedding):
+    source = read_like(model, graph)
+    if not isinstance(model, Embedding):
         raise InputError(
             "a constructed tree is not trained: build the grown tree, or extend its to_embedding()"
         )
-    old, grown = len(embedding), _grown(source, embedding.names)
+    old, grown = len(model), _grown(source, model.names)
     if grown.node_count == old and not free:
         raise InputError(
             "the graph has no node that the model lacks: to train its points on, pass --free"
         )
-    problem = Problem(grown, embedding.space, **_problem_options(embedding, posing))
+    problem = Problem(grown, model.space, **_problem_options(model, posing))
     job = Job(problem, _training(problem, chosen, free), "random", seed, 0 if free else old)
     check_job(job)
     generator = np.random.default_rng(seed)
-    start = attached_start(grown, embedding.space, embedding.points, generator)
+    start = attached_start(grown, model.space, model.points, generator)
     trained = train(replace(job, init=start), checkpoint, progress)
     # An engine's rows are rounded on the way to its chart and back.
-    points = trained.points if free else np.vstack([embedding.points, trained.points[old:]])
+    points = trained.points if free else np.vstack([model.points, trained.points[old:]])
     settings = trained.settings | {
         "old_nodes": old,
         "free": bool(free),
-        "nodes_of_other_graph": _nodes_of_other_graph(embedding, grown),
+        "nodes_of_other_graph": _nodes_of_other_graph(model, grown),
     }
     return Embedding(
         grown.names,
@@ -89,7 +89,7 @@ def extend(
         trained.space,
         settings,
         losses=trained.losses,
-        validation=embedding.validation,
+        validation=model.validation,
     )
 
 
@@ -122,13 +122,13 @@ def _old_rows(names: Names, old: Names) -> Integers:
     return rows
 
 
-def _problem_options(embedding: Embedding, posing: dict[str, Any]) -> dict[str, Any]:
+def _problem_options(model: Embedding, posing: dict[str, Any]) -> dict[str, Any]:
     for option in ("radius", "samples"):
         if posing.get(option) is not None:
             raise InputError(f"extend keeps the model's ball and draws afresh: drop {option}")
-    if posing.get("loss") is None and embedding.settings.get("loss") not in (None, *LOSSES):
+    if posing.get("loss") is None and model.settings.get("loss") not in (None, *LOSSES):
         raise InputError("the model was trained on a loss of your own: pass it, or name another")
-    return recorded_options(embedding.settings, posing)
+    return recorded_options(model.settings, posing)
 
 
 def _training(problem: Problem, chosen: TrainingOptions, free: bool) -> Training:
@@ -142,12 +142,12 @@ def _training(problem: Problem, chosen: TrainingOptions, free: bool) -> Training
     return replace(training, epochs=training.epochs // _TIMES_SHORTER_IF_FIXED)
 
 
-def _nodes_of_other_graph(embedding: Embedding, grown: Graph) -> int:
+def _nodes_of_other_graph(model: Embedding, grown: Graph) -> int:
     """How many of the first nodes may owe their points to edges that the grown graph lacks."""
-    old, (heads, tails, _) = len(embedding), grown.edge_rows()
+    old, (heads, tails, _) = len(model), grown.edge_rows()
     inside = np.maximum(heads, tails) < old
-    part = Graph.from_rows(embedding.names, heads[inside], tails[inside], directed=grown.directed)
-    recorded = embedding.settings.get("graph_fingerprint") or ""
+    part = Graph.from_rows(model.names, heads[inside], tails[inside], directed=grown.directed)
+    recorded = model.settings.get("graph_fingerprint") or ""
     if recorded.partition(":")[0] != part.fingerprint.partition(":")[0]:
         return old
-    return int(embedding.settings.get("nodes_of_other_graph", 0))
+    return int(model.settings.get("nodes_of_other_graph", 0))

@@ -44,7 +44,7 @@ class TreeScores(Result):
 
 
 def score_tree(
-    embedding: TreeEmbedding,
+    model: TreeEmbedding,
     graph: GraphLike | None = None,
     *,
     seed: int = 0,
@@ -54,32 +54,32 @@ def score_tree(
     """Check the distortion: on all pairs up to 3,000 nodes, and past that by proof and sample.
 
     Args:
-        embedding: What `embed_tree` or `learn_tree` made.
+        model: What `embed_tree` or `learn_tree` made.
         graph: The graph that the tree spans, by default the tree itself. If the embedding was
             given a minimum length, the graph's shorter edges count as that long.
         seed: Fixes the sample.
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
-    whole = _spanned_graph(embedding, graph)
-    dropped = edges_outside(embedding.tree, whole)
-    small = len(embedding) <= MOST_NODES_VERIFIED
-    sources = None if small else max(_LEAST_SOURCES, _SAMPLED_PAIRS // len(embedding))
+    whole = _spanned_graph(model, graph)
+    dropped = edges_outside(model.tree, whole)
+    small = len(model) <= MOST_NODES_VERIFIED
+    sources = None if small else max(_LEAST_SOURCES, _SAMPLED_PAIRS // len(model))
     shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": progress}
-    measured = distortion(embedding, whole, scale=embedding.scale, sources=sources, **shared)
-    ranking = evaluate(embedding, whole, queries=sources, **shared)
+    measured = distortion(model, whole, scale=model.scale, sources=sources, **shared)
+    ranking = evaluate(model, whole, queries=sources, **shared)
     worst = of_tree = measured.worst
     if not small:
-        epsilon = embedding.settings.get("epsilon") or 1.0
-        of_tree = proven_distortion(embedding.tree, embedding.scale, epsilon)
-        worst = of_tree * _greatest_stretch(embedding, dropped)
+        epsilon = model.settings.get("epsilon") or 1.0
+        of_tree = proven_distortion(model.tree, model.scale, epsilon)
+        worst = of_tree * _greatest_stretch(model, dropped)
     elif dropped.edge_count:
-        of_tree = distortion(embedding, embedding.tree.graph(), scale=1.0, **shared).worst
+        of_tree = distortion(model, model.tree.graph(), scale=1.0, **shared).worst
     return TreeScores(
-        scale=embedding.scale,
-        radius=embedding.radius,
-        bits=embedding.bits,
-        threshold=embedding.threshold,
+        scale=model.scale,
+        radius=model.radius,
+        bits=model.bits,
+        threshold=model.threshold,
         edges_dropped=dropped.edge_count,
         check="all pairs" if small else "proven",
         distortion=worst,
@@ -92,12 +92,12 @@ def score_tree(
     )
 
 
-def _spanned_graph(embedding: TreeEmbedding, graph: GraphLike | None) -> Graph:
+def _spanned_graph(model: TreeEmbedding, graph: GraphLike | None) -> Graph:
     """The graph in the tree's row order, if it has each of the tree's edges at the same length."""
-    tree = embedding.tree
+    tree = model.tree
     if graph is None:
         return tree.graph()
-    given = aligned(graph_with_lengths(graph, embedding.settings.get("min_length")), embedding)
+    given = aligned(graph_with_lengths(graph, model.settings.get("min_length")), model)
     whole, below = given.undirected(), tree.below
     edges = whole.find_edges(below, tree.parents[below])
     lengths = 1 if whole.lengths is None else whole.lengths[edges]
@@ -109,12 +109,12 @@ def _spanned_graph(embedding: TreeEmbedding, graph: GraphLike | None) -> Graph:
     return given
 
 
-def _greatest_stretch(embedding: TreeEmbedding, dropped: Graph) -> float:
+def _greatest_stretch(model: TreeEmbedding, dropped: Graph) -> float:
     """By the triangle inequality, no pair is stretched more than some edge is."""
     if not dropped.edge_count:
         return 1.0
     heads, tails, _ = dropped.edge_rows()
-    stretches = embedding.dissimilarities(heads, tails) / embedding.scale
+    stretches = model.dissimilarities(heads, tails) / model.scale
     if dropped.lengths is not None:
         stretches /= dropped.lengths[dropped.find_edges(heads, tails)]
     return max(1.0, float(stretches.max()) * (1 + SAFETY))

@@ -174,7 +174,7 @@ def test_the_link_certificate_holds_for_the_unscored_half(links):
         certify_links(model, split.train, split.test, top=5, delta=DELTA, seed=seed)
         for seed in range(150)
     ]
-    assert {one.count + one.terms["unseen"] for one in found} == {split.held_out}
+    assert {one.count + one.terms["unseen"] for one in found} == {split.taken}
     truths = np.array([(misses - one.terms["misses"]) / one.terms["unseen"] for one in found])
     assert_holds_but_not_shrunk(found, truths, 5)
 
@@ -182,7 +182,7 @@ def test_the_link_certificate_holds_for_the_unscored_half(links):
 def test_a_vouched_pool_scores_every_held_out_link(links):
     model, split, misses = links
     result = certify_links(model, split.train, split.test, top=5, unseen=1000, candidates=2)
-    assert result.risk_bound == holdout_bound(misses, split.held_out, 1000, 0.025)
+    assert result.risk_bound == holdout_bound(misses, split.taken, 1000, 0.025)
 
 
 def test_a_collapsed_model_finds_no_link(links):

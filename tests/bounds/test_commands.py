@@ -155,7 +155,7 @@ def test_certify_takes_a_split_edge_list(run, tmp_path):
     write_edge_list(split.test, test)
     model = saved(Problem(train, "E2"), tmp_path / "model.npz")
     result = run("certify", model, train, "--test", test, "--top", 60, "--json").json
-    assert (result["kind"], result["count"]) == ("hypergeometric", split.held_out // 2)
+    assert (result["kind"], result["count"]) == ("hypergeometric", split.taken // 2)
     assert result["measured"] < result["risk_bound"] < 1
 
 
