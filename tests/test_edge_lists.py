@@ -1,4 +1,5 @@
 import gzip
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import hypembed as he
 from hypembed.graphs.writing import write_edge_list
 from tests.helpers import AWKWARD_NAMES, edges_of
+from tests.reading import read_saved, weights_of
 
 CLEAN = {("dog", "animal"): 2.0, ("cat", "animal"): 0.5, ("animal", "thing"): 1.0}
 ROWS = "dog|animal|2\ncat|animal|0.5\nanimal|thing|1\n"
@@ -13,17 +15,7 @@ ROWS = "dog|animal|2\ncat|animal|0.5\nanimal|thing|1\n"
 
 @pytest.fixture
 def read(tmp_path):
-    def from_text(text, name="edges.txt", **options):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return he.read_graph(tmp_path / name, **{"directed": True, **options})
-
-    return from_text
-
-
-def weights_of(graph):
-    heads, tails, values = graph.edge_rows()
-    ends = zip(heads, tails, values, strict=True)
-    return {(graph.names[head], graph.names[tail]): value for head, tail, value in ends}
+    return partial(read_saved, tmp_path, directed=True)
 
 
 @pytest.mark.parametrize("separator", ["\t", ",", ";", " ", "   ", ", ", "|"])
@@ -53,7 +45,7 @@ def test_files_as_people_save_them(read, text, separator):
     assert weights_of(read(text.replace("|", separator))) == CLEAN
 
 
-@pytest.mark.parametrize("separator", ["\t", ";", " "])
+@pytest.mark.parametrize("separator", ["\t", ";", " ", "|"])
 def test_decimal_commas(read, separator):
     text = "dog|animal|2,0\ncat|animal|0,5\nanimal|thing|1,0\n"
     assert weights_of(read(text.replace("|", separator))) == CLEAN
@@ -121,6 +113,7 @@ def test_a_bar_in_a_name_is_no_separator(read):
         ("a\tb 1\nb\tc 2\n", {}, "'b 1' and the like"),
         ("a -> b\nc -> b\n", {"weights": "ignore"}, "the first two were read"),
         ("source,target\n1,2.0\n2,3.0\n", {}, "'2.0' and '2' are two nodes"),
+        ("é,a\ne\u0301,a\n", {}, "are two nodes"),
         ("a,b # note\n", {}, "'b # note' was read as a name"),
     ],
 )
@@ -140,8 +133,8 @@ def test_what_a_weight_means(read):
     strength, length, ignored = (
         read(text, directed=False, weights=meaning) for meaning in ("strength", "length", "ignore")
     )
-    assert weights_of(strength) == {("a", "b"): 103, ("a", "c"): 0.5}
-    assert weights_of(length) == {("a", "b"): 3, ("a", "c"): 0.5}
+    assert strength.edge_rows()[2].tolist() == [103, 0.5]
+    assert length.edge_rows()[2].tolist() == [3, 0.5]
     assert (strength.lengths, length.strengths, ignored.weights) == (None, None, None)
 
 
@@ -171,6 +164,8 @@ def test_a_numeric_column_that_is_not_taken_as_the_weight_is_named(read):
         ("a b n/a\nb c 1\n", "looks like a header, but 'b' is also a node: mend its weight"),
         ("a b nan\n", "line 1: the weight 'nan' .* must be finite"),
         ("a;b;1,234\n", "decimal comma or a thousands mark"),
+        ("a;b;1.234,5\n", "has a thousands mark"),
+        ("child,parent\na,\nb,\n", "no row has a parent"),
         ("a,b\n,c\n", "line 2: a node's name is empty"),
         ('a,b\n"c,d\ne,f\n', "line 2: the quotes do not pair up"),
         ("id,u,v\n1,10,20\n", "cannot tell which of the columns"),

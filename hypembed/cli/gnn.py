@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from hypembed.cli.options import JsonOption, QuietOption
+from hypembed.cli.options import JsonOption, QuietOption, Reading
 from hypembed.cli.output import print_json, print_table, say
 from hypembed.errors import InputError, check_choice
 
@@ -39,6 +39,7 @@ class Source:
     labels: Annotated[Path | None, Option(help="An edge list's node labels.")] = None
     weights: Annotated[str, Option(help="An edge list's: strength or ignore.")] = "strength"
     header: Annotated[bool | None, Option(help="Whether an edge list has column titles.")] = None
+    encoding: Annotated[str | None, Option(help="The text files', if it is not UTF-8.")] = None
     normalize: Annotated[
         str | None,
         Option(help="Scale each node's features: l1 (for blocks and Planetoid), l2 or none."),
@@ -51,13 +52,16 @@ class Source:
             return load_data(dataset, root=self.root, normalize=self.normalize)
         if self.features is None or self.labels is None:
             raise InputError("an edge list needs both --features and --labels")
+        reading = Reading(
+            directed=True, weights=self.weights, header=self.header, encoding=self.encoding
+        )
         return read_data(
-            dataset,
+            reading.read(dataset),
             self.features,
             self.labels,
             normalize=self.normalize or "none",
             weights=self.weights,
-            header=self.header,
+            encoding=self.encoding,
         )
 
 

@@ -24,6 +24,7 @@ from hypembed.gnn.filters import normalized_adjacency, symmetric_edges
 from hypembed.gnn.labels import MOST_CLASSES, UNLABELLED, as_labels
 from hypembed.gnn.tables import read_features, read_labels
 from hypembed.graphs import Graph, GraphLike, read_graph
+from hypembed.graphs.text import read_table
 
 _NO_LABEL = re.compile(r"|\?|-|na|#?n/a|nan|null|none|-[1-9]\d*(\.0)?", re.IGNORECASE)
 _FEW_CLASSES = 10
@@ -37,6 +38,7 @@ def read_data(
     normalize: str = "none",
     weights: str = "strength",
     header: bool | None = None,
+    encoding: str | None = None,
 ) -> NodeData:
     """Read a graph with its features and labels, matching the nodes by name.
 
@@ -51,20 +53,24 @@ def read_data(
         normalize: Scale each node's features to norm 1 in "l1" or "l2", or "none".
         weights: "strength" to weigh the adjacency by the edges' weights, or "ignore".
         header: Whether the edge list starts with column titles, as in `read_graph`.
+        encoding: Of the text files, if it is not UTF-8. An edge list that needs another option of
+            `read_graph` can be passed as the `Graph` that it gives.
     """
     if not all(isinstance(path, str | os.PathLike) for path in (features, labels)):
         raise InputError("read_data takes files; for arrays, pass a PyG Data to load_data")
     weights = check_choice("weights", weights, ("strength", "ignore"))
     if not isinstance(edges, Graph):
         # Read as undirected, a file that lists both directions would have its weights doubled.
-        edges = read_graph(edges, directed=True, weights=weights, header=header)
+        edges = read_graph(edges, directed=True, weights=weights, header=header, encoding=encoding)
     linked = [str(name) for name in edges.names]
     one_table = Path(features).resolve() == Path(labels).resolve()
     if Path(features).suffix.lower() in (".npy", ".npz"):
         matrix = as_features(_read_array(features))
         rows = {str(row): row for row in range(matrix.shape[0])}
     else:
-        rows, table = read_features(features, set(linked), with_labels=one_table)
+        rows, table = read_features(
+            read_table(features, encoding or "utf-8"), set(linked), with_labels=one_table
+        )
         matrix = as_features(table)
 
     ends = _rows_of(linked, rows, features)[np.stack([edges.heads, edges.tails])]
@@ -74,7 +80,9 @@ def read_data(
     if Path(labels).suffix.lower() == ".npy":
         named_classes = _read_label_array(labels, rows)
     else:
-        named_classes = read_labels(labels, rows, with_features=one_table)
+        named_classes = read_labels(
+            read_table(labels, encoding or "utf-8"), rows, with_features=one_table
+        )
     classes, class_names = _number_classes(labels, named_classes, rows)
     check_classes(classes)
     if stray := sorted(rows.keys() - {*linked, *named_classes}):

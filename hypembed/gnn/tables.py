@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hypembed.errors import InputError, warn
 from hypembed.files import PathLike
-from hypembed.graphs.text import Row, line_error, read_rows
+from hypembed.graphs.text import Row, Table, line_error
 
 _NODE_TITLE = re.compile(r"(node|vertex)[\W_]?(id|name|index)?|id|name", re.IGNORECASE)
 _ID_TITLE = re.compile(r".+[\W_]id", re.IGNORECASE)
@@ -21,7 +21,7 @@ _DECIMAL_COMMA_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True)
-class _Table:
+class _Layout:
     """The column that names the node, the other columns, and the rows below the header."""
 
     titles: list[str]
@@ -49,7 +49,7 @@ class _Table:
 
 
 def read_features(
-    path: PathLike, linked: Container[str], *, with_labels: bool
+    source: Table, linked: Container[str], *, with_labels: bool
 ) -> tuple[dict[str, int], NDArray[np.float32]]:
     """Each node's row number, and the features. `linked` holds the nodes that edges name."""
 
@@ -59,7 +59,7 @@ def read_features(
         labelled = any(field.lower() in _LABEL_TITLES for field in fields[1:])
         return numbered or labelled or all(_number(field) is None for field in fields[1:])
 
-    table = _open_table(path, linked, is_heading)
+    path, table = source.name, _find_layout(source, linked, is_heading)
     skipped = table.label_column(path, with_features=True) if with_labels else table.titled_label()
     if skipped is not None and not with_labels:
         warn(
@@ -87,16 +87,17 @@ def read_features(
     return positions, np.array(rows)
 
 
-def read_labels(path: PathLike, nodes: Container[str], *, with_features: bool) -> dict[str, str]:
+def read_labels(source: Table, nodes: Container[str], *, with_features: bool) -> dict[str, str]:
     """The label of each node that is listed, which is empty if the row gives none."""
-    if {len(fields) for _, fields in read_rows(path)} == {1}:
+    path = source.name
+    if {len(fields) for _, fields in source.rows()} == {1}:
         raise InputError(
             f"{path} has one column: put each node's name before its class, "
             "or save the classes with numpy.save"
         )
     # A first row that names no node is a header, unless its label is one that others have.
-    used = {fields[-1] for _, fields in read_rows(path) if fields[0] in nodes}
-    table = _open_table(path, nodes, lambda fields: fields[-1] not in used, least_width=2)
+    used = {fields[-1] for _, fields in source.rows() if fields[0] in nodes}
+    table = _find_layout(source, nodes, lambda fields: fields[-1] not in used, least_width=2)
     column = table.label_column(path, with_features)
     labels: dict[str, str] = {}
     for number, fields in table.rows:
@@ -114,14 +115,14 @@ def read_labels(path: PathLike, nodes: Container[str], *, with_features: bool) -
     return labels
 
 
-def _open_table(
-    path: PathLike,
+def _find_layout(
+    source: Table,
     nodes: Container[str],
     is_heading: Callable[[list[str]], bool],
     least_width: int = 0,
-) -> _Table:
+) -> _Layout:
     """Skip a title and a header. A row that starts with one of `nodes` is never either."""
-    rows = read_rows(path)
+    path, rows = source.name, source.rows()
     opening = list(islice(rows, _ROWS_SEARCHED_FOR_HEADER))
     start = _first_data_row([fields for _, fields in opening], nodes, is_heading)
     if start == len(opening):
@@ -137,7 +138,7 @@ def _open_table(
     others = [column for column in columns if column != node]
     if not others:
         raise line_error(path, opening[start][0], "expected a node's name and then its values")
-    return _Table(titles, node, others, chain(opening[start:], rows))
+    return _Layout(titles, node, others, chain(opening[start:], rows))
 
 
 def _first_data_row(

@@ -1,6 +1,7 @@
 """Signs that an edge list was read without error, but not as its author meant."""
 
 import re
+import unicodedata
 from collections.abc import Container, Mapping
 
 import numpy as np
@@ -29,6 +30,8 @@ def doubt_edge_list(
     _doubt_names(name, nodes)
     if titles is None and options.separator is None:
         _doubt_separator(name, opening.rows, columns)
+    if titles is None and options.columns is None:
+        _doubt_row_numbers(table, opening.rows)
     if titles is None or options.header is None:
         for row in opening.skipped:
             _doubt_title(name, row, titles, nodes)
@@ -110,12 +113,26 @@ def _doubt_separator(name: str, rows: list[Row], columns: Columns) -> None:
             return
 
 
+def _doubt_row_numbers(table: Table, rows: list[Row]) -> None:
+    """Without a header, a data frame's index and two columns of ids pass for weighted edges."""
+    counted = all(
+        len(fields) == 3 and fields[0] == str(place) and "".join(fields).isdecimal()
+        for place, (_, fields) in enumerate(rows)
+    )
+    if counted and len(rows) > 2 and table.separator != " ":
+        warn(
+            f"{table.name}: the first column counts the rows, and was read as nodes: pass "
+            "--columns 2,3 if it is an index, or else --columns 1,2,3"
+        )
+
+
 def _doubt_names(name: str, nodes: Mapping[str, int]) -> None:
     for node in nodes:
-        if node.endswith(".0") and node[:-2].isdecimal() and node[:-2] in nodes:
-            warn(
-                f"{name}: {node!r} and {node[:-2]!r} are two nodes: spell ids alike if they are one"
-            )
+        # pandas writes 7 as 7.0 in a column with a gap, and macOS parts accents from their letters.
+        is_float = node.endswith(".0") and node[:-2].isdecimal()
+        twin = node[:-2] if is_float else unicodedata.normalize("NFC", node)
+        if twin != node and twin in nodes:
+            warn(f"{name}: {node!a} and {twin!a} are two nodes: spell ids alike if they are one")
             return
         if " # " in node:
             warn(

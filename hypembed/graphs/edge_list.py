@@ -2,18 +2,18 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count
 
 import numpy as np
 
 from hypembed.arrays import Integers
+from hypembed.errors import InputError
 from hypembed.graphs.columns import Columns, are_numbers, find_columns
 from hypembed.graphs.doubts import doubt_edge_list
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.graph import check_size
 from hypembed.graphs.header import read_opening
+from hypembed.graphs.numbering import Numbering
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.text import SEPARATOR_NAMES, Row, Table, line_error, shortened
 from hypembed.graphs.weights import WeightColumn
@@ -21,6 +21,7 @@ from hypembed.graphs.weights import WeightColumn
 # networkx ends each line with a dictionary of the edge's attributes.
 _ATTRIBUTES = re.compile(r"([ \t,;|])\{(?:'[^{\n]*)?\}$", re.MULTILINE)
 _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]*)")
+_CHARACTERS_A_SLOT = 24
 
 
 def read_edge_list(name: str, text: str, options: ReadOptions) -> Edges:
@@ -32,12 +33,14 @@ def read_edge_list(name: str, text: str, options: ReadOptions) -> Edges:
     opening = read_opening(table, header, options.weighted)
     columns = find_columns(name, opening.titles, opening.rows, chosen, options.weighted)
 
-    collector = _Collector(name, columns)
+    collector = _Collector(name, columns, Numbering(1 + len(text) // _CHARACTERS_A_SLOT))
     for first_line, block in table.blocks(opening.rows[0][0]):
         if not collector.add_columns(first_line, table.columns_of(block)):
             collector.add_rows(table.rows_of(first_line, block))
     heads, tails = np.concatenate(collector.blocks).T
-    values = None if columns.weight is None or not len(heads) else collector.weights.values()
+    if not len(heads):
+        raise InputError(f"{name} holds no edge, as no row has a parent: check --columns")
+    values = None if columns.weight is None else collector.weights.values()
 
     separators = {character: word for word, character in SEPARATOR_NAMES.items()}
     choices = {
@@ -69,8 +72,8 @@ def _without_attributes(text: str) -> str:
 class _Collector:
     """Each name's row, in the order of first mention, and the edges' rows and weights."""
 
-    def __init__(self, name: str, columns: Columns) -> None:
-        self.nodes: dict[str, int] = defaultdict(count().__next__)
+    def __init__(self, name: str, columns: Columns, numbering: Numbering) -> None:
+        self.nodes, self._rows = numbering.known, numbering.rows
         self.blocks: list[Integers] = [np.empty((0, 2), dtype=np.int32)]
         self.weights = WeightColumn(name)
         self._name, self._columns, self._edge_count = name, columns, 0
@@ -112,9 +115,6 @@ class _Collector:
         self.blocks.append(self._rows(ends).reshape(-1, 2))
         self._edge_count += len(numbers)
         check_size(len(self.nodes), self._edge_count)
-
-    def _rows(self, names: list[str]) -> Integers:
-        return np.fromiter(map(self.nodes.__getitem__, names), np.int32, len(names))
 
     def _is_root(self, fields: list[str]) -> bool:
         """Whether a row has a name and no parent. A lone field with a space may lack a tab."""

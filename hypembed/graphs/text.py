@@ -21,15 +21,15 @@ _AFTER_A_COMMENT_MARK = frozenset(string.whitespace + string.punctuation) - {"_"
 _LINES_INSPECTED, _CHARACTERS_INSPECTED = 200, 2_000
 _CHARACTERS_A_BLOCK = 2**16
 _LINE_END = "\0"  # which `read_text` never returns
-_OTHER_SPACE = re.compile(r"[^\S ]")
+_OTHER_SPACE = r"[^\S ]"
 # A quoted name, or a bar in a name such as `sp|P01 gene`.
-_NOT_SEPARATING = re.compile(r'"[^"]*"|\|(?=\S+ +[^\s|]+(?: +[\d.]+)?$)')
-_DECIMAL_COMMA = re.compile(r'^((?:"[^"]*"|[^\s,]+) +(?:"[^"]*"|[^\s,]+) +\d+),(?=[\deE+-]+$)')
+_NOT_SEPARATING = re.compile(r'"[^"]*"|\|(?=\S+ +[^\s|]+(?: +[\d.,]+)?$)')
+_DECIMAL_COMMA = re.compile(r"\d+,\d+([eE][+-]?\d+)?")
 
 
-def read_rows(path: PathLike, separator: str | None = None) -> Iterator[Row]:
-    """Yield the rows of a UTF-8 table, which may be compressed, without blanks and comments."""
-    return Table(source_name(path), read_text(path), separator).rows()
+def read_table(path: PathLike, encoding: str | None = None) -> "Table":
+    """The table in a file, which may be compressed."""
+    return Table(source_name(path), read_text(path, encoding))
 
 
 def line_error(path: PathLike, number: int, problem: str) -> InputError:
@@ -65,6 +65,7 @@ class Table:
         self._width = len(self._split(*opening[-1])) if opening else 0
 
     def rows(self) -> Iterator[Row]:
+        """Every row but the blank ones and the comments."""
         return chain.from_iterable(self.rows_of(*block) for block in self.blocks())
 
     def blocks(self, first_line: int = 1) -> Iterator[tuple[int, str]]:
@@ -131,8 +132,8 @@ class Table:
         return fields
 
     def _split_quoted(self, line: str) -> list[str]:
-        if self.separator == " ":
-            line = _OTHER_SPACE.sub(" ", line)
+        if self.separator == " " and re.search(_OTHER_SPACE, line):
+            line = re.sub(rf'("[^"]*")|{_OTHER_SPACE}', lambda found: found[1] or " ", line)
         return next(
             csv.reader([line], delimiter=self.separator, skipinitialspace=True, strict=True)
         )
@@ -169,9 +170,15 @@ def _checked(separator: str) -> str:
 def _find_separator(lines: list[str]) -> str:
     # A title may stand above the table, so the earliest lines have no say.
     votes = [line.strip()[:_CHARACTERS_INSPECTED] for line in lines[len(lines) // 2 :]]
-    # In `a b 0,5` the comma belongs to the weight.
-    votes = [_NOT_SEPARATING.sub("name", _DECIMAL_COMMA.sub(r"\1.", line)) for line in votes]
+    votes = [_with_decimal_point(_NOT_SEPARATING.sub("name", line)) for line in votes]
     for separator in "\t;,|":
         if 2 * sum(separator in line for line in votes) > len(votes):
             return separator
     return " "
+
+
+def _with_decimal_point(line: str) -> str:
+    """In `a b 0,5` and `a|b|0,5` the comma belongs to the weight."""
+    fields = line.split("|" if "|" in line else None)
+    has_weight = len(fields) == 3 and any(_DECIMAL_COMMA.fullmatch(one.strip()) for one in fields)
+    return line.replace(",", ".", 1) if has_weight else line

@@ -34,12 +34,9 @@ class WeightColumn:
         joined = "\n".join(fields)
         values = _parsed(joined.replace(",", ".").split("\n") if "," in joined else fields)
         for at in np.flatnonzero(~((values > 0) & (values < np.inf)))[:1]:
-            problem = "must be finite and above 0"
-            if not is_number(fields[at]):
-                problem = "is not a number (if names hold spaces, separate the columns by tabs)"
             edge = f"the edge from {shortened(heads[at])} to {shortened(tails[at])}"
             weight = f"the weight {shortened(fields[at])} of {edge}"
-            raise line_error(self._name, numbers[at], f"{weight} {problem}: {_REMEDY}")
+            raise line_error(self._name, numbers[at], f"{weight} {_fault(fields[at])}: {_REMEDY}")
         for mark in ".,":
             if mark in joined:
                 self._note_mark(mark, numbers, joined)
@@ -64,6 +61,14 @@ class WeightColumn:
                     "write all weights with decimal points and no thousands marks",
                 )
         return np.concatenate(self._blocks)
+
+
+def _fault(field: str) -> str:
+    if is_number(field):
+        return "must be finite and above 0"
+    if re.fullmatch(r"\d{1,3}([\s.,']\d{3})+([.,]\d*)?", field):
+        return "has a thousands mark"
+    return "is not a number (if names hold spaces, separate the columns by tabs)"
 
 
 def _parsed(fields: list[str]) -> Floats:

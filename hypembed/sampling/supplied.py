@@ -9,7 +9,7 @@ import numpy as np
 from hypembed.arrays import Integers
 from hypembed.errors import InputError
 from hypembed.files import PathLike
-from hypembed.graphs.text import read_rows
+from hypembed.graphs.text import read_table
 from hypembed.names import Name, Names
 
 SuppliedSample: TypeAlias = PathLike | Iterable[Iterable[Iterable[Name]]]
@@ -31,7 +31,7 @@ def sample_rows(sample: SuppliedSample, names: Names) -> Integers:
 
 def _labelled(sample: SuppliedSample) -> Iterator[tuple[str, Iterable[Iterable[Name]]]]:
     if isinstance(sample, str | os.PathLike):
-        for number, fields in read_rows(sample):
+        for number, fields in read_table(sample).rows():
             pairs = [fields[at : at + 2] for at in range(0, len(fields), 2)]
             yield f"{sample}, line {number}", pairs
     else:

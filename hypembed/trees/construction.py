@@ -54,9 +54,7 @@ def embed_tree(
         "scale_rule": rule,
         "epsilon": epsilon if rule in ("least", "lemma") else None,
         "min_length": min_length,
-        "directed": source.directed,
-        "weights": source.weights,
-        "graph_fingerprint": original.fingerprint,
+        **original.settings(),
         "versions": {"hypembed": __version__},
     }
     threshold = None if dropped.edge_count else middle_threshold(tree, chosen)

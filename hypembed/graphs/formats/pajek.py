@@ -21,6 +21,7 @@ _Link: TypeAlias = tuple[int, int, float | None]
 
 _VERTEX = re.compile(r'(\d{1,18})(?:\s+(?:"([^"]*)"|([^\s"]\S*))(?:\s.*)?)?')
 _ARC_SECTIONS, _EDGE_SECTIONS = ("*arcs", "*arcslist", "*matrix"), ("*edges", "*edgeslist")
+_OTHER_SECTIONS = re.compile(r"\*(network|vertices|partition|vector|permutation|cluster|hierarchy)")
 
 
 def read_pajek(name: str, text: str, options: ReadOptions) -> Edges:
@@ -37,6 +38,9 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> Edges:
                 (arcs if kind in _ARC_SECTIONS else edges).extend(_links(name, kind, lines, nodes))
             elif kind == "*network" and nodes:
                 raise line_error(name, number, "a second network starts here: keep one in the file")
+            elif not _OTHER_SECTIONS.fullmatch(kind):
+                problem = f"{shortened(heading)} opens no known section"
+                raise line_error(name, number, f"{problem}: write *Edges or *Arcs")
     if arcs and options.directed is not False:
         edges += [(tail, head, weight) for head, tail, weight in edges if head != tail]
     links = arcs + edges

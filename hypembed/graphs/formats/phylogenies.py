@@ -26,7 +26,9 @@ def read_newick(name: str, text: str, options: ReadOptions) -> Edges:
 
 
 def read_nexus(name: str, text: str, options: ReadOptions) -> Edges:
-    return _edges(name, _first_tree(name, text, "NEXUS"), options)
+    # DendroPy never returns from a file that is cut off within its list of taxa.
+    closed = text + "]" * (text.count("[") - text.count("]")) + "\n; end;\n"
+    return _edges(name, _first_tree(name, closed, "NEXUS"), options)
 
 
 def _first_tree(name: str, text: str, schema: str, **settings: bool) -> Any:
@@ -37,8 +39,8 @@ def _first_tree(name: str, text: str, schema: str, **settings: bool) -> Any:
             [io.StringIO(text)], schema.lower(), preserve_underscores=True, **settings
         )
         trees = list(islice(reader, 2))
-    if not trees:
-        raise InputError(f"{name} holds no tree: name a file that has one")
+    if not trees or trees[0].seed_node.is_leaf():
+        raise InputError(f"{name} holds no tree with a branch: name a whole file that has one")
     if len(trees) > 1:
         warn(
             f"{name} holds several trees, and the first was read: save another on its own to use it"
