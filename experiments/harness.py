@@ -58,4 +58,4 @@ def write(options, name, table, figure=None):
     cells = table.astype(object).where(table.notna(), None)
     print_table(list(table.columns), cells.itertuples(index=False))
     if figure is not None:
-        save_figure(figure, options.out / f"{name}.png")
+        save_figure(figure, options.out / f"{name}.png", palette=True)

@@ -17,7 +17,7 @@ LAWS, SPACES = ("noisy", "skipgram"), ("E2", "H2")
 PROBLEM = {"radius": 4, "loss": "ramp", "threshold": 6.5}
 SAMPLING = {"noise": 1e-4, "negatives": 1, "samples": 10_000}
 # The hub's degrees, the seeds, and the effort of each run.
-FULL = (2, 4, 8, 16, 32, 64, NODES - 1), 6, {"epochs": 1000, "passes": 30}
+FULL = (2, 4, 8, 16, 32, 64, NODES - 1), 5, {"epochs": 1000, "passes": 40}
 QUICK = (2, NODES - 1), 1, {"epochs": 10, "passes": 2}
 
 
