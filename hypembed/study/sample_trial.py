@@ -7,6 +7,7 @@ from typing import Any
 
 from hypembed.arrays import Integers
 from hypembed.bounds import bound, certify
+from hypembed.bounds.theorem import MINIMISER
 from hypembed.embedding import Embedding, Placement
 from hypembed.evaluation.risk import check_separable, expected_risk, total_loss
 from hypembed.files import replacing
@@ -100,11 +101,10 @@ class SampleTrial(Trial):
 
     def excess_bound(self, space: Space, share: float) -> tuple[float | None, bool]:
         found = bound(self.scoring(space, share), delta=DELTA)
-        # The spanning-tree bound is about another learner.
         values = [
             (value, found.details[name].vacuous)
             for name, value in found.bounds.items()
-            if value is not None and name != "spanning_tree"
+            if value is not None and found.details[name].learner == MINIMISER
         ]
         return min(values, default=(None, False))
 

@@ -1,0 +1,101 @@
+"""The manual's examples run, its links lead somewhere, and its reference is whole.
+
+A page's examples run in order in one empty folder: its Python blocks in one namespace, and those
+lines of its shell blocks that start with one of `PROGRAMS`. A block that follows
+`<!-- not run: REASON -->` is left out.
+"""
+
+import inspect
+import os
+import re
+import shlex
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import hypembed as he
+from hypembed.cli import app
+from hypembed.study import comparison, sweep
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PROGRAMS = ("hypembed ", "printf ", "gzip ")
+BLOCK = re.compile(r"(<!-- not run: .+? -->\n)?^```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
+
+
+def examples(page):
+    for excuse, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if language == "python" and not excuse:
+            yield language, text
+        elif language == "sh" and not excuse:
+            lines = text.replace("\\\n", "").splitlines()
+            yield from ((language, line) for line in lines if line.startswith(PROGRAMS))
+
+
+@pytest.fixture
+def brief_comparisons(monkeypatch):
+    """The same calls with less training, since a comparison at full size takes a minute."""
+    for name in ("_QUICK", "_THOROUGH"):
+        brief = replace(getattr(comparison, name), seeds=2, runs=2, epochs=(2, 2))
+        monkeypatch.setattr(comparison, name, brief)
+    # Runs this short are over before a worker process has started.
+    monkeypatch.setattr(sweep, "check_threads", lambda threads: threads or 1)
+
+
+@pytest.mark.usefixtures("brief_comparisons")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name
+)
+def test_the_examples_run(page, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    namespace = {"__name__": "__main__"}
+    for language, text in examples(page):
+        if language == "python":
+            exec(compile(text, page.name, "exec"), namespace)
+        elif text.startswith("hypembed ") and not re.search("[|<>]", text):
+            outcome = run(*shlex.split(text, comments=True)[1:])
+            assert outcome.status == 0, f"{text}\n{outcome.err}"
+        else:
+            subprocess.run(["bash", "-o", "pipefail", "-c", text], check=True)
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_reference_lists_every_public_name_and_command():
+    listed = set(re.findall(r"`(?:hypembed )?([\w.]+)", (ROOT / "docs/api.md").read_text("utf-8")))
+    public = {*he.__all__, *(command.name for command in app.registered_commands)}
+    for module in (he.bounds, he.gnn, he.nn, he.trees):
+        public.update(module.__all__)
+    assert public - listed == set()
+
+
+def test_the_reference_gives_true_arguments():
+    calls = re.findall(r"\| `(\w+)\((.*?)\)`", (ROOT / "docs/api.md").read_text("utf-8"))
+    assert len(calls) > 30
+    for name, arguments in calls:
+        home = next(one for one in (he, he.bounds, he.nn, he.trees) if name in one.__all__)
+        positional, _, keywords = (re.findall(r"\w+", part) for part in arguments.partition("*"))
+        parameters = inspect.signature(getattr(home, name)).parameters
+        assert list(parameters)[: len(positional)] == positional, name
+        assert "options" in parameters or set(keywords) <= set(parameters), name
