@@ -66,7 +66,7 @@ def main():
     except he.InputError as error:
         flags.error(str(error))
     table = pd.DataFrame([row for name, found in findings.items() for row in rows(name, found)])
-    harness.write(options, "real_graphs", table, draw_figure(findings))
+    harness.write(options, "real-graphs", table, draw_figure(findings))
     for name, found in findings.items():
         say(f"\n{name}: {found.verdict} {found.signs}")
 

@@ -76,7 +76,7 @@ def main():
         for source in SOURCES
     ]
     runs = harness.run(options, measure, None, tasks, "graphs").drop(columns=["nodes", "effort"])
-    harness.write(options, "true_geometry", runs, draw_figure(runs))
+    harness.write(options, "true-geometry", runs, draw_figure(runs))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The experiments on the bounds, in their quick modes, and the measurements that they rest on."""
+"""The experiments in their quick modes, and the measurements that they rest on."""
 
 import importlib
 import runpy
@@ -19,12 +19,13 @@ def experiment(monkeypatch, tmp_path, capsys):
     """Run a script in this process, and return a reader of its tables."""
     monkeypatch.syspath_prepend(EXPERIMENTS)
 
-    def run(name):
-        monkeypatch.setattr(sys, "argv", [name, "--quick", "--threads=1", f"--out={tmp_path}/new"])
+    def run(name, *arguments, column="finite_domain"):
+        flags = ["--quick", "--threads=1", f"--out={tmp_path}/new"]
+        monkeypatch.setattr(sys, "argv", [name, *flags, *arguments])
         runpy.run_path(str(EXPERIMENTS / f"{name}.py"), run_name="__main__")
         stem = tmp_path / "new" / name.replace("_", "-")
         assert stem.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
-        assert "finite_domain" in capsys.readouterr().out
+        assert column in capsys.readouterr().out
         return lambda suffix="": pd.read_csv(f"{stem}{suffix}.csv")
 
     return run
@@ -81,6 +82,22 @@ def test_a_hub_raises_nu_far_more_than_the_widest_gap(experiment):
     assert (growth.nu_negative["skipgram"] > 30).all()
     assert (growth.bernstein > 3).all()
     assert (growth.widest < 1.5).all()
+
+
+def test_a_graph_scores_best_in_the_geometry_that_it_was_drawn_from(experiment):
+    table = experiment("true_geometry", column="answer")().set_index("source")
+    leaders = table[["E2", "H2", "S2"]].idxmax(axis=1)
+    assert (leaders["hyperbolic disc"], leaders["sphere"]) == ("H2", "S2")
+    assert table.E2["plane"] > 5 * table.degree["plane"]
+    assert table.answer.iloc[-1] == "none"
+
+
+def test_real_graphs_come_by_name_or_by_path(experiment, tmp_path):
+    (tmp_path / "tree.txt").write_text("".join(f"{node} {node // 3}\n" for node in range(1, 30)))
+    table = experiment("real_graphs", "lesmis", str(tmp_path / "tree.txt"), column="tied")()
+    assert table.groupby("graph", sort=False).protocol.first().tolist() == ["links", "samples"]
+    assert table.groupby("graph").best.sum().tolist() == [1, 1]
+    assert set(table.space) == {"E2", "H2", "S2", "E5", "H5", "S5", "degree"}
 
 
 @pytest.mark.parametrize("loss", ["ramp", "hinge"])
