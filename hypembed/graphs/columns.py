@@ -153,7 +153,8 @@ def _chosen_columns(
         )
     weight = positions[2] if weighted and len(positions) == 3 else None
     is_hierarchy = titles is not None and plain_title(titles[positions[1]]) == "parent"
-    return Columns(len(titles) if titles else None, *positions[:2], weight, is_hierarchy)
+    head, tail = positions[:2]
+    return Columns(len(titles) if titles else None, head, tail, weight, is_hierarchy)
 
 
 def _position(name: str, column: str, titles: list[str]) -> int:

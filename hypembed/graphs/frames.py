@@ -1,5 +1,7 @@
 """Edges from a pandas data frame that holds one a row."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -40,7 +42,7 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions) -> Edges:
     return Edges(names.tolist(), heads[joined], tails[joined], values, choices=choices)
 
 
-def _ids(column: "pd.Series[object]") -> np.ndarray:
+def _ids(column: "pd.Series[Any]") -> np.ndarray:
     """The column's values, with None for a missing or empty one."""
     # One root's missing parent turns a column of whole numbers into floats.
     if column.dtype.kind == "f":

@@ -35,11 +35,11 @@ def write_edge_list(graph: Graph, path: PathLike) -> None:
 
 def _spelt(names: Names) -> Names:
     """The names as text, refusing any that would be read back as another."""
-    texts = Names.of(map(str, names))
+    texts = list(map(str, names))
     for text in texts:
         if not text or text != text.strip() or "\n" in text or "\r" in text or "\0" in text:
             raise InputError(
                 f"an edge list cannot hold the name {text!r}, which is empty, spans lines or has "
                 "white space at an end: rename that node"
             )
-    return texts
+    return Names.of(texts)

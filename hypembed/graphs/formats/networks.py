@@ -24,7 +24,7 @@ def read_gml(name: str, text: str, options: ReadOptions) -> Edges:
     import networkx
 
     with parsing(name, "GML"):
-        graph = networkx.parse_gml(_GML_PITFALLS.sub(_mended_gml, text), label=None)
+        graph = networkx.parse_gml(_GML_PITFALLS.sub(_mended_gml, text), label="id")
         return _named_edges(name, graph, options, _first_attribute(graph, "label", "name"))
 
 
@@ -85,7 +85,7 @@ def _nodes_and_links(name: str, data: Any) -> tuple[list[dict[str, Any]], list[d
     if isinstance(data, dict):
         parts = data.get("nodes"), data.get("edges", data.get("links"))
         if all(isinstance(part, list) and all(type(x) is dict for x in part) for part in parts):
-            return data["nodes"], data.get("edges", data.get("links"))
+            return data["nodes"], data["edges" if "edges" in data else "links"]
     raise InputError(
         f'{name} is not node-link JSON: write an object whose "nodes" and "edges" (or "links") '
         "are lists of objects"

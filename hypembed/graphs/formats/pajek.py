@@ -6,7 +6,7 @@ nodes of one label, takes edges that follow arcs for arcs, and misreads the list
 
 import re
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from hypembed.errors import InputError
 from hypembed.graphs.edges import Edges
@@ -100,7 +100,7 @@ def _links(
                     "and a weight with a decimal point",
                 )
             plain.append(" ".join(link))
-    graph = networkx.parse_pajek(["*vertices 0", "*arcs", *plain])
+    graph: Any = networkx.parse_pajek(["*vertices 0", "*arcs", *plain])
     return ((int(head), int(tail), weight) for head, tail, weight in graph.edges(data="weight"))
 
 
