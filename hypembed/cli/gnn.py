@@ -98,12 +98,12 @@ class Stepping:
     optimizer: Annotated[str, Option(help="adam, or sgd for the paper's Algorithm 1.")] = "adam"
     steps: Annotated[int, Option(help="How many steps it takes.")] = 300
     rate: Annotated[float | None, Option(help="Adam's learning rate: 0.001.")] = None
-    batch: Annotated[int | None, Option(help="Nodes a step: 512, or 1 for sgd.")] = None
+    batch_size: Annotated[int | None, Option(help="Nodes a step: 512, or 1 for sgd.")] = None
 
     def build(self) -> "Adam | SGD":
         from hypembed.gnn import SGD, Adam
 
-        given = _given(steps=self.steps, rate=self.rate, batch=self.batch)
+        given = _given(steps=self.steps, rate=self.rate, batch_size=self.batch_size)
         if check_choice("optimizer", self.optimizer, ("adam", "sgd")) == "adam":
             return Adam(**given)
         if self.rate is not None:

@@ -12,11 +12,11 @@ _LEAST_USEFUL_STEP = 1e-6
 
 @dataclass(frozen=True, kw_only=True)
 class Adam:
-    """Adam at a fixed rate. Each step draws `batch` distinct training nodes, or takes all."""
+    """Adam at a fixed rate. Each step draws `batch_size` distinct training nodes, or takes all."""
 
     steps: int = 300
     rate: float = 1e-3
-    batch: int = 512
+    batch_size: int = 512
 
     def __post_init__(self) -> None:
         _check_sizes(self)
@@ -38,7 +38,7 @@ class SGD:
     """
 
     steps: int = 300
-    batch: int = 1
+    batch_size: int = 1
     offset: float | None = None
     pl_constant: float | None = None
 
@@ -62,7 +62,7 @@ class SGD:
 
 def _check_sizes(optimizer: Adam | SGD) -> None:
     object.__setattr__(optimizer, "steps", check_count("steps", optimizer.steps, most=_MOST_STEPS))
-    object.__setattr__(optimizer, "batch", check_count("batch", optimizer.batch))
+    object.__setattr__(optimizer, "batch_size", check_count("batch_size", optimizer.batch_size))
 
 
 def _smoothness_offset(architecture: Architecture) -> float:

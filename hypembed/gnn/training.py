@@ -103,7 +103,7 @@ def train(
     with progress_bar(network.architecture.name, optimizer.steps, progress) as advance:
         for step, size in enumerate(optimizer.step_sizes(network.architecture), start=1):
             stepper.param_groups[0]["lr"] = size
-            task.batch_loss(network, optimizer.batch, generator).backward()
+            task.batch_loss(network, optimizer.batch_size, generator).backward()
             stepper.step()
             stepper.zero_grad()
             if step % record_every == 0 or step == optimizer.steps:

@@ -77,7 +77,7 @@ def test_only_training_labels_reach_the_weights(blocks, split):
     hidden = np.full(300, -1)
     hidden[split.train] = blocks.labels[split.train]
     seen, unseen = (
-        gnn.train(data, "gcn", split, gnn.Adam(steps=5, batch=16), seed=3)
+        gnn.train(data, "gcn", split, gnn.Adam(steps=5, batch_size=16), seed=3)
         for data in (blocks, replace(blocks, labels=hidden))
     )
     assert torch.equal(weights(seen.model), weights(unseen.model))
