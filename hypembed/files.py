@@ -1,5 +1,6 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Checking paths, knowing files by their content, and writing one whole or not at all."""
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -46,6 +47,11 @@ def check_outputs(outputs: Iterable[PathLike], *, inputs: Iterable[PathLike | No
         if Path(path).resolve() in taken:
             raise InputError(f"{path} is named twice, and would be overwritten: choose another")
         taken.add(Path(path).resolve())
+
+
+def digest_of(paths: Iterable[Path]) -> str:
+    """A digest of the files' content, in the order of their paths."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
 
 
 def writable_folder(folder: PathLike) -> Path:

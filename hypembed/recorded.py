@@ -27,6 +27,21 @@ def recorded_options(settings: Mapping[str, Any], changes: Mapping[str, Any]) ->
     return {key: settings.get(key) for key in kept} | given
 
 
+def has_other_edges(model: Placement, graph: Graph) -> bool | None:
+    """Whether the model was trained on other edges, weights aside. None if it does not say."""
+    recorded: str | None = model.settings.get("graph_fingerprint")
+    if recorded is None:
+        return None
+    return recorded.partition(":")[0] != graph.fingerprint.partition(":")[0]
+
+
+def nodes_of_other_graph(model: Placement, graph: Graph) -> int:
+    """How many of the model's first nodes may owe their points to edges that the graph lacks."""
+    if has_other_edges(model, graph) is False:
+        return int(model.settings.get("nodes_of_other_graph", 0))
+    return len(model)
+
+
 def other_exposure(model: Placement, links: Graph) -> str | None:
     """How the model may have seen some of these links, though its training graph lacks them.
 
@@ -38,7 +53,7 @@ def other_exposure(model: Placement, links: Graph) -> str | None:
             return "some held-out links are the ones that early stopping chose this model by"
     if (np.maximum(links.heads, links.tails) < model.settings.get("nodes_of_other_graph", 0)).any():
         return (
-            "this model extends one that is not known to have trained on a part of this graph, "
-            "and that one may have seen the held-out links between its own nodes"
+            "this model extends or starts from one that is not known to have trained on this "
+            "graph, and that one may have seen the held-out links between its own nodes"
         )
     return None

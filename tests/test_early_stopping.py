@@ -125,3 +125,21 @@ def test_the_command_stops_by_a_file_or_by_a_share(run, tmp_path):
         facts = run("embed", train, *flags, "--patience", 2, "--epochs", 60, "--json").json
         assert 0 < facts["best_epoch"] <= facts["last_epoch"] < facts["epochs"] == 60
         assert facts["validation_map"] > 0.4
+
+
+def test_a_run_that_starts_from_a_model_inherits_what_that_has_seen(stopped):
+    whole = he.fit(LESMIS, "H5", epochs=1)
+    for start, message in ((whole, "starts from one"), (stopped, "early stopping chose")):
+        model = he.fit(SPLIT.train, "H5", init=start, epochs=0)
+        with pytest.raises(he.InputError, match=message):
+            he.certify_links(model, SPLIT.train, SPLIT.test)
+    honest = he.fit(SPLIT.train, "H5", init=he.fit(SPLIT.train, "H5", epochs=1), epochs=0)
+    assert he.certify_links(honest, SPLIT.train, SPLIT.test).count == SPLIT.taken // 2
+
+
+def test_a_training_edge_in_reverse_is_not_held_out():
+    train, reverse = nx.path_graph(6, nx.DiGraph), nx.DiGraph([(2, 1)])
+    with pytest.raises(he.InputError, match="one direction or the other"):
+        he.fit(train, "E2", validation=reverse)
+    with pytest.warns(he.HypembedWarning, match="1 held-out edges were trained on in the opposite"):
+        he.evaluate(he.fit(train, "E2", epochs=0), reverse, train=train)

@@ -138,7 +138,7 @@ def test_the_table_has_the_scores_and_the_call_repeats_them(visit, links, tmp_pa
         mark = " best" if row.space == links.best else " tied" * (row.space in links.tied)
         assert shown[0].strip() == row.space + "†" * (row.space not in links.above_baselines) + mark
         bound = float(shown[titles.index("miss rate at most")].split()[-1])
-        assert row.guarantee.bound <= bound <= 1.01 * row.guarantee.bound
+        assert row.certificate.risk_bound <= bound <= 1.01 * row.certificate.risk_bound
     assert page.locator("#bounds img").count() == 2
 
     call = page.inner_text("#call").replace("graph,", "graph, threads=1,")

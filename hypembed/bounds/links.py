@@ -14,7 +14,7 @@ from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count, check_fraction
 from hypembed.evaluation.blocks import aligned, map_blocks, read_like
 from hypembed.graphs import Graph, GraphLike
-from hypembed.graphs.splits import joined_pairs
+from hypembed.graphs.splits import joined_pairs, shared_pairs
 from hypembed.recorded import other_exposure
 
 # `split_edges` draws from the seed itself.
@@ -59,7 +59,7 @@ def certify_links(
     """
     delta, top = check_fraction("delta", delta), check_count("top", top)
     log_prior = -math.log(check_count("candidates", candidates))
-    known, pool = training_graph(model, train), aligned(read_like(model, test), model)
+    known, pool = training_graph(model, train), aligned(read_like(model, test, links=True), model)
     link_of_edge, links = _links(pool, known)
     if exposure := other_exposure(model, pool):
         raise InputError(f"{exposure}: certify by links that had no part in making the model")
@@ -87,8 +87,7 @@ def certify_links(
 
 def _links(test: Graph, known: Graph) -> tuple[Integers, int]:
     """Number the joined pairs, since opposite edges are held out together."""
-    heads, tails = test.heads, test.tails
-    if (known.find_edges(heads, tails) >= 0).any() or (known.find_edges(tails, heads) >= 0).any():
+    if len(shared_pairs(test, known)):
         raise InputError("some held-out links were trained on: give two graphs that share no pair")
     pairs, link_of_edge = joined_pairs(test)
     if len(pairs) < 2:

@@ -109,7 +109,8 @@ def certify(
         if exact:
             extras["exact_risk"] = expected_risk(result.model, problem, progress=progress)
     else:
-        result = bounds.certify_links(embedding, reading.read(graph), reading.read(test), **options)
+        parts = reading.read(graph), reading.as_trained(embedding.settings, links=True).read(test)
+        result = bounds.certify_links(embedding, *parts, **options)
     if out is not None:
         hypembed.save(cast(hypembed.Embedding, result.model), out)
     if as_json:

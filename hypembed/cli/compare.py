@@ -1,6 +1,5 @@
 """The `compare` command."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -81,7 +80,7 @@ def compare(
         check_outputs([report], inputs=[graph, validation, test])
         check_report_path(report)
     edges = reading.read(graph)
-    alike = replace(reading, directed=edges.directed)
+    alike = reading.as_trained(edges.settings(), links=True)
     result = comparison.compare(
         edges,
         spaces,
@@ -129,7 +128,11 @@ def _print_comparison(result: "Comparison") -> None:
     print_table(("space", title, "deviation", *columns, "behind the top"), rows)
     say("")
     best = next(row for row in result.results if row.space == result.best)
-    say(f"Tuned: the first seed's {best.space} took {best.tuned[0]}.")
+    trained = result.models[best.space].settings
+    say(
+        f"Tuned: the first seed's {best.space} took {best.tuned[0]}, for {trained['epochs']:,} "
+        f"epochs of the {trained['loss']} loss."
+    )
     say(f"Guarantee: {result.guarantee}")
     say(f"Data: {result.data_needed}")
     say("")

@@ -1,6 +1,6 @@
 """The `embed` command."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -65,7 +65,7 @@ def embed(
     with training.interruptible():
         problem = Problem(reading.read(graph), space, **options)
         if stopping.validation is not None:
-            alike = replace(reading, closure=False).as_trained(problem.settings())
+            alike = reading.as_trained(problem.settings(), links=True)
             stop["validation"] = alike.read(stopping.validation)
         model = fit(problem, init=init, progress=not quiet, **asdict(training), **stop)
     keep(model, out)

@@ -44,8 +44,8 @@ def evaluate(
     if distortion and train is not None:
         raise InputError("distortion needs the whole graph, not held-out links: drop --train")
     embedding = hypembed.load(model)
-    reading = reading.as_trained(embedding.settings)
-    edges, known = reading.read(graph), None if train is None else reading.read(train)
+    edges = reading.as_trained(embedding.settings, links=train is not None).read(graph)
+    known = None if train is None else reading.as_trained(embedding.settings).read(train)
     shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
     facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()
     if distortion:

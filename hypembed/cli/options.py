@@ -89,12 +89,14 @@ class Reading:
         str | None, Option(help="The relations of an OBO file that are edges: is_a.")
     ] = None
 
-    def as_trained(self, settings: Mapping[str, Any]) -> "Reading":
-        """Read the graph as a model's was, unless the options say otherwise."""
+    def as_trained(self, settings: Mapping[str, Any], *, links: bool = False) -> "Reading":
+        """Read a graph, or held-out links, as a model's was, unless the options say otherwise."""
         from hypembed.graphs.options import trained_options
 
-        trained = trained_options(settings).items()
-        return replace(self, **{key: value for key, value in trained if getattr(self, key) is None})
+        # --closure speaks of the graph, and not of the links that are given beside it.
+        given = replace(self, closure=None) if links else self
+        trained = trained_options(settings, links=links).items()
+        return replace(given, **{key: one for key, one in trained if getattr(given, key) is None})
 
     def read(self, source: str) -> "Graph":
         """Read a graph, and say in one line what was taken from a file."""

@@ -1,6 +1,5 @@
 """How the kernel is compiled, and cached on disk."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -8,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 
 from hypembed.errors import InputError
+from hypembed.files import digest_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,10 +40,8 @@ def kernel(function: Function) -> Function:
     numba notices an edit to the entry point's own file, but not to the parts inlined from others.
     It names a cache after the function, so a digest of the whole folder goes into that name.
     """
-    digest = hashlib.sha256()
-    for source in sorted(Path(function.__code__.co_filename).parent.glob("*.py")):
-        digest.update(source.read_bytes())
-    function.__qualname__ += f"_{digest.hexdigest()[:16]}"
+    digest = digest_of(Path(function.__code__.co_filename).parent.glob("*.py"))
+    function.__qualname__ += f"_{digest[:16]}"
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:

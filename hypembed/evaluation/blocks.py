@@ -8,8 +8,8 @@ import numpy as np
 from hypembed.arrays import Floats, Integers
 from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count
-from hypembed.graphs import Graph, GraphLike, read_graph
-from hypembed.graphs.options import trained_options
+from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs.reading import read_alike
 from hypembed.machine import map_on_threads
 from hypembed.progress import progress_bar
 
@@ -18,15 +18,13 @@ Outcome = TypeVar("Outcome")
 _ENTRIES_A_BLOCK = 2**19
 
 
-def read_like(model: Placement, source: GraphLike) -> Graph:
-    """Read a graph as the model's was read, if the model says how."""
+def read_like(model: Placement, source: GraphLike, *, links: bool = False) -> Graph:
+    """Read a graph, or held-out links, as the model's was read, if the model says how."""
     if not isinstance(model, Placement):
         raise InputError(
             f"expected a model, not a {type(model).__name__}: `load` reads a saved one"
         )
-    if isinstance(source, Graph):
-        return source
-    return read_graph(source, **trained_options(model.settings))
+    return read_alike(source, model.settings, links=links)
 
 
 def aligned(graph: Graph, model: Placement) -> Graph:

@@ -11,7 +11,8 @@ from hypembed.embedding import Placement
 from hypembed.errors import InputError, check_count, warn
 from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks, read_like
 from hypembed.graphs import Graph, GraphLike
-from hypembed.recorded import other_exposure
+from hypembed.graphs.splits import shared_pairs
+from hypembed.recorded import has_other_edges, other_exposure
 from hypembed.results import Result
 
 _HITS_AT = (1, 3, 10)
@@ -63,14 +64,14 @@ def evaluate(
     Args:
         model: The model. All of its nodes are candidates, and they are matched by name.
         graph: The edges to score: the training graph, or held-out links. A source that is
-            not yet a `Graph` is read with the direction that the model was trained on.
+            not yet a `Graph` is read as the model's was.
         train: With held-out links, the training graph, whose edges are then no competitors.
         queries: Score a random sample of so many heads, with error bars, in place of all.
         seed: Fixes that sample, and the non-edges of the AUC past two million pairs.
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
-    true = aligned(read_like(model, graph), model)
+    true = aligned(read_like(model, graph, links=train is not None), model)
     known = None if train is None else aligned(read_like(model, train), model)
     _check_scorable(true, known)
     _check_trained_on(model, true if known is None else known, links=known is not None)
@@ -117,11 +118,15 @@ def _check_scorable(true: Graph, known: Graph | None) -> None:
         raise InputError(
             "some held-out edges are in the training graph too: give two graphs that share no edge"
         )
+    if known is not None and (opposite := len(shared_pairs(true, known))):
+        warn(
+            f"{opposite:,} held-out edges were trained on in the opposite direction, and distances "
+            "are symmetric, so these scores flatter the model: hold both directions out together"
+        )
 
 
 def _check_trained_on(model: Placement, graph: Graph, *, links: bool) -> None:
-    recorded = model.settings.get("graph_fingerprint")
-    if recorded is None or recorded.partition(":")[0] == graph.fingerprint.partition(":")[0]:
+    if not has_other_edges(model, graph):
         return
     if links:
         warn("the model was trained on other edges than these, and may have seen the held-out ones")

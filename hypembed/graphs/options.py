@@ -80,8 +80,11 @@ class ReadAs(Result):
         return ", ".join(part for part in parts if isinstance(part, str))
 
 
-def trained_options(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The options of `read_graph` that read a graph as it was for the model with these settings."""
+def trained_options(settings: Mapping[str, Any], *, links: bool = False) -> dict[str, Any]:
+    """The options of `read_graph` that read a graph as it was for the model with these settings.
+
+    Held-out `links` are never closed: their own closure is not a part of the graph's.
+    """
     if "weights" not in settings:
         return {}
     kept = settings.get("read_with") or {}
@@ -89,4 +92,5 @@ def trained_options(settings: Mapping[str, Any]) -> dict[str, Any]:
         "directed": settings.get("directed"),
         "weights": settings["weights"] or "ignore",
         **{option: kept[option] for option in _REMEMBERED if option in kept},
+        **({"closure": False} if links else {}),
     }

@@ -1,7 +1,7 @@
 """One way in for every kind of graph."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from hypembed.graphs.convert import from_matrix, from_networkx
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats import FORMATS, read_file
 from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
-from hypembed.graphs.options import ReadOptions
+from hypembed.graphs.options import ReadOptions, trained_options
 from hypembed.graphs.source import STANDARD_INPUT
 
 GraphLike: TypeAlias = Any
@@ -84,6 +84,13 @@ def read_graph(
 
 def as_graph(source: GraphLike) -> Graph:
     return source if isinstance(source, Graph) else read_graph(source)
+
+
+def read_alike(source: GraphLike, settings: Mapping[str, Any], *, links: bool = False) -> Graph:
+    """Read a graph, or held-out links, as the graph with these settings was read."""
+    if isinstance(source, Graph):
+        return source
+    return read_graph(source, **trained_options(settings, links=links))
 
 
 def _listed(items: str | Sequence[str | int] | None) -> list[str] | None:

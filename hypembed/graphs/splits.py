@@ -88,6 +88,13 @@ def joined_pairs(graph: Graph) -> tuple[Integers, Integers]:
     return np.unique(keys, return_inverse=True)
 
 
+def shared_pairs(first: Graph, second: Graph) -> Integers:
+    """The rows of each edge of `first` whose ends `second` joins too, in either direction."""
+    heads, tails, _ = first.edge_rows()
+    shared = (second.find_edges(heads, tails) >= 0) | (second.find_edges(tails, heads) >= 0)
+    return np.stack([heads[shared], tails[shared]], axis=1)
+
+
 def split_sizes(graph: Graph, held_out: float) -> tuple[int, int]:
     """How many joined pairs that share asks for, and how many a spanning forest leaves over."""
     held_out = check_fraction("held_out", held_out)

@@ -101,13 +101,13 @@ def draw_guarantees(axes: Axes, row: SpaceScores, unit: str, highest: float) -> 
 
     `highest` is the greatest bound of any space, so that their charts share a scale.
     """
-    proved = {point.size: point.guarantee for point in row.curve if point.guarantee}
+    proved = {point.size: point.certificate for point in row.curve if point.certificate}
     sizes, colour = list(proved), geometry_of(row)[1]
-    measured, bounds = np.transpose([(one.measured, one.bound) for one in proved.values()])
+    measured, bounds = np.transpose([(one.measured, one.risk_bound) for one in proved.values()])
     axes.fill_between(sizes, measured, bounds, color=colour, alpha=0.15, linewidth=0)
     axes.plot(sizes, bounds, color=colour, marker="o", markersize=3.5)
     axes.plot(sizes, measured, color=colour, linestyle=":")
-    _cross_out(axes, [(size, one.bound) for size, one in proved.items() if one.vacuous])
+    _cross_out(axes, [(size, one.risk_bound) for size, one in proved.items() if one.vacuous])
     _count_across(axes, sizes, f"training {unit}", _SMALL_TICK_ROOM)
     _style(axes, proved[sizes[0]].quantity)
     axes.set_ylim(0, 1.06 * highest or 1)

@@ -115,7 +115,8 @@ def _with_excess_bounds(rows: Sequence[SpaceScores]) -> list[SpaceScores]:
 
 def _charts(comparison: Comparison, rows: Sequence[SpaceScores]) -> dict[str, Any]:
     bounds = {
-        row.space: [point.guarantee.bound for point in row.curve if point.guarantee] for row in rows
+        row.space: [point.certificate.risk_bound for point in row.curve if point.certificate]
+        for row in rows
     }
     highest = max(chain(*bounds.values()), default=0.0)
     guarantees = partial(charts.draw_guarantees, unit=comparison.unit, highest=highest)

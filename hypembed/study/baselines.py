@@ -1,8 +1,7 @@
 """Rules that predict edges with no geometry, in a form that is scored as an embedding is."""
 
-from abc import abstractmethod
-
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
@@ -12,7 +11,7 @@ from hypembed.graphs import Graph
 from hypembed.losses import SeparableLoss
 from hypembed.spaces import Space
 
-_ENTRIES_A_BLOCK = 2**20
+_ENTRIES_A_BLOCK, _MOST_HEADS_A_BLOCK = 2**24, 256
 _LEVELS = 16
 # The values that a level may take, as offsets from the loss's threshold.
 _OFFSETS = np.linspace(-8, 8, 65)
@@ -23,21 +22,6 @@ class Baseline(Placement):
 
     def __init__(self, graph: Graph) -> None:
         self.names, self.space, self.settings = graph.names, Space("I1"), {}
-
-    @abstractmethod
-    def dissimilarities_from(self, rows: Integers) -> Floats: ...
-
-    def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
-        heads, tails = np.broadcast_arrays(heads, tails)
-        order = np.argsort(heads, axis=None)
-        rows, starts, places = np.unique(heads.flat[order], return_index=True, return_inverse=True)
-        starts, size = np.append(starts, len(order)), max(1, _ENTRIES_A_BLOCK // len(self))
-        values = np.empty(heads.shape)
-        for first in range(0, len(rows), size):
-            span = slice(starts[first], starts[min(first + size, len(rows))])
-            block = self.dissimilarities_from(rows[first : first + size])
-            values.flat[order[span]] = block[places[span] - first, tails.flat[order[span]]]
-        return values
 
 
 class Degree(Baseline):
@@ -68,32 +52,67 @@ class Transitivity(Baseline):
         self._degree, self._adjacency = Degree(graph, generator), graph.adjacency()
 
     def dissimilarities_from(self, rows: Integers) -> Floats:
-        hops = csgraph.dijkstra(self._adjacency, indices=rows, unweighted=True)
-        reached = sparse.csr_array(np.isfinite(hops) & (hops > 0), dtype=np.float64)
-        implied = sparse.csr_array(reached @ self._adjacency).toarray() > 0
-        values: Floats = self._degree.dissimilarities_from(rows) - implied
+        values = self._degree.dissimilarities_from(rows)
+        nodes, implied = self._implied(rows)
+        values[:, nodes] -= implied
         return values
+
+    def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
+        heads, tails = np.broadcast_arrays(heads, tails)
+        values, order = self._degree.dissimilarities(heads, tails), np.argsort(heads, axis=None)
+        rows, starts, places = np.unique(heads.flat[order], return_index=True, return_inverse=True)
+        starts = np.append(starts, len(order))
+        size = min(_MOST_HEADS_A_BLOCK, max(1, _ENTRIES_A_BLOCK // len(self)))
+        for first in range(0, len(rows), size):
+            span = slice(starts[first], starts[min(first + size, len(rows))])
+            nodes, implied = self._implied(rows[first : first + size])
+            wanted = tails.flat[order[span]]
+            columns = np.searchsorted(nodes, wanted).clip(max=len(nodes) - 1)
+            found = (nodes[columns] == wanted) & implied[places[span] - first, columns]
+            values.flat[order[span][found]] -= 1
+        return values
+
+    def _implied(self, rows: Integers) -> tuple[Integers, NDArray[np.bool_]]:
+        """The nodes that any of the rows reaches, and which of them each row's chains lead to.
+
+        In a hierarchy those nodes are few, so a search from each row need not pass over them all.
+        """
+        nearest = csgraph.dijkstra(self._adjacency, indices=rows, unweighted=True, min_only=True)
+        nodes = np.flatnonzero(np.isfinite(nearest))
+        edges = self._adjacency[nodes][:, nodes]
+        hops = csgraph.dijkstra(edges, indices=np.searchsorted(nodes, rows), unweighted=True)
+        reached = sparse.csr_array(np.isfinite(hops) & (hops > 0), dtype=np.float64)
+        return nodes, sparse.csr_array(reached @ edges).toarray() > 0
 
 
 class Calibrated(Baseline):
-    """A baseline in a loss's own units: each of a few levels gets the value that fits a sample."""
+    """A baseline in a loss's own units: each of a few levels gets the value that fits a sample.
+
+    A node is at 0 from itself, as in a space with a distance, since some laws draw such pairs.
+    """
 
     def __init__(self, rule: Baseline, graph: Graph, sample: Integers, loss: SeparableLoss) -> None:
         super().__init__(graph)
         self._rule, values = rule, rule.dissimilarities(sample[..., 0], sample[..., 1])
         # Zero parts the pairs that transitivity implies from the others.
         self._cuts = np.union1d(np.quantile(values, np.arange(1, _LEVELS) / _LEVELS), 0.0)
-        levels = np.searchsorted(self._cuts, values)
-        pulled = np.bincount(levels[:, 0], minlength=len(self._cuts) + 1)
-        pushed = np.bincount(levels[:, 1:].ravel(), minlength=len(self._cuts) + 1)
+        levels, apart = np.searchsorted(self._cuts, values), sample[..., 0] != sample[..., 1]
+        pulled = np.bincount(levels[:, 0][apart[:, 0]], minlength=len(self._cuts) + 1)
+        pushed = np.bincount(levels[:, 1:][apart[:, 1:]], minlength=len(self._cuts) + 1)
         costs = np.outer(pulled, loss.term(_OFFSETS)) + np.outer(pushed, loss.term(-_OFFSETS))
         self._values: Floats = loss.threshold + _OFFSETS[costs.argmin(axis=1)]
 
     def dissimilarities_from(self, rows: Integers) -> Floats:
-        return self._values[np.searchsorted(self._cuts, self._rule.dissimilarities_from(rows))]
+        values = self._calibrated(self._rule.dissimilarities_from(rows))
+        values[np.arange(len(rows)), rows] = 0.0
+        return values
 
     def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
-        return self._values[np.searchsorted(self._cuts, self._rule.dissimilarities(heads, tails))]
+        values = self._calibrated(self._rule.dissimilarities(heads, tails))
+        return np.where(heads == tails, 0.0, values)
+
+    def _calibrated(self, values: Floats) -> Floats:
+        return self._values[np.searchsorted(self._cuts, values)]
 
 
 def make_baselines(graph: Graph, generator: np.random.Generator) -> dict[str, Baseline]:

@@ -1,6 +1,5 @@
 """`compare`: a fair contest between spaces on one graph."""
 
-import math
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -31,6 +30,7 @@ from hypembed.study.sweep import Sweep
 from hypembed.study.tables import Outcomes, baseline_rows, merits, space_rows
 from hypembed.study.trial import Edges, Plan, Trial
 from hypembed.study.verdict import above_baselines, complexity, tied_with_top
+from hypembed.training.defaults import default_epochs
 
 _MOST_SEEDS, _MOST_EPOCHS = 1000, 10**6
 
@@ -42,10 +42,6 @@ class _Effort:
     positives: int  # in each run, unless that is outside the range of epochs
     epochs: tuple[int, int]
     queries: int
-
-    def default_epochs(self, graph: Graph) -> int:
-        least, most = self.epochs
-        return min(max(math.ceil(self.positives / len(graph.tails)), least), most)
 
 
 _QUICK = _Effort(seeds=5, runs=8, positives=600_000, epochs=(20, 1000), queries=5_000)
@@ -85,7 +81,7 @@ def compare(
         dimension: Search the product signatures of this total dimension, beside any `spaces`.
         protocol: "links" ranks held-out edges, "samples" takes the expected risk after training
             on noisy tuples, and "reconstruction" ranks the training edges. The default is "links"
-            if enough edges can be held out, and otherwise "samples".
+            if enough edges can be held out and no `samples` are given, or else "samples".
         thorough: Spend about ten times as long, on more seeds, more tuning and longer runs.
         held_out: The share of the edges that "links" tests on. It tunes on half as many more.
         validation: Edges of your own to tune on. By default they are drawn from `graph`.
@@ -108,9 +104,12 @@ def compare(
     count = check_count("seeds", effort.seeds if seeds is None else seeds, most=_MOST_SEEDS)
     seed_list = [check_count("seed", seed, least=0) + step for step in range(count)]
     edges = gather_edges(as_graph(graph), validation, test)
-    protocol, cause = choose_protocol(edges, protocol, held_out)
+    protocol, cause = choose_protocol(
+        edges, protocol, held_out, sampled=options.get("samples") is not None
+    )
     posed = problem_options(edges["graph"], protocol, options)
-    epochs = effort.default_epochs(edges["graph"]) if epochs is None else epochs
+    if epochs is None:
+        epochs = default_epochs(edges["graph"], effort.positives, effort.epochs)
     plan = Plan(
         protocol,
         float(held_out),
@@ -135,7 +134,8 @@ def compare(
 
 def _write_splits(edges: Edges, plan: Plan, seeds: list[int], folder: Path) -> None:
     for seed in seeds:
-        TRIALS[plan.protocol](edges, plan, seed).write(writable_folder(folder / f"seed-{seed}"))
+        own = writable_folder(folder / f"{plan.protocol}-{seed}")
+        TRIALS[plan.protocol](edges, plan, seed).write(own)
 
 
 def _run(sweep: Sweep, plan: Plan, entries: list[Entry], seeds: list[int]) -> list[Outcomes]:
@@ -201,7 +201,6 @@ def _findings(
         data_needed=sentences.data_needed(best, spaces[best.space], trial),
         guarantee=sentences.guarantee(best, trial),
         signs=graph_signs(whole, trial.seed),
-        seeds=[trial.seed + step for step in range(settings["seeds"])],
         settings=settings,
         versions=models[best.space].settings["versions"],
         graph=whole,

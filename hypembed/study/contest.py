@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from hypembed.embedding import Embedding
@@ -38,12 +39,14 @@ def _run_space(trial: Trial, entry: Entry, guarantees: int) -> dict[str, Any]:
     tuner = Tuner(entry, trial.plan.rate, trial.train, trial.validate)
     tuner.tune(trial.plan.runs)
     model, curve = tuner.model, []
+    # The rate was tuned for this start, which a thinner graph might not get by default.
+    retrain = partial(trial.train, model.space, tuner.tuned.rate, init=model.settings["init"])
     for share in CURVE_SHARES:
-        trained = model if share == 1 else trial.train(model.space, tuner.tuned.rate, share)
+        trained = model if share == 1 else retrain(share)
         point: dict[str, Any] = {"size": trial.size(share), "scores": trial.test(trained)}
         if guarantees:
-            guarantee = trial.guarantee(trained, share, guarantees)
-            point["guarantee"] = guarantee and guarantee.as_dict()
+            certified = trial.certify(trained, share, guarantees)
+            point["certificate"] = certified and certified.as_dict()
             point["excess"] = trial.excess_bound(entry.space, share)
         curve.append(point)
     outcome = {"tuned": tuner.tuned.as_dict(), "curve": curve, "seconds": model.settings["seconds"]}

@@ -14,7 +14,7 @@ from hypembed.graphs.writing import write_edge_list
 from hypembed.problem import Problem
 from hypembed.spaces import Space
 from hypembed.study.baselines import make_baselines
-from hypembed.study.findings import Guarantee
+from hypembed.study.findings import Certified
 from hypembed.study.trial import DELTA, Edges, Plan, Trial
 
 RANKING_KEYS = ("map", "mean_rank", "hits_at_10", "auc")
@@ -39,7 +39,6 @@ class EdgeTrial(Trial):
     """Trains on `training`, and ranks the other two graphs' edges from their heads."""
 
     metric, unit = "map", "edges"
-    training: Graph
     validation: Graph
     testing: Graph
     # The edges that are no rivals of the validation edges, and of the test edges.
@@ -78,7 +77,6 @@ class LinkTrial(EdgeTrial):
         super().__init__(edges, plan, seed)
         generator, test, validation = self.generator("split"), edges["test"], edges["validation"]
         validating, testing, _ = link_counts(self.graph, plan.held_out)
-        self.training = self.graph
         if test is None:
             self.training, held = hold_out(self.graph, validating + testing, generator)
             validation, test = divide(held, validating / (validating + testing), generator)
@@ -88,7 +86,7 @@ class LinkTrial(EdgeTrial):
         self.validation, self.testing = validation, test
         self.known = self.training, merged(self.training, validation)
 
-    def guarantee(self, model: Embedding, share: float, candidates: int) -> Guarantee | None:
+    def certify(self, model: Embedding, share: float, candidates: int) -> Certified | None:
         links = len(joined_pairs(self.testing)[0])
         if links < 2:
             return None
@@ -103,7 +101,7 @@ class LinkTrial(EdgeTrial):
             threads=1,
             progress=False,
         )
-        return Guarantee.of("miss rate", proof)
+        return Certified.of("miss rate", proof)
 
     def write(self, folder: Path) -> None:
         parts = {"train": self.training, "validation": self.validation, "test": self.testing}
@@ -116,7 +114,7 @@ class ReconstructionTrial(EdgeTrial):
 
     def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
         super().__init__(edges, plan, seed)
-        self.training, self.known = self.graph, (self.graph, self.graph)
+        self.known = self.graph, self.graph
         heads = self.generator("split").permutation(np.unique(self.graph.heads))
         tuning = np.isin(self.graph.heads, heads[: max(1, int(_TUNING_QUERIES * len(heads)))])
         ordered = replace(self.graph, directed=True)

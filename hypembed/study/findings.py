@@ -40,24 +40,24 @@ class BaselineScores(Scores):
 
 
 @dataclass(frozen=True)
-class Guarantee(Result):
-    """What is proved of the first seed's model: its `quantity` is at most `bound`.
+class Certified(Result):
+    """What is proved of the first seed's model: its `quantity` is at most `risk_bound`.
 
-    All the guarantees of one comparison hold at once, except with probability `delta`.
+    All the certificates of one comparison hold at once, except with probability `delta`.
 
     Attributes:
         quantity: "miss rate" (of a top-10 list) or "risk".
         measured: That quantity on the data that the bound rests on.
         vacuous: Whether the bound says nothing.
-        statement: The guarantee in words.
+        guarantee: The bound in words.
     """
 
     quantity: str
-    bound: float
+    risk_bound: float
     measured: float
     delta: float
     vacuous: bool
-    statement: str
+    guarantee: str
 
     @classmethod
     def of(cls, quantity: str, proof: Certificate) -> Self:
@@ -76,7 +76,7 @@ class CurvePoint(Result):
     size: int
     score: float
     deviation: float | None
-    guarantee: Guarantee | None
+    certificate: Certified | None
     excess_bound: float | None
     excess_vacuous: bool
 
@@ -104,7 +104,7 @@ class SpaceScores(Scores):
         seconds: The mean time of one training run.
         tuned: The settings for each seed.
         curve: The learning curve. Its last point has all the training data.
-        guarantee: The best that applies under the protocol, if any does.
+        certificate: The best that applies under the protocol, if any does.
     """
 
     space: str
@@ -113,7 +113,7 @@ class SpaceScores(Scores):
     seconds: float
     tuned: list[Tuned]
     curve: list[CurvePoint]
-    guarantee: Guarantee | None
+    certificate: Certified | None
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,6 @@ class Comparison(Result):
     data_needed: str
     guarantee: str
     signs: Signs
-    seeds: list[int]
     settings: dict[str, Any]
     versions: dict[str, str]
     graph: Graph = field(repr=False, compare=False)

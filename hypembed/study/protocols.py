@@ -1,15 +1,17 @@
 """Choosing a protocol, checking the data for it, and saying what it will do and why."""
 
 from collections.abc import Mapping
+from itertools import combinations
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from hypembed.errors import InputError, check_choice, check_fraction, warn
-from hypembed.evaluation.risk import check_separable
-from hypembed.graphs import Graph, GraphLike, read_graph
-from hypembed.graphs.splits import NOTHING_TO_HOLD_OUT, joined_pairs
+from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs.reading import read_alike
+from hypembed.graphs.splits import NOTHING_TO_HOLD_OUT, shared_pairs
+from hypembed.losses import LOSSES, SeparableLoss
 from hypembed.names import Names
 from hypembed.problem import Problem
 from hypembed.study.edge_trials import LinkTrial, ReconstructionTrial, link_counts
@@ -52,31 +54,29 @@ def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | N
 
 
 def _held_out(source: GraphLike, graph: Graph, name: str) -> Graph:
-    if not isinstance(source, Graph):
-        source = read_graph(source, directed=graph.directed, weights="ignore")
-    if source.directed != graph.directed:
+    links = read_alike(source, graph.settings(), links=True)
+    if links.directed != graph.directed:
         raise InputError(f"only one of the training and {name} edges is directed: read both alike")
-    if not source.edge_count:
+    if not links.edge_count:
         raise InputError(f"there is no {name} edge: give some")
-    held: Graph = source
-    return held
+    return links
 
 
 def _check_apart(parts: dict[str, Graph]) -> None:
-    pairs = {name: joined_pairs(part)[0] for name, part in parts.items()}
-    for first, second in (("training", "test"), ("training", "validation"), ("validation", "test")):
-        common = np.intersect1d(pairs.get(first, []), pairs.get(second, []))
+    for first, second in combinations(parts, 2):
+        common, names = shared_pairs(parts[second], parts[first]), parts[first].names
         if len(common):
-            names = parts["training"].names
-            head, tail = divmod(int(common[0]), len(names))
+            head, tail = common[0]
             raise InputError(
                 f"the {first} and {second} edges share {len(common):,} pairs, such as "
                 f"{names[head]!r} and {names[tail]!r}: keep each pair, in both directions, in one"
             )
 
 
-def choose_protocol(edges: Edges, asked: str | None, held_out: float) -> tuple[str, str]:
-    """The protocol, and a clause that says why."""
+def choose_protocol(
+    edges: Edges, asked: str | None, held_out: float, *, sampled: bool = False
+) -> tuple[str, str]:
+    """The protocol, and a clause that says why. `sampled` is whether a sample size was given."""
     protocol = None if asked is None else check_choice("protocol", asked, TRIALS)
     validation, test, enough = link_counts(edges["graph"], check_fraction("held_out", held_out))
     if edges["test"] is not None:
@@ -89,11 +89,9 @@ def choose_protocol(edges: Edges, asked: str | None, held_out: float) -> tuple[s
             )
         return "links", "test edges were given"
     if protocol is None:
-        if enough and test >= _LEAST_TEST_EDGES:
-            return "links", "enough edges can be held out"
-        if not test:
-            return "samples", "each held-out edge would cut the graph, which is a tree or a forest"
-        return "samples", f"too few edges ({test:,}) can be held out for a test"
+        if sampled:
+            return "samples", "a number of samples was given"
+        return _default_protocol(test, enough)
     if protocol == "links" and not validation:
         raise InputError(
             "only one edge can be held out without cutting the graph, and tuning needs another: "
@@ -106,6 +104,16 @@ def choose_protocol(edges: Edges, asked: str | None, held_out: float) -> tuple[s
     return protocol, "it was asked for"
 
 
+def _default_protocol(test: int, enough: bool) -> tuple[str, str]:
+    if not test:
+        return "samples", "each held-out edge would cut the graph, which is a tree or a forest"
+    if test < _LEAST_TEST_EDGES:
+        return "samples", f"too few edges ({test:,}) can be held out for a test"
+    if not enough:
+        return "samples", f"the share asked for cannot be held out, but only {test:,} test edges"
+    return "links", "enough edges can be held out"
+
+
 def problem_options(graph: Graph, protocol: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """The options of `Problem` for every run, checked and with the protocol's defaults."""
     options = {key: value for key, value in given.items() if value is not None}
@@ -113,12 +121,17 @@ def problem_options(graph: Graph, protocol: str, given: Mapping[str, Any]) -> di
         raise InputError("a comparison draws each seed's sample itself: give a number of samples")
     if not isinstance(options.get("loss", ""), str):
         raise InputError("a comparison takes a built-in loss, by its name")
+    loss = LOSSES[check_choice("loss", options.get("loss", "ramp"), LOSSES)]
+    if protocol == "samples" and not issubclass(loss, SeparableLoss):
+        raise InputError(
+            f"the samples protocol has no exact risk for the {options['loss']} loss: choose the "
+            "logistic, hinge or ramp loss, or --protocol links or reconstruction"
+        )
     defaults = _sample_defaults(graph, options) if protocol == "samples" else {}
     options = (defaults or {"negatives": _NEGATIVES}) | options
     problem = Problem(graph, "E1", **options)
     problem.check_trainable()
     if protocol == "samples":
-        check_separable(problem.loss)
         options |= {"loss": problem.loss.name, "samples": problem.samples}
     return {key: np.asarray(value).item() for key, value in options.items()}
 
@@ -136,16 +149,18 @@ def _sample_defaults(graph: Graph, options: Mapping[str, Any]) -> dict[str, Any]
 
 def describe_trial(trial: Trial) -> str:
     """What each seed trains on, tunes on and is scored by."""
+    samples = trial.plan.options.get("samples")
+    drawn = "" if samples is None else f"{samples:,.0f} tuples from "
     if isinstance(trial, LinkTrial):
         return (
-            f"Each seed trains on {trial.training.edge_count:,} edges, tunes on "
+            f"Each seed trains on {drawn}{trial.training.edge_count:,} edges, tunes on "
             f"{trial.validation.edge_count:,} and is scored by the MAP of "
             f"{trial.testing.edge_count:,} more."
         )
     if isinstance(trial, ReconstructionTrial):
         return (
-            "Each seed trains on every edge, tunes on those of a fifth of the nodes and is scored "
-            "by the MAP of the others'."
+            f"Each seed trains on {drawn}every edge, tunes on those of a fifth of the nodes and is "
+            "scored by the MAP of the others'."
         )
     return _describe_samples(trial.graph, trial.plan)
 

@@ -8,28 +8,16 @@ import hashlib
 import io
 import json
 import math
-import zipfile
-import zlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hypembed.archives import read_arrays
 from hypembed.errors import InputError
 
 FORMAT_VERSION = 1
 _FORMAT = "hypembed run"
-# zipfile takes a spoiled flag for encryption or an unknown method, and says so by RuntimeError.
-_DAMAGE = (
-    ValueError,
-    KeyError,
-    TypeError,
-    EOFError,
-    RuntimeError,
-    OSError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 
 
 class Run(NamedTuple):
@@ -59,15 +47,11 @@ def encode_run(run: Run) -> bytes:
 def decode_run(content: bytes) -> Run:
     """Read what `encode_run` wrote. Nothing in it is ever executed."""
     try:
-        # NumPy reads only as far as an array's header says, which can stop short of the checksum.
-        with zipfile.ZipFile(io.BytesIO(content)) as members:
-            if members.testzip() is not None:
-                raise DamagedRunError
-        with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as archive:
-            return _read(archive)
+        arrays = read_arrays(io.BytesIO(content))
+        return _read({name: array.copy("K") for name, array in arrays.items()})
     except InputError:
         raise
-    except _DAMAGE as error:
+    except (ValueError, KeyError, TypeError) as error:
         raise DamagedRunError from error
 
 

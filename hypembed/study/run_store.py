@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from hypembed.errors import InputError
-from hypembed.files import PathLike, replacing, writable_folder
+from hypembed.files import PathLike, digest_of, replacing, writable_folder
 from hypembed.graphs.graph import Graph
 from hypembed.study.run_format import Run, decode_run, digest
-from hypembed.version import __version__
 
 
 class RunStore:
@@ -18,10 +17,12 @@ class RunStore:
 
     def __init__(self, folder: PathLike, shared: Any) -> None:
         self._shared = digest(_without_graphs(shared), "what the runs share, or a node's name,")
+        # A version number would not tell two commits apart.
+        self._code = digest_of(Path(__file__).parents[1].rglob("*.py"))
         self.folder = writable_folder(folder)
 
     def path(self, function: Callable[..., Any], task_digest: str) -> Path:
-        key = digest([__version__, _name(function), self._shared, task_digest], "a key")
+        key = digest([self._code, _name(function), self._shared, task_digest], "a key")
         return self.folder / f"{key[:40]}.npz"
 
     @staticmethod

@@ -1,14 +1,13 @@
 """What a worker does: unpack what the runs share, and make one run on one thread."""
 
 import hashlib
-import io
 import pickle
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,8 +16,6 @@ import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own; only a loaded 
 from threadpoolctl import threadpool_limits
 
 from hypembed.errors import HypembedWarning, InputError
-from hypembed.graphs.graph import Graph
-from hypembed.names import Names
 from hypembed.study.run_format import Run, encode_run
 from hypembed.version import __version__
 
@@ -26,27 +23,14 @@ _unpacking = threading.Lock()
 _messages: ContextVar[list[str]] = ContextVar("messages")
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    """Sends the functions of a script by value, and graphs without the tables that they cache."""
-
-    def reducer_override(self, value: Any) -> Any:
-        if type(value) is Graph:
-            given = {field.name: getattr(value, field.name) for field in fields(value)}
-            return partial(Graph, **given), ()
-        if type(value) is Names:
-            return Names, (tuple(value),)
-        return super().reducer_override(value)
-
-
 def pack(value: Any, what: str) -> bytes:
-    file = io.BytesIO()
+    """Unlike `pickle`, this sends the functions of a script by value."""
     try:
-        _Packer(file).dump(value)
+        return bytes(cloudpickle.dumps(value))
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(
             f"cannot send {what} to a worker ({error}): keep open files, locks and the like out"
         ) from None
-    return file.getvalue()
 
 
 class Parcel:

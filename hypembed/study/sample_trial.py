@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hypembed.arrays import Integers
 from hypembed.bounds import bound, certify
 from hypembed.bounds.theorem import MINIMISER
@@ -15,12 +17,13 @@ from hypembed.graphs import Graph
 from hypembed.problem import Problem
 from hypembed.spaces import Space
 from hypembed.study.baselines import Calibrated, make_baselines
-from hypembed.study.findings import Guarantee
+from hypembed.study.findings import Certified
 from hypembed.study.trial import DELTA, Trial
 from hypembed.training.fitting import fit
 
 # The further tuples for tuning, and as many again for the certificate, as a share of M.
 _FURTHER_SHARE = 0.25
+_LEAST_COUNT_SHARE = 0.25
 # Where the exact sum would take too long, so many fresh pairs stand in for it.
 PAIRS_FOR_AN_ESTIMATE = 2_000_000
 
@@ -78,16 +81,20 @@ class SampleTrial(Trial):
         return {"risk": total_loss(model, problem.loss, self._fresh) / len(self._fresh)}
 
     def baselines(self) -> dict[str, Placement]:
-        # Fitted to the tuples that it was built from, a baseline would trust their degrees too far.
-        heads, tails = self._sample[:, 0].T
+        pairs, pair_of_tuple, counts = np.unique(
+            self._sample[:, 0], axis=0, return_inverse=True, return_counts=True
+        )
+        # Noise adds pairs that are seldom drawn twice, and chains through them would lead anywhere.
+        heads, tails = pairs[counts >= _LEAST_COUNT_SHARE * np.median(counts[pair_of_tuple])].T
         seen = Graph.from_rows(self.graph.names, heads, tails, directed=self.graph.directed)
         loss = check_separable(self._plain.loss)
+        # Fitted to the tuples that it was built from, a baseline would trust their degrees too far.
         return {
             name: Calibrated(rule, seen, self._validation, loss)
             for name, rule in make_baselines(seen, self.generator("ties")).items()
         }
 
-    def guarantee(self, model: Embedding, share: float, candidates: int) -> Guarantee | None:
+    def certify(self, model: Embedding, share: float, candidates: int) -> Certified | None:
         proof = certify(
             model,
             self.scoring(model.space),
@@ -97,7 +104,7 @@ class SampleTrial(Trial):
             seed=self.seed,
             progress=False,
         )
-        return Guarantee.of("risk", proof)
+        return Certified.of("risk", proof)
 
     def excess_bound(self, space: Space, share: float) -> tuple[float | None, bool]:
         found = bound(self.scoring(space, share), delta=DELTA)

@@ -1,6 +1,7 @@
 """A comparison's findings in words."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from hypembed.bounds import sample_complexity
 from hypembed.graphs.statistics import describe
@@ -10,11 +11,15 @@ from hypembed.study.sample_trial import SampleTrial
 from hypembed.study.tables import merits
 from hypembed.study.trial import DELTA, Trial
 
+Row = TypeVar("Row", bound=Scores)
+
 METRIC_TITLES = {"map": "MAP", "risk": "risk"}
 
 _GEOMETRY_NAMES = {"E": "flat", "H": "hyperbolic", "S": "spherical", "I": "inner product"}
 # A score within this share of the full data's counts as the same.
 _CLOSE = 0.05
+# In the units of the score.
+_LARGE_LEAD = 0.05
 _PROVABLE_EXCESS = 0.1
 
 
@@ -27,16 +32,34 @@ def verdict(
     metric: str,
 ) -> str:
     baseline = _strongest(baselines, metric)
-    rival = f"the {baseline.baseline} baseline ({_figure(baseline, metric)})"
+    rival = _rival(baseline, metric)
     choice = f"{best.space} ({_kind(best.space)}, {_figure(best, metric)})"
     standing = _standing(best, tied, len(results)) + _unproved_lead(best, tied, results, metric)
     if len(best.scores) == 1:
         return f"{choice} leads the spaces on one seed, which may be luck. Compare {rival}."
     if not above:
-        return f"No geometry beats {rival}. Of the spaces, {choice} is best{standing}."
+        return (
+            f"{_none_above(results, baseline, metric)} Of the spaces, {choice} is best{standing}."
+        )
     if best.space in above:
         return f"Use {choice}, which beats {rival}. It is best{standing}."
     return f"{choice} is best{standing}. But only {_listed(above)} can be shown to beat {rival}."
+
+
+def _rival(baseline: BaselineScores, metric: str) -> str:
+    return f"the {baseline.baseline} baseline ({_figure(baseline, metric)})"
+
+
+def _none_above(results: Sequence[SpaceScores], baseline: BaselineScores, metric: str) -> str:
+    """A large lead that the seeds are too few to confirm is not the lack of one."""
+    top = _strongest(results, metric)
+    ours, theirs = merits([top.score, baseline.score], metric)
+    if ours - theirs > _LARGE_LEAD:
+        return (
+            f"{len(top.scores)} seeds are too few to show that {top.space} "
+            f"({_figure(top, metric)}) beats {_rival(baseline, metric)}."
+        )
+    return f"No geometry beats {_rival(baseline, metric)} by more than luck."
 
 
 def _standing(best: SpaceScores, tied: Sequence[str], spaces: int) -> str:
@@ -86,9 +109,10 @@ def _provable_size(trial: SampleTrial, space: Space) -> str:
 
 
 def guarantee(best: SpaceScores, trial: Trial) -> str:
-    if best.guarantee is not None:
-        remark = " That is vacuous." if best.guarantee.vacuous else ""
-        return f"For {best.space} and the first seed: {best.guarantee.statement}{remark}"
+    if best.certificate is not None:
+        remark = " That is vacuous." if best.certificate.vacuous else ""
+        halved = ", with its test edges halved at random" * (trial.plan.protocol == "links")
+        return f"For {best.space} and the first seed{halved}: {best.certificate.guarantee}{remark}"
     if trial.plan.protocol == "links":
         return "None: a guarantee needs at least two test edges."
     sentence = "None: every scored edge was trained on, so the score says nothing of unseen ones."
@@ -98,8 +122,8 @@ def guarantee(best: SpaceScores, trial: Trial) -> str:
     return sentence
 
 
-def _strongest(baselines: Sequence[BaselineScores], metric: str) -> BaselineScores:
-    return max(baselines, key=lambda row: merits([row.score], metric)[0])
+def _strongest(rows: Sequence[Row], metric: str) -> Row:
+    return max(rows, key=lambda row: merits([row.score], metric)[0])
 
 
 def _figure(row: Scores, metric: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hypembed.study.edge_trials import RANKING_KEYS
 from hypembed.study.entries import Entry
-from hypembed.study.findings import BaselineScores, CurvePoint, Guarantee, SpaceScores, Tuned
+from hypembed.study.findings import BaselineScores, Certified, CurvePoint, SpaceScores, Tuned
 from hypembed.study.verdict import behind_top
 
 Outcomes: TypeAlias = Sequence[Mapping[str, Any]]
@@ -41,7 +41,7 @@ def space_rows(
                 seconds=float(np.mean([run["seconds"] for run in runs])),
                 tuned=[Tuned(**run["tuned"]) for run in runs],
                 curve=curve,
-                guarantee=curve[-1].guarantee,
+                certificate=curve[-1].certificate,
             )
         )
     return rows
@@ -71,7 +71,7 @@ def _averaged(tests: Outcomes, metric: str) -> dict[str, Any]:
 
 def _curve_point(runs: Outcomes, place: int, metric: str) -> CurvePoint:
     first, scores = runs[0]["curve"][place], _averaged(_scores_at(runs, place), metric)
-    guarantee = first["guarantee"] and Guarantee(**first["guarantee"])
+    certificate = first["certificate"] and Certified(**first["certificate"])
     return CurvePoint(
-        first["size"], scores["score"], scores["deviation"], guarantee, *first["excess"]
+        first["size"], scores["score"], scores["deviation"], certificate, *first["excess"]
     )

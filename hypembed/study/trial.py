@@ -11,7 +11,7 @@ from hypembed.embedding import Embedding, Placement
 from hypembed.graphs import Graph
 from hypembed.problem import Problem
 from hypembed.spaces import Space
-from hypembed.study.findings import Guarantee
+from hypembed.study.findings import Certified
 from hypembed.training.fitting import fit
 
 DELTA = 0.05
@@ -49,15 +49,21 @@ class Trial(ABC):
 
     def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
         self.graph, self.plan, self.seed = edges["graph"], plan, seed
+        self.training = self.graph
 
     def generator(self, purpose: str) -> np.random.Generator:
         """Draws that no other purpose shares, and `fit` with this seed neither."""
         return np.random.default_rng([self.seed, *purpose.encode()])
 
-    def train(self, space: Space, rate: float | None, share: float = 1.0) -> Embedding:
+    def train(
+        self, space: Space, rate: float | None, share: float = 1.0, init: str = "auto"
+    ) -> Embedding:
         problem = self.problem(space, share)
-        epochs = self.plan.epochs
-        return fit(problem, seed=self.seed, epochs=epochs, rate=rate, threads=1, progress=False)
+        # An epoch follows the number of edges, and less data must not also mean fewer steps.
+        epochs = round(self.plan.epochs * len(self.training.tails) / len(problem.graph.tails))
+        return fit(
+            problem, init=init, seed=self.seed, epochs=epochs, rate=rate, threads=1, progress=False
+        )
 
     @abstractmethod
     def problem(self, space: Space, share: float) -> Problem:
@@ -83,7 +89,7 @@ class Trial(ABC):
     def write(self, folder: Path) -> None:
         """Write the data out, as files that the commands read."""
 
-    def guarantee(self, model: Embedding, share: float, candidates: int) -> Guarantee | None:
+    def certify(self, model: Embedding, share: float, candidates: int) -> Certified | None:
         """One of so many that are to hold at once, for a model trained on that share."""
         return None
 

@@ -8,17 +8,15 @@ from hypembed.problem import Problem
 from hypembed.sampling.paths import typical_path
 from hypembed.spaces import Lorentz
 
-_LEAST_EPOCHS, _MOST_EPOCHS = 50, 1000
-
 
 def default_positives(problem: Problem) -> int:
     # The distortion loss has far more pairs to match than a graph has edges, in small tuples.
     return 20_000_000 if isinstance(problem.loss, PathDistortion) else 2_000_000
 
 
-def default_epochs(graph: Graph, positives: int) -> int:
+def default_epochs(graph: Graph, positives: int, limits: tuple[int, int] = (50, 1000)) -> int:
     """Enough epochs for about so many positives: small graphs can afford many more."""
-    return min(max(math.ceil(positives / max(len(graph.tails), 1)), _LEAST_EPOCHS), _MOST_EPOCHS)
+    return min(max(math.ceil(positives / max(len(graph.tails), 1)), limits[0]), limits[1])
 
 
 def default_rate(problem: Problem, optimizer: str, epochs: int, start: str) -> float:

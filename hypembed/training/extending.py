@@ -13,7 +13,7 @@ from hypembed.graphs import Graph, GraphLike
 from hypembed.losses import LOSSES
 from hypembed.names import Names
 from hypembed.problem import Problem, ProblemOptions
-from hypembed.recorded import recorded_options
+from hypembed.recorded import nodes_of_other_graph, recorded_options
 from hypembed.training.attaching import attached_start
 from hypembed.training.checkpoints import resolve_checkpoint
 from hypembed.training.jobs import Job, check_job, train
@@ -78,10 +78,13 @@ def extend(
     trained = train(replace(job, init=start), checkpoint, progress)
     # An engine's rows are rounded on the way to its chart and back.
     points = trained.points if free else np.vstack([model.points, trained.points[old:]])
+    heads, tails, _ = grown.edge_rows()
+    inside = np.maximum(heads, tails) < old
+    part = Graph.from_rows(model.names, heads[inside], tails[inside], directed=grown.directed)
     settings = trained.settings | {
         "old_nodes": old,
         "free": bool(free),
-        "nodes_of_other_graph": _nodes_of_other_graph(model, grown),
+        "nodes_of_other_graph": nodes_of_other_graph(model, part),
     }
     return Embedding(
         grown.names,
@@ -140,14 +143,3 @@ def _training(problem: Problem, chosen: TrainingOptions, free: bool) -> Training
     if chosen.get("epochs") is not None:
         return training
     return replace(training, epochs=training.epochs // _TIMES_SHORTER_IF_FIXED)
-
-
-def _nodes_of_other_graph(model: Embedding, grown: Graph) -> int:
-    """How many of the first nodes may owe their points to edges that the grown graph lacks."""
-    old, (heads, tails, _) = len(model), grown.edge_rows()
-    inside = np.maximum(heads, tails) < old
-    part = Graph.from_rows(model.names, heads[inside], tails[inside], directed=grown.directed)
-    recorded = model.settings.get("graph_fingerprint") or ""
-    if recorded.partition(":")[0] != part.fingerprint.partition(":")[0]:
-        return old
-    return int(model.settings.get("nodes_of_other_graph", 0))

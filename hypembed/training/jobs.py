@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hypembed.arrays import Integers
-from hypembed.embedding import Embedding
+from hypembed.embedding import Embedding, Placement
 from hypembed.errors import InputError
+from hypembed.graphs import Graph
 from hypembed.machine import check_memory, stop_if_cancelled
 from hypembed.problem import Problem
 from hypembed.progress import progress_bar
+from hypembed.recorded import nodes_of_other_graph
 from hypembed.training.checkpoints import Checkpoint
 from hypembed.training.defaults import default_rate
 from hypembed.training.diagnosis import warn_of_failure
@@ -113,10 +115,22 @@ def _model(job: Job, run: Run, chosen: dict[str, Any], sample: Integers | None) 
         links = np.stack(job.validation.links.edge_rows()[:2], axis=1)
         # Edges that were held out chose the points, so the model has seen all of the given graph.
         settings |= job.validation.given.settings() | run.stopper.record()
+    if isinstance(job.init, Placement):
+        given = problem.graph if job.validation is None else job.validation.given
+        settings["nodes_of_other_graph"] = nodes_of_other_graph(job.init, given)
+        links = _with_links_of(job.init, links, given)
     names, points = problem.graph.names, space.from_chart(chart)
     return Embedding(
         names, points, space, settings, losses=run.losses, sample=sample, validation=links
     )
+
+
+def _with_links_of(start: Placement, links: Integers | None, graph: Graph) -> Integers | None:
+    """The links that stopped this run, and those that stopped the one that it starts from."""
+    # A start on other nodes counts as having seen any link.
+    if not isinstance(start, Embedding) or start.validation is None or start.names != graph.names:
+        return links
+    return start.validation if links is None else np.concatenate([links, start.validation])
 
 
 def _identity(job: Job, rate: float, sample: Integers | None) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from hypembed.arrays import Floats
 from hypembed.embedding import Embedding
 from hypembed.errors import InputError, check_count, muted, warn
 from hypembed.evaluation.ranking import rank_edges
-from hypembed.graphs import Graph, GraphLike, read_graph
-from hypembed.graphs.options import trained_options
-from hypembed.graphs.splits import split_edges, split_sizes
+from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs.reading import read_alike
+from hypembed.graphs.splits import shared_pairs, split_edges, split_sizes
 from hypembed.problem import Problem
 from hypembed.spaces import Space
 from hypembed.training.engine import State
@@ -77,20 +77,21 @@ def _checked_links(source: GraphLike, problem: Problem) -> Graph:
     graph = problem.graph
     if isinstance(source, int | float):
         raise InputError(f"validation takes a graph of links: for a share, pass held_out={source}")
-    if not isinstance(source, Graph):
-        # The closure of a few links is not a part of the graph's.
-        source = read_graph(source, **trained_options(graph.settings()) | {"closure": None})
+    given = read_alike(source, graph.settings(), links=True)
     try:
-        links: Graph = source.on_nodes(graph.names)
+        links = given.on_nodes(graph.names)
     except InputError as error:
         raise InputError(f"the graph does not cover the validation links: {error}") from None
     if not links.edge_count:
         raise InputError("the validation graph has no link: give one that has")
-    trained = (graph.find_edges(links.heads, links.tails) >= 0).any()
+    trained = [graph]
     if problem.supplied is not None:
-        trained |= (links.find_edges(*problem.supplied[:, 0].T) >= 0).any()
-    if trained:
-        raise InputError("some validation links are trained on too: give links that are not")
+        trained.append(Graph.from_rows(graph.names, *problem.supplied[:, 0].T))
+    if any(len(shared_pairs(links, edges)) for edges in trained):
+        raise InputError(
+            "some validation links are trained on too, in one direction or the other: give links "
+            "that are not"
+        )
     return links
 
 

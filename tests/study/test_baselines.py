@@ -49,3 +49,12 @@ def test_gromovs_delta_matches_a_count_over_all_quadruples(network):
     assert signs.gromov_max == max(deltas)
     assert signs.gromov_mean == pytest.approx(np.mean(deltas), abs=0.02)
     assert signs.mean_path == pytest.approx(nx.average_shortest_path_length(network))
+
+
+def test_a_calibrated_baseline_cannot_part_a_node_from_itself():
+    problem = he.Problem(nx.complete_graph(8), "E1", loss="ramp", law="skipgram")
+    generator = np.random.default_rng(0)
+    rule = Degree(problem.graph, generator)
+    fitted = Calibrated(rule, problem.graph, problem.draw(200, generator), problem.loss)
+    assert he.expected_risk(fitted, problem) == pytest.approx(1 + 50 / 8)
+    assert not fitted.dissimilarities(ROWS[:8], ROWS[:8]).any()

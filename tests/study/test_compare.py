@@ -41,7 +41,7 @@ def test_hyperbolic_space_wins_on_a_tree(on_a_tree):
 
 
 def test_reconstruction_guarantees_nothing_and_says_so(on_a_tree):
-    assert on_a_tree.results[1].guarantee is None
+    assert on_a_tree.results[1].certificate is None
     assert on_a_tree.guarantee.startswith("None: every scored edge was trained on")
 
 
@@ -56,8 +56,10 @@ def test_a_learning_curve_rises_to_the_score_and_has_a_bound_at_each_point(on_a_
     sizes = [point.size for point in row.curve]
     assert sizes == sorted(set(sizes))
     assert row.curve[0].score < row.curve[-1].score == row.score
-    assert all(point.guarantee.measured < point.guarantee.bound <= 1 for point in row.curve)
-    assert not row.guarantee.vacuous
+    assert all(
+        point.certificate.measured < point.certificate.risk_bound <= 1 for point in row.curve
+    )
+    assert not row.certificate.vacuous
 
 
 def test_no_geometry_beats_the_baseline_on_a_random_graph():
@@ -69,7 +71,7 @@ def test_no_geometry_beats_the_baseline_on_a_random_graph():
 def test_a_score_is_that_of_a_plain_fit_on_the_written_split(tmp_path):
     result = he.compare("lesmis", ["E2", "H2xS2"], seed=3, splits=tmp_path, **BRIEF)
     parts = {
-        name: he.read_graph(tmp_path / "seed-4" / f"{name}.tsv").on_nodes(result.graph.names)
+        name: he.read_graph(tmp_path / "links-4" / f"{name}.tsv").on_nodes(result.graph.names)
         for name in ("train", "validation", "test")
     }
     edges = [edge_set(part) for part in parts.values()]
@@ -118,21 +120,29 @@ def test_test_edges_on_unknown_nodes_are_scored_with_a_warning():
 def test_a_tree_is_scored_by_the_exact_risk_of_the_models_on_one_sample():
     result = he.compare("tree:3,2", "E2,H2", samples=300, noise=0.01, **BRIEF)
     assert (result.protocol, result.metric, result.unit) == ("samples", "risk", "tuples")
-    assert "each held-out edge would cut the graph" in result.reason
+    assert "a number of samples was given" in result.reason
     for row in result.results:
         model = result.models[row.space]
         problem = he.Problem("tree:3,2", model.space, loss="ramp", noise=0.01)
         assert row.scores[0] == pytest.approx(he.expected_risk(model, problem))
-        assert row.scores[0] < row.guarantee.bound
+        assert row.scores[0] < row.certificate.risk_bound
         for point in row.curve:
             assert point.excess_vacuous == (point.excess_bound >= 2)
         assert [point.size for point in row.curve] == [38, 75, 150, 225, 300]
 
 
-def test_too_few_spare_edges_fall_back_to_samples():
-    result = he.compare(nx.cycle_graph(40), ["E2"], epochs=1, seeds=1, threads=1)
+@pytest.mark.parametrize(
+    ("graph", "held_out", "reason"),
+    [
+        ("tree:2,3", 0.1, "each held-out edge would cut the graph"),
+        (nx.cycle_graph(40), 0.1, "too few edges (1)"),
+        ("lesmis", 0.7, "the share asked for cannot be held out"),
+    ],
+)
+def test_too_few_spare_edges_fall_back_to_samples(graph, held_out, reason):
+    result = he.compare(graph, ["E2"], held_out=held_out, epochs=1, seeds=1, threads=1)
     assert (result.protocol, result.results[0].deviation) == ("samples", None)
-    assert "too few edges (1)" in result.reason
+    assert reason in result.reason
     assert result.above_baselines == []
     assert "on one seed, which may be luck" in result.verdict
 
@@ -180,7 +190,7 @@ def test_the_command_reads_back_the_split_that_it_wrote(run, tmp_path):
     flags = ("--spaces", "E2", "--epochs", 2, "--seeds", 1, "--threads", 1, "--json")
     drawn = run("compare", "mammals", "--splits", tmp_path, *flags).json
     train, validation, test = (
-        tmp_path / "seed-0" / f"{name}.tsv" for name in ("train", "validation", "test")
+        tmp_path / "links-0" / f"{name}.tsv" for name in ("train", "validation", "test")
     )
     own = run("compare", train, "--directed", "--validation", validation, "--test", test, *flags)
     assert own.json["reason"].partition(". ")[2] == drawn["reason"].partition(". ")[2]
@@ -214,3 +224,37 @@ def test_a_tie_with_a_much_better_score_is_owned_up_to():
     result = he.compare("lesmis", "E1,E5", **BRIEF)
     assert (result.best, result.tied) == ("E1", ["E5", "E1"])
     assert "more seeds may yet confirm the lead of E5" in result.verdict
+
+
+def test_a_large_lead_on_few_seeds_is_not_denied():
+    result = he.compare("lesmis", "E2,H2", **BRIEF | {"epochs": 5})
+    assert result.above_baselines == []
+    assert result.verdict.startswith("2 seeds are too few to show that H2")
+
+
+def test_test_edges_are_read_like_the_training_edges_but_not_closed(run, tmp_path):
+    train, test = tmp_path / "train.txt", tmp_path / "test.txt"
+    train.write_text("".join(f"n{(child - 1) // 2} n{child}\n" for child in range(1, 31)))
+    test.write_text("n2 n3\nn3 n4\n")
+    graph = he.read_graph(train, reverse=True, closure=True)
+    he.compare(graph, "E2", test=test, splits=tmp_path / "library", **BRIEF)
+    flags = ("--spaces", "E2", "--epochs", 1, "--seeds", 1, "--threads", 1, "--test", test)
+    run("compare", train, "--reverse", "--closure", "--splits", tmp_path / "command", *flags)
+    for folder in ("library", "command"):
+        written = he.read_graph(tmp_path / folder / "links-0" / "test.tsv", directed=True)
+        assert edge_set(written) == {("n3", "n2"), ("n4", "n3")}
+
+
+def test_every_point_of_a_learning_curve_gets_as_many_steps_from_the_same_start(monkeypatch):
+    runs = []
+
+    def recording_fit(*arguments, **options):
+        runs.append(he.fit(*arguments, **options))
+        return runs[-1]
+
+    monkeypatch.setattr("hypembed.study.trial.fit", recording_fit)
+    he.compare("mammals", "H2", **BRIEF | {"seeds": 1, "epochs": 6})
+    assert {model.settings["init"] for model in runs} == {"tree"}
+    positives = [model.settings["positives"] for model in runs]
+    assert len(positives) == 12
+    assert max(positives) < 1.01 * min(positives)
