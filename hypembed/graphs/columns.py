@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, product
 
 from hypembed.errors import InputError, warn
 from hypembed.graphs.text import Row, line_error, shortened
@@ -11,10 +12,19 @@ from hypembed.graphs.weights import is_number
 WEIGHT_TITLES: tuple[str, ...] = ("weight", "strength", "length", "distance", "count", "value")
 WEIGHT_TITLES += ("weights", "w", "score", "similarity", "frequency")
 
-_HEAD_TITLES = {"child", "source", "src", "from", "head", "start", "origin", "descendant"}
-_HEAD_TITLES |= {"hyponym", "node1", "id1", "vertex1", "nodea"}
-_TAIL_TITLES = {"parent", "target", "dst", "dest", "to", "tail", "end", "destination", "ancestor"}
-_TAIL_TITLES |= {"hypernym", "node2", "id2", "vertex2", "nodeb"}
+# The titles of heads and of tails, in families whose words go together.
+_END_TITLES = (
+    ({"child", "descendant", "hyponym"}, {"parent", "ancestor", "hypernym"}),
+    ({"source", "src", "origin"}, {"target", "dst", "dest", "destination"}),
+    ({"node1", "id1", "vertex1", "nodea"}, {"node2", "id2", "vertex2", "nodeb"}),
+    ({"from"}, {"to"}),
+    ({"head"}, {"tail"}),
+    ({"start"}, {"end"}),
+)
+_HEAD_TITLES = {title for heads, _ in _END_TITLES for title in heads}
+_TAIL_TITLES = {title for _, tails in _END_TITLES for title in tails}
+# Beside `parent`, each of these is the child.
+_NODE_TITLES = {"name", "id", "node", "term", "label"}
 _BOOKKEEPING_TITLES = {"id", "edge", "index", "key", "label", "type", "relation", "row"}
 _BOOKKEEPING_TITLES |= {"date", "time", "timestamp", "year", "unnamed0"}
 
@@ -61,12 +71,36 @@ def plain_title(field: str) -> str:
     return re.sub(r"(?<=[a-z]{2})(nodeid|node|name|id)$", "", letters)
 
 
-def named_ends(fields: list[str]) -> tuple[int, int] | None:
-    """The two columns whose titles name an edge's head and its tail."""
-    titles = [plain_title(field) for field in fields]
-    head = next((column for column, title in enumerate(titles) if title in _HEAD_TITLES), None)
-    tail = next((column for column, title in enumerate(titles) if title in _TAIL_TITLES), None)
-    return None if head is None or tail is None else (head, tail)
+def names_ends(fields: list[str]) -> bool:
+    """Whether some of these titles name an edge's head, and some its tail."""
+    titles = set(map(plain_title, fields))
+    if "parent" in titles and titles & _NODE_TITLES:
+        return True
+    return bool(titles & _HEAD_TITLES and titles & _TAIL_TITLES)
+
+
+def _ends_by_title(name: str, titles: list[str], first: int) -> tuple[int, ...] | None:
+    plain = [plain_title(title) for title in titles]
+
+    def pairs(heads: set[str], tails: set[str]) -> list[tuple[int, ...]]:
+        ends = (
+            [at for at, one in enumerate(plain) if one in words][:2] for words in (heads, tails)
+        )
+        return list(product(*ends))
+
+    *families, periods = (pairs(*family) for family in _END_TITLES)
+    found = list(chain(*families)) or periods or pairs(_HEAD_TITLES, _TAIL_TITLES)
+    # After two other columns, `start` and `end` are as likely to be dates or positions.
+    if len(found) > 1 or (found and found == periods and min(found[0]) >= first + 2):
+        raise _unknown_ends(name, titles)
+    return found[0] if found else None
+
+
+def _unknown_ends(name: str, titles: list[str]) -> InputError:
+    return InputError(
+        f"{name}: cannot tell which of the columns {titles[:8]} hold an edge's two ends: "
+        "name them, as in --columns HEAD,TAIL"
+    )
 
 
 def _columns_by_title(name: str, titles: list[str], rows: list[Row], weighted: bool) -> Columns:
@@ -76,7 +110,7 @@ def _columns_by_title(name: str, titles: list[str], rows: list[Row], weighted: b
             "check the separator"
         )
     first = 1 if len(titles) > 2 and not titles[0] else 0
-    head, tail = named_ends(titles) or _ends_by_position(name, titles, rows, first)
+    head, tail = _ends_by_title(name, titles, first) or _ends_by_position(name, titles, rows, first)
     others = [column for column in range(first, len(titles)) if column not in (head, tail)]
     weight = _weight_column(name, titles, others, rows) if weighted else None
     return Columns(len(titles), head, tail, weight, plain_title(titles[tail]) == "parent")
@@ -94,10 +128,7 @@ def _ends_by_position(name: str, titles: list[str], rows: list[Row], first: int)
     plain = [plain_title(title) for title in titles[first:]]
     ends = [title in _HEAD_TITLES | _TAIL_TITLES for title in plain]
     if any(ends[2:]) or (len(plain) > 2 and plain[0] in _BOOKKEEPING_TITLES):
-        raise InputError(
-            f"{name}: cannot tell which of the columns {titles[:8]} hold an edge's two ends: "
-            "name them, as in --columns HEAD,TAIL"
-        )
+        raise _unknown_ends(name, titles)
     # `parent,name` is a parent list too, whose query is the child.
     return (first + 1, first) if plain[0] == "parent" else (first, first + 1)
 

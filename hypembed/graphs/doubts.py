@@ -7,7 +7,7 @@ from collections.abc import Container, Mapping
 import numpy as np
 
 from hypembed.errors import InputError, warn
-from hypembed.graphs.columns import Columns, named_ends, plain_title
+from hypembed.graphs.columns import Columns, names_ends, plain_title
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.header import Opening, is_counting
 from hypembed.graphs.options import ReadOptions
@@ -54,7 +54,7 @@ def doubt_strength(name: str, title: str, options: ReadOptions) -> None:
 def _doubt_title(name: str, row: Row, titles: list[str] | None, nodes: Container[str]) -> None:
     """A broken edge that was skipped as a title shows up by naming a node."""
     number, fields = row
-    if titles is not None and named_ends(titles) and len(fields) != len(titles):
+    if titles is not None and names_ends(titles) and len(fields) != len(titles):
         return
     text = shortened(" ".join(fields))
     if len(fields) > 1 and any(field in nodes for field in fields[:2]):
@@ -96,7 +96,7 @@ def _doubt_header(name: str, titles: list[str], ends: list[str], nodes: Containe
     if not named or not titles[0]:
         return
     doubt = f"{name}: the row {titles[:6]} looks like a header, but {named[0]!r} is also a node"
-    if named_ends(titles) is None and not is_counting(titles):
+    if not names_ends(titles) and not is_counting(titles):
         raise InputError(f"{doubt}: mend its weight if it is an edge, or else pass --header")
     warn(f"{doubt}: pass --no-header if it is an edge, or else --header")
 

@@ -9,6 +9,7 @@ import numpy as np
 from hypembed.arrays import Integers
 from hypembed.errors import InputError
 from hypembed.graphs.columns import Columns, are_numbers, find_columns
+from hypembed.graphs.conventions import doubt_conventions
 from hypembed.graphs.doubts import doubt_edge_list
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.graph import check_size
@@ -52,6 +53,7 @@ def read_edge_list(name: str, text: str, options: ReadOptions) -> Edges:
     }
     edges = Edges(list(collector.nodes), heads, tails, values, choices=choices)
     doubt_edge_list(table, opening, columns, collector.nodes, edges, options)
+    doubt_conventions(table, opening, columns, collector.nodes, edges, options)
     return edges
 
 

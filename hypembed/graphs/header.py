@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from hypembed.errors import InputError
-from hypembed.graphs.columns import WEIGHT_TITLES, named_ends, plain_title
+from hypembed.graphs.columns import WEIGHT_TITLES, names_ends, plain_title
 from hypembed.graphs.text import Row, Table, line_error, shortened
 from hypembed.graphs.weights import is_number
 
@@ -22,6 +22,8 @@ class Opening:
 
 def read_opening(table: Table, header: bool | None, weighted: bool) -> Opening:
     rows = list(islice(table.rows(), 3 * _ROWS_SEARCHED))
+    if header is not False and _has_quoted_row_names(table, rows):
+        return Opening([], ["", *rows[0][1]], rows[1:])
     known = None if header is False else _known_header(table.name, rows, bool(header))
     start = _title_length(rows, table.separator) if known is None else known
     skipped, rows = rows[:start], rows[start:]
@@ -42,7 +44,7 @@ def is_counting(fields: list[str]) -> bool:
 def _known_header(name: str, rows: list[Row], expected: bool) -> int | None:
     """The position of the row whose titles name an edge's two ends."""
     for position, (number, fields) in enumerate(rows[:_ROWS_SEARCHED]):
-        if named_ends(fields) is None:
+        if not names_ends(fields):
             continue
         # Rows of another width above a header are its title. Several of its width may be edges.
         if expected or sum(len(above) == len(fields) for _, above in rows[:position]) < 2:
@@ -95,8 +97,23 @@ def _has_title_for_weight(first: list[str], below: list[list[str]], weighted: bo
     return numbers_below or (weighted and plain_title(first[2]) in WEIGHT_TITLES)
 
 
+def _has_quoted_row_names(table: Table, rows: list[Row]) -> bool:
+    """R's `write.table` quotes its titles, and its row names, for which there is no title."""
+    if len(rows) < 2 or len(rows[0][1]) < 2:
+        return False
+    names = {fields[0] for _, fields in rows[1:] if len(fields) == len(rows[0][1]) + 1}
+    if len(names) < len(rows) - 1 or not all(map(str.isdecimal, names)):
+        return False
+    # Quotes round both ends would be those of an edge list that quotes every name.
+    ends_quoted = any(
+        table.line(number).count('"') > 2 and is_number(fields[-1]) and fields[1].isdecimal()
+        for number, fields in rows[1:]
+    )
+    return not ends_quoted and all(table.line(number).startswith('"') for number, _ in rows)
+
+
 def _with_row_names(titles: list[str], rows: list[Row]) -> list[str]:
-    """R's `write.table` numbers the rows in a column for which the header has no place."""
+    """Without quotes, R's row names show only by counting the rows."""
     numbered = all(
         len(fields) == len(titles) + 1 and fields[0] == str(place)
         for place, (_, fields) in enumerate(rows, start=1)

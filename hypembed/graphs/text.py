@@ -68,6 +68,10 @@ class Table:
         """Every row but the blank ones and the comments."""
         return chain.from_iterable(self.rows_of(*block) for block in self.blocks())
 
+    def line(self, number: int) -> str:
+        """One of the first lines, as it was written."""
+        return next(self.blocks(number), (0, ""))[1].partition("\n")[0]
+
     def blocks(self, first_line: int = 1) -> Iterator[tuple[int, str]]:
         """Runs of whole lines, each with its first line's number and without its last line end."""
         text, start, number = self._text, 0, first_line

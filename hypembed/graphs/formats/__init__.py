@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hypembed.errors import InputError
 from hypembed.files import PathLike
 from hypembed.graphs.edge_list import read_edge_list
 from hypembed.graphs.edges import Edges
@@ -59,6 +60,8 @@ def read_file(path: PathLike, options: ReadOptions) -> tuple[str, Edges]:
 
 def _find_format(path: PathLike, text: str) -> str:
     """The content wins over the suffix, which people give loosely."""
+    if re.match(r"\s*(<\?xml[^>]*>\s*)?<gexf\b", text):
+        raise InputError(f"{source_name(path)} is GEXF, which is not read: export it as GraphML")
     plain = re.sub(r"\.(gz|bz2|xz|zip)$", "", Path(path).name.lower())
     fitting = [kind for kind, known in FORMATS.items() if known.fits(text)]
     fitting += [kind for kind, known in FORMATS.items() if plain.endswith(known.suffixes)]
