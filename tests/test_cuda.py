@@ -24,7 +24,7 @@ import hypembed as he
 from hypembed.compiled.cuda import drawing, kernels, moving, weighing
 from hypembed.compiled.cuda.batch import empty_batch
 from hypembed.compiled.layout import objective
-from hypembed.training import cuda_engine, fitting
+from hypembed.training import cuda_engine, jobs
 from hypembed.training.compiled_engine import tuple_source
 from tests.helpers import (
     LAWS,
@@ -203,7 +203,7 @@ def test_the_kernels_compile_for_sm_90_with_no_driver(monkeypatch):
 
 
 def test_a_missing_extra_is_named_with_its_install_command(monkeypatch):
-    monkeypatch.setattr(fitting, "find_spec", lambda name: None)
+    monkeypatch.setattr(jobs, "find_spec", lambda name: None)
     with pytest.raises(he.InputError, match=re.escape('pip install ".[cuda]"')):
         he.fit("karate", "H2", engine="cuda")
 

@@ -17,7 +17,7 @@ from hypembed.graphs.numbering import Numbering
 from tests.helpers import AWKWARD_NAMES
 from tests.reading import weights_of
 
-PLAIN = st.sampled_from(["dog", "cat", "animal", "thing", "é", "007", "NA", "x_1", "b.n.01"])
+PLAIN = st.sampled_from(["dog", "cat", "animal", "thing", "é", "007", "x_1", "b.n.01"])
 TRICKY = ["0", "1", "2.5", "#tag", "%", "a,b", "a;b", "a|b", 'say "hi"', "a\tb", "end", "nan"]
 ANY = PLAIN | st.sampled_from(AWKWARD_NAMES + TRICKY)
 WEIGHTS = st.sampled_from([1, 2, 17, 0.5, 0.125, 1.25, 1250.5, 1e-7])

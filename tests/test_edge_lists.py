@@ -89,7 +89,7 @@ def test_columns_can_be_chosen(read):
     for columns, message in [
         ("1,age", "no column 'age'"),
         ("1,1", "two different"),
-        ("1,9", "9 fields"),
+        ("1,9", "3 columns, not 9"),
     ]:
         with pytest.raises(he.InputError, match=message):
             read(taxonomy, columns=columns)

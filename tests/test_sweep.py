@@ -3,7 +3,6 @@ import json
 import multiprocessing
 import os
 import pickle
-import shutil
 import signal
 import socket
 import subprocess
@@ -303,17 +302,16 @@ def test_whatever_a_run_depends_on_is_in_its_key(tmp_path, monkeypatch):
         assert repr(stored(tmp_path, None, echo, tasks)) == repr(tasks)
         stored(tmp_path, None, awkward, [0])
         with monkeypatch.context() as patch:
-            patch.setattr(run_store, "__version__", "99")
+            patch.setattr(run_store, "digest_of", lambda sources: "other code")
             stored(tmp_path, None, echo, [0])
         assert len(os.listdir(tmp_path)) == len(shareds) + len(tasks) + 2
 
 
-def test_a_store_of_format_1_still_opens(tmp_path, monkeypatch):
-    monkeypatch.setattr(run_store, "__version__", "0.1.0")
-    shutil.copytree(FIXTURE, tmp_path / "runs")
-    with pytest.warns(he.HypembedWarning, match="this run was stored"):
-        outcomes = stored(tmp_path / "runs", triangle(), awkward, [{"seed": 0}])
-    assert repr(outcomes) == repr([awkward(None, {"seed": 0})])
+def test_a_run_of_format_1_still_opens():
+    (path,) = FIXTURE.iterdir()
+    run = run_store.RunStore.read(path)
+    assert repr(run.outcome) == repr(awkward(None, {"seed": 0}))
+    assert "this run was stored" in run.warnings[0]
 
 
 @pytest.mark.parametrize("kept", [0, 100, -1])
