@@ -30,7 +30,11 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
 
     code = """
 import hypembed
-print(hypembed.__file__, hypembed.compare("mammals", "E2,H2", seeds=1, epochs=20).best)
+found = hypembed.compare("mammals", "E2,H2", seeds=1, epochs=5, threads=1)
+hypembed.write_report(found, "mammals.html")
+print(hypembed.__file__, found.best)
 """
     assert python(code, cwd=installed) == f"{installed / 'hypembed' / '__init__.py'} H2"
+    assert "H2" in (installed / "mammals.html").read_text(encoding="utf-8")
+    assert (installed / "hypembed/py.typed").exists()
     assert "Princeton" in (installed / "hypembed/graphs/data/WORDNET-LICENSE").read_text()
