@@ -68,7 +68,8 @@ def main():
     table = pd.DataFrame([row for name, found in findings.items() for row in rows(name, found)])
     harness.write(options, "real-graphs", table, draw_figure(findings))
     for name, found in findings.items():
-        say(f"\n{name}: {found.verdict} {found.signs}")
+        say("")
+        say(f"{name}: {found.verdict} {found.signs}")
 
 
 if __name__ == "__main__":

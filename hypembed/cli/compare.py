@@ -53,7 +53,8 @@ def compare(
         Path | None, Option(metavar="FOLDER", help="Write each seed's data there.")
     ] = None,
     seeds: Annotated[
-        int | None, Option(help="How many seeds to run: 5, or 10 if thorough.")
+        int | None,
+        Option(help="How many seeds: 5, or 10 if thorough, and a few more past four spaces."),
     ] = None,
     seed: Annotated[int, Option(help="The first seed.")] = 0,
     epochs: Annotated[int | None, Option(help="Of each run.")] = None,

@@ -29,7 +29,7 @@ from hypembed.study.protocols import (
 from hypembed.study.sweep import Sweep
 from hypembed.study.tables import Outcomes, baseline_rows, merits, space_rows
 from hypembed.study.trial import Edges, Plan, Trial
-from hypembed.study.verdict import above_baselines, complexity, tied_with_top
+from hypembed.study.verdict import above_baselines, complexity, seeds_needed, tied_with_top
 from hypembed.training.defaults import default_epochs
 
 _MOST_SEEDS, _MOST_EPOCHS = 1000, 10**6
@@ -37,7 +37,7 @@ _MOST_SEEDS, _MOST_EPOCHS = 1000, 10**6
 
 @dataclass(frozen=True)
 class _Effort:
-    seeds: int
+    seeds: int  # for a few spaces
     runs: int  # of each space for each seed, in tuning
     positives: int  # in each run, unless that is outside the range of epochs
     epochs: tuple[int, int]
@@ -87,7 +87,7 @@ def compare(
         validation: Edges of your own to tune on. By default they are drawn from `graph`.
         test: Edges of your own to test on.
         splits: A folder to write each seed's data to.
-        seeds: How many seeds to run: 5, or 10 if thorough.
+        seeds: How many seeds to run: 5, or 10 if thorough, and a few more past four spaces.
         seed: The first of them.
         epochs: Of each run.
         rate: A learning rate for every space, in place of tuning it.
@@ -101,7 +101,9 @@ def compare(
     """
     effort, radius = _THOROUGH if thorough else _QUICK, options.pop("radius", None)
     entries = make_entries(spaces, dimension, radius)
-    count = check_count("seeds", effort.seeds if seeds is None else seeds, most=_MOST_SEEDS)
+    if seeds is None:
+        seeds = seeds_needed(len(entries), effort.seeds)
+    count = check_count("seeds", seeds, most=_MOST_SEEDS)
     seed_list = [check_count("seed", seed, least=0) + step for step in range(count)]
     edges = gather_edges(as_graph(graph), validation, test)
     protocol, cause = choose_protocol(

@@ -100,7 +100,7 @@ class SpaceScores(Scores):
 
     Attributes:
         space: Its name as it was given.
-        behind: An interval for how far it is behind the top scorer, or None for one seed.
+        behind: An interval for how far the truly best space leads it, or None for one seed.
         seconds: The mean time of one training run.
         tuned: The settings for each seed.
         curve: The learning curve. Its last point has all the training data.
