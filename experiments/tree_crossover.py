@@ -7,6 +7,7 @@ the spanning-tree learner fails near its own; and the least excess found with th
 """
 
 import warnings
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -14,10 +15,10 @@ import harness
 import node_search
 import numpy as np
 import pandas as pd
+from crossover_figure import draw
 from learning import risk, train, training_loss
 
 import hypembed as he
-from hypembed.report.figures import new_figure
 
 THRESHOLD, DELTA = 6.5, 0.05
 # The hyperbolic ball just holds the true tree as `learn_tree` draws it. The plane has more room.
@@ -140,42 +141,8 @@ def crossovers(noise, proved, runs, searched, misses):
     return table.astype({"samples": float}).assign(noise=noise, bias=proved.plane.excess)
 
 
-def draw_measured(axes, table, searched, proved):
-    for learner, colour in zip(LEARNERS, ("C0", "C3", "C1", "C2"), strict=True):
-        rows = table[table.learner == learner]
-        axes.plot(rows.samples, rows.excess, ".-", color=colour, label=learner)
-        axes.fill_between(rows.samples, rows.least, rows.most, color=colour, alpha=0.2, linewidth=0)
-    axes.axvline(proved["spanning_tree"], color="C2", linestyle="--", label="its proved crossover")
-    axes.axhline(searched, color="C0", linestyle=":", label="E2, searched with the law")
-
-
-def draw_bounds(axes, graph, noise, proved):
-    # Two of the bounds are steps, which fall at their crossovers.
-    steps = [size + step for size in proved.values() for step in (-1, 0)]
-    sizes = sorted([*map(round, np.logspace(2, 23, 43).tolist()), *steps])
-    answers = [he.bound(pose(graph, "H2", noise, size), delta=DELTA) for size in sizes]
-    for colour, name in zip(("C4", "C5", "C6", "C8", "C9", "C2"), proved, strict=True):
-        learner = "learn_tree" if name == "spanning_tree" else "exact minimiser"
-        heights = [answer.bounds[name] for answer in answers]
-        axes.plot(np.array(sizes, float), heights, "--", color=colour, label=f"{name} ({learner})")
-
-
-def draw(graph, table, searched, proved):
-    figure = new_figure(2.8 + 2.3 * len(proved), 5)
-    panels = figure.subplots(2, len(proved), sharey=True, squeeze=False)
-    for (top, bottom), (noise, one) in zip(panels.T, proved.items(), strict=True):
-        draw_measured(top, table[table.noise == noise], searched[noise, "E2"], one.samples)
-        draw_bounds(bottom, graph, noise, one.samples)
-        top.set_title(f"noise {noise:g}")
-        for axes in (top, bottom):
-            axes.axhline(one.plane.excess, color="0.3", linestyle=":", label="E2's proved bias")
-            axes.set_yscale("symlog", linthresh=1e-3, linscale=0.4)
-            axes.set(xscale="log", ylim=(-2e-4, 1.5), xlabel="samples M")
-    panels[0, 0].set_ylabel("measured excess risk")
-    panels[1, 0].set_ylabel("bounds on excess risk in H2")
-    for axes in panels[:, -1]:
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
-    return figure
+def bounds_in_h2(graph, noise, samples):
+    return he.bound(pose(graph, "H2", noise, samples), delta=DELTA)
 
 
 def main():
@@ -201,7 +168,7 @@ def main():
     searched = found.groupby(["noise", "space"]).excess.min()
     usual_runs = runs[runs.epochs == size.epochs]
     sizes = [crossovers(noise, one, usual_runs, searched, misses) for noise, one in proved.items()]
-    figure = draw(graph, tabulate(usual_runs), searched, proved)
+    figure = draw(tabulate(usual_runs), searched, proved, partial(bounds_in_h2, graph))
     harness.write(options, "tree-crossover", tabulate(runs), figure)
     harness.write(options, "tree-crossover-sizes", pd.concat(sizes))
     harness.write(options, "tree-crossover-misses", misses)

@@ -1,0 +1,44 @@
+"""The figure of tree_crossover.py: measured excess risk above, and the bounds on it below."""
+
+import numpy as np
+
+from hypembed.report.figures import new_figure
+
+
+def draw_measured(axes, table, searched, proved):
+    for learner, colour in zip(table.learner.unique(), ("C0", "C3", "C1", "C2"), strict=True):
+        rows = table[table.learner == learner]
+        axes.plot(rows.samples, rows.excess, ".-", color=colour, label=learner)
+        axes.fill_between(rows.samples, rows.least, rows.most, color=colour, alpha=0.2, linewidth=0)
+    axes.axvline(proved["spanning_tree"], color="C2", linestyle="--", label="its proved crossover")
+    axes.axhline(searched, color="C0", linestyle=":", label="E2, searched with the law")
+
+
+def draw_bounds(axes, bounds_at, noise, proved):
+    # Two of the bounds are steps, which fall at their crossovers.
+    steps = [size + step for size in proved.values() for step in (-1, 0)]
+    sizes = sorted([*map(round, np.logspace(2, 23, 43).tolist()), *steps])
+    answers = [bounds_at(noise, size) for size in sizes]
+    for colour, name in zip(("C4", "C5", "C6", "C8", "C9", "C2"), proved, strict=True):
+        learner = "learn_tree" if name == "spanning_tree" else "exact minimiser"
+        heights = [answer.bounds[name] for answer in answers]
+        axes.plot(np.array(sizes, float), heights, "--", color=colour, label=f"{name} ({learner})")
+
+
+def draw(table, searched, proved, bounds_at):
+    """A column for each noise. `bounds_at(noise, samples)` gives the bounds in H2."""
+    figure = new_figure(2.8 + 2.3 * len(proved), 5)
+    panels = figure.subplots(2, len(proved), sharey=True, squeeze=False)
+    for (top, bottom), (noise, one) in zip(panels.T, proved.items(), strict=True):
+        draw_measured(top, table[table.noise == noise], searched[noise, "E2"], one.samples)
+        draw_bounds(bottom, bounds_at, noise, one.samples)
+        top.set_title(f"noise {noise:g}")
+        for axes in (top, bottom):
+            axes.axhline(one.plane.excess, color="0.3", linestyle=":", label="E2's proved bias")
+            axes.set_yscale("symlog", linthresh=1e-3, linscale=0.4)
+            axes.set(xscale="log", ylim=(-2e-4, 1.5), xlabel="samples M")
+    panels[0, 0].set_ylabel("measured excess risk")
+    panels[1, 0].set_ylabel("bounds on excess risk in H2")
+    for axes in panels[:, -1]:
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
+    return figure
