@@ -90,7 +90,12 @@ def dask_cluster():
     private = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
     scheduler = {"cls": distributed.Scheduler, "options": {**private, "allowed_failures": 1}}
     worker = {"cls": distributed.Nanny, "options": {**private, "nthreads": 1}}
-    with distributed.SpecCluster({0: worker, 1: worker}, scheduler) as local:
+    # Dask's memory manager would free an idle worker's copy of the shared data, at any moment.
+    keeping = {"distributed.scheduler.active-memory-manager.start": False}
+    with (
+        pytest.importorskip("dask").config.set(keeping),
+        distributed.SpecCluster({0: worker, 1: worker}, scheduler) as local,
+    ):
         yield local
 
 
