@@ -21,7 +21,7 @@ def test_pairing_finds_a_small_steady_lead_but_not_a_large_unsteady_one():
 
 
 def test_an_interval_is_the_paired_t_interval_at_the_corrected_level():
-    top, *others = np.random.default_rng(0).normal([[9], [0], [0]], size=(3, 5))
+    top, *others = np.random.default_rng(0).normal([[3], [0], [0]], size=(3, 5))
     expected = stats.ttest_rel(top, others[0]).confidence_interval(1 - 0.05 / 3)
     assert behind_top({"a": top, "b": others[0], "c": others[1]})["b"] == pytest.approx(expected)
 
