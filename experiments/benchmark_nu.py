@@ -18,7 +18,7 @@ import numpy as np
 
 import hypembed as he
 from hypembed.bounds import nu
-from hypembed.sampling.laws import LAWS
+from hypembed.problem.laws import LAWS
 
 NOISE = 1e-6
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import stats
 
 from hypembed import gnn
-from hypembed.files import replacing
 from hypembed.report.figures import check_figure_path, new_figure, save_figure
+from hypembed.support.files import replacing
 
 # The paper's means: loss gap, accuracy gap in points, and test accuracy in percent.
 PAPER = {

@@ -12,8 +12,8 @@ import pandas as pd
 
 import hypembed as he
 from hypembed.cli.output import print_table
-from hypembed.files import replacing
 from hypembed.report.figures import save_figure
+from hypembed.support.files import replacing
 
 
 def parser(description):

@@ -11,7 +11,7 @@ import cloudpickle
 
 import hypembed as he
 from hypembed.evaluation.risk import total_loss
-from hypembed.losses import Hinge
+from hypembed.problem.losses import Hinge
 
 # A cluster's workers have hypembed, but not this folder.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import networkx as nx
 
-from hypembed.files import replacing
+from hypembed.support.files import replacing
 
 PARTS_OF_SPEECH = {"n": "noun", "v": "verb"}
 HYPERNYM_POINTERS = {"@", "@i"}

@@ -95,6 +95,6 @@ def most_threads(shared, task):
 
 
 def held_parcels(shared, task):
-    from hypembed.study.executors import _held
+    from hypembed.sweeps.executors import _held
 
     return len(_held)

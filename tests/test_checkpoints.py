@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import hypembed as he
-from hypembed.sampling import paths
-from hypembed.storage import read_file
+from hypembed.problem import paths
+from hypembed.storage.saving import read_file
 from hypembed.training import compiled_engine, running
 from hypembed.training.running import Run
 

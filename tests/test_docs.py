@@ -18,7 +18,8 @@ import pytest
 
 import hypembed as he
 from hypembed.cli import app
-from hypembed.study import comparison, sweep
+from hypembed.study import comparison
+from hypembed.sweeps import sweep
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

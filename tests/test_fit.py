@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import hypembed as he
-from hypembed.machine import map_on_threads
+from hypembed.support.machine import map_on_threads
 from hypembed.training.schedule import Schedule
 from tests.helpers import ENGINES, LAWS, LOSSES, random_points
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import hypembed as he
-from hypembed import machine
+from hypembed.support import machine
 from hypembed.training.memory import needed_bytes
 from hypembed.training.options import resolve_training
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import hypembed as he
-from hypembed.sampling import paths
+from hypembed.problem import paths
 from tests.helpers import ENGINES, make_engine, random_points, stretch_of
 
 

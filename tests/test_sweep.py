@@ -17,8 +17,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import hypembed as he
-from hypembed.study import cluster, run_store, runs
-from hypembed.study.run_format import DamagedRunError, Run, decode_run, encode_run
+from hypembed.sweeps import cluster, run_store, runs
+from hypembed.sweeps.run_format import DamagedRunError, Run, decode_run, encode_run
 from tests import sweep_runs
 from tests.sweep_runs import (
     Tally,

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 import hypembed as he
-from hypembed.machine import map_on_threads
+from hypembed.support.machine import map_on_threads
 
 DIMENSION, NEGATIVES = 10, 50
 # gensim's default. Its rejection sampling is far too slow with 50.

@@ -9,8 +9,8 @@ import numpy as np
 from hypembed.bounds.numerics import from_log
 from hypembed.bounds.setting import Setting
 from hypembed.bounds.theorem import Bound, NotApplicableError, Theorem, deviation
-from hypembed.losses import MarginRanking, SeparableLoss, Softmax
-from hypembed.spaces import Factor, InnerProduct
+from hypembed.geometry import Factor, InnerProduct
+from hypembed.problem.losses import MarginRanking, SeparableLoss, Softmax
 
 
 class _Weights(NamedTuple):

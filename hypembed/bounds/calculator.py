@@ -15,12 +15,12 @@ from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
 from hypembed.bounds.spanning_tree import SpanningTree
 from hypembed.bounds.theorem import Bound, NotApplicableError, SmallBallError, Theorem
 from hypembed.bounds.variance import Nu
-from hypembed.bounds.wording import upper
-from hypembed.embedding import Placement
-from hypembed.errors import InputError, check_finite, check_fraction, warn
-from hypembed.problem import ProblemOptions
-from hypembed.results import Result
-from hypembed.spaces import SpaceLike
+from hypembed.geometry import SpaceLike
+from hypembed.models.embedding import Placement
+from hypembed.problem.problem import ProblemOptions
+from hypembed.support.errors import InputError, check_finite, check_fraction, warn
+from hypembed.support.results import Result
+from hypembed.support.wording import upper
 
 THEOREMS: tuple[type[Theorem], ...] = (
     Bernstein,

@@ -11,15 +11,15 @@ from hypembed.bounds.model_witness import occupied
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.recorded import problem_of
 from hypembed.bounds.setting import check_tuple_loss, dissimilarity_range
-from hypembed.bounds.wording import upper
-from hypembed.embedding import Embedding, Placement
-from hypembed.errors import InputError, check_choice, check_count, check_fraction
 from hypembed.evaluation.risk import total_loss
+from hypembed.geometry import Space
 from hypembed.graphs import GraphLike
-from hypembed.problem import Problem
-from hypembed.progress import progress_bar
-from hypembed.results import Result
-from hypembed.spaces import Space
+from hypembed.models.embedding import Embedding, Placement
+from hypembed.problem.problem import Problem
+from hypembed.support.errors import InputError, check_choice, check_count, check_fraction
+from hypembed.support.progress import progress_bar
+from hypembed.support.results import Result
+from hypembed.support.wording import upper
 
 KINDS = ("holdout", "training")
 MOST_TUPLES = 1_000_000_000

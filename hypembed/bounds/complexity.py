@@ -7,19 +7,19 @@ from typing import Unpack
 import numpy as np
 from scipy import sparse
 
-from hypembed.arrays import Floats
 from hypembed.bounds.bernstein import Bernstein
 from hypembed.bounds.numerics import from_log, rounded_up
 from hypembed.bounds.setting import Setting, Subject, pose
 from hypembed.bounds.spectra import estimate_top
 from hypembed.bounds.statistics import GraphStatistics
 from hypembed.bounds.theorem import NotApplicableError
-from hypembed.errors import InputError, check_count
-from hypembed.problem import Problem, ProblemOptions
-from hypembed.progress import progress_bar
-from hypembed.results import Result
-from hypembed.sampling.tables import draw_tuples
-from hypembed.spaces import Euclidean, Factor, InnerProduct, SpaceLike
+from hypembed.geometry import Euclidean, Factor, InnerProduct, SpaceLike
+from hypembed.problem.problem import Problem, ProblemOptions
+from hypembed.problem.tables import draw_tuples
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import InputError, check_count
+from hypembed.support.progress import progress_bar
+from hypembed.support.results import Result
 
 MOST_DRAWS = 1_000_000_000
 _DRAWS_AT_A_TIME = 1_000_000

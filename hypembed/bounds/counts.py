@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from hypembed.bounds.labels import NoisyLabels
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.variance import Nu
-from hypembed.errors import InputError, check_count
-from hypembed.sampling import Law
-from hypembed.spaces import Euclidean, Factor, InnerProduct
+from hypembed.geometry import Euclidean, Factor, InnerProduct
+from hypembed.problem.laws import Law
+from hypembed.support.errors import InputError, check_count
 
 _MOST_NODES = 10**12
 

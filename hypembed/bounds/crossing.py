@@ -11,13 +11,13 @@ from hypembed.bounds.setting import Setting, pose
 from hypembed.bounds.stars import count_stars
 from hypembed.bounds.theorem import NotApplicableError
 from hypembed.bounds.tree_witness import plane_in
-from hypembed.bounds.wording import lower, upper
-from hypembed.embedding import Placement
-from hypembed.errors import InputError, check_fraction
+from hypembed.geometry import Lorentz, Radius, Space, SpaceLike
 from hypembed.graphs import GraphLike
-from hypembed.losses import Ramp
-from hypembed.results import Result
-from hypembed.spaces import Lorentz, Radius, Space, SpaceLike
+from hypembed.models.embedding import Placement
+from hypembed.problem.losses import Ramp
+from hypembed.support.errors import InputError, check_fraction
+from hypembed.support.results import Result
+from hypembed.support.wording import lower, upper
 from hypembed.trees import embed_tree
 
 _NO_STAR = "no induced star of six leaves was found, so the plane is not shown to fall short"

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hypembed.arrays import Floats
 from hypembed.bounds.nets import best_net
 from hypembed.bounds.theorem import Bound
 from hypembed.bounds.witnessed import Witnessed
+from hypembed.support.arrays import Floats
 
 
 class FastRate(Witnessed):

@@ -6,7 +6,7 @@ import numpy as np
 
 from hypembed.bounds.setting import Setting
 from hypembed.bounds.theorem import Bound, NotApplicableError, Theorem, deviation
-from hypembed.losses import SeparableLoss
+from hypembed.problem.losses import SeparableLoss
 
 
 class FiniteDomain(Theorem):

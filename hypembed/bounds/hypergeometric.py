@@ -6,7 +6,7 @@ from bisect import bisect_left
 import numpy as np
 from scipy.special import logsumexp
 
-from hypembed.errors import InputError, check_count, check_finite, check_fraction
+from hypembed.support.errors import InputError, check_count, check_finite, check_fraction
 
 _MOST_HELD_OUT = 100_000_000
 # Rounding must never reject a count of errors that exact arithmetic would keep.

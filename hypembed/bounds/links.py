@@ -5,17 +5,17 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.arrays import Floats, Integers
 from hypembed.bounds.certificates import Certificate
 from hypembed.bounds.hypergeometric import holdout_bound
 from hypembed.bounds.recorded import training_graph
-from hypembed.bounds.wording import upper
-from hypembed.embedding import Placement
-from hypembed.errors import InputError, check_count, check_fraction
 from hypembed.evaluation.blocks import aligned, map_blocks, read_like
 from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.splits import joined_pairs, shared_pairs
-from hypembed.recorded import other_exposure
+from hypembed.models.embedding import Placement
+from hypembed.models.record import other_exposure
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError, check_count, check_fraction
+from hypembed.support.wording import upper
 
 # `split_edges` draws from the seed itself.
 _SCORING_STREAM = (0x6C696E6B,)

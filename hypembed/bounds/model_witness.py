@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
 from hypembed.bounds.theorem import NotApplicableError, check_room
-from hypembed.embedding import Embedding, Placement
-from hypembed.errors import InputError
 from hypembed.evaluation.blocks import aligned, map_blocks
+from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
-from hypembed.losses import Ramp
-from hypembed.spaces import Factor, Space
+from hypembed.models.embedding import Embedding, Placement
+from hypembed.problem.losses import Ramp
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError
 
 # A model that meets the margin with equality may miss it by this share in float64.
 _ROUNDING = 1e-12

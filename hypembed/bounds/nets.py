@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hypembed.arrays import Floats
 from hypembed.bounds.numerics import minimiser
 from hypembed.bounds.setting import Setting
-from hypembed.losses import Ramp
+from hypembed.problem.losses import Ramp
+from hypembed.support.arrays import Floats
 
 _LEAST_LOG_MESH = -650.0
 

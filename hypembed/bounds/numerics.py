@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hypembed.arrays import Floats
+from hypembed.support.arrays import Floats
 
 MOST_SAMPLES = 10**300
 

@@ -10,7 +10,7 @@ import numpy as np
 from hypembed.bounds.numerics import from_log
 from hypembed.bounds.setting import Setting
 from hypembed.bounds.variance import Nu
-from hypembed.spaces import Factor, Lorentz, Sphere
+from hypembed.geometry import Factor, Lorentz, Sphere
 
 NO_GUARANTEE = "as printed by Suzuki et al. (2021), for comparison only: it is no guarantee"
 

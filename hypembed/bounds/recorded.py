@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from hypembed.embedding import Placement
-from hypembed.errors import InputError
 from hypembed.evaluation.blocks import aligned, read_like
 from hypembed.graphs import Graph, GraphLike
-from hypembed.losses import LOSSES
-from hypembed.problem import Problem
-from hypembed.recorded import recorded_options
+from hypembed.models.embedding import Placement
+from hypembed.models.record import recorded_options
+from hypembed.problem.losses import LOSSES
+from hypembed.problem.problem import Problem
+from hypembed.support.errors import InputError
 from hypembed.trees import TreeEmbedding
 
 

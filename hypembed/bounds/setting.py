@@ -12,13 +12,13 @@ from hypembed.bounds.statistics import GraphStatistics
 from hypembed.bounds.theorem import NotApplicableError
 from hypembed.bounds.variance import Nu
 from hypembed.bounds.witness import Witnesses
-from hypembed.embedding import Placement
-from hypembed.errors import InputError
+from hypembed.geometry import Space, SpaceLike
 from hypembed.graphs import Graph, GraphLike
-from hypembed.losses import Loss, PathDistortion, Ramp
-from hypembed.problem import Problem, ProblemOptions
-from hypembed.sampling import Law
-from hypembed.spaces import Space, SpaceLike
+from hypembed.models.embedding import Placement
+from hypembed.problem.laws import Law
+from hypembed.problem.losses import Loss, PathDistortion, Ramp
+from hypembed.problem.problem import Problem, ProblemOptions
+from hypembed.support.errors import InputError
 
 MOST_RADIUS = 1e50
 DEFAULT_SAMPLES = 1_000_000

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hypembed.arrays import Floats
+from hypembed.support.arrays import Floats
 
 _LANCZOS_STEPS, _POWER_STEPS = 60, 40
 _SETTLED, _CLOSE_ENOUGH = 1e-12, 1e-4

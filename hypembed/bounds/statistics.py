@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from hypembed.arrays import Floats
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.variance import Nu, nu_of_laws
 from hypembed.evaluation.risk import bayes_risk, has_bayes_risk, node_classes, sum_over_pairs
-from hypembed.problem import Problem
-from hypembed.sampling import PairLaw
-from hypembed.spaces import Factor
+from hypembed.geometry import Factor
+from hypembed.problem.pairs import PairLaw
+from hypembed.problem.problem import Problem
+from hypembed.support.arrays import Floats
 
 _MOST_CLASSES = 3_000
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from hypembed.bounds.numerics import least_count, rounded_up
-from hypembed.bounds.wording import upper
-from hypembed.losses import LOSSES
-from hypembed.results import Result
-from hypembed.spaces import Factor
+from hypembed.geometry import Factor
+from hypembed.problem.losses import LOSSES
+from hypembed.support.results import Result
+from hypembed.support.wording import upper
 
 if TYPE_CHECKING:
     from hypembed.bounds.setting import Setting

@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from hypembed.bounds.theorem import NotApplicableError, check_room
-from hypembed.bounds.wording import upper
-from hypembed.errors import InputError
+from hypembed.geometry import Factor, Lorentz, Space
 from hypembed.graphs import Graph
 from hypembed.graphs.statistics import describe
-from hypembed.losses import Ramp
-from hypembed.spaces import Factor, Lorentz, Space
+from hypembed.problem.losses import Ramp
+from hypembed.support.errors import InputError
+from hypembed.support.wording import upper
 from hypembed.trees import TreeEmbedding, embed_tree, least_non_edge_distance, meets_margin
 from hypembed.trees.margin import scale_for_threshold
 from hypembed.trees.search import SAFETY, least_passing

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hypembed.arrays import Floats
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.spectra import bound_top, estimate_top
-from hypembed.results import Result
-from hypembed.sampling import PairLaw
-from hypembed.spaces import Euclidean, Factor, InnerProduct
+from hypembed.geometry import Euclidean, Factor, InnerProduct
+from hypembed.problem.pairs import PairLaw
+from hypembed.support.arrays import Floats
+from hypembed.support.results import Result
 
 MOST_DENSE_NODES = 1_500
 

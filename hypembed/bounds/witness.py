@@ -6,10 +6,10 @@ labels it has the Bayes risk, so a ball that holds one has no bias.
 
 from hypembed.bounds.model_witness import ModelWitness
 from hypembed.bounds.tree_witness import TreeWitness
-from hypembed.embedding import Placement
+from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.losses import Ramp
-from hypembed.spaces import Space
+from hypembed.models.embedding import Placement
+from hypembed.problem.losses import Ramp
 
 
 class Witnesses:

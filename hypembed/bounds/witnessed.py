@@ -9,7 +9,7 @@ from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.setting import Setting
 from hypembed.bounds.theorem import BAYES_RISK, Bound, Theorem
 from hypembed.bounds.witness import Witnesses
-from hypembed.losses import Ramp
+from hypembed.problem.losses import Ramp
 
 
 class Witnessed(Theorem):

@@ -26,8 +26,8 @@ from hypembed.cli import (
 )
 from hypembed.cli.groups import with_option_groups
 from hypembed.cli.output import note, say
-from hypembed.errors import InputError
-from hypembed.version import __version__
+from hypembed.support.errors import InputError
+from hypembed.support.version import __version__
 
 app = typer.Typer(
     help="Should this graph be embedded in flat or in hyperbolic space?",

@@ -16,14 +16,14 @@ from hypembed.cli.options import (
     SpaceOption,
 )
 from hypembed.cli.output import print_json, print_table, say
-from hypembed.errors import InputError
-from hypembed.files import check_outputs
+from hypembed.support.errors import InputError
+from hypembed.support.files import check_outputs
 
 if TYPE_CHECKING:
     from hypembed.bounds.calculator import Answer, Bounds, Radii
     from hypembed.bounds.complexity import Rademacher
     from hypembed.bounds.setting import Setting
-    from hypembed.embedding import Placement
+    from hypembed.models.embedding import Placement
 
 _OptionalGraph = Annotated[
     str | None,
@@ -127,7 +127,7 @@ def samples(
 ) -> None:
     """Find the least M for a target excess risk. With --samples, the largest radius too."""
     from hypembed import bounds
-    from hypembed.bounds.wording import upper
+    from hypembed.support.wording import upper
 
     setting = _pose(graph, space, asking, counts, reading, posing)
     result = bounds.sample_complexity(setting, excess=excess, delta=asking.delta)
@@ -163,7 +163,7 @@ def crossover(
 ) -> None:
     """Find the least M at which hyperbolic space provably beats the Euclidean plane."""
     from hypembed.bounds.crossing import cross, pose_crossover
-    from hypembed.bounds.wording import upper
+    from hypembed.support.wording import upper
 
     witness = asking.prepare(graph)
     setting = pose_crossover(reading.read(graph), space, noise, radius, threshold, witness)
@@ -195,7 +195,7 @@ def _pose(
 
 
 def _print_bounds(result: "Bounds", radii: "Radii | None", estimate: "Rademacher | None") -> None:
-    from hypembed.bounds.wording import upper
+    from hypembed.support.wording import upper
 
     _print_problem(result)
     nu, details = result.nu, result.details
@@ -249,7 +249,7 @@ def _print_answer(result: "Answer", columns: Mapping[str, Mapping[str, object]])
 
 def _radius_column(radii: "Radii | None") -> dict[str, Mapping[str, object]]:
     from hypembed.bounds.setting import MOST_RADIUS
-    from hypembed.bounds.wording import lower
+    from hypembed.support.wording import lower
 
     if radii is None:
         return {}

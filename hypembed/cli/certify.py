@@ -16,7 +16,7 @@ from hypembed.cli.options import (
     SeedOption,
 )
 from hypembed.cli.output import print_facts, print_json, say
-from hypembed.errors import InputError
+from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
     from hypembed.bounds.certificates import Certificate
@@ -85,7 +85,7 @@ def certify(
     from hypembed import bounds
     from hypembed.bounds.recorded import problem_of
     from hypembed.evaluation.risk import check_separable, expected_risk
-    from hypembed.storage import check_model_path
+    from hypembed.storage.saving import check_model_path
 
     if test is None:
         _refuse(_given(links), "needs --test")
@@ -120,7 +120,7 @@ def certify(
 
 
 def _print_certificate(result: "Certificate", extras: dict[str, float]) -> None:
-    from hypembed.bounds.wording import upper
+    from hypembed.support.wording import upper
 
     facts = {key: result[key] for key in ("kind", "delta", "count", "measured", "vacuous")}
     bound = {"risk_bound": upper(result.risk_bound)}

@@ -14,7 +14,7 @@ from hypembed.cli.options import (
     Reading,
 )
 from hypembed.cli.output import note, print_json, print_table, say
-from hypembed.files import check_outputs
+from hypembed.support.files import check_outputs
 
 if TYPE_CHECKING:
     from hypembed.study.findings import Comparison, Scores

@@ -16,7 +16,7 @@ from hypembed.cli.options import (
 )
 from hypembed.cli.output import print_facts
 from hypembed.cli.training import Training, keep, run_facts
-from hypembed.errors import InputError
+from hypembed.support.errors import InputError
 
 _QUERIES_SCORED = 2000
 _STOPPING_FACTS = ("best_epoch", "last_epoch", "validation_map")

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from hypembed.cli.options import JsonOption, QuietOption, Reading
 from hypembed.cli.output import print_json, print_table, say
-from hypembed.errors import InputError, check_choice
+from hypembed.support.errors import InputError, check_choice
 
 if TYPE_CHECKING:
     from hypembed.gnn import SGD, Adam, NodeData

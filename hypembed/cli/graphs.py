@@ -7,7 +7,7 @@ from typer import Argument
 
 from hypembed.cli.options import GraphArgument, HeldOutOption, JsonOption, Reading, SeedOption
 from hypembed.cli.output import note, print_facts
-from hypembed.files import check_outputs
+from hypembed.support.files import check_outputs
 
 
 def info(graph: GraphArgument, reading: Reading, as_json: JsonOption = False) -> None:

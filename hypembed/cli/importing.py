@@ -26,8 +26,8 @@ def import_(
     as_json: JsonOption = False,
 ) -> None:
     """Make a model of another program's vectors, to score and draw."""
-    from hypembed.importing import import_vectors
-    from hypembed.storage import check_model_path, save
+    from hypembed.storage.importing import import_vectors
+    from hypembed.storage.saving import check_model_path, save
 
     check_model_path(out, inputs=[file])
     model = import_vectors(file, space, format=format)

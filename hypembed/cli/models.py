@@ -15,8 +15,8 @@ from hypembed.cli.options import (
     ThreadsOption,
 )
 from hypembed.cli.output import note, print_facts, print_json, print_table
-from hypembed.errors import InputError
-from hypembed.files import check_outputs
+from hypembed.support.errors import InputError
+from hypembed.support.files import check_outputs
 
 
 def evaluate(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from hypembed.cli.output import note
-from hypembed.errors import InputError
+from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
     from hypembed.graphs import Graph

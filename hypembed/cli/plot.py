@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hypembed.cli.options import ModelArgument, Reading
-from hypembed.files import check_outputs
+from hypembed.support.files import check_outputs
 
 
 def plot(

@@ -10,10 +10,10 @@ from typer import Exit, Option
 
 from hypembed.cli.options import SeedOption, ThreadsOption
 from hypembed.cli.output import note
-from hypembed.files import PathLike, check_outputs
+from hypembed.support.files import PathLike, check_outputs
 
 if TYPE_CHECKING:
-    from hypembed.embedding import Embedding
+    from hypembed.models.embedding import Embedding
 
 _INTERRUPTED = 130
 
@@ -44,7 +44,7 @@ class Training:
     ] = None
 
     def check_paths(self, out: Path | None, inputs: Iterable[PathLike | None]) -> None:
-        from hypembed.storage import check_model_path
+        from hypembed.storage.saving import check_model_path
 
         check_outputs(filter(None, [out, self.checkpoint]), inputs=inputs)
         check_model_path(out)
@@ -71,8 +71,8 @@ class Training:
 
 
 def keep(model: "Embedding", out: Path | None) -> None:
-    from hypembed.storage import save_or_rescue
-    from hypembed.training.interrupts import interrupts_held
+    from hypembed.storage.saving import save_or_rescue
+    from hypembed.support.interrupts import interrupts_held
 
     if out is None:
         note("the model was not saved: name a file with --out to keep it")

@@ -15,7 +15,7 @@ from hypembed.cli.options import (
     ThreadsOption,
 )
 from hypembed.cli.output import note, print_facts
-from hypembed.errors import InputError
+from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
     from hypembed.trees.scores import TreeScores
@@ -65,7 +65,7 @@ def tree(
     Of any other connected graph, a spanning tree is embedded.
     """
     from hypembed import save
-    from hypembed.storage import check_model_path
+    from hypembed.storage.saving import check_model_path
     from hypembed.trees import embed_tree, score_tree
     from hypembed.trees.inputs import count_raised
 
@@ -98,7 +98,7 @@ def tree(
 
 def _printed(scores: "TreeScores") -> dict[str, Any]:
     """Four digits would hide a small epsilon, and could put a limit on its wrong side."""
-    from hypembed.bounds.wording import upper
+    from hypembed.support.wording import upper
 
     facts = scores.as_dict()
     limits = ["radius", *["distortion", "tree_distortion"] * (scores.check == "proven")]

@@ -6,8 +6,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from hypembed.errors import InputError
-from hypembed.files import digest_of
+from hypembed.support.errors import InputError
+from hypembed.support.files import digest_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from hypembed.arrays import Array, Floats, Integers, dot
 from hypembed.compiled.compiling import kernel
 from hypembed.compiled.geometry import measure
 from hypembed.compiled.lanes import LANES, load, spread, store
 from hypembed.compiled.layout import aligned_zeros, factor_records, padded, vector_columns
-from hypembed.spaces import Lorentz, Space
+from hypembed.geometry import Lorentz, Space
+from hypembed.support.arrays import Array, Floats, Integers, dot
 
 # So many columns of the matrix keep their points in the nearest caches while every row is done.
 _TILE = 512

@@ -1,12 +1,12 @@
-"""Drawing tuples from the tables that `hypembed.sampling.tables` describes, on the CPU or CUDA."""
+"""Drawing tuples from the tables that `hypembed.problem.tables` describes, on the CPU or CUDA."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hypembed.arrays import Array
 from hypembed.compiled.compiling import inlined
-from hypembed.sampling.tables import PairTable
+from hypembed.problem.tables import PairTable
+from hypembed.support.arrays import Array
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 # Stepping over each of up to so many excluded tails is quicker than a binary search among them.

@@ -12,10 +12,10 @@ Tangent vectors are held in an orthonormal frame, so that their length is the pl
 
 import math
 
-from hypembed.arrays import Array
 from hypembed.compiled.compiling import inlined
 from hypembed.compiled.lanes import Numbers
 from hypembed.compiled.series import polynomial
+from hypembed.support.arrays import Array
 
 EUCLIDEAN, INNER_PRODUCT, LORENTZ, SPHERE = range(4)
 

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.arrays import Array
 from hypembed.compiled.compiling import inlined, kernel
 from hypembed.compiled.drawing import Source, draw_negatives, draw_positives
 from hypembed.compiled.lanes import LANES, prefetch
@@ -20,6 +19,7 @@ from hypembed.compiled.layout import Objective
 from hypembed.compiled.moving import assign_slots, move_nodes, sum_steps
 from hypembed.compiled.weighing import measure_pairs, weigh_pairs
 from hypembed.compiled.workspace import Workspace
+from hypembed.support.arrays import Array
 
 
 @kernel

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hypembed.arrays import Array, Floats
 from hypembed.compiled import geometry
 from hypembed.compiled.lanes import LANES
-from hypembed.losses import Loss
-from hypembed.spaces import Factor, Lorentz, Space, Sphere
+from hypembed.geometry import Factor, Lorentz, Space, Sphere
+from hypembed.problem.losses import Loss
+from hypembed.support.arrays import Array, Floats
 
 _CACHE_LINE = 64
 _GEOMETRIES = {

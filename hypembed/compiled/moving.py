@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hypembed.arrays import Array
 from hypembed.compiled.compiling import inlined
 from hypembed.compiled.geometry import confine_to_cap, cut_square, step
 from hypembed.compiled.lanes import LANES, lane_sum, load, spread, store
 from hypembed.compiled.workspace import Workspace
+from hypembed.support.arrays import Array
 
 
 @inlined

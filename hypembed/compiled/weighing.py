@@ -2,7 +2,6 @@
 
 import math
 
-from hypembed.arrays import Array
 from hypembed.compiled.compiling import inlined
 from hypembed.compiled.drawing import uniform
 from hypembed.compiled.geometry import extent, measure
@@ -10,6 +9,7 @@ from hypembed.compiled.lanes import LANES, lane_min, lane_sum, load, spread, sto
 from hypembed.compiled.layout import Objective
 from hypembed.compiled.slopes import finish, negative_term, pair_weight, thinned
 from hypembed.compiled.workspace import Workspace
+from hypembed.support.arrays import Array
 
 # A dissimilarity so large that, as a negative's, it is never the least.
 _FAR = 1e100

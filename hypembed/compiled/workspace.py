@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypembed.arrays import Array
 from hypembed.compiled.lanes import LANES
 from hypembed.compiled.layout import aligned_zeros, padded
+from hypembed.support.arrays import Array
 
 _TUPLES_A_GROUP = 32
 _BUCKETS_A_PAIR = 32

@@ -5,13 +5,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
-from hypembed.embedding import Placement
-from hypembed.errors import InputError, check_count
 from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.reading import read_alike
-from hypembed.machine import map_on_threads
-from hypembed.progress import progress_bar
+from hypembed.models.embedding import Placement
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError, check_count
+from hypembed.support.machine import map_on_threads
+from hypembed.support.progress import progress_bar
 
 Outcome = TypeVar("Outcome")
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csgraph
 
-from hypembed.arrays import Floats, Integers
-from hypembed.embedding import Placement
-from hypembed.errors import InputError, check_count, check_positive
 from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks, read_like
 from hypembed.graphs import GraphLike
-from hypembed.results import Result
+from hypembed.models.embedding import Placement
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError, check_count, check_positive
+from hypembed.support.results import Result
 
 _PAIRS_TO_FIT_SCALE = 4_000_000
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
-from hypembed.embedding import Placement, nearest_in_row
-from hypembed.errors import check_count
 from hypembed.evaluation.blocks import map_blocks
-from hypembed.machine import check_memory
-from hypembed.names import Name
+from hypembed.models.embedding import Placement, nearest_in_row
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import check_count
+from hypembed.support.machine import check_memory
+from hypembed.support.names import Name
 
 
 def nearest_neighbors(

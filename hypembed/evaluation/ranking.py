@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
-from hypembed.embedding import Placement
-from hypembed.errors import InputError, check_count, warn
 from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks, read_like
 from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.splits import shared_pairs
-from hypembed.recorded import has_other_edges, other_exposure
-from hypembed.results import Result
+from hypembed.models.embedding import Placement
+from hypembed.models.record import has_other_edges, other_exposure
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError, check_count, warn
+from hypembed.support.results import Result
 
 _HITS_AT = (1, 3, 10)
 _NON_EDGES_FOR_AUC = 2_000_000

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import entr
 
-from hypembed.arrays import Floats, Integers
-from hypembed.embedding import Placement
-from hypembed.errors import InputError
 from hypembed.evaluation.blocks import aligned, map_blocks
-from hypembed.losses import Hinge, Logistic, Loss, Ramp, SeparableLoss
-from hypembed.problem import Problem
-from hypembed.sampling import PairLaw
+from hypembed.models.embedding import Placement
+from hypembed.problem.losses import Hinge, Logistic, Loss, Ramp, SeparableLoss
+from hypembed.problem.pairs import PairLaw
+from hypembed.problem.problem import Problem
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError
 
 MOST_NODE_CLASSES = 50_000
 _ENTRIES_A_BLOCK = 2**20

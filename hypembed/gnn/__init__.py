@@ -5,7 +5,7 @@ After Tang and Liu, "Towards Understanding Generalization of Graph Neural Networ
 
 from importlib.util import find_spec
 
-from hypembed.errors import InputError
+from hypembed.support.errors import InputError
 
 if not (find_spec("torch_geometric") and find_spec("sklearn")):
     raise InputError(

@@ -5,7 +5,13 @@ import re
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
-from hypembed.errors import InputError, check_choice, check_count, check_finite, check_fraction
+from hypembed.support.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_finite,
+    check_fraction,
+)
 
 _DEFAULT_DEPTHS = {"gcn": 2, "gcnii": 2, "sgc": 2, "appnp": 10, "gprgnn": 10, "gat": 2}
 _MOST_DEPTH = 128

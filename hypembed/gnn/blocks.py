@@ -5,11 +5,11 @@ import re
 import numpy as np
 from scipy import sparse
 
-from hypembed.arrays import Integers
-from hypembed.errors import InputError, check_count
 from hypembed.gnn.data import NodeData, as_features
 from hypembed.gnn.filters import normalized_adjacency
 from hypembed.graphs import Graph
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError, check_count
 
 _MOST_NODES = 5_000_000
 _MOST_CLASSES = 100

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import torch
 
-from hypembed.errors import InputError, check_fraction
 from hypembed.gnn.constants import NO_CONSTANTS, Constants, model_constants
 from hypembed.gnn.splits import NOT_UNIFORM
 from hypembed.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
 from hypembed.gnn.training import Run
+from hypembed.support.errors import InputError, check_fraction
 
 _NOT_SMOOTH = "a plain ReLU's gradient jumps, which Theorem 4.5 excludes: set a power (--power)"
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hypembed.arrays import Array, Integers
 from hypembed.bounds.hypergeometric import holdout_bound
-from hypembed.errors import InputError, check_count, check_fraction
 from hypembed.gnn.clusters import cluster_nodes
 from hypembed.gnn.data import NodeData
 from hypembed.gnn.datasets import DataLike, load_data
 from hypembed.gnn.labels import UNLABELLED, as_labels, as_predictions, labels_at
 from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit, check_fits
+from hypembed.support.arrays import Array, Integers
+from hypembed.support.errors import InputError, check_count, check_fraction
 
 _CLUSTERS_PER_CLASS = (1, 2, 4)
 

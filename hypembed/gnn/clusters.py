@@ -8,9 +8,9 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 
-from hypembed.arrays import Floats, Integers
 from hypembed.gnn.data import NodeData
 from hypembed.gnn.filters import apply_filter, pagerank_coefficients
+from hypembed.support.arrays import Floats, Integers
 
 _COMPONENTS = 32
 _SUBSPACE_ITERATIONS = 4

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from hypembed.errors import InputError, check_count, check_fraction
 from hypembed.gnn.architecture import Architecture, as_architecture
 from hypembed.gnn.bounds import Bound, GapBounds, gap_bounds
 from hypembed.gnn.certificates import (
@@ -21,7 +20,8 @@ from hypembed.gnn.datasets import DataLike, load_data
 from hypembed.gnn.optimizers import SGD, Adam
 from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit, check_fits
 from hypembed.gnn.training import History, Run, train
-from hypembed.progress import progress_bar
+from hypembed.support.errors import InputError, check_count, check_fraction
+from hypembed.support.progress import progress_bar
 
 DEFAULT_MODELS = ("gcn", "gcnii", "sgc", "appnp", "gprgnn")
 _MOST_SEEDS = 10_000

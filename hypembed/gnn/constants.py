@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from hypembed.arrays import Floats
-from hypembed.errors import InputError, check_count, check_finite
 from hypembed.gnn.architecture import Architecture, as_architecture
 from hypembed.gnn.datasets import DataLike, load_data
 from hypembed.gnn.filters import pagerank_coefficients, power_norms
 from hypembed.gnn.models import GPRGNN, Network, check_features
 from hypembed.gnn.published import published_lipschitz
 from hypembed.gnn.recursion import Recursion
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import InputError, check_count, check_finite
 
 NO_CONSTANTS = "the paper's analysis does not cover attention, so gat has no constants or bound"
 

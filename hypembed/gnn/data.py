@@ -12,12 +12,12 @@ from scipy import sparse
 from torch import Tensor
 from torch_geometric.utils import to_edge_index
 
-from hypembed.arrays import Array, Floats, Integers
-from hypembed.errors import InputError, check_choice, warn
 from hypembed.gnn.filters import Sparse, normalized_adjacency, symmetric_edges
 from hypembed.gnn.labels import UNLABELLED, as_labels, as_numbers
 from hypembed.gnn.splits import NodeSplit
-from hypembed.names import Name
+from hypembed.support.arrays import Array, Floats, Integers
+from hypembed.support.errors import InputError, check_choice, warn
+from hypembed.support.names import Name
 
 Features: TypeAlias = Any
 """A float32 matrix with a row a node: a SciPy CSR array, or a dense NumPy one."""

@@ -15,10 +15,10 @@ from torch_geometric.data.data import DataEdgeAttr, DataTensorAttr
 from torch_geometric.data.storage import GlobalStorage
 from torch_geometric.datasets import Planetoid
 
-from hypembed.errors import InputError
-from hypembed.files import PathLike
 from hypembed.gnn.blocks import named_block_model
 from hypembed.gnn.data import NodeData, from_pyg, normalized_features
+from hypembed.support.errors import InputError
+from hypembed.support.files import PathLike
 
 DataLike: TypeAlias = Any
 """A `NodeData`, a PyG `Data`, or the name of a data set."""

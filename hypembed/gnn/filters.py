@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from hypembed.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers
 
 Sparse: TypeAlias = "sparse.csr_array[np.float64]"
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from hypembed.arrays import Array, Integers
-from hypembed.errors import InputError
+from hypembed.support.arrays import Array, Integers
+from hypembed.support.errors import InputError
 
 UNLABELLED = -1
 MOST_CLASSES = 10_000

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GATConv
 
-from hypembed.errors import InputError, check_count
 from hypembed.gnn.architecture import Architecture, as_architecture
 from hypembed.gnn.filters import pagerank_coefficients
 from hypembed.gnn.layers import (
@@ -22,6 +21,7 @@ from hypembed.gnn.layers import (
     linear_layer,
     propagate,
 )
+from hypembed.support.errors import InputError, check_count
 
 _ATTENTION_HEADS = 8
 

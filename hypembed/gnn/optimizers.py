@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from hypembed.errors import InputError, check_count, check_finite, check_positive, warn
 from hypembed.gnn.architecture import Architecture
+from hypembed.support.errors import InputError, check_count, check_finite, check_positive, warn
 
 _MOST_STEPS = 10_000_000
 _LEAST_USEFUL_STEP = 1e-6

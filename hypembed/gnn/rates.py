@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from hypembed.errors import InputError, check_count, check_finite, check_positive
 from hypembed.gnn.theorems import SplitTerms
+from hypembed.support.errors import InputError, check_count, check_finite, check_positive
 
 
 @dataclass(frozen=True)

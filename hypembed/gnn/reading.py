@@ -11,9 +11,6 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from hypembed.arrays import Array, Integers
-from hypembed.errors import InputError, check_choice, warn
-from hypembed.files import PathLike
 from hypembed.gnn.data import (
     NodeData,
     as_features,
@@ -25,6 +22,9 @@ from hypembed.gnn.labels import MOST_CLASSES, UNLABELLED, as_labels
 from hypembed.gnn.tables import read_features, read_labels
 from hypembed.graphs import Graph, GraphLike, read_graph
 from hypembed.graphs.text import read_table
+from hypembed.support.arrays import Array, Integers
+from hypembed.support.errors import InputError, check_choice, warn
+from hypembed.support.files import PathLike
 
 _NO_LABEL = re.compile(r"|\?|-|na|#?n/a|nan|null|none|-[1-9]\d*(\.0)?", re.IGNORECASE)
 _FEW_CLASSES = 10

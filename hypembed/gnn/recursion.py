@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from hypembed.arrays import Floats
 from hypembed.gnn.architecture import Architecture
 from hypembed.gnn.filters import Sparse, apply_filter, powers
+from hypembed.support.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from hypembed.arrays import Array, Integers
-from hypembed.errors import InputError, check_count, check_fraction
 from hypembed.gnn.labels import UNLABELLED, as_labels, as_numbers
+from hypembed.support.arrays import Array, Integers
+from hypembed.support.errors import InputError, check_count, check_fraction
 
 NOT_UNIFORM = (
     "the split is not known to be uniformly random: draw one, "

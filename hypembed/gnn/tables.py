@@ -8,9 +8,9 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.errors import InputError, warn
-from hypembed.files import PathLike
 from hypembed.graphs.text import Row, Table, line_error
+from hypembed.support.errors import InputError, warn
+from hypembed.support.files import PathLike
 
 _NODE_TITLE = re.compile(r"(node|vertex)[\W_]?(id|name|index)?|id|name", re.IGNORECASE)
 _ID_TITLE = re.compile(r".+[\W_]id", re.IGNORECASE)

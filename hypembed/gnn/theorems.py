@@ -7,7 +7,7 @@ ball that was fixed before the split. `bounds` checks those conditions for a run
 import math
 from dataclasses import dataclass
 
-from hypembed.errors import InputError, check_count, check_fraction
+from hypembed.support.errors import InputError, check_count, check_fraction
 
 _ENTROPY_INTEGRAL = 12 * (math.sqrt(math.log(3)) + 1.5 * math.sqrt(math.pi))
 _EL_YANIV_PECHYONY = math.sqrt(32 * math.log(4 * math.e) / 3)

@@ -10,9 +10,6 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.nn.utils import parameters_to_vector
 
-from hypembed.arrays import Floats, Integers
-from hypembed.devices import checked_device
-from hypembed.errors import InputError, check_count
 from hypembed.gnn.architecture import Architecture
 from hypembed.gnn.data import NodeData
 from hypembed.gnn.datasets import DataLike, load_data
@@ -20,7 +17,10 @@ from hypembed.gnn.labels import UNLABELLED, labels_at
 from hypembed.gnn.models import Network, build_model
 from hypembed.gnn.optimizers import SGD, Adam
 from hypembed.gnn.splits import NodeSplit, check_fits
-from hypembed.progress import progress_bar
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.devices import checked_device
+from hypembed.support.errors import InputError, check_count
+from hypembed.support.progress import progress_bar
 
 
 @dataclass(frozen=True, eq=False)

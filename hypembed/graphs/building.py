@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from hypembed.errors import InputError, warn
 from hypembed.graphs.closure import closure_rows
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.graph import Graph
 from hypembed.graphs.options import ReadAs, ReadOptions
+from hypembed.support.errors import InputError, warn
 
 _ALWAYS_APPLY = {"directed", "weights", "reverse", "closure", "format"}
 

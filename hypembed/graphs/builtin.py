@@ -6,12 +6,12 @@ from importlib import resources
 
 import numpy as np
 
-from hypembed.errors import InputError
 from hypembed.graphs.convert import from_networkx
 from hypembed.graphs.edge_list import read_edge_list
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.source import read_text
+from hypembed.support.errors import InputError
 
 BUILTIN_NAMES = "mammals, karate, lesmis or tree:CHILDREN,HEIGHT"
 _MOST_TREE_NODES = 20_000_000

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from hypembed.arrays import Integers
-from hypembed.errors import InputError, warn
 from hypembed.graphs.graph import Graph, check_size
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError, warn
 
 MOST_CLOSURE_EDGES = 100_000_000
 

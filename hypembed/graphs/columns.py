@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, product
 
-from hypembed.errors import InputError, warn
 from hypembed.graphs.text import Row, line_error, shortened
 from hypembed.graphs.weights import is_number
+from hypembed.support.errors import InputError, warn
 
 WEIGHT_TITLES: tuple[str, ...] = ("weight", "strength", "length", "distance", "count", "value")
 WEIGHT_TITLES += ("weights", "w", "score", "similarity", "frequency")

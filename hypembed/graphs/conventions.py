@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hypembed.errors import InputError, warn
 from hypembed.graphs.columns import Columns, plain_title
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.header import Opening
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.text import Table
 from hypembed.graphs.weights import is_number
+from hypembed.support.errors import InputError, warn
 
 # How the files of KONECT and SNAP open.
 _SAYS_BIPARTITE = re.compile(r"%\s*bip\b")

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hypembed.errors import InputError
 from hypembed.graphs.columns import plain_title
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.graph import check_size
 from hypembed.graphs.options import ReadOptions
+from hypembed.support.errors import InputError
 
 _ROUNDING = 1e-12
 _ENDS = ["source", "target"]

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hypembed.arrays import Integers
-from hypembed.errors import InputError
 from hypembed.graphs.columns import Columns, are_numbers, find_columns
 from hypembed.graphs.conventions import doubt_conventions
 from hypembed.graphs.doubts import doubt_edge_list
@@ -18,6 +16,8 @@ from hypembed.graphs.numbering import Numbering
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.text import SEPARATOR_NAMES, Row, Table, line_error, shortened
 from hypembed.graphs.weights import WeightColumn
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError
 
 # networkx ends each line with a dictionary of the edge's attributes.
 _ATTRIBUTES = re.compile(r"([ \t,;|])\{(?:'[^{\n]*)?\}$", re.MULTILINE)

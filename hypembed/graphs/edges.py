@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from hypembed.names import Name
+from hypembed.support.names import Name
 
 
 @dataclass(frozen=True)

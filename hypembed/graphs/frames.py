@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hypembed.errors import InputError
 from hypembed.graphs.columns import find_columns
 from hypembed.graphs.doubts import doubt_strength
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.options import ReadOptions
+from hypembed.support.errors import InputError
 
 _NAME = "the data frame"
 _ROWS_INSPECTED = 20

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from hypembed.arrays import Floats, Integers
-from hypembed.errors import InputError, check_choice
 from hypembed.graphs.options import ReadAs
-from hypembed.machine import check_memory
-from hypembed.names import Name, Names
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError, check_choice
+from hypembed.support.machine import check_memory
+from hypembed.support.names import Name, Names
 
 WEIGHT_MEANINGS = ("strength", "length", "ignore")
 MOST_NODES = 100_000_000

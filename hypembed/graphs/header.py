@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from hypembed.errors import InputError
 from hypembed.graphs.columns import WEIGHT_TITLES, names_ends, plain_title
 from hypembed.graphs.text import Row, Table, line_error, shortened
 from hypembed.graphs.weights import is_number
+from hypembed.support.errors import InputError
 
 _ROWS_SEARCHED = 10
 

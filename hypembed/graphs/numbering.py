@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from hypembed.arrays import Integers
+from hypembed.support.arrays import Integers
 
 _MOST_SLOTS = 2**25
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from hypembed.results import Result
+from hypembed.support.results import Result
 
 # These decide which graph a source holds. The others only describe one file's layout.
 _REMEMBERED = ("reverse", "closure", "columns", "node_names", "relations")

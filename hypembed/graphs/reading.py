@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 
 from scipy import sparse
 
-from hypembed.errors import InputError, check_choice
 from hypembed.graphs.building import build_graph
 from hypembed.graphs.builtin import BUILTIN_NAMES, builtin_edges, is_builtin
 from hypembed.graphs.convert import from_matrix, from_networkx
@@ -16,6 +15,7 @@ from hypembed.graphs.formats import FORMATS, read_file
 from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
 from hypembed.graphs.options import ReadOptions, trained_options
 from hypembed.graphs.source import STANDARD_INPUT
+from hypembed.support.errors import InputError, check_choice
 
 GraphLike: TypeAlias = Any
 """A `Graph`, a path, a built-in name, a networkx graph, a SciPy sparse matrix or a data frame."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csgraph
 
-from hypembed.arrays import Floats
 from hypembed.graphs.graph import Graph
-from hypembed.results import Result
+from hypembed.support.arrays import Floats
+from hypembed.support.results import Result
 
 _LANDMARKS, _QUADRUPLES = 64, 20_000
 

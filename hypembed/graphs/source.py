@@ -14,9 +14,9 @@ from contextlib import nullcontext
 from pathlib import PurePosixPath
 from typing import Any
 
-from hypembed.errors import InputError
-from hypembed.files import PathLike
-from hypembed.machine import check_memory
+from hypembed.support.errors import InputError
+from hypembed.support.files import PathLike
+from hypembed.support.machine import check_memory
 
 STANDARD_INPUT = "-"
 MOST_BYTES = 8_000_000_000

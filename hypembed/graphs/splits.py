@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from hypembed.arrays import Integers
-from hypembed.errors import InputError, check_count, check_fraction, warn
 from hypembed.graphs.graph import Graph
 from hypembed.graphs.reading import GraphLike, as_graph
 from hypembed.graphs.statistics import describe
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError, check_count, check_fraction, warn
 
 NOTHING_TO_HOLD_OUT = (
     "this graph is a tree or a forest, so each held-out edge would cut it in two and nothing could "

@@ -7,7 +7,7 @@ from scipy.sparse import csgraph
 
 from hypembed.graphs.options import ReadAs
 from hypembed.graphs.reading import GraphLike, as_graph
-from hypembed.results import Result
+from hypembed.support.results import Result
 
 
 @dataclass(frozen=True)

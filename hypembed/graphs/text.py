@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TypeAlias
 
-from hypembed.errors import InputError
-from hypembed.files import PathLike
 from hypembed.graphs.source import read_text, source_name
+from hypembed.support.errors import InputError
+from hypembed.support.files import PathLike
 
 Row: TypeAlias = tuple[int, list[str]]
 """A line's number, counted from 1, and its fields."""

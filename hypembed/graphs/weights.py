@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hypembed.arrays import Floats
 from hypembed.graphs.text import line_error, shortened
+from hypembed.support.arrays import Floats
 
 _NUMBER = re.compile(
     r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|[+-]?inf(inity)?|nan", re.IGNORECASE

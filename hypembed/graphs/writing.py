@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.errors import InputError
-from hypembed.files import PathLike, replacing
 from hypembed.graphs.graph import Graph
-from hypembed.names import Names
+from hypembed.support.errors import InputError
+from hypembed.support.files import PathLike, replacing
+from hypembed.support.names import Names
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hypembed.embedding import Embedding
-from hypembed.errors import check_count
-from hypembed.names import Name
-from hypembed.spaces import Factor, Lorentz, Radius, Space, SpaceLike, Sphere
-from hypembed.spaces.cloud import small_cloud
+from hypembed.geometry import Factor, Lorentz, Radius, Space, SpaceLike, Sphere
+from hypembed.geometry.cloud import small_cloud
+from hypembed.models.embedding import Embedding
+from hypembed.support.errors import check_count
+from hypembed.support.names import Name
 
 
 class SpaceEmbedding(torch.nn.Module):

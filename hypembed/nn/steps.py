@@ -9,8 +9,8 @@ import math
 import torch
 from torch import Tensor
 
-from hypembed.arrays import dot, join, norm
-from hypembed.spaces import Euclidean, Factor, InnerProduct, Lorentz, Sphere
+from hypembed.geometry import Euclidean, Factor, InnerProduct, Lorentz, Sphere
+from hypembed.support.arrays import dot, join, norm
 
 
 class Steps:

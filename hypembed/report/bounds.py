@@ -9,17 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from hypembed.arrays import Floats
 from hypembed.bounds.calculator import NAMES, applicable
 from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
 from hypembed.bounds.theorem import Bound
-from hypembed.bounds.wording import upper
-from hypembed.embedding import Placement
-from hypembed.errors import check_fraction
-from hypembed.files import PathLike
-from hypembed.problem import ProblemOptions
+from hypembed.geometry import SpaceLike
+from hypembed.models.embedding import Placement
+from hypembed.problem.problem import ProblemOptions
 from hypembed.report.figures import new_figure, save_figure
-from hypembed.spaces import SpaceLike
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import check_fraction
+from hypembed.support.files import PathLike
+from hypembed.support.wording import upper
 
 _POINTS = 80
 # In powers of ten: how far the axes reach around the loss's range, and past the problem's M.

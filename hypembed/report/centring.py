@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import gmpy2  # type: ignore[import-untyped, unused-ignore]
 import numpy as np
 
-from hypembed.arrays import Floats, Integers, dot, norm
-from hypembed.errors import InputError
-from hypembed.spaces import Lorentz, Space
+from hypembed.geometry import Lorentz, Space
+from hypembed.support.arrays import Floats, Integers, dot, norm
+from hypembed.support.errors import InputError
 from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.precise import precise_points
 

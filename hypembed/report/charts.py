@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, FixedLocator, MaxNLocator, NullLocator
 
+from hypembed.geometry import Space
 from hypembed.report.scenes import COLOURS, FAINT, INK, MUTED
-from hypembed.spaces import Space
 from hypembed.study.findings import Comparison, CurvePoint, SpaceScores
 from hypembed.study.tables import merits
 

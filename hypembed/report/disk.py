@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
+from hypembed.geometry import Factor
 from hypembed.report.centring import Polar, principal_axes
 from hypembed.report.panels import Panel, circles, disk_geodesics, round_step
-from hypembed.spaces import Factor
+from hypembed.support.arrays import Floats, Integers
 
 # Where all but the farthest twentieth of the nodes should end, which is 0.93 of the way to the rim.
 _REACH, _WITHIN_REACH = 3.3, 0.95

@@ -5,8 +5,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from PIL import Image
 
-from hypembed.errors import InputError
-from hypembed.files import PathLike, check_writable, replacing
+from hypembed.support.errors import InputError
+from hypembed.support.files import PathLike, check_writable, replacing
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _DOTS_PER_INCH = 150

@@ -3,7 +3,7 @@
 from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
-from hypembed.errors import warn
+from hypembed.support.errors import warn
 
 
 class Lettering:

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hypembed.evaluation.blocks import aligned
-from hypembed.names import Names
 from hypembed.report.labels import MARGIN, place_labels, short_name, short_space
 from hypembed.report.panels import Panel
 from hypembed.report.projection import project
 from hypembed.report.scenes import dots, strokes
 from hypembed.report.skeleton import Skeleton
 from hypembed.study.findings import Comparison
+from hypembed.support.names import Names
 from hypembed.trees.motions import Complexes
 
 # These bound the page's size, whatever the graph and however many spaces there are.

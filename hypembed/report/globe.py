@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hypembed.arrays import Floats, dot, join, norm
+from hypembed.geometry import Factor
 from hypembed.report.centring import facing, principal_axes, unit_vectors
 from hypembed.report.panels import Panel, arcs, circles, disk_geodesics
 from hypembed.report.plane import square_panel
-from hypembed.spaces import Factor
+from hypembed.support.arrays import Floats, dot, join, norm
 from hypembed.trees.motions import Complexes
 
 # The graticule has a line every 30°, in pieces of 5°, and its pole leans towards the reader.

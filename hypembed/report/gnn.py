@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from hypembed.files import PathLike
 from hypembed.gnn.comparison import ModelResult
 from hypembed.report.figures import new_figure, save_figure
+from hypembed.support.files import PathLike
 
 _GAPS = ("loss_gap", "accuracy_gap", "gradient_gap")
 

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.transforms import Bbox
 
-from hypembed.names import Name
 from hypembed.report.panels import Panel
+from hypembed.support.names import Name
 
 # How far past its unit square a panel has room.
 MARGIN = 1.08

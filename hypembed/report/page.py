@@ -13,9 +13,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 
-from hypembed.bounds.wording import upper
-from hypembed.errors import InputError
-from hypembed.files import PathLike, check_writable, replacing
 from hypembed.report import charts
 from hypembed.report.figures import new_figure
 from hypembed.report.gallery import make_gallery
@@ -23,6 +20,9 @@ from hypembed.report.scenes import INK
 from hypembed.study.findings import Comparison, SpaceScores
 from hypembed.study.sentences import METRIC_TITLES
 from hypembed.study.tables import merits
+from hypembed.support.errors import InputError
+from hypembed.support.files import PathLike, check_writable, replacing
+from hypembed.support.wording import upper
 
 _SUFFIXES = (".html", ".htm")
 _MOST_CURVES = 8

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hypembed.arrays import Integers
+from hypembed.support.arrays import Integers
 from hypembed.trees.motions import Complexes
 
 

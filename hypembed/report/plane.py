@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
+from hypembed.geometry import Factor
 from hypembed.report.centring import facing, principal_axes, unit_vectors
 from hypembed.report.panels import Panel, arcs, round_step
-from hypembed.spaces import Factor
+from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.motions import Complexes
 
 _FILL = 0.94

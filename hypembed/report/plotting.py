@@ -7,20 +7,20 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from hypembed.arrays import Integers
-from hypembed.embedding import Embedding, nearest_in_row
-from hypembed.errors import InputError, check_count
 from hypembed.evaluation.blocks import aligned, read_like
-from hypembed.files import PathLike
+from hypembed.geometry import Lorentz
 from hypembed.graphs import Graph, GraphLike
-from hypembed.names import Name
+from hypembed.models.embedding import Embedding, nearest_in_row
 from hypembed.report.figures import check_figure_path, save_figure
 from hypembed.report.labels import short_name, short_space
 from hypembed.report.projection import project
 from hypembed.report.sheet import Scene, draw_sheet
 from hypembed.report.skeleton import Skeleton
-from hypembed.spaces import Lorentz
-from hypembed.storage import Model
+from hypembed.storage.saving import Model
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError, check_count
+from hypembed.support.files import PathLike
+from hypembed.support.names import Name
 from hypembed.trees.embedding import TreeEmbedding
 
 _MOST_PANELS, _MOST_EDGES, _MOST_LABELS = 12, 10_000, 200

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from hypembed.arrays import Floats
+from hypembed.geometry import Factor, InnerProduct, Lorentz, Sphere
 from hypembed.report.centring import hyperbolic_median, hyperbolic_polar, tree_polar
 from hypembed.report.disk import disk_panel
 from hypembed.report.globe import globe_panel
 from hypembed.report.labels import short_name
 from hypembed.report.panels import Panel
 from hypembed.report.plane import inner_product_panel, line_panel, plane_panel
-from hypembed.spaces import Factor, InnerProduct, Lorentz, Sphere
-from hypembed.storage import Model
+from hypembed.storage.saving import Model
+from hypembed.support.arrays import Floats
 from hypembed.trees.embedding import TreeEmbedding
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.arrays import Floats, Integers
 from hypembed.report.panels import Panel
 from hypembed.report.skeleton import Skeleton
+from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.motions import Complexes
 
 INK, MUTED, FAINT = "#1d2430", "#5d6877", "#dde2e8"

@@ -11,13 +11,13 @@ from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 
-from hypembed.arrays import Integers
-from hypembed.names import Name
 from hypembed.report.fonts import Lettering
 from hypembed.report.labels import MARGIN, Label, place_labels, short_name
 from hypembed.report.panels import Panel
 from hypembed.report.scenes import FAINT, INK, MUTED, dots, strokes
 from hypembed.report.skeleton import Skeleton
+from hypembed.support.arrays import Integers
+from hypembed.support.names import Name
 from hypembed.trees.motions import Complexes
 
 _MOST_COLUMNS = 3

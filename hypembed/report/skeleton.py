@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csgraph
 
-from hypembed.arrays import Floats, Integers
 from hypembed.graphs import Graph
+from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.rooted import subtree_sizes, sums_from_root
 from hypembed.trees.spanning import forest_parents
 

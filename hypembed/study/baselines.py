@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from hypembed.arrays import Floats, Integers
-from hypembed.embedding import Placement
+from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.losses import SeparableLoss
-from hypembed.spaces import Space
+from hypembed.models.embedding import Placement
+from hypembed.problem.losses import SeparableLoss
+from hypembed.support.arrays import Floats, Integers
 
 _ENTRIES_A_BLOCK, _MOST_HEADS_A_BLOCK = 2**24, 256
 _LEVELS = 16

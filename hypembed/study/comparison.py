@@ -8,13 +8,11 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from hypembed.errors import check_count, check_positive
-from hypembed.files import PathLike, writable_folder
+from hypembed.geometry import SpaceLike
 from hypembed.graphs import Graph, GraphLike, as_graph
 from hypembed.graphs.signs import graph_signs
 from hypembed.graphs.splits import merged
-from hypembed.problem import ProblemOptions
-from hypembed.spaces import SpaceLike
+from hypembed.problem.problem import ProblemOptions
 from hypembed.study import sentences
 from hypembed.study.contest import CURVE_SHARES, make_task, model_of, run_task
 from hypembed.study.entries import Entry, make_entries
@@ -26,10 +24,12 @@ from hypembed.study.protocols import (
     gather_edges,
     problem_options,
 )
-from hypembed.study.sweep import Sweep
 from hypembed.study.tables import Outcomes, baseline_rows, merits, space_rows
 from hypembed.study.trial import Edges, Plan, Trial
 from hypembed.study.verdict import above_baselines, complexity, seeds_needed, tied_with_top
+from hypembed.support.errors import check_count, check_positive
+from hypembed.support.files import PathLike, writable_folder
+from hypembed.sweeps.sweep import Sweep
 from hypembed.training.defaults import default_epochs
 
 _MOST_SEEDS, _MOST_EPOCHS = 1000, 10**6

@@ -5,13 +5,13 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from hypembed.embedding import Embedding
-from hypembed.errors import muted
-from hypembed.spaces import Space
+from hypembed.geometry import Space
+from hypembed.models.embedding import Embedding
 from hypembed.study.entries import Entry
 from hypembed.study.protocols import TRIALS
 from hypembed.study.trial import Edges, Plan, Trial
 from hypembed.study.tuning import Tuner
+from hypembed.support.errors import muted
 
 CURVE_SHARES = (0.125, 0.25, 0.5, 0.75, 1.0)
 

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from hypembed.bounds import certify_links
-from hypembed.embedding import Embedding, Placement
 from hypembed.evaluation.ranking import rank_edges
+from hypembed.geometry import Space
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import divide, hold_out, joined_pairs, merged, split_sizes
 from hypembed.graphs.writing import write_edge_list
-from hypembed.problem import Problem
-from hypembed.spaces import Space
+from hypembed.models.embedding import Embedding, Placement
+from hypembed.problem.problem import Problem
 from hypembed.study.baselines import make_baselines
 from hypembed.study.findings import Certified
 from hypembed.study.trial import DELTA, Edges, Plan, Trial

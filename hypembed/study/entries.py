@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hypembed.errors import InputError, check_count
-from hypembed.spaces import Factor, Radius, Space, SpaceLike
-from hypembed.spaces.factor import MOST_DIMENSIONS
+from hypembed.geometry import Factor, Radius, Space, SpaceLike
+from hypembed.geometry.factor import MOST_DIMENSIONS
+from hypembed.support.errors import InputError, check_count
 
 DEFAULT_SPACES = ("E2", "H2", "E5", "H5")
 MOST_SPACES = 200

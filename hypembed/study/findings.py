@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self, cast
 
 from hypembed.bounds.certificates import Certificate
-from hypembed.embedding import Embedding
 from hypembed.graphs import Graph
 from hypembed.graphs.signs import Signs
-from hypembed.results import Result
+from hypembed.models.embedding import Embedding
+from hypembed.support.results import Result
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.errors import InputError, check_choice, check_fraction, warn
 from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.reading import read_alike
 from hypembed.graphs.splits import NOTHING_TO_HOLD_OUT, shared_pairs
-from hypembed.losses import LOSSES, SeparableLoss
-from hypembed.names import Names
-from hypembed.problem import Problem
+from hypembed.problem.losses import LOSSES, SeparableLoss
+from hypembed.problem.problem import Problem
 from hypembed.study.edge_trials import LinkTrial, ReconstructionTrial, link_counts
 from hypembed.study.sample_trial import PAIRS_FOR_AN_ESTIMATE, SampleTrial, has_exact_risk
 from hypembed.study.trial import Edges, Plan, Trial
+from hypembed.support.errors import InputError, check_choice, check_fraction, warn
+from hypembed.support.names import Names
 
 TRIALS: dict[str, type[Trial]] = {
     "links": LinkTrial,

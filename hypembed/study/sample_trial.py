@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.arrays import Integers
 from hypembed.bounds import bound, certify
 from hypembed.bounds.theorem import MINIMISER
-from hypembed.embedding import Embedding, Placement
 from hypembed.evaluation.risk import check_separable, expected_risk, total_loss
-from hypembed.files import replacing
+from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.problem import Problem
-from hypembed.spaces import Space
+from hypembed.models.embedding import Embedding, Placement
+from hypembed.problem.problem import Problem
 from hypembed.study.baselines import Calibrated, make_baselines
 from hypembed.study.findings import Certified
 from hypembed.study.trial import DELTA, Trial
+from hypembed.support.arrays import Integers
+from hypembed.support.files import replacing
 from hypembed.training.fitting import fit
 
 # The further tuples for tuning, and as many again for the certificate, as a share of M.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from hypembed.bounds import sample_complexity
+from hypembed.geometry import Space
 from hypembed.graphs.statistics import describe
-from hypembed.spaces import Space
 from hypembed.study.findings import BaselineScores, Scores, SpaceScores
 from hypembed.study.sample_trial import SampleTrial
 from hypembed.study.tables import merits

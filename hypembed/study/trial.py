@@ -7,10 +7,10 @@ from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 
-from hypembed.embedding import Embedding, Placement
+from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.problem import Problem
-from hypembed.spaces import Space
+from hypembed.models.embedding import Embedding, Placement
+from hypembed.problem.problem import Problem
 from hypembed.study.findings import Certified
 from hypembed.training.fitting import fit
 

@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hypembed.embedding import Embedding
-from hypembed.errors import InputError
-from hypembed.spaces import Space
+from hypembed.geometry import Space
+from hypembed.models.embedding import Embedding
 from hypembed.study.entries import Entry
 from hypembed.study.findings import Tuned
+from hypembed.support.errors import InputError
 
 Position: TypeAlias = tuple[float, ...]
 

@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import stdtrit
 
-from hypembed.spaces import Space
-from hypembed.spaces.notation import GEOMETRIES
+from hypembed.geometry import Space
+from hypembed.geometry.notation import GEOMETRIES
 
 BySeed: TypeAlias = Sequence[float]
 

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.sparse import csgraph
 
-from hypembed.arrays import Floats, Integers, join, norm
-from hypembed.errors import warn
+from hypembed.geometry import Factor, Lorentz, Space
 from hypembed.graphs import Graph
-from hypembed.spaces import Factor, Lorentz, Space
+from hypembed.support.arrays import Floats, Integers, join, norm
+from hypembed.support.errors import warn
 from hypembed.training.starts import random_start
 
 # Equal points have no direction in which to part. This is a share of the longest step.

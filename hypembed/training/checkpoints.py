@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hypembed.errors import InputError, check_finite, warn
-from hypembed.files import PathLike, check_writable
-from hypembed.storage import DAMAGE, header_text, read_file, write_file
+from hypembed.storage.saving import DAMAGE, header_text, read_file, write_file
+from hypembed.support.errors import InputError, check_finite, warn
+from hypembed.support.files import PathLike, check_writable
+from hypembed.support.interrupts import interrupts_held
 from hypembed.training.engine import State
-from hypembed.training.interrupts import interrupts_held
 from hypembed.training.options import CheckpointOptions
 from hypembed.training.running import Run
 

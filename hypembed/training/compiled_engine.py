@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from hypembed.arrays import Floats
 from hypembed.compiled.drawing import Source
 from hypembed.compiled.kernel import train
 from hypembed.compiled.layout import Objective, objective, pack, unpack
 from hypembed.compiled.workspace import Workspace, workspace
-from hypembed.machine import map_on_threads
-from hypembed.problem import Problem
-from hypembed.sampling.tables import pair_table
-from hypembed.spaces import Lorentz
+from hypembed.geometry import Lorentz
+from hypembed.problem.problem import Problem
+from hypembed.problem.tables import pair_table
+from hypembed.support.arrays import Floats
+from hypembed.support.machine import map_on_threads
 from hypembed.training.engine import Outcome, State, Stretch
 from hypembed.training.options import Training
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from hypembed.arrays import Floats
 from hypembed.compiled.cuda.batch import empty_batch
 from hypembed.compiled.cuda.kernels import move_batch, sum_batch
 from hypembed.compiled.cuda.weighing import WARP
 from hypembed.compiled.layout import Objective, pack, padded, unpack
-from hypembed.errors import InputError
-from hypembed.problem import Problem
+from hypembed.problem.problem import Problem
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import InputError
 from hypembed.training.compiled_engine import stretch_objective, tuple_source, with_sample
 from hypembed.training.engine import Outcome, Sample, State, Stretch
 from hypembed.training.options import Training

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hypembed.arrays import Floats
-from hypembed.errors import InputError
-from hypembed.spaces import Space
+from hypembed.geometry import Space
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import InputError
 from hypembed.training.engine import State
 
 _STEP, _DECAY = 0.02, 0.9

@@ -2,11 +2,11 @@
 
 import math
 
+from hypembed.geometry import Lorentz
 from hypembed.graphs import Graph
-from hypembed.losses import MarginRanking, PathDistortion, Softmax
-from hypembed.problem import Problem
-from hypembed.sampling.paths import typical_path
-from hypembed.spaces import Lorentz
+from hypembed.problem.losses import MarginRanking, PathDistortion, Softmax
+from hypembed.problem.paths import typical_path
+from hypembed.problem.problem import Problem
 
 
 def default_positives(problem: Problem) -> int:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hypembed.arrays import Floats
-from hypembed.errors import warn
-from hypembed.losses import Ramp
-from hypembed.problem import Problem
+from hypembed.problem.losses import Ramp
+from hypembed.problem.problem import Problem
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import warn
 
 # A move of less than this in every chart coordinate is rounding.
 _STILL = 1e-12

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
-from hypembed.arrays import Floats, Integers
-from hypembed.spaces import Space
+from hypembed.geometry import Space
+from hypembed.support.arrays import Floats, Integers
 
 State: TypeAlias = dict[str, NDArray[Any]]
 """What a part of a run needs to go on exactly. The names belong to the checkpoint format."""

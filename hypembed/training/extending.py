@@ -5,15 +5,15 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from hypembed.arrays import Integers
-from hypembed.embedding import Embedding
-from hypembed.errors import InputError, check_count, warn
 from hypembed.evaluation.blocks import read_like
 from hypembed.graphs import Graph, GraphLike
-from hypembed.losses import LOSSES
-from hypembed.names import Names
-from hypembed.problem import Problem, ProblemOptions
-from hypembed.recorded import nodes_of_other_graph, recorded_options
+from hypembed.models.embedding import Embedding
+from hypembed.models.record import nodes_of_other_graph, recorded_options
+from hypembed.problem.losses import LOSSES
+from hypembed.problem.problem import Problem, ProblemOptions
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError, check_count, warn
+from hypembed.support.names import Names
 from hypembed.training.attaching import attached_start
 from hypembed.training.checkpoints import resolve_checkpoint
 from hypembed.training.jobs import Job, check_job, train

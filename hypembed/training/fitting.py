@@ -2,11 +2,11 @@
 
 from typing import Unpack
 
-from hypembed.embedding import Embedding
-from hypembed.errors import InputError, check_count
+from hypembed.geometry import SpaceLike
 from hypembed.graphs import GraphLike
-from hypembed.problem import Problem, ProblemOptions
-from hypembed.spaces import SpaceLike
+from hypembed.models.embedding import Embedding
+from hypembed.problem.problem import Problem, ProblemOptions
+from hypembed.support.errors import InputError, check_count
 from hypembed.training.checkpoints import resolve_checkpoint
 from hypembed.training.jobs import Job, check_job, train
 from hypembed.training.options import (

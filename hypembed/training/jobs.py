@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.arrays import Integers
-from hypembed.embedding import Embedding, Placement
-from hypembed.errors import InputError
 from hypembed.graphs import Graph
-from hypembed.machine import check_memory, stop_if_cancelled
-from hypembed.problem import Problem
-from hypembed.progress import progress_bar
-from hypembed.recorded import nodes_of_other_graph
+from hypembed.models.embedding import Embedding, Placement
+from hypembed.models.record import nodes_of_other_graph
+from hypembed.problem.problem import Problem
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError
+from hypembed.support.machine import check_memory, stop_if_cancelled
+from hypembed.support.progress import progress_bar
+from hypembed.support.version import __version__
 from hypembed.training.checkpoints import Checkpoint
 from hypembed.training.defaults import default_rate
 from hypembed.training.diagnosis import warn_of_failure
@@ -28,7 +29,6 @@ from hypembed.training.options import Training
 from hypembed.training.running import Run, Supply
 from hypembed.training.starts import Init, given_points, make_start
 from hypembed.training.stopping import Stopper, Validation
-from hypembed.version import __version__
 
 _ENGINE_LIBRARIES = {"compiled": ["numba"], "torch": ["torch"], "cuda": ["numba", "numba-cuda"]}
 

@@ -1,6 +1,6 @@
 """How much memory a run needs, known before any of it is taken."""
 
-from hypembed.problem import Problem
+from hypembed.problem.problem import Problem
 from hypembed.training.options import Training
 
 # These were fitted to the peaks of runs. An edge's bytes are mostly its sampling tables.

@@ -8,9 +8,9 @@ gradient, so all of them write the same values, and every shape is known in adva
 import torch
 from torch import Tensor
 
-from hypembed.arrays import dot, norm
+from hypembed.geometry import Factor
 from hypembed.nn.steps import STEPS
-from hypembed.spaces import Factor
+from hypembed.support.arrays import dot, norm
 
 
 class RowSGD:

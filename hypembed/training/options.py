@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from hypembed.errors import InputError, check_choice, check_count, check_positive
-from hypembed.files import PathLike
 from hypembed.graphs import GraphLike
-from hypembed.losses import LOSSES
-from hypembed.machine import check_threads
-from hypembed.problem import Problem
+from hypembed.problem.losses import LOSSES
+from hypembed.problem.problem import Problem
+from hypembed.support.errors import InputError, check_choice, check_count, check_positive
+from hypembed.support.files import PathLike
+from hypembed.support.machine import check_threads
 from hypembed.training.defaults import default_epochs, default_positives
 
 ENGINES = ("compiled", "torch", "cuda")

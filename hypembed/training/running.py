@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
-from hypembed.errors import InputError, warn
-from hypembed.losses import PathDistortion
-from hypembed.problem import Problem
-from hypembed.sampling.paths import PathSampler
-from hypembed.spaces import Space, Sphere
+from hypembed.geometry import Space, Sphere
+from hypembed.problem.losses import PathDistortion
+from hypembed.problem.paths import PathSampler
+from hypembed.problem.problem import Problem
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError, warn
 from hypembed.training.curvature import ScaleLearner
 from hypembed.training.diagnosis import has_moved
 from hypembed.training.engine import Engine, Sample, State, Stretch

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from hypembed.arrays import Floats, join, norm
+from hypembed.geometry import Factor, Lorentz, Space, Sphere
 from hypembed.graphs import Graph
-from hypembed.spaces import Factor, Lorentz, Space, Sphere
+from hypembed.support.arrays import Floats, join, norm
 
 # Later eigenvectors say little about the layout, so further coordinates start as jitter.
 _MOST_VECTORS = 32

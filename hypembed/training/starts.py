@@ -6,13 +6,13 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hypembed.arrays import Floats, Integers
-from hypembed.embedding import Embedding, checked_points
-from hypembed.errors import InputError, check_choice
+from hypembed.geometry import Space
+from hypembed.geometry.cloud import small_cloud
 from hypembed.graphs import Graph
-from hypembed.problem import Problem
-from hypembed.spaces import Space
-from hypembed.spaces.cloud import small_cloud
+from hypembed.models.embedding import Embedding, checked_points
+from hypembed.problem.problem import Problem
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError, check_choice
 from hypembed.training.spectral import spectral_start
 from hypembed.training.tree_start import closure_start, tree_start
 from hypembed.trees.embedding import TreeEmbedding

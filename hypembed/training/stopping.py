@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.arrays import Floats
-from hypembed.embedding import Embedding
-from hypembed.errors import InputError, check_count, muted, warn
 from hypembed.evaluation.ranking import rank_edges
+from hypembed.geometry import Space
 from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.reading import read_alike
 from hypembed.graphs.splits import shared_pairs, split_edges, split_sizes
-from hypembed.problem import Problem
-from hypembed.spaces import Space
+from hypembed.models.embedding import Embedding
+from hypembed.problem.problem import Problem
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import InputError, check_count, muted, warn
 from hypembed.training.engine import State
 from hypembed.training.options import StoppingOptions
 from hypembed.training.schedule import Schedule

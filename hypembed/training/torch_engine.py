@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hypembed.arrays import Floats, dot, join, norm
-from hypembed.devices import checked_device
-from hypembed.errors import InputError
-from hypembed.problem import Problem
-from hypembed.sampling.tables import draw_tuples
+from hypembed.problem.problem import Problem
+from hypembed.problem.tables import draw_tuples
+from hypembed.support.arrays import Floats, dot, join, norm
+from hypembed.support.devices import checked_device
+from hypembed.support.errors import InputError
 from hypembed.training.engine import Outcome, Sample, State, Stretch
 from hypembed.training.optimizers import OPTIMIZERS
 from hypembed.training.options import Training

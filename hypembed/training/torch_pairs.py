@@ -7,8 +7,8 @@ row for each pair. Here one is made and reused, and autograd is left with a numb
 import torch
 from torch import Tensor
 
-from hypembed.arrays import norm
-from hypembed.spaces import Euclidean, Factor, InnerProduct, Lorentz, Sphere
+from hypembed.geometry import Euclidean, Factor, InnerProduct, Lorentz, Sphere
+from hypembed.support.arrays import norm
 
 # Guards a division by zero where the dividend is zero too.
 _TINY = 1e-150

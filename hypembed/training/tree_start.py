@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers, join, norm
+from hypembed.geometry import Factor, Lorentz, Space
 from hypembed.graphs import Graph
-from hypembed.spaces import Factor, Lorentz, Space
+from hypembed.support.arrays import Floats, Integers, join, norm
 from hypembed.trees.rooted import subtree_sizes, sums_from_root
 from hypembed.trees.spanning import forest_parents
 

@@ -1,16 +1,16 @@
 """`embed_tree`: Sarkar's construction, from any connected graph."""
 
-from hypembed.errors import check_choice, check_positive, warn
 from hypembed.graphs import Graph, GraphLike
-from hypembed.machine import check_memory
-from hypembed.names import Name
+from hypembed.support.errors import check_choice, check_positive, warn
+from hypembed.support.machine import check_memory
+from hypembed.support.names import Name
+from hypembed.support.version import __version__
 from hypembed.trees.embedding import TreeEmbedding, edges_outside
 from hypembed.trees.inputs import checked_epsilon, checked_scale, graph_with_lengths
 from hypembed.trees.margin import margin_scale, middle_threshold
 from hypembed.trees.rooted import RootedTree
 from hypembed.trees.scales import least_scale, lemma_scale
 from hypembed.trees.spanning import spanning_tree
-from hypembed.version import __version__
 
 SCALE_RULES = ("least", "lemma", "margin")
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
-from hypembed.embedding import Embedding, Placement
-from hypembed.errors import InputError, check_finite
 from hypembed.evaluation.blocks import aligned
+from hypembed.geometry import Lorentz, Space
 from hypembed.graphs import Graph, GraphLike, as_graph
-from hypembed.names import Name
-from hypembed.spaces import Lorentz, Space
+from hypembed.models.embedding import Embedding, Placement
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError, check_finite
+from hypembed.support.names import Name
 from hypembed.trees.inputs import checked_scale
 from hypembed.trees.layout import Layout
 from hypembed.trees.precise import BigPoint, bits_needed, check_size, precise_point, precise_points

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hypembed.errors import InputError, check_positive
 from hypembed.graphs import Graph, GraphLike, read_graph
+from hypembed.support.errors import InputError, check_positive
 
 _LEAST_EPSILON, _MOST_EPSILON = 1e-6, 100.0
 _MOST_SCALE = 1e150

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.motions import Motions, Points
 from hypembed.trees.precise import precise_distances
 from hypembed.trees.rooted import RootedTree

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.arrays import Integers
-from hypembed.errors import InputError, check_count, check_finite, warn
+from hypembed.geometry import Lorentz, Space
 from hypembed.graphs import Graph
-from hypembed.losses import SeparableLoss
-from hypembed.names import Name, Names
-from hypembed.problem import Problem
-from hypembed.spaces import Lorentz, Space
+from hypembed.problem.losses import SeparableLoss
+from hypembed.problem.problem import Problem
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError, check_count, check_finite, warn
+from hypembed.support.names import Name, Names
+from hypembed.support.version import __version__
 from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.margin import (
     greatest_threshold,
@@ -22,7 +23,6 @@ from hypembed.trees.margin import (
 )
 from hypembed.trees.rooted import RootedTree
 from hypembed.trees.spanning import component_labels, spanning_tree, strongest_forest
-from hypembed.version import __version__
 
 
 def learn_tree(

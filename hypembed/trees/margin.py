@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
-from hypembed.errors import InputError, check_finite
 from hypembed.graphs import GraphLike
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError, check_finite
 from hypembed.trees.inputs import checked_scale, graph_with_lengths
 from hypembed.trees.layout import Layout
 from hypembed.trees.proof import cone_scale, outward_slack

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.arrays import Floats
+from hypembed.support.arrays import Floats
 
 Complexes: TypeAlias = NDArray[np.complex128]
 

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import gmpy2  # type: ignore[import-untyped, unused-ignore]
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
-from hypembed.errors import InputError
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError
 from hypembed.trees.rooted import RootedTree
 
 BigPoint: TypeAlias = tuple[Any, Any, Any]

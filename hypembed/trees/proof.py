@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.rooted import RootedTree
 from hypembed.trees.search import SAFETY, least_passing
 

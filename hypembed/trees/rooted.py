@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from hypembed.arrays import Floats, Integers
-from hypembed.errors import InputError
 from hypembed.graphs import Graph
-from hypembed.names import Names
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError
+from hypembed.support.names import Names
 
 # Within these, no product of a length and a scale overflows or underflows.
 LEAST_LENGTH, MOST_LENGTH = 1e-100, 1e100

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.sparse import csgraph
 
-from hypembed.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.proof import proven_scale
 from hypembed.trees.rooted import RootedTree
 from hypembed.trees.search import MOST_NODES_VERIFIED, least_verified

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hypembed.errors import InputError
 from hypembed.evaluation.blocks import aligned
 from hypembed.evaluation.distortion import distortion
 from hypembed.evaluation.ranking import evaluate
 from hypembed.graphs import Graph, GraphLike
-from hypembed.results import Result
+from hypembed.support.errors import InputError
+from hypembed.support.results import Result
 from hypembed.trees.embedding import TreeEmbedding, edges_outside
 from hypembed.trees.inputs import graph_with_lengths
 from hypembed.trees.proof import proven_distortion

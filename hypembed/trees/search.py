@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hypembed.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.layout import Layout
 from hypembed.trees.rooted import RootedTree
 

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.sparse import csgraph
 
-from hypembed.arrays import Floats, Integers
-from hypembed.errors import InputError
 from hypembed.graphs import Graph
-from hypembed.names import Name
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError
+from hypembed.support.names import Name
 from hypembed.trees.rooted import RootedTree
 
 

@@ -9,8 +9,8 @@ from hypembed.bounds import GraphCounts, bound, crossover, largest_radius, sampl
 from hypembed.bounds.calculator import NAMES
 from hypembed.bounds.setting import pose
 from hypembed.bounds.spanning_tree import SpanningTree
-from hypembed.bounds.wording import lower, upper
-from hypembed.losses import Ramp, SeparableLoss
+from hypembed.problem.losses import Ramp, SeparableLoss
+from hypembed.support.wording import lower, upper
 from hypembed.trees import embed_tree
 from tests.bounds.oracles import EXAMPLE
 

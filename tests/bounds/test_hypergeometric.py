@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from hypembed.bounds.hypergeometric import holdout_bound
-from hypembed.errors import InputError
+from hypembed.support.errors import InputError
 
 
 def exact_mass(seen, held_out, unseen, marked):

@@ -109,7 +109,7 @@ def test_exact_recovery_holds():
         assert fails_too_often(excesses > 1e-12, DELTA) == too_few
 
 
-@pytest.mark.filterwarnings("ignore::hypembed.errors.HypembedWarning")
+@pytest.mark.filterwarnings("ignore::hypembed.support.errors.HypembedWarning")
 def test_the_spanning_tree_learner_meets_its_bound():
     options = {"loss": "ramp", "threshold": 6.5, "noise": 0.02}
     least = sample_complexity("tree:2,2", "H2", delta=DELTA, **options).samples["spanning_tree"]

@@ -14,7 +14,7 @@ from hypembed.bounds import bound, nu
 from hypembed.bounds.kl import kl_inverse
 from hypembed.bounds.setting import pose
 from hypembed.bounds.spanning_tree import SpanningTree
-from hypembed.losses import Loss
+from hypembed.problem.losses import Loss
 from tests.bounds.oracles import EXAMPLE, dense_laws, pooled
 
 NODES, SAMPLES, LOG_ODDS = 34, 10**7, mp.log(20)

@@ -8,8 +8,8 @@ from scipy import stats
 
 from hypembed import gnn
 from hypembed.bounds.hypergeometric import holdout_bound
-from hypembed.errors import InputError
 from hypembed.gnn.certificates import certify_clusterings
+from hypembed.support.errors import InputError
 
 DELTA = 0.1
 DRAWS = 300

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from hypembed import gnn
-from hypembed.errors import InputError
 from hypembed.report.gnn import plot_gaps
+from hypembed.support.errors import InputError
 
 QUICK = ("--steps", 20, "--rate", 0.05, "--hidden", 8)
 

@@ -10,8 +10,8 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch_geometric.data import Data
 
 from hypembed import gnn
-from hypembed.errors import InputError
 from hypembed.gnn.filters import filter_norm, pagerank_coefficients
+from hypembed.support.errors import InputError
 
 CYCLE = [(0, 1), (1, 2), (2, 3), (3, 0)]
 FAMILIES = ["gcn", "gcnii", "sgc", "appnp", "gprgnn"]

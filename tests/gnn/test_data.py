@@ -14,7 +14,7 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_dense_adj, to_undirected
 
 from hypembed import gnn
-from hypembed.errors import HypembedWarning, InputError
+from hypembed.support.errors import HypembedWarning, InputError
 
 
 def offline(*_):

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from hypembed import gnn
-from hypembed.errors import InputError
 from hypembed.gnn.layers import activate
+from hypembed.support.errors import InputError
 
 
 def dense_adjacency(data):

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from hypembed import gnn
-from hypembed.errors import HypembedWarning, InputError
+from hypembed.support.errors import HypembedWarning, InputError
 
 CLEAN = {
     "edges": "a,b\nb,c\n",

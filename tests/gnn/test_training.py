@@ -8,7 +8,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils import parameters_to_vector
 
 from hypembed import gnn
-from hypembed.errors import HypembedWarning, InputError
+from hypembed.support.errors import HypembedWarning, InputError
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 

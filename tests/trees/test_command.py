@@ -36,7 +36,7 @@ def test_each_way_to_set_the_scale(run):
     assert (given["scale"], given["root"], given["epsilon"]) == (2.5, "1", None)
 
 
-@pytest.mark.filterwarnings("default::hypembed.errors.HypembedWarning")
+@pytest.mark.filterwarnings("default::hypembed.support.errors.HypembedWarning")
 def test_dropped_edges_are_named(run, edges):
     outcome = run("tree", edges("a b 1 / b c 1 / c d 9 / d a 1 / a e 1"), "--json")
     assert outcome.json["dropped"] == [["c", "d"]]
@@ -58,7 +58,7 @@ def test_a_unit_length_tree_is_offered_a_remedy_that_helps(run):
     assert "--min-length" not in warning
 
 
-@pytest.mark.filterwarnings("default::hypembed.errors.HypembedWarning")
+@pytest.mark.filterwarnings("default::hypembed.support.errors.HypembedWarning")
 def test_weights_are_lengths_unless_they_are_called_strengths(run, edges):
     assert "[default: length]" in " ".join(run("tree", "--help").out.split())
     graph = edges("a b 1 / b c 2 / c a 9")

@@ -18,7 +18,7 @@ def failures(posed, seeds):
     return sum(not meets_margin_on_all_pairs(model, TREE, 6.5) for model in models)
 
 
-@pytest.mark.filterwarnings("ignore::hypembed.errors.HypembedWarning")
+@pytest.mark.filterwarnings("ignore::hypembed.support.errors.HypembedWarning")
 def test_1657_samples_nearly_always_leave_no_excess_risk():
     assert failures(problem(), 400) <= 35
     assert failures(problem(samples=400), 10) == 10

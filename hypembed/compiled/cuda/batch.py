@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypembed.arrays import Array
+from hypembed.support.arrays import Array
 
 HEAD, TAIL = range(2)
 

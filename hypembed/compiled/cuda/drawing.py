@@ -7,10 +7,10 @@ the device stores no generator, and what is drawn does not depend on how the thr
 import numpy as np
 from numba import cuda
 
-from hypembed.arrays import Array
 from hypembed.compiled.cuda.batch import HEAD, TAIL
 from hypembed.compiled.cuda.compiling import device_function
 from hypembed.compiled.drawing import Source, draw_pair, draw_tail, jumped, kept_head, uniform
+from hypembed.support.arrays import Array
 
 # A pair takes at most three numbers, and the positive two more for the whole tuple.
 _NUMBERS_A_PAIR = 5

@@ -10,7 +10,6 @@ Both do work in proportion to the batch, whatever the size of the graph.
 
 from numba import cuda
 
-from hypembed.arrays import Array
 from hypembed.compiled.cuda.batch import Batch
 from hypembed.compiled.cuda.compiling import device_kernel
 from hypembed.compiled.cuda.drawing import draw_tuple
@@ -18,6 +17,7 @@ from hypembed.compiled.cuda.moving import add_steps, claim_nodes, move_node
 from hypembed.compiled.cuda.weighing import measure_pairs, weigh_pairs
 from hypembed.compiled.drawing import Source
 from hypembed.compiled.layout import Objective
+from hypembed.support.arrays import Array
 
 
 @device_kernel

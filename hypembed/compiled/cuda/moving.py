@@ -2,11 +2,11 @@
 
 from numba import cuda
 
-from hypembed.arrays import Array
 from hypembed.compiled.cuda.batch import HEAD, TAIL, Batch
 from hypembed.compiled.cuda.compiling import device_function
 from hypembed.compiled.geometry import confine_to_cap, cut_square, step
 from hypembed.compiled.lanes import LANES
+from hypembed.support.arrays import Array
 
 
 @device_function

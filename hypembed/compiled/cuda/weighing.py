@@ -5,12 +5,12 @@ import math
 import numpy as np
 from numba import cuda
 
-from hypembed.arrays import Array
 from hypembed.compiled.cuda.batch import HEAD, TAIL, Batch
 from hypembed.compiled.cuda.compiling import device_function
 from hypembed.compiled.geometry import extent, measure
 from hypembed.compiled.layout import Objective
 from hypembed.compiled.slopes import finish, negative_term, pair_weight, thinned
+from hypembed.support.arrays import Array
 
 WARP = 32
 

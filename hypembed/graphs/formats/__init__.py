@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hypembed.errors import InputError
-from hypembed.files import PathLike
 from hypembed.graphs.edge_list import read_edge_list
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats.matrix_market import read_matrix_market
@@ -16,6 +14,8 @@ from hypembed.graphs.formats.pajek import read_pajek
 from hypembed.graphs.formats.phylogenies import read_newick, read_nexus
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.source import read_text, source_name
+from hypembed.support.errors import InputError
+from hypembed.support.files import PathLike
 
 _CHARACTERS_INSPECTED = 4_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hypembed.errors import InputError
+from hypembed.support.errors import InputError
 
 _CHARACTERS_QUOTED = 200
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from scipy import sparse
 
-from hypembed.errors import InputError
 from hypembed.graphs.convert import check_adjacency, from_entries
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats.libraries import parsing
 from hypembed.graphs.graph import check_size
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.text import line_error
+from hypembed.support.errors import InputError
 
 
 def read_matrix_market(name: str, text: str, options: ReadOptions) -> Edges:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hypembed.errors import InputError, warn
+from hypembed.support.errors import InputError, warn
 
 
 def distinct_names(name: str, labels: Sequence[str | None], stand_ins: Sequence[str]) -> list[str]:

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from hypembed.errors import InputError, warn
 from hypembed.graphs.columns import WEIGHT_TITLES
 from hypembed.graphs.convert import from_networkx
 from hypembed.graphs.doubts import doubt_strength
@@ -13,6 +12,7 @@ from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats.libraries import parsing
 from hypembed.graphs.formats.naming import names_from
 from hypembed.graphs.options import ReadOptions
+from hypembed.support.errors import InputError, warn
 
 _GML_PITFALLS = re.compile(
     r'"[^"]*"|(?P<graph>\bgraph\s*\[)|\b(?P<key>label|name)\s+(?P<label>[+-]?[\d.][^\s\]]*)'

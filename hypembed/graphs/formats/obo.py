@@ -2,11 +2,11 @@
 
 import io
 
-from hypembed.errors import InputError
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats.libraries import parsing
 from hypembed.graphs.formats.naming import names_from
 from hypembed.graphs.options import ReadOptions
+from hypembed.support.errors import InputError
 
 
 def read_obo(name: str, text: str, options: ReadOptions) -> Edges:

@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from hypembed.errors import InputError
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats.libraries import parsing
 from hypembed.graphs.formats.naming import names_from
 from hypembed.graphs.graph import check_size
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.text import line_error, shortened
+from hypembed.support.errors import InputError
 
 _Line: TypeAlias = tuple[int, str]
 _Link: TypeAlias = tuple[int, int, float | None]

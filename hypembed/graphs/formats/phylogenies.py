@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.arrays import Floats
-from hypembed.errors import InputError, warn
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats.libraries import parsing
 from hypembed.graphs.formats.naming import distinct_names
 from hypembed.graphs.options import ReadOptions
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import InputError, warn
 
 _SUPPORT = re.compile(r"[\d./]+")
 

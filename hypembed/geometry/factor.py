@@ -1,0 +1,170 @@
+"""What every geometry offers."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hypembed.support.arrays import Array, Floats
+from hypembed.support.errors import InputError, check_count, check_finite, check_positive
+
+Gap: TypeAlias = Callable[[Array, Array], Array]
+"""The Euclidean distance between two broadcastable arrays of vectors."""
+
+MOST_DIMENSIONS = 10_000
+_MOST_SCALE = 1e6
+
+
+@dataclass(frozen=True, init=False)
+class Factor(ABC):
+    """A ball round the origin in one geometry.
+
+    Each geometry has a unit model, and every length is `scale` times the model's. `radius` is
+    geodesic distance from the origin, in those scaled lengths.
+
+    Users see *points*, in ambient coordinates as geoopt has them. Formulas and engines work on
+    the *chart*: as many coordinates, in a form that keeps its precision. In both, the last axis
+    is the point. Methods that take an `Array` serve NumPy and torch alike.
+    """
+
+    dimension: int
+    scale: float
+    radius: float
+
+    letter: ClassVar[str]
+    curvature_sign: ClassVar[int] = 0
+    unit_default_radius: ClassVar[float]
+    unit_accurate_radius: ClassVar[float]
+    unit_largest_radius: ClassVar[float] = math.inf
+    pair_matrix_norm: ClassVar[float] = 0.5
+    """κ: the norm of the matrix E that reads two distinct points' entry <G, E> off their Gram G."""
+
+    def __init__(
+        self,
+        dimension: int,
+        curvature: float | None = None,
+        *,
+        scale: float | None = None,
+        radius: float | None = None,
+    ) -> None:
+        dimension = check_count("a space's dimension", dimension, most=MOST_DIMENSIONS)
+        scale = self._checked_scale(curvature, scale)
+        if radius is None:
+            radius = scale * self.unit_default_radius
+        radius = min(check_positive("radius", radius), scale * self.unit_largest_radius)
+        object.__setattr__(self, "dimension", dimension)
+        object.__setattr__(self, "scale", scale)
+        object.__setattr__(self, "radius", radius)
+
+    @classmethod
+    def _checked_scale(cls, curvature: float | None, scale: float | None) -> float:
+        if curvature is not None:
+            if scale is not None:
+                raise InputError("a curvature fixes the scale: give one or the other")
+            curvature = check_finite("curvature", curvature)
+            if (curvature > 0) - (curvature < 0) != cls.curvature_sign:
+                needed = {-1: "below 0", 0: "0", 1: "above 0"}[cls.curvature_sign]
+                raise InputError(
+                    f"the curvature of {cls.letter} must be {needed}, not {curvature:g}: "
+                    "H is negative, E and I are flat, and S is positive"
+                )
+            scale = abs(curvature) ** -0.5 if curvature else None
+        scale = 1.0 if scale is None else check_positive("scale", scale)
+        if not 1 / _MOST_SCALE <= scale <= _MOST_SCALE:
+            raise InputError(
+                f"a scale of {scale:g} is out of range: keep it from 1e-6 to 1e6, "
+                "which is a curvature of size 1e-12 to 1e12"
+            )
+        return scale
+
+    def with_radius(self, radius: float) -> Self:
+        return type(self)(self.dimension, scale=self.scale, radius=radius)
+
+    def stretched(self, ratio: float) -> Self:
+        """This ball with every length multiplied by `ratio`."""
+        scale = min(max(self.scale * ratio, 1 / _MOST_SCALE), _MOST_SCALE)
+        return type(self)(self.dimension, scale=scale, radius=scale * self.unit_radius)
+
+    @property
+    def curvature(self) -> float:
+        return self.curvature_sign / self.scale**2
+
+    @property
+    def width(self) -> int:
+        """The number of coordinates of a point."""
+        return self.dimension + abs(self.curvature_sign)
+
+    @property
+    def unit_radius(self) -> float:
+        return self.radius / self.scale
+
+    @property
+    def accurate_radius(self) -> float:
+        """The radius up to which float64 gives every distance to within 1e-4 times `scale`."""
+        return self.scale * self.unit_accurate_radius
+
+    @property
+    def unit_longest_step(self) -> float:
+        """Training steps are cut to length 1, and to the length on which the space bends."""
+        return 1 / max(self.scale, 1.0) if self.curvature_sign else 1 / self.scale
+
+    @property
+    def diameter(self) -> float:
+        """The greatest distance between two points of the ball."""
+        return 2 * self.radius
+
+    @property
+    @abstractmethod
+    def log_gram_width(self) -> float:
+        """ln(L λ / V), the ball's size in the matrix Bernstein bound.
+
+        The Gram matrix of V points has nuclear norm at most λ, and a squared distance (or an
+        inner product) is an L-Lipschitz function of one linear form in it.
+        """
+
+    def log_net_size(self, mesh: Floats) -> Floats:
+        """The log of a number of points that suffice to come within `mesh` of all of the ball.
+
+        This is the flat count, which holds wherever the exponential map stretches no distance.
+        """
+        sizes: Floats = self.dimension * np.logaddexp(0, math.log(2 * self.radius) - np.log(mesh))
+        return sizes
+
+    def holds(self, points: Floats) -> NDArray[np.bool_]:
+        """Whether each point lies on the geometry, at any radius, to float32's rounding."""
+        return np.ones(points.shape[:-1], dtype=bool)
+
+    def to_chart(self, points: Array) -> Array:
+        return points
+
+    def from_chart(self, chart: Array) -> Array:
+        return chart
+
+    @abstractmethod
+    def measure(self, first: Array, second: Array, gap: Gap) -> Array:
+        """The distance between chart points, or their dissimilarity if there is no distance."""
+
+    @abstractmethod
+    def confine(self, chart: Array) -> Array:
+        """The nearest chart point within the radius."""
+
+    @abstractmethod
+    def from_tangent(self, vectors: Floats) -> Floats:
+        """The points that these vectors lead to from the origin, stopping at the radius."""
+
+    @abstractmethod
+    def to_tangent(self, points: Floats) -> Floats:
+        """The vectors that lead from the origin to these points."""
+
+    def __str__(self) -> str:
+        name = f"{self.letter}{self.dimension}"
+        # A bare `S2` is sized for training, so a sphere always spells its curvature out.
+        if self.scale == 1 and self.curvature_sign <= 0:
+            return name
+        if self.curvature_sign:
+            return f"{name}:{self.curvature:.12g}"
+        return f"{name}@{self.scale:.12g}"

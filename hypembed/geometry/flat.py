@@ -1,0 +1,22 @@
+"""What the Euclidean and inner-product spaces share: points that are plain vectors."""
+
+import math
+
+from hypembed.geometry.factor import Factor
+from hypembed.support.arrays import Array, Floats, shortened
+
+
+class Flat(Factor):
+    @property
+    def log_gram_width(self) -> float:
+        return 2 * math.log(self.radius)
+
+    def confine(self, chart: Array) -> Array:
+        return shortened(chart, self.unit_radius)
+
+    def from_tangent(self, vectors: Floats) -> Floats:
+        points: Floats = self.confine(vectors / self.scale)
+        return points
+
+    def to_tangent(self, points: Floats) -> Floats:
+        return points * self.scale

@@ -1,0 +1,153 @@
+"""A space: one factor, or a product of several."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias, Union, cast
+
+import numpy as np
+
+from hypembed.geometry.factor import MOST_DIMENSIONS, Factor, Gap
+from hypembed.geometry.inner_product import InnerProduct
+from hypembed.geometry.notation import parse_factors
+from hypembed.support.arrays import Array, Floats, join, namespace, norm
+from hypembed.support.errors import InputError, check_count
+
+SpaceLike: TypeAlias = Union[str, "Space", Factor, Sequence[Factor]]
+Radius: TypeAlias = float | Sequence[float]
+
+
+def _gap(first: Array, second: Array) -> Array:
+    return norm(first - second)
+
+
+def _gap_of_every_pair(first: Floats, second: Floats) -> Floats:
+    """`_gap` for shapes (m, 1, d) and (1, n, d), without an array of shape (m, n, d)."""
+    from scipy.spatial.distance import cdist
+
+    return cdist(first[:, 0], second[0])
+
+
+@dataclass(frozen=True, init=False)
+class Space:
+    """Factors side by side, at distance sqrt(d₁² + d₂² + ...).
+
+    Args:
+        factors: Notation such as "H5" or "H2:-4xS3@2", a factor, or a sequence of them.
+        radius: One radius for every factor, or one for each, in place of their own.
+    """
+
+    factors: tuple[Factor, ...]
+
+    def __init__(self, factors: SpaceLike, radius: Radius | None = None) -> None:
+        parts = _as_factors(factors, has_radius=radius is not None)
+        if len(parts) > 1 and any(isinstance(part, InnerProduct) for part in parts):
+            raise InputError("an inner product is no distance: make products of E, H and S only")
+        if radius is not None:
+            radii = np.ravel(radius).tolist()
+            if len(radii) not in (1, len(parts)):
+                raise InputError(f"give one radius, or one for each of the {len(parts)} factors")
+            parts = [part.with_radius(radii[at % len(radii)]) for at, part in enumerate(parts)]
+        object.__setattr__(self, "factors", tuple(parts))
+        check_count("a space's dimension", self.dimension, most=MOST_DIMENSIONS)
+
+    @property
+    def dimension(self) -> int:
+        return sum(factor.dimension for factor in self.factors)
+
+    @property
+    def width(self) -> int:
+        """The number of coordinates of a point."""
+        return sum(factor.width for factor in self.factors)
+
+    @property
+    def has_distance(self) -> bool:
+        return not isinstance(self.factors[0], InnerProduct)
+
+    def columns(self, *, tangent: bool = False) -> Iterator[tuple[Factor, slice]]:
+        """Each factor with its columns in a point, or in a tangent vector at the origin."""
+        start = 0
+        for factor in self.factors:
+            stop = start + (factor.dimension if tangent else factor.width)
+            yield factor, slice(start, stop)
+            start = stop
+
+    def check_accurate(self) -> None:
+        """Refuse a radius at which float64 coordinates no longer hold distances."""
+        for factor in self.factors:
+            if factor.radius > factor.accurate_radius:
+                raise InputError(
+                    f"radius {factor.radius:g} is past {factor.accurate_radius:g}, up to which "
+                    f"{factor} is accurate in float64: lower the radius, or raise the scale"
+                )
+
+    def distance(self, first: Array, second: Array) -> Array:
+        """The distance between points, which broadcast against each other."""
+        if not self.has_distance:
+            raise InputError(f"{self} has no distance, only a dissimilarity: use E, H or S")
+        return self.dissimilarity(first, second)
+
+    def dissimilarity(self, first: Array, second: Array, *, squared: bool = False) -> Array:
+        """The distance or its square; in an inner-product space, minus the inner product."""
+        return self.measure(self.to_chart(first), self.to_chart(second), squared=squared)
+
+    def measure(
+        self, first: Array, second: Array, *, squared: bool = False, gap: Gap = _gap
+    ) -> Array:
+        """`dissimilarity` for points that are in the chart already."""
+        parts = [
+            factor.measure(first[..., columns], second[..., columns], gap)
+            for factor, columns in self.columns()
+        ]
+        total = parts[0] if len(parts) == 1 else norm(namespace(first).stack(parts, axis=-1))
+        return total**2 if squared and self.has_distance else total
+
+    def measure_every_pair(self, first: Floats, second: Floats) -> Floats:
+        """The matrix of `measure` from each row of `first` to each row of `second`."""
+        matrix: Floats = self.measure(first[:, None], second[None], gap=_gap_of_every_pair)
+        return matrix
+
+    def to_chart(self, points: Array) -> Array:
+        return self._each(points, lambda factor, part: factor.to_chart(part))
+
+    def from_chart(self, chart: Array) -> Array:
+        return self._each(chart, lambda factor, part: factor.from_chart(part))
+
+    def confine(self, chart: Array) -> Array:
+        """The nearest chart point within every factor's radius."""
+        return self._each(chart, lambda factor, part: factor.confine(part))
+
+    def from_tangent(self, vectors: Floats) -> Floats:
+        """The points that these vectors lead to from the origin, stopping at each radius."""
+        parts = self.columns(tangent=True)
+        points: Floats = join([factor.from_tangent(vectors[..., at]) for factor, at in parts])
+        return points
+
+    def to_tangent(self, points: Floats) -> Floats:
+        """The vectors, of `dimension` coordinates, that lead from the origin to these points."""
+        vectors: Floats = self._each(points, lambda factor, part: factor.to_tangent(part))
+        return vectors
+
+    def radii(self, points: Floats) -> Floats:
+        """Each point's distance from the origin, with a column for each factor."""
+        parts = [norm(factor.to_tangent(points[..., at])) for factor, at in self.columns()]
+        return np.stack(parts, axis=-1)
+
+    def _each(self, array: Array, function: Callable[[Factor, Array], Array]) -> Array:
+        if array.shape[-1] != self.width:
+            raise InputError(f"a point of {self} has {self.width} columns, not {array.shape[-1]}")
+        return join([function(factor, array[..., columns]) for factor, columns in self.columns()])
+
+    def __str__(self) -> str:
+        return "x".join(map(str, self.factors))
+
+
+def _as_factors(space: SpaceLike, has_radius: bool) -> list[Factor]:
+    if isinstance(space, str):
+        return parse_factors(space, has_radius=has_radius)
+    if isinstance(space, Space):
+        return list(space.factors)
+    if isinstance(space, Factor):
+        return [space]
+    if isinstance(space, Sequence) and space and all(isinstance(one, Factor) for one in space):
+        return list(cast(Sequence[Factor], space))
+    raise InputError(f"unknown space {space!r}: write one such as 'H5', 'E50' or 'H2xS3'")

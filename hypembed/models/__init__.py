@@ -1,0 +1,1 @@
+"""What learning produces: scorers, embeddings, and the record of how each was made."""

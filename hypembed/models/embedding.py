@@ -1,0 +1,193 @@
+"""The result of training: named points, and the distances between them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hypembed.geometry import Space, SpaceLike
+from hypembed.geometry.coordinates import column_titles, is_poincare, to_poincare
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError, check_count
+from hypembed.support.names import Name, Names
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import torch
+
+    from hypembed.compiled.distances import DistanceTable
+
+_NODES_WORTH_COMPILING = 3000
+
+
+class Neighbor(NamedTuple):
+    name: Name
+    distance: float
+
+
+class Placement(ABC):
+    """Named nodes at known dissimilarities, which is all that look-up and evaluation need.
+
+    A dissimilarity is the distance, or minus the inner product in a space without one.
+    """
+
+    names: Names
+    space: Space
+    settings: dict[str, Any]
+
+    @abstractmethod
+    def dissimilarities_from(self, rows: Integers) -> Floats:
+        """The matrix of dissimilarities from these rows to every row."""
+
+    @abstractmethod
+    def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
+        """The dissimilarity of each pair of rows. `heads` and `tails` broadcast."""
+
+    def distance(self, first: Name, second: Name) -> float:
+        """The dissimilarity of two nodes, by name."""
+        return float(self.dissimilarities(self.names.rows([first]), self.names.rows([second]))[0])
+
+    def neighbors(self, name: Name, count: int = 10) -> list[Neighbor]:
+        """The `count` other nodes nearest to `name`, nearest first."""
+        count, row = check_count("count", count), self.names.row(name)
+        distances = self.dissimilarities_from(np.array([row]))[0]
+        nearest = nearest_in_row(distances, row, count)
+        return [Neighbor(self.names[other], float(distances[other])) for other in nearest]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self.names)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,} nodes in {self.space}>"
+
+
+class Embedding(Placement):
+    """A point in a space for each node. `embedding[name]` is that node's point.
+
+    Attributes:
+        names: The nodes, in row order.
+        points: A read-only float64 array of ambient coordinates, a row a node.
+        space: The space, with its radius.
+        settings: How it was made: the problem, the training options, the seed and the versions.
+        losses: The mean training loss over each of the equal stretches of the run.
+        sample: The fixed sample that it was trained on, as rows of shape (M, 1 + K, 2), or None.
+        validation: The links that early stopping chose it by, as rows of shape (L, 2), or None.
+    """
+
+    def __init__(
+        self,
+        names: Iterable[Name],
+        points: ArrayLike,
+        space: SpaceLike,
+        settings: Mapping[str, Any] | None = None,
+        *,
+        losses: ArrayLike = (),
+        sample: Integers | None = None,
+        validation: Integers | None = None,
+    ) -> None:
+        self.names, self.space = Names.of(names), Space(space)
+        self._points = checked_points(points, self.names, self.space)
+        self.settings = dict(settings or {})
+        self.losses: Floats = np.array(losses, dtype=np.float64)
+        self.sample, self.validation = sample, validation
+
+    @property
+    def points(self) -> Floats:
+        return self._points
+
+    def __getitem__(self, name: Name) -> Floats:
+        point: Floats = self.points[self.names.row(name)]
+        return point
+
+    def to_numpy(self, *, coordinates: str = "lorentz") -> Floats:
+        """A copy of the points, with hyperbolic factors in "lorentz" or "poincare" coordinates.
+
+        The Poincaré ball of curvature -c has radius 1/√c, as in geoopt.
+        """
+        if is_poincare(coordinates, self.space):
+            return to_poincare(self.points, self.names, self.space)
+        return self.points.copy()
+
+    def to_pandas(self, *, coordinates: str = "lorentz") -> "pd.DataFrame":
+        """`to_numpy` as a frame, indexed by name."""
+        import pandas as pd
+
+        points = self.to_numpy(coordinates=coordinates)
+        index = pd.Index(list(self.names), name="name", tupleize_cols=False)
+        return pd.DataFrame(points, index, column_titles(points.shape[1]))
+
+    def to_torch(self, *, coordinates: str = "lorentz") -> "torch.Tensor":
+        """`to_numpy` as a float64 tensor on the CPU."""
+        import torch
+
+        return torch.from_numpy(self.to_numpy(coordinates=coordinates))
+
+    def to_geoopt(self, *, coordinates: str = "lorentz") -> "torch.Tensor":
+        """`to_torch` as a `geoopt.ManifoldTensor`, whose manifold has this space's distances.
+
+        `geoopt.ManifoldParameter(tensor)` makes it trainable. A point too far out for geoopt's
+        own formulas gets a warning.
+        """
+        from hypembed.geometry.manifolds import manifold_tensor
+
+        return manifold_tensor(
+            self.to_torch(coordinates=coordinates),
+            self.space,
+            self.space.radii(self.points),
+            poincare=is_poincare(coordinates, self.space),
+        )
+
+    @cached_property
+    def _chart(self) -> Floats:
+        chart: Floats = self.space.to_chart(self.points)
+        return chart
+
+    @cached_property
+    def _table(self) -> "DistanceTable":
+        from hypembed.compiled.distances import DistanceTable
+
+        return DistanceTable(self.space, self._chart)
+
+    def dissimilarities_from(self, rows: Integers) -> Floats:
+        # Loading the kernel takes longer than NumPy needs for a small model's whole matrix.
+        if len(self) < _NODES_WORTH_COMPILING:
+            return self.space.measure_every_pair(self._chart[rows], self._chart)
+        return self._table.rows(rows)
+
+    def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
+        values: Floats = self.space.measure(self._chart[heads], self._chart[tails])
+        return values
+
+
+def nearest_in_row(distances: Floats, own: int, count: int) -> Integers:
+    """The `count` nearest rows other than `own`. Of equally near ones, the earlier comes first."""
+    last = min(count, len(distances) - 1)
+    close = np.flatnonzero(distances <= np.partition(distances, last)[last])
+    others: Integers = close[close != own]
+    return others[np.argsort(distances[others], kind="stable")[:count]]
+
+
+def checked_points(points: ArrayLike, names: Names, space: Space) -> Floats:
+    """A read-only copy of `points`, if they are a finite point of the space for each name."""
+    array = np.array(points, dtype=np.float64, order="C")
+    if array.shape != (len(names), space.width):
+        raise InputError(
+            f"{len(names):,} points in {space} need an array of shape "
+            f"{(len(names), space.width)}, not {array.shape}"
+        )
+    for row in np.flatnonzero(~np.isfinite(array).all(axis=1))[:1]:
+        raise InputError(f"the point of {names[row]!r} is NaN or infinite: give finite points")
+    for factor, columns in space.columns():
+        for row in np.flatnonzero(~factor.holds(array[:, columns]))[:1]:
+            raise InputError(
+                f"the point of {names[row]!r} does not lie on {factor}: give ambient coordinates, "
+                "which are unit vectors for S, and for H the hyperboloid's with time first"
+            )
+    array.flags.writeable = False
+    return array

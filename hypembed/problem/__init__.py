@@ -1,0 +1,1 @@
+"""The problem that training, evaluation and the bounds share: losses, and laws that draw pairs."""

@@ -1,0 +1,78 @@
+"""A probability law on ordered pairs of nodes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hypembed.graphs import Graph
+from hypembed.support.arrays import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class PairLaw:
+    """A sparse part plus a part of rank one, so that nothing needs V x V memory.
+
+    If `filtered`, an edge e has probability `on_edges[e]`, a self pair has none, and any other
+    pair (i, j) has `head_factors[i] * tail_weights[j]`. Otherwise that product holds for every
+    pair, and `on_edges` is zero.
+
+    The tail weights are whole numbers. A draw can then step over a head's neighbours exactly,
+    where rounding could land on one.
+    """
+
+    graph: Graph
+    on_edges: Floats
+    head_factors: Floats
+    tail_weights: Integers
+    filtered: bool = True
+
+    def probabilities(self, heads: ArrayLike, tails: ArrayLike) -> Floats:
+        """The probability of each pair of rows. `heads` and `tails` broadcast."""
+        first, second = np.broadcast_arrays(np.asarray(heads), np.asarray(tails))
+        product: Floats = self.head_factors[first] * self.tail_weights[second]
+        if not self.filtered:
+            return product
+        edges = self.graph.find_edges(first, second)
+        return np.where(edges >= 0, self.on_edges[edges], np.where(first == second, 0.0, product))
+
+    @cached_property
+    def open_weights(self) -> Integers:
+        """For each head, the total weight of the tails that the part of rank one may give it."""
+        if self.filtered:
+            return non_neighbor_weights(self.graph, self.tail_weights)
+        return np.full(self.graph.node_count, self.tail_weights.sum())
+
+    @cached_property
+    def head_marginal(self) -> Floats:
+        on_edges = np.bincount(self.graph.heads, self.on_edges, self.graph.node_count)
+        marginal: Floats = on_edges + self.head_factors * self.open_weights
+        return marginal
+
+    @cached_property
+    def tail_marginal(self) -> Floats:
+        graph = self.graph
+        open_factors = np.full(graph.node_count, self.head_factors.sum())
+        if self.filtered:
+            closed = np.bincount(graph.tails, self.head_factors[graph.heads], graph.node_count)
+            open_factors = np.maximum(open_factors - closed - self.head_factors, 0.0)
+        on_edges = np.bincount(graph.tails, self.on_edges, graph.node_count)
+        marginal: Floats = on_edges + open_factors * self.tail_weights
+        return marginal
+
+
+def non_neighbor_weights(graph: Graph, weights: Integers) -> Integers:
+    """For each node, the total weight of the other nodes that it has no edge to."""
+    running = np.concatenate([[0], np.cumsum(weights[graph.tails])])
+    total: Integers = weights.sum() - weights - np.diff(running[graph.offsets])
+    return total
+
+
+def whole_weights(weights: Floats) -> Integers:
+    """Whole numbers in these proportions, as finely as 64-bit sums over all heads allow."""
+    if np.all(weights == weights[0]):
+        return np.ones(len(weights), dtype=np.int64)
+    total = min(2**52, 2**61 // len(weights))
+    whole: Integers = np.ceil(weights * (total / weights.sum())).astype(np.int64)
+    return whole

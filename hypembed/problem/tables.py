@@ -1,0 +1,135 @@
+"""The look-up tables from which every engine draws pairs, and drawing from them in batches.
+
+No draw is ever rejected. To give head i a tail that is not its neighbour, the tails' weights are
+laid end to end, a position is drawn in the length that remains without the neighbours, and the
+position is moved past the neighbours that lie before it. That is one binary search in i's row,
+however dense the graph is.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from hypembed.problem.pairs import PairLaw
+from hypembed.support.arrays import Array, Floats, Integers, namespace
+
+Uniform: TypeAlias = Callable[[tuple[int, ...]], Array]
+"""Gives float64 numbers in [0, 1) of a shape."""
+
+
+class PairTable(NamedTuple):
+    """A `PairLaw` as running sums, in NumPy arrays or in torch tensors."""
+
+    edge_share: float  # the probability of the sparse part
+    even_edges: bool  # whether all edges are equally likely, so that no search is needed
+    even_tails: bool  # likewise for tails
+    edge_heads: Array
+    edge_tails: Array
+    edge_ends: Array  # the running share of each edge in the sparse part
+    head_ends: Array  # the running share of each head in the part of rank one
+    tail_ends: Array  # the running weight of each tail
+    open_weights: Array  # for each head, the weight of the tails that it may take
+    skip_offsets: Array  # where each head's row of excluded tails starts
+    skip_keys: Array  # for each excluded tail: the open weight before it, plus head x total weight
+    skipped: Array  # the running weight of the excluded tails, over all rows, from zero
+
+
+def pair_table(law: PairLaw) -> PairTable:
+    off_edges = law.head_factors * law.open_weights
+    on_edges, tail_ends = law.on_edges.sum(), np.cumsum(law.tail_weights)
+    heads, tails = _excluded_pairs(law) if off_edges.any() else (np.zeros(0, int),) * 2
+    offsets = np.searchsorted(heads, np.arange(law.graph.node_count + 1))
+    skipped = np.concatenate([[0], np.cumsum(law.tail_weights[tails])])
+    open_before = tail_ends[tails] - (skipped[1:] - skipped[offsets[heads]])
+    return PairTable(
+        edge_share=float(on_edges / (on_edges + off_edges.sum())),
+        even_edges=bool(np.all(law.on_edges == law.on_edges[0])),
+        even_tails=bool(np.all(law.tail_weights == 1)),
+        edge_heads=law.graph.heads,
+        edge_tails=law.graph.tails,
+        edge_ends=_running_shares(law.on_edges),
+        head_ends=_running_shares(off_edges),
+        tail_ends=tail_ends,
+        open_weights=law.open_weights,
+        skip_offsets=offsets,
+        skip_keys=heads * tail_ends[-1] + open_before,
+        skipped=skipped,
+    )
+
+
+def _excluded_pairs(law: PairLaw) -> tuple[Integers, Integers]:
+    """The edges and the self pairs, in order, if the law's part of rank one omits them."""
+    graph, count = law.graph, law.graph.node_count
+    if not law.filtered:
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    edges = graph.heads.astype(np.int64) * count + graph.tails
+    return np.divmod(np.sort(np.concatenate([edges, np.arange(count) * (count + 1)])), count)
+
+
+def _running_shares(masses: Floats) -> Floats:
+    """Running sums that end at exactly 1, so that a number below 1 never finds a zero mass."""
+    if not masses.any():
+        return np.ones(1)
+    running = np.cumsum(masses)
+    shares: Floats = running / running[-1]
+    return shares
+
+
+def draw_tuples(
+    positive: PairTable,
+    negative: PairTable,
+    keeps_head: bool,
+    shape: tuple[int, int],
+    uniform: Uniform,
+) -> tuple[Array, Array, Array, Array]:
+    """Draw M tuples of K negatives: the positives' heads and tails, then the negatives'.
+
+    The shapes are (M, 1), (M, 1), (M, 1) or (M, K), and (M, K). No shape and no branch depends on
+    a drawn value, so on a GPU the host never waits.
+    """
+    heads, tails = _draw_pairs(positive, (shape[0], 1), uniform)
+    if not keeps_head:
+        return heads, tails, *_draw_pairs(negative, shape, uniform)
+    borrowed = _locate(negative.head_ends, uniform((shape[0], 1)))
+    kept = namespace(heads).where(negative.open_weights[heads] > 0, heads, borrowed)
+    return heads, tails, kept, _draw_tails(negative, kept, uniform(shape))
+
+
+def _draw_pairs(table: PairTable, shape: tuple[int, int], uniform: Uniform) -> tuple[Array, Array]:
+    if table.edge_share == 0:
+        return _draw_non_edges(table, shape, uniform)
+    xp, fractions = namespace(table.edge_ends), uniform(shape)
+    if table.even_edges:
+        edges = xp.asarray(fractions * len(table.edge_tails), dtype=xp.int64)
+    else:
+        edges = _locate(table.edge_ends, fractions)
+    heads, tails = table.edge_heads[edges], table.edge_tails[edges]
+    if table.edge_share == 1:
+        return heads, tails
+    other_heads, other_tails = _draw_non_edges(table, shape, uniform)
+    is_edge = uniform(shape) < table.edge_share
+    return xp.where(is_edge, heads, other_heads), xp.where(is_edge, tails, other_tails)
+
+
+def _draw_non_edges(
+    table: PairTable, shape: tuple[int, int], uniform: Uniform
+) -> tuple[Array, Array]:
+    heads = _locate(table.head_ends, uniform(shape))
+    return heads, _draw_tails(table, heads, uniform(shape))
+
+
+def _draw_tails(table: PairTable, heads: Array, fractions: Array) -> Array:
+    xp = namespace(fractions)
+    position = xp.asarray(fractions * table.open_weights[heads], dtype=xp.int64)
+    row_start = xp.asarray(heads, dtype=xp.int64) * table.tail_ends[-1:]
+    passed = _locate(table.skip_keys, row_start + position)
+    first = table.skip_offsets[heads]
+    if table.even_tails:
+        return position + (passed - first)
+    return _locate(table.tail_ends, position + (table.skipped[passed] - table.skipped[first]))
+
+
+def _locate(ends: Array, values: Array) -> Array:
+    """How many of the rising `ends` are at most each value."""
+    return namespace(values).searchsorted(ends, values, side="right")

@@ -1,0 +1,196 @@
+"""Writing a model's coordinates for other programs."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+import numpy as np
+
+from hypembed.geometry import Space
+from hypembed.geometry.coordinates import column_titles, has_ball, is_poincare
+from hypembed.models.embedding import Embedding
+from hypembed.storage.saving import Model, check_is_model
+from hypembed.storage.vector_formats import format_of, kept_as_text
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import InputError, warn
+from hypembed.support.files import PathLike, replacing
+from hypembed.support.machine import check_memory
+from hypembed.support.names import Names
+from hypembed.support.progress import progress_bar
+from hypembed.trees.embedding import TreeEmbedding
+from hypembed.trees.precise import digits_needed, on_disk, precise_points
+
+_FORMATS = ("tsv", "csv", "npz", "npy", "word2vec")
+_KEEPING_EVERY_DIGIT = ("tsv", "csv")
+_UNHELD_NAMES = {
+    "tsv": (re.compile(r"[\t\r\n]"), "the tab or line break in"),
+    "word2vec": (re.compile(r"\s|^$"), "an empty name or one with white space, such as"),
+    "npz": (re.compile(r"\0\Z"), "the null character that ends"),
+}
+_NOT_UNICODE = re.compile(r"[\ud800-\udfff]")
+
+
+class _Table(NamedTuple):
+    """Each of the `length` rows has the fields that are names, and then those that are numbers."""
+
+    titles: list[str]
+    length: int
+    rows: Iterator[tuple[list[str], list[str]]]
+
+
+def export(
+    model: Model,
+    path: PathLike,
+    *,
+    format: str | None = None,
+    coordinates: str | None = None,
+    relative: bool = False,
+) -> None:
+    """Write a model's names and coordinates, with every digit.
+
+    Args:
+        model: Only "tsv" and "csv" hold a tree that float64 cannot, and in them its rows run
+            from the root down.
+        path: The file, which is either written whole or left as it was.
+        format: By default, the suffix. "tsv" is for programs: no header, and each name as it is.
+            "csv" is for spreadsheets: a header, and an apostrophe before any name that would not
+            stay text. "npz" holds the arrays `names` and `points`, and "npy" the points alone.
+            "word2vec" is the text that gensim reads.
+        coordinates: Of hyperbolic factors: "lorentz", or "poincare", which is word2vec's default.
+        relative: In place of a tree's coordinates, write each node's parent, and its edge's
+            embedded length and angle.
+    """
+    check_is_model("export", model)
+    format = format_of(path, format, _FORMATS)
+    if format is None:
+        raise InputError(
+            f"cannot tell a format from {path}: end it in .tsv, .csv, .npz or .npy, "
+            "or name the format, as with --format word2vec"
+        )
+    if relative:
+        _check_relative(model, format, coordinates)
+    if coordinates is None:
+        for_gensim = format == "word2vec" and has_ball(model.space)
+        coordinates = "poincare" if for_gensim else "lorentz"
+    poincare = is_poincare(coordinates, model.space)
+    if format != "npy":
+        _check_names(model.names, format)
+    with replacing(path) as temporary:
+        if isinstance(model, TreeEmbedding) and format in _KEEPING_EVERY_DIGIT:
+            table = _relative_table(model) if relative else _precise_table(model, poincare)
+            _write_text(temporary, format, table)
+        else:
+            floats = model if isinstance(model, Embedding) else model.to_embedding()
+            _write_floats(temporary, format, floats.names, floats.to_numpy(coordinates=coordinates))
+    if format == "word2vec" and poincare:
+        _warn_if_not_gensims_ball(model.space)
+
+
+def _check_relative(model: Model, format: str, coordinates: str | None) -> None:
+    if not isinstance(model, TreeEmbedding):
+        raise InputError("only a tree embedding has a relative form: drop that option")
+    if coordinates is not None:
+        raise InputError("the relative form has no coordinates: ask for one or the other")
+    if format not in _KEEPING_EVERY_DIGIT:
+        raise InputError(f"the {format} format has no place for parents: export a .tsv or .csv")
+
+
+def _check_names(names: Names, format: str) -> None:
+    seen = set()
+    unheld, what = _UNHELD_NAMES.get(format, (None, ""))
+    for text in map(str, names):
+        if text in seen:
+            raise InputError(f"two nodes would both be written as {text!r}: rename one")
+        if _NOT_UNICODE.search(text):
+            raise InputError(f"the name {text!r} is not valid Unicode: rename that node")
+        if unheld and unheld.search(text):
+            raise InputError(
+                f"the {format} format cannot hold {what} {text!r}: rename it, or export a .csv"
+            )
+        seen.add(text)
+
+
+def _warn_if_not_gensims_ball(space: Space) -> None:
+    if len(space.factors) > 1 or space.factors[0].scale != 1:
+        warn(
+            f"gensim takes these vectors for one ball of curvature -1, so its distances will not "
+            f"be those of {space}: measure with hypembed or geoopt"
+        )
+
+
+def _write_floats(path: Path, format: str, names: Names, points: Floats) -> None:
+    if format in _TEXT_WRITERS:
+        rows = (
+            ([str(name)], list(map(repr, point.tolist())))
+            for name, point in zip(names, points, strict=True)
+        )
+        _write_text(path, format, _Table(column_titles(points.shape[1]), len(names), rows))
+        return
+    with path.open("wb") as file:
+        if format == "npy":
+            np.save(file, points)
+        else:
+            texts = list(map(str, names))
+            # NumPy pads every name to the longest, at four bytes a character.
+            check_memory(4 * len(texts) * max(map(len, texts), default=0), "export a .tsv")
+            np.savez(file, names=np.array(texts, dtype=str), points=points)
+
+
+def _precise_table(model: TreeEmbedding, poincare: bool) -> _Table:
+    model.check_exportable()
+    style = f".{digits_needed(model.bits) - 1}e"
+    rows = (
+        (
+            [str(model.names[row])],
+            [format(value, style) for value in (on_disk(point) if poincare else point)],
+        )
+        for row, point in precise_points(model.tree, model.scale)
+    )
+    return _Table(column_titles(2 if poincare else 3), len(model), rows)
+
+
+def _relative_table(model: TreeEmbedding) -> _Table:
+    tree = model.tree
+
+    def fields(row: int) -> tuple[list[str], list[str]]:
+        parent = "" if row == tree.root else str(tree.names[tree.parents[row]])
+        numbers = model.scale * tree.lengths[row], tree.angles[row]
+        return [str(tree.names[row]), parent], [repr(float(number)) for number in numbers]
+
+    return _Table(["parent", "length", "angle"], len(model), map(fields, tree.order))
+
+
+def _write_text(path: Path, format: str, table: _Table) -> None:
+    # Without a byte-order mark, Excel does not take a file for UTF-8.
+    encoding = "utf-8-sig" if format == "csv" else "utf-8"
+    with (
+        path.open("w", encoding=encoding, newline="") as file,
+        progress_bar("exporting", table.length, None) as advance,
+    ):
+        write_row = _TEXT_WRITERS[format](file, table)
+        for names, numbers in table.rows:
+            write_row(names, numbers)
+            advance(1)
+
+
+_WriteRow = Callable[[list[str], list[str]], object]
+
+
+def _begin_tsv(file: TextIO, table: _Table) -> _WriteRow:
+    return lambda names, numbers: file.write("\t".join(names + numbers) + "\n")
+
+
+def _begin_csv(file: TextIO, table: _Table) -> _WriteRow:
+    writer = csv.writer(file)
+    writer.writerow(["name", *table.titles])
+    return lambda names, numbers: writer.writerow([*map(kept_as_text, names), *numbers])
+
+
+def _begin_word2vec(file: TextIO, table: _Table) -> _WriteRow:
+    file.write(f"{table.length} {len(table.titles)}\n")
+    return lambda names, numbers: file.write(" ".join(names + numbers) + "\n")
+
+
+_TEXT_WRITERS = {"tsv": _begin_tsv, "csv": _begin_csv, "word2vec": _begin_word2vec}

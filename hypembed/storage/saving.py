@@ -1,0 +1,185 @@
+"""Saving and loading models. docs/models.md describes the format."""
+
+import json
+import math
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from hypembed.geometry import Factor, Space
+from hypembed.geometry.notation import GEOMETRIES
+from hypembed.models.embedding import Embedding
+from hypembed.support.archives import read_arrays
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError
+from hypembed.support.files import PathLike, check_outputs, replacing
+from hypembed.support.names import Name, Names
+from hypembed.trees.embedding import TreeEmbedding
+from hypembed.trees.rooted import RootedTree
+
+Model: TypeAlias = Embedding | TreeEmbedding
+
+FORMAT_VERSION = 1
+DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
+_TREE_ARRAYS = ("parents", "lengths", "slots")
+
+
+def check_model_path(path: PathLike | None, *, inputs: Iterable[PathLike | None] = ()) -> None:
+    """Refuse a path that a model cannot or should not go to, before any work is spent on it."""
+    if path is None:
+        return
+    check_outputs([path], inputs=inputs)
+    if Path(path).suffix.lower() in (".tsv", ".csv"):
+        raise InputError(f"this saves a model, not a table: name an .npz, and export it to {path}")
+
+
+def check_is_model(function: str, model: object) -> None:
+    if not isinstance(model, Embedding | TreeEmbedding):
+        raise InputError(f"{function} takes a model and then a path, not a {type(model).__name__}")
+
+
+def save(model: Model, path: PathLike) -> None:
+    """Write a model to exactly `path`, as a NumPy archive that is either whole or absent."""
+    check_is_model("save", model)
+    check_model_path(path)
+    fields, arrays = _contents(model)
+    names = [_checked_name(name) for name in model.names]
+    write_file(path, {**fields, "settings": model.settings, "names": names}, arrays)
+
+
+def save_or_rescue(model: Model, path: PathLike) -> None:
+    """`save` a model that took long to make. If that fails, the error says where it went."""
+    try:
+        save(model, path)
+    except InputError as error:
+        try:
+            spare = Path(tempfile.mkdtemp(prefix="hypembed-"), Path(path).name)
+            save(model, spare)
+        except (InputError, OSError):
+            raise error from None
+        raise InputError(f"{error}. The model is in {spare} instead: move it from there") from None
+
+
+def write_file(path: PathLike, fields: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    """Write an archive of any kind, with these fields in its header."""
+    text = header_text({"format": "hypembed", "version": FORMAT_VERSION, **fields})
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, header=np.frombuffer(text.encode(), dtype=np.uint8), **arrays)
+
+
+def header_text(fields: Mapping[str, Any]) -> str:
+    try:
+        return json.dumps(fields, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cannot save the settings ({error}): keep them to plain JSON") from None
+
+
+def read_file(path: PathLike) -> tuple[dict[str, Any], dict[str, Any]]:
+    """An archive's header and its other arrays. One that is not ours raises one of `DAMAGE`."""
+    with open(path, "rb") as file:
+        arrays = read_arrays(file)
+    header = json.loads(arrays.pop("header").tobytes())
+    if header["format"] != "hypembed":
+        raise ValueError
+    if header["version"] > FORMAT_VERSION:
+        raise InputError(
+            f"its format version is {header['version']}, and this hypembed reads up to "
+            f"{FORMAT_VERSION}: upgrade hypembed"
+        )
+    return header, arrays
+
+
+def load(path: PathLike) -> Model:
+    """Read a model that `save` wrote. Nothing in the file is ever executed."""
+    try:
+        return _model(*read_file(path))
+    except InputError as error:
+        raise InputError(f"cannot load {path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"cannot load {path} ({error.strerror}): check the path") from None
+    except DAMAGE:
+        raise InputError(
+            f"{path} is not a whole hypembed model: name a file that --out or `save` wrote. "
+            "`import` reads exported vectors"
+        ) from None
+
+
+def _contents(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The header's fields and the arrays that depend on the kind of model."""
+    if isinstance(model, TreeEmbedding):
+        fields = {"kind": "tree", "scale": model.scale, "threshold": model.threshold}
+        return fields, {name: getattr(model.tree, name) for name in _TREE_ARRAYS}
+    # A zip's directory has no checksum, and damage to it can hide the last entries. So the
+    # entries that would not be missed do not come last.
+    optional = {"sample": model.sample, "validation": model.validation}
+    arrays: dict[str, Any] = {name: rows for name, rows in optional.items() if rows is not None}
+    arrays |= {"points": model.points, "losses": model.losses}
+    space = [_factor_record(factor) for factor in model.space.factors]
+    return {"kind": "points", "space": space}, arrays
+
+
+def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model:
+    if header["kind"] == "checkpoint":
+        raise InputError("it is a checkpoint, not a model: run the training again to finish it")
+    if not (isinstance(header["names"], list) and isinstance(header["settings"], dict)):
+        raise ValueError
+    names = Names.of(map(_restored_name, header["names"]))
+    if header["kind"] == "tree":
+        tree = RootedTree.checked(names, *(archive[name] for name in _TREE_ARRAYS))
+        return TreeEmbedding(tree, header["scale"], header["threshold"], header["settings"])
+    if header["kind"] != "points":
+        raise InputError(f"it holds an unknown kind of model, {header['kind']!r}: upgrade hypembed")
+    points, losses = archive["points"], archive["losses"]
+    if points.dtype.kind != "f" or losses.dtype.kind != "f" or losses.ndim != 1:
+        raise ValueError
+    sample = _checked_pairs(archive.get("sample"), 3, len(names))
+    validation = _checked_pairs(archive.get("validation"), 2, len(names))
+    space = Space([_restored_factor(**record) for record in header["space"]])
+    return Embedding(
+        names,
+        points,
+        space,
+        header["settings"],
+        losses=losses,
+        sample=sample,
+        validation=validation,
+    )
+
+
+def _checked_pairs(pairs: Integers | None, axes: int, nodes: int) -> Integers | None:
+    if pairs is not None:
+        shaped = pairs.dtype.kind in "iu" and pairs.ndim == axes and pairs.shape[-1] == 2
+        if not (shaped and pairs.min() >= 0 and pairs.max() < nodes):
+            raise ValueError
+    return pairs
+
+
+def _factor_record(factor: Factor) -> dict[str, Any]:
+    return {"geometry": factor.letter, **asdict(factor)}
+
+
+def _restored_factor(geometry: str, dimension: int, scale: float, radius: float) -> Factor:
+    if geometry not in GEOMETRIES:
+        raise InputError(f"it holds an unknown geometry, {geometry!r}: upgrade hypembed")
+    return GEOMETRIES[geometry](dimension, scale=scale, radius=radius)
+
+
+def _checked_name(name: Name) -> Name:
+    if isinstance(name, tuple):
+        return tuple(map(_checked_name, name))
+    if isinstance(name, np.generic):
+        return _checked_name(name.item())
+    if isinstance(name, str | int) or (isinstance(name, float) and math.isfinite(name)):
+        return name
+    raise InputError(
+        f"cannot save the node name {name!r}: rename the nodes to text, numbers or tuples of them"
+    )
+
+
+def _restored_name(name: Any) -> Name:
+    """JSON turns a tuple into a list, and a list cannot be a name."""
+    return tuple(map(_restored_name, name)) if isinstance(name, list) else name

@@ -1,0 +1,1 @@
+"""Plumbing that every part uses: errors, files, progress, the machine. It knows no geometry."""

@@ -1,0 +1,22 @@
+"""Choosing a torch device. Importing this loads torch."""
+
+import torch
+
+from hypembed.support.errors import InputError
+
+
+def checked_device(name: str) -> torch.device:
+    """The named device, if this machine has it and it computes in float64."""
+    remedy = "use the CPU (--device cpu)"
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        raise InputError(f"unknown device {name!r}: write cpu, cuda or cuda:1, say") from None
+    if device.type == "cuda" and not torch.cuda.is_available():
+        raise InputError(f"torch finds no GPU: install a CUDA build and a driver, or {remedy}")
+    try:
+        torch.zeros(1, dtype=torch.float64, device=device)
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).partition("\n")[0].partition(". ")[0]
+        raise InputError(f"cannot compute in float64 on {name} ({cause}): {remedy}") from None
+    return device

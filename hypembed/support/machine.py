@@ -1,0 +1,94 @@
+"""What this machine has: cores and memory."""
+
+import math
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from hypembed.support.errors import InputError, check_count
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+_MOST_THREADS = 1024
+_cancelled: ContextVar[threading.Event] = ContextVar("cancelled")
+
+
+def check_threads(threads: int | None) -> int:
+    """Return `threads`, or by default the number of cores that this process may use."""
+    if threads is not None:
+        return check_count("threads", threads, most=_MOST_THREADS)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_on_threads(
+    function: Callable[[Task], Outcome], tasks: Iterable[Task], threads: int | None
+) -> Iterator[Outcome]:
+    """`map`, in order. An error or Ctrl-C drops the tasks that have not begun.
+
+    Those that have are waited for, so a long one should call `stop_if_cancelled` now and then.
+    """
+    count = check_threads(threads)
+    if count == 1:
+        yield from map(function, tasks)
+        return
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(count, initializer=_cancelled.set, initargs=(cancelled,))
+    try:
+        yield from pool.map(function, tasks)
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def stop_if_cancelled() -> None:
+    """End a task of `map_on_threads` whose result is no longer wanted."""
+    cancelled = _cancelled.get(None)
+    if cancelled is not None and cancelled.is_set():
+        raise CancelledError
+
+
+def check_memory(needed_bytes: int, remedy: str) -> None:
+    """Refuse more than the machine or this process's control group has, on systems that tell."""
+    if not hasattr(os, "sysconf"):
+        return
+    whole, allowed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), _own_limit()
+    if needed_bytes > min(whole, allowed):
+        holder = "the machine has" if whole <= allowed else "this container or job may use"
+        raise InputError(
+            f"this needs about {needed_bytes / 1e9:,.3g} GB of memory, "
+            f"and {holder} {min(whole, allowed) / 1e9:,.3g} GB: {remedy}"
+        )
+
+
+@cache
+def _own_limit() -> float:
+    return control_group_limit(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))
+
+
+def control_group_limit(membership: Path, mount: Path) -> float:
+    """The least memory limit, in bytes, on a process's Linux control group and those above it."""
+    limits = [math.inf]
+    for line in _kernel_text(membership).splitlines():
+        _, controllers, name = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        # Version 2 has one hierarchy for all controllers, and version 1 has one for each.
+        file = "memory.limit_in_bytes" if controllers else "memory.max"
+        group = Path(name.lstrip("/"))
+        # A container may see its own group at the root, whatever its name says.
+        texts = (_kernel_text(mount / controllers / one / file) for one in (group, *group.parents))
+        limits += [int(text) for text in texts if text.isdecimal()]
+    return min(limits)
+
+
+def _kernel_text(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes()).strip()
+    except OSError:
+        return ""

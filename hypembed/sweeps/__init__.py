@@ -1,0 +1,1 @@
+"""Many independent runs, on local processes or a cluster, stored so that they can resume."""

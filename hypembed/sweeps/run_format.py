@@ -1,0 +1,119 @@
+"""Plain values as JSON and arrays, and a finished run as bytes.
+
+A run travels from its worker in the bytes that a store keeps, so a computed outcome and a stored
+one cannot differ. docs/sweeps.md describes the format.
+"""
+
+import hashlib
+import io
+import json
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hypembed.support.archives import read_arrays
+from hypembed.support.errors import InputError
+
+FORMAT_VERSION = 1
+_FORMAT = "hypembed run"
+
+
+class Run(NamedTuple):
+    """What a function returned, and the messages of the warnings that it raised."""
+
+    outcome: Any
+    warnings: list[str]
+
+
+class DamagedRunError(Exception):
+    """These bytes are not a whole run."""
+
+
+def encode_run(run: Run) -> bytes:
+    arrays: dict[str, Any] = {}
+    header = {
+        "format": _FORMAT,
+        "version": FORMAT_VERSION,
+        "outcome": _flattened(run.outcome, arrays, "a run's outcome"),
+        "warnings": run.warnings,
+    }
+    file = io.BytesIO()
+    np.savez(file, header=np.frombuffer(json.dumps(header).encode(), dtype=np.uint8), **arrays)
+    return file.getvalue()
+
+
+def decode_run(content: bytes) -> Run:
+    """Read what `encode_run` wrote. Nothing in it is ever executed."""
+    try:
+        arrays = read_arrays(io.BytesIO(content))
+        return _read({name: array.copy("K") for name, array in arrays.items()})
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise DamagedRunError from error
+
+
+def digest(value: Any, what: str) -> str:
+    """A digest of a plain value's content. Types and order count: 1 is not 1.0, nor True."""
+    arrays: dict[str, Any] = {}
+    flat = _flattened(value, arrays, what)
+    layouts = [(array.dtype.descr, array.shape) for array in arrays.values()]
+    hashed = hashlib.sha256(json.dumps([flat, layouts]).encode())
+    for array in arrays.values():
+        hashed.update(array.tobytes())
+    return hashed.hexdigest()
+
+
+def _read(archive: Mapping[str, Any]) -> Run:
+    header = json.loads(archive["header"].tobytes())
+    if header["format"] != _FORMAT:
+        raise DamagedRunError
+    if header["version"] > FORMAT_VERSION:
+        raise InputError(
+            f"its format version is {header['version']}, and this hypembed reads up to "
+            f"{FORMAT_VERSION}: upgrade hypembed, or name another store"
+        )
+    return Run(_restored(header["outcome"], archive), header["warnings"])
+
+
+def _flattened(value: Any, arrays: dict[str, Any], what: str) -> Any:
+    """`value` as strict JSON, in which an object of one key stands for what JSON lacks."""
+    kind = type(value)
+    if kind is float and not math.isfinite(value):
+        return {"float": repr(value)}
+    if value is None or kind in (bool, int, float, str):
+        return value
+    if kind in (list, tuple):
+        items = [_flattened(item, arrays, what) for item in value]
+        return items if kind is list else {"tuple": items}
+    if isinstance(value, dict):
+        return {"dict": [_flattened(list(pair), arrays, what) for pair in value.items()]}
+    if (kind in (np.ndarray, np.memmap) or isinstance(value, np.generic)) and (
+        not value.dtype.hasobject
+    ):
+        name = f"array{len(arrays)}"
+        arrays[name] = np.asarray(value)
+        return {"scalar" if isinstance(value, np.generic) else "array": name}
+    found = "an array of objects" if kind is np.ndarray else f"a value of type {kind.__name__}"
+    raise InputError(
+        f"{what} holds {found}: keep to dicts, lists, tuples, text, numbers, None and NumPy arrays"
+    )
+
+
+def _restored(flat: Any, arrays: Mapping[str, Any]) -> Any:
+    match flat:
+        case list():
+            return [_restored(item, arrays) for item in flat]
+        case {"tuple": items}:
+            return tuple(_restored(items, arrays))
+        case {"dict": pairs}:
+            return dict(_restored(pairs, arrays))
+        case {"float": text}:
+            return float(text)
+        case {"array": name}:
+            return arrays[name]
+        case {"scalar": name}:
+            return arrays[name][()]
+    return flat
