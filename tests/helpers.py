@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 
 import hypembed as he
-from hypembed.training.engine import Sample, Stretch
+from hypembed.problem.samplers import Sample
+from hypembed.training.engine import Stretch
 from hypembed.training.jobs import engine_class
 from hypembed.training.options import resolve_training
 

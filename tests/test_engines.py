@@ -8,11 +8,11 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
+from hypembed.nn.steps import STEPS
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import hypembed as he
-from hypembed.nn.steps import STEPS
 from hypembed.training import torch_engine
 from hypembed.training.torch_pairs import PAIRS
 from tests.helpers import (

@@ -10,6 +10,7 @@ from hypembed.bounds.numerics import from_log
 from hypembed.bounds.setting import Setting
 from hypembed.bounds.theorem import Bound, NotApplicableError, Theorem, deviation
 from hypembed.geometry import Factor, InnerProduct
+from hypembed.geometry.factor import Gram
 from hypembed.problem.losses import MarginRanking, SeparableLoss, Softmax
 
 
@@ -106,7 +107,7 @@ class Bernstein(Theorem):
         nu, size, norm = (
             setting.statistics.nu(factor),
             setting.statistics.nodes,
-            factor.pair_matrix_norm,
+            (factor.gram or Gram()).norm,
         )
         if count and isinstance(factor, InnerProduct) and setting.law.name == "skipgram":
             # A self pair's matrix has norm 1 and a trace, so the zero Gram matrix needs a row too.

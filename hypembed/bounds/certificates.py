@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from hypembed.bounds.kl import kl_inverse
-from hypembed.bounds.model_witness import occupied
 from hypembed.bounds.numerics import rounded_up
-from hypembed.bounds.recorded import problem_of
-from hypembed.bounds.setting import check_tuple_loss, dissimilarity_range
+from hypembed.bounds.setting import check_has_labels
 from hypembed.evaluation.risk import total_loss
-from hypembed.geometry import Space
 from hypembed.graphs import GraphLike
-from hypembed.models.embedding import Embedding, Placement
-from hypembed.problem.problem import Problem
+from hypembed.models.embedding import Embedding
+from hypembed.models.provenance import check_is_scorer, task_of
+from hypembed.models.scorer import Scorer
+from hypembed.problem.problem import Task
 from hypembed.support.errors import InputError, check_choice, check_count, check_fraction
 from hypembed.support.progress import progress_bar
 from hypembed.support.results import Result
@@ -26,8 +25,6 @@ MOST_TUPLES = 1_000_000_000
 
 _DEFAULT_TUPLES = 100_000
 _BITS_TRIED = (4, 6, 8, 10, 12, 16, 20, 24)
-# Far out in hyperbolic space, a distance in float64 may pass the two radii by this share.
-_RADIUS_ROUNDING = 1e-5
 _COORDINATES_AT_A_TIME = 2_000_000
 # `fit` draws from a seed's first few children, and `Problem.draw` from the seed itself.
 _HOLDOUT_STREAM = (0x686F6C64, 0x6F7574)
@@ -54,15 +51,15 @@ class Certificate(Result):
     vacuous: bool
     guarantee: str
     terms: dict[str, Any]
-    model: Placement = field(repr=False)
+    model: Scorer = field(repr=False)
 
     def as_dict(self) -> dict[str, Any]:
         return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "model"}
 
 
 def certify(
-    model: Placement,
-    graph: GraphLike | Problem,
+    model: Scorer,
+    graph: GraphLike | Task,
     *,
     kind: str = "holdout",
     delta: float = 0.05,
@@ -93,8 +90,9 @@ def certify(
         raise InputError(
             "tuples belong to the holdout kind and bits to the training kind: drop one"
         )
-    problem = graph if isinstance(graph, Problem) else problem_of(model, graph)
-    check_tuple_loss(problem.loss)
+    check_is_scorer(model)
+    problem = graph if isinstance(graph, Task) else task_of(model, graph)
+    check_has_labels(problem.law)
     if problem.graph.names != model.names:
         raise InputError("the problem's nodes differ from the model's: give the graph it embeds")
     if kind == "training":
@@ -103,8 +101,7 @@ def certify(
     stream = np.random.SeedSequence(check_count("seed", seed, least=0), spawn_key=_HOLDOUT_STREAM)
     generator, step, total = np.random.default_rng(stream), _tuples_at_a_time(model, problem), 0.0
     # The model is fixed before these draws, so its own reach may set the loss's range.
-    reach = [factor.radius * (1 + _RADIUS_ROUNDING) for factor in occupied(model).factors]
-    extremes = _extremes(Space(model.space, reach), problem)
+    extremes = _extremes(model.seen_by(problem.loss).score_range, problem)
     with progress_bar("hold-out", count, progress) as advance:
         for start in range(0, count, step):
             sample = problem.draw(min(step, count - start), generator)
@@ -114,7 +111,7 @@ def certify(
 
 
 def _from_training(
-    model: Placement, problem: Problem, bits: int | None, delta: float, log_odds: float
+    model: Scorer, problem: Task, bits: int | None, delta: float, log_odds: float
 ) -> Certificate:
     """A union bound over every embedding whose tangent coordinates lie on a grid."""
     if not isinstance(model, Embedding) or model.sample is None:
@@ -122,7 +119,8 @@ def _from_training(
             "the model was not trained on a fixed sample: train with samples=M, or use a hold-out"
         )
     _check_fixed_in_advance(model, problem)
-    sample, extremes = model.sample, _extremes(model.space, problem)
+    sample = model.sample
+    extremes = _extremes(model.space.score_range(squared=problem.loss.squared), problem)
     choices = _BITS_TRIED if bits is None else (check_count("bits", bits, most=48),)
 
     def certify_at(depth: int) -> Certificate:
@@ -138,25 +136,25 @@ def _from_training(
     return min(map(certify_at, choices), key=lambda certificate: certificate.risk_bound)
 
 
-def _check_fixed_in_advance(model: Embedding, problem: Problem) -> None:
-    if model.settings.get("samples_supplied", True):
+def _check_fixed_in_advance(model: Embedding, problem: Task) -> None:
+    record, own = model.record, model.record.objective
+    if own is None or own.samples_supplied:
         raise InputError(
             "the model's sample was supplied, so it is not known to be independent draws from the "
             "law: use a hold-out"
         )
-    if model.settings.get("learn_curvature"):
+    if record.training and record.training.learn_curvature:
         raise InputError(
             "the model's curvature was learnt from the sample, so its grid was not fixed in "
             "advance: use a hold-out"
         )
-    if model.settings.get("held_out"):
+    if record.early_stop and record.early_stop.held_out:
         raise InputError(
             "edges were held out for early stopping, so the model's sample did not come from this "
             "graph's law: use a hold-out"
         )
-    posed = problem.settings()
-    law = ("law", "noise", "power", "negatives", "graph_fingerprint")
-    if any(posed[key] != model.settings.get(key) for key in law):
+    trained_on = record.graph and record.graph.graph_fingerprint
+    if (own.law, trained_on) != (problem.law, problem.graph.fingerprint):
         raise InputError("the training sample came from another law: keep the model's own")
 
 
@@ -171,33 +169,34 @@ def quantised(model: Embedding, bits: int) -> Embedding:
     )
 
 
-def _tuples_at_a_time(model: Placement, problem: Problem) -> int:
-    return max(1, _COORDINATES_AT_A_TIME // ((1 + problem.law.negatives) * model.space.width))
+def _tuples_at_a_time(model: Scorer, problem: Task) -> int:
+    return max(1, _COORDINATES_AT_A_TIME // ((1 + problem.law.negatives) * model.width))
 
 
-def _extremes(space: Space, problem: Problem) -> tuple[float, float]:
-    loss = problem.loss
-    lowest, highest = loss.extremes(*dissimilarity_range(space, loss), problem.law.negatives)
+def _extremes(scores: tuple[float, float], problem: Task) -> tuple[float, float]:
+    if not math.isfinite(scores[1] - scores[0]):
+        raise InputError("the model states no range for its scores, and this certificate needs one")
+    lowest, highest = problem.loss.extremes(*scores, problem.law.negatives)
     if not math.isfinite(highest - lowest):
         raise InputError("the loss states no range: subclass `Loss`, or certify by a built-in one")
     return lowest, highest
 
 
-def _scoring(model: Placement, problem: Problem) -> str:
+def _scoring(model: Scorer, problem: Task) -> str:
     """The options that a risk depends on, many of which come unseen from the model."""
-    law, settings = problem.law, problem.settings()
+    law, settings = problem.law, problem.objective.settings()
     parts = [f"{law.name} law"]
     for key in ("power", "noise", "negatives", "threshold", "margin"):
         if settings.get(key) is not None:
             parts.append(f"{key} {settings[key]:g}")
-    if model.space.has_distance:
+    if model.metric:
         parts.append("squared distance" if problem.loss.squared else "plain distance")
     return ", ".join(parts)
 
 
 def _certificate(
-    model: Placement,
-    problem: Problem,
+    model: Scorer,
+    problem: Task,
     kind: str,
     mean: float,
     count: int,

@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from hypembed.bounds.certificates import Certificate
 from hypembed.bounds.hypergeometric import holdout_bound
-from hypembed.bounds.recorded import training_graph
-from hypembed.evaluation.blocks import aligned, map_blocks, read_like
+from hypembed.evaluation.blocks import map_blocks
 from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.splits import joined_pairs, shared_pairs
-from hypembed.models.embedding import Placement
-from hypembed.models.record import other_exposure
+from hypembed.models.provenance import aligned, other_exposure, read_like, training_graph
+from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count, check_fraction
 from hypembed.support.wording import upper
@@ -22,7 +21,7 @@ _SCORING_STREAM = (0x6C696E6B,)
 
 
 def certify_links(
-    model: Placement,
+    model: Scorer,
     train: GraphLike,
     test: GraphLike,
     *,
@@ -96,7 +95,7 @@ def _links(test: Graph, known: Graph) -> tuple[Integers, int]:
 
 
 def _missed(
-    model: Placement,
+    model: Scorer,
     known: Graph,
     scored: Graph,
     top: int,

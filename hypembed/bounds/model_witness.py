@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from hypembed.bounds.theorem import NotApplicableError, check_room
-from hypembed.evaluation.blocks import aligned, map_blocks
+from hypembed.evaluation.blocks import map_blocks
 from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
-from hypembed.models.embedding import Embedding, Placement
+from hypembed.models.embedding import Placement
+from hypembed.models.provenance import aligned
 from hypembed.problem.losses import Ramp
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
@@ -24,7 +25,7 @@ class ModelWitness:
     def __init__(self, graph: Graph, model: Placement) -> None:
         if len(model) != graph.node_count:
             raise InputError("the witness has other nodes than the graph: give a model of this one")
-        self._graph, self._model, self.space = aligned(graph, model), model, occupied(model)
+        self._graph, self._model, self.space = aligned(graph, model), model, model.occupied
 
     def check(self, space: Space, ramp: Ramp) -> None:
         hosts, (longest, shortest) = _hosts(self.space, space), self.ends(ramp.squared)
@@ -56,14 +57,6 @@ class ModelWitness:
         blocks = map_blocks(ends, self._model, np.arange(graph.node_count), "margin", None, None)
         longest, shortest = np.array(list(blocks)).T
         return float(longest.max()), float(shortest.min())
-
-
-def occupied(model: Placement) -> Space:
-    """The model's space, with each radius set to just hold its points."""
-    if not isinstance(model, Embedding):
-        return model.space
-    radii = model.space.radii(model.points).max(axis=0)
-    return Space(model.space, np.maximum(radii, np.finfo(float).tiny).tolist())
 
 
 def _hosts(needed: Space, space: Space) -> list[Factor]:

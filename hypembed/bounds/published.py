@@ -11,6 +11,7 @@ from hypembed.bounds.numerics import from_log
 from hypembed.bounds.setting import Setting
 from hypembed.bounds.variance import Nu
 from hypembed.geometry import Factor, Lorentz, Sphere
+from hypembed.geometry.factor import Gram
 
 NO_GUARANTEE = "as printed by Suzuki et al. (2021), for comparison only: it is no guarantee"
 
@@ -26,7 +27,7 @@ def theorem_1(setting: Setting, samples: int, delta: float) -> float | None:
 
     def term(variance: float) -> float:
         share = log_nodes / samples
-        return math.sqrt(2 * variance * share) + factor.pair_matrix_norm * share / 3
+        return math.sqrt(2 * variance * share) + (factor.gram or Gram()).norm * share / 3
 
     pairs = pull * term(nu.positive) + setting.law.negatives * push * term(nu.negative)
     spread = setting.loss_range * math.sqrt((math.log(2) - math.log(delta)) / samples)

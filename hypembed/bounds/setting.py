@@ -16,7 +16,7 @@ from hypembed.geometry import Space, SpaceLike
 from hypembed.graphs import Graph, GraphLike
 from hypembed.models.embedding import Placement
 from hypembed.problem.laws import Law
-from hypembed.problem.losses import Loss, PathDistortion, Ramp
+from hypembed.problem.losses import Loss, Ramp
 from hypembed.problem.problem import Problem, ProblemOptions
 from hypembed.support.errors import InputError
 
@@ -57,7 +57,7 @@ class Setting:
 
     @property
     def dissimilarity_range(self) -> tuple[float, float]:
-        return dissimilarity_range(self.space, self.loss)
+        return self.space.score_range(squared=self.loss.squared)
 
     @cached_property
     def loss_range(self) -> float:
@@ -141,16 +141,8 @@ def pose(
     )
 
 
-def dissimilarity_range(space: Space, loss: Loss) -> tuple[float, float]:
-    """The least and the greatest value that the loss can be given, in the ball."""
-    if not space.has_distance:
-        return -(space.factors[0].radius ** 2), space.factors[0].radius ** 2
-    squared = sum(factor.diameter**2 for factor in space.factors)
-    return 0.0, squared if loss.squared else math.sqrt(squared)
-
-
-def check_tuple_loss(loss: Loss) -> None:
-    if isinstance(loss, PathDistortion):
+def check_has_labels(law: Law) -> None:
+    if not law.has_labels:
         raise InputError(
             "the distortion loss has no positive or negative pairs, so no bound or certificate "
             "covers it: choose another loss, or measure the distortion with evaluate"
@@ -167,21 +159,11 @@ def _with_samples(problem: Problem, space: SpaceLike | None, given: dict[str, An
         raise InputError("a Problem holds its own space, loss and law: set them there")
     if not given:
         return problem
-    law = problem.law
-    return Problem(
-        problem.graph,
-        problem.space,
-        loss=problem.loss,
-        law=law.name,
-        noise=law.noise,
-        power=law.power,
-        negatives=law.negatives,
-        samples=given["samples"],
-    )
+    return problem.changed(objective=problem.objective.with_samples(given["samples"]))
 
 
 def _check_posed(problem: Problem, witness_of_counts: bool) -> None:
-    check_tuple_loss(problem.loss)
+    check_has_labels(problem.law)
     if witness_of_counts:
         raise InputError("a witness is checked against the graph's edges: give the graph")
     if problem.supplied is not None:
@@ -190,5 +172,10 @@ def _check_posed(problem: Problem, witness_of_counts: bool) -> None:
             "covers it: give the number of samples, to ask about such draws"
         )
     for factor in problem.space.factors:
+        if factor.gram is None or not factor.symmetric:
+            raise InputError(
+                f"no bound covers {type(factor).__name__}: the proofs need a symmetric score that "
+                "is a function of the points' inner products. `certify_links` takes any model"
+            )
         if not 1 / MOST_RADIUS <= factor.radius <= MOST_RADIUS:
             raise InputError(f"the bounds take a radius from 1e-50 to 1e50, not {factor.radius:g}")

@@ -83,8 +83,8 @@ def certify(
     """Bound a trained model's risk. GRAPH is the one that it was trained on."""
     import hypembed
     from hypembed import bounds
-    from hypembed.bounds.recorded import problem_of
     from hypembed.evaluation.risk import check_separable, expected_risk
+    from hypembed.models.provenance import task_of
     from hypembed.storage.saving import check_model_path
 
     if test is None:
@@ -93,7 +93,7 @@ def certify(
         _refuse([*_given(drawing, scoring), *["exact"] * exact], "does not go with --test")
     check_model_path(out, inputs=[model, graph, test])
     embedding = hypembed.load(model)
-    reading, progress = reading.as_trained(embedding.settings), False if quiet else None
+    reading, progress = reading.as_trained(embedding.record.graph), False if quiet else None
     shared: dict[str, Any] = {
         "delta": delta,
         "candidates": candidates,
@@ -102,14 +102,17 @@ def certify(
     }
     options, extras = shared | _given(drawing, links), {}
     if test is None:
-        problem = problem_of(embedding, reading.read(graph), **_given(scoring))
+        problem = task_of(embedding, reading.read(graph), **_given(scoring))
         if exact:
             check_separable(problem.loss)
         result = bounds.certify(embedding, problem, **options)
         if exact:
             extras["exact_risk"] = expected_risk(result.model, problem, progress=progress)
     else:
-        parts = reading.read(graph), reading.as_trained(embedding.settings, links=True).read(test)
+        parts = (
+            reading.read(graph),
+            reading.as_trained(embedding.record.graph, links=True).read(test),
+        )
         result = bounds.certify_links(embedding, *parts, **options)
     if out is not None:
         hypembed.save(cast(hypembed.Embedding, result.model), out)

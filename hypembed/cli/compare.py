@@ -81,7 +81,7 @@ def compare(
         check_outputs([report], inputs=[graph, validation, test])
         check_report_path(report)
     edges = reading.read(graph)
-    alike = reading.as_trained(edges.settings(), links=True)
+    alike = reading.as_trained(edges.record, links=True)
     result = comparison.compare(
         edges,
         spaces,

@@ -65,7 +65,7 @@ def embed(
     with training.interruptible():
         problem = Problem(reading.read(graph), space, **options)
         if stopping.validation is not None:
-            alike = reading.as_trained(problem.settings(), links=True)
+            alike = reading.as_trained(problem.graph.record, links=True)
             stop["validation"] = alike.read(stopping.validation)
         model = fit(problem, init=init, progress=not quiet, **asdict(training), **stop)
     keep(model, out)
@@ -76,7 +76,7 @@ def embed(
         **{key: ranking[key] for key in ("protocol", "queries", "mean_rank", "map", "map_error")},
         "out": None if out is None else str(out),
     }
-    if problem.loss.name == "distortion":
+    if not problem.law.has_labels:
         facts["distortion_mean"] = distortion(
             model, problem.graph, scale=1, sources=_QUERIES_SCORED
         ).mean

@@ -40,7 +40,7 @@ def extend(
     training.check_paths(out, inputs=[model, graph])
     old = cast(hypembed.Embedding, hypembed.load(model))
     with training.interruptible():
-        edges = reading.as_trained(old.settings).read(graph)
+        edges = reading.as_trained(old.record.graph).read(graph)
         options = posing.options() | asdict(training)
         grown = hypembed.extend(old, edges, free=free, progress=not quiet, **options)
     keep(grown, out)

@@ -44,12 +44,13 @@ def evaluate(
     if distortion and train is not None:
         raise InputError("distortion needs the whole graph, not held-out links: drop --train")
     embedding = hypembed.load(model)
-    edges = reading.as_trained(embedding.settings, links=train is not None).read(graph)
-    known = None if train is None else reading.as_trained(embedding.settings).read(train)
+    edges = reading.as_trained(embedding.record.graph, links=train is not None).read(graph)
+    known = None if train is None else reading.as_trained(embedding.record.graph).read(train)
     shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
     facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()
     if distortion:
-        min_length = embedding.settings.get("min_length")
+        construction = embedding.record.construction
+        min_length = construction.min_length if construction else None
         if raised := count_raised(edges, min_length):
             note(
                 "warning: this distortion is against the graph's own lengths, where `tree` scored "

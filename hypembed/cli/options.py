@@ -1,6 +1,5 @@
 """The arguments and options that commands share. The library checks their values."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +11,7 @@ from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
     from hypembed.graphs import Graph
+    from hypembed.graphs.options import GraphRecord
 
 GraphArgument = Annotated[
     str,
@@ -89,13 +89,13 @@ class Reading:
         str | None, Option(help="The relations of an OBO file that are edges: is_a.")
     ] = None
 
-    def as_trained(self, settings: Mapping[str, Any], *, links: bool = False) -> "Reading":
+    def as_trained(self, record: "GraphRecord | None", *, links: bool = False) -> "Reading":
         """Read a graph, or held-out links, as a model's was, unless the options say otherwise."""
-        from hypembed.graphs.options import trained_options
-
+        if record is None:
+            return self
         # --closure speaks of the graph, and not of the links that are given beside it.
         given = replace(self, closure=None) if links else self
-        trained = trained_options(settings, links=links).items()
+        trained = record.read_options(links=links).items()
         return replace(given, **{key: one for key, one in trained if getattr(given, key) is None})
 
     def read(self, source: str) -> "Graph":

@@ -37,6 +37,6 @@ def plot(
     check_outputs([out], inputs=[model, graph, beside])
     check_figure_path(out)
     embedding = hypembed.load(model)
-    edges = None if graph is None else reading.as_trained(embedding.settings).read(graph)
+    edges = None if graph is None else reading.as_trained(embedding.record.graph).read(graph)
     other = None if beside is None else hypembed.load(beside)
     hypembed.plot(embedding, edges, out, beside=other, center=center, labels=labels, exact=exact)

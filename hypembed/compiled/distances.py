@@ -8,7 +8,7 @@ from hypembed.compiled.compiling import kernel
 from hypembed.compiled.geometry import measure
 from hypembed.compiled.lanes import LANES, load, spread, store
 from hypembed.compiled.layout import aligned_zeros, factor_records, padded, vector_columns
-from hypembed.geometry import Lorentz, Space
+from hypembed.geometry import Space
 from hypembed.support.arrays import Array, Floats, Integers, dot
 
 # So many columns of the matrix keep their points in the nearest caches while every row is done.
@@ -24,7 +24,7 @@ class DistanceTable:
         for record, (factor, columns, _) in zip(self._factors, vector_columns(space), strict=True):
             vector = chart[:, columns]
             # The stored conformal factor is exact, where one from the norm would not be.
-            is_ball = isinstance(factor, Lorentz)
+            is_ball = factor.derived_columns > 0
             parts += [chart[:, [columns.start - 1]] if is_ball else dot(vector, vector), vector]
             record["start"], record["stop"] = start + 1, start + 1 + vector.shape[1]
             start = record["stop"]

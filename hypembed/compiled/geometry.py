@@ -12,12 +12,11 @@ Tangent vectors are held in an orthonormal frame, so that their length is the pl
 
 import math
 
+from hypembed.compiled.codes import EUCLIDEAN, LORENTZ, SPHERE
 from hypembed.compiled.compiling import inlined
 from hypembed.compiled.lanes import Numbers
 from hypembed.compiled.series import polynomial
 from hypembed.support.arrays import Array
-
-EUCLIDEAN, INNER_PRODUCT, LORENTZ, SPHERE = range(4)
 
 # Guards a division by zero where the dividend is zero too, and changes no other result.
 TINY = 1e-150

@@ -7,21 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hypembed.compiled import geometry
+from hypembed.compiled.codes import GEOMETRY_CODES, LOSS_CODES
 from hypembed.compiled.lanes import LANES
-from hypembed.geometry import Factor, Lorentz, Space, Sphere
+from hypembed.geometry import Factor, Space
 from hypembed.problem.losses import Loss
 from hypembed.support.arrays import Array, Floats
 
 _CACHE_LINE = 64
-_GEOMETRIES = {
-    "E": geometry.EUCLIDEAN,
-    "I": geometry.INNER_PRODUCT,
-    "H": geometry.LORENTZ,
-    "S": geometry.SPHERE,
-}
-SOFTMAX, MARGIN, LOGISTIC, HINGE, RAMP, DISTORTION = range(6)
-_LOSSES = ("softmax", "margin", "logistic", "hinge", "ramp", "distortion")
 FAINT_SLOPE = 0.03
 _FACTOR = np.dtype(
     [
@@ -53,7 +45,7 @@ def objective(space: Space, loss: Loss, *, exact: bool, fixed: int = 0) -> Objec
     return Objective(
         factors=factor_records(space),
         width=widths.pop() if len(widths) == 1 else 0,
-        loss=_LOSSES.index(loss.name),
+        loss=LOSS_CODES[type(loss)],
         parameter=getattr(loss, "threshold", getattr(loss, "margin", 1.0)),
         root=space.has_distance and not loss.squared,
         gradient_factor=2.0 if space.has_distance else 1.0,
@@ -65,30 +57,24 @@ def objective(space: Space, loss: Loss, *, exact: bool, fixed: int = 0) -> Objec
 def factor_records(space: Space) -> Array:
     records = [
         (
-            _GEOMETRIES[factor.letter],
+            GEOMETRY_CODES[type(factor)],
             packed.start,
             packed.stop,
             factor.scale**2,
             factor.unit_longest_step,
-            _norm_limit(factor),
-            factor.unit_radius if isinstance(factor, Sphere) and not factor.is_whole else 0.0,
+            factor.unit_norm_limit,
+            factor.cap_angle,
         )
         for factor, _, packed in vector_columns(space)
     ]
     return np.array(records, dtype=_FACTOR)
 
 
-def _norm_limit(factor: Factor) -> float:
-    if isinstance(factor, Lorentz):
-        return math.tanh(factor.unit_radius / 2)
-    return 1.0 if isinstance(factor, Sphere) else factor.unit_radius
-
-
 def vector_columns(space: Space) -> Iterator[tuple[Factor, slice, slice]]:
     """Each factor with its vector's columns, in the chart and in a padded row."""
     start = 0
     for factor, columns in space.columns():
-        vector = slice(columns.start + isinstance(factor, Lorentz), columns.stop)
+        vector = slice(columns.start + factor.derived_columns, columns.stop)
         width = vector.stop - vector.start
         yield factor, vector, slice(start, start + width)
         start += padded(width)

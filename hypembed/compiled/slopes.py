@@ -5,10 +5,11 @@ A kernel sums `negative_term` over a tuple's negatives, and hands the sums to `f
 
 import math
 
+from hypembed.compiled.codes import DISTORTION, LOGISTIC, MARGIN, RAMP, SOFTMAX
 from hypembed.compiled.compiling import inlined
 from hypembed.compiled.geometry import TINY
 from hypembed.compiled.lanes import Numbers
-from hypembed.compiled.layout import DISTORTION, LOGISTIC, MARGIN, RAMP, SOFTMAX, Objective
+from hypembed.compiled.layout import Objective
 
 
 @inlined

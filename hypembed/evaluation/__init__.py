@@ -1,1 +1,1 @@
-"""Scores that need only names and distances: ranks and distortion."""
+"""Measures of any scorer: ranks, distortion and risk."""

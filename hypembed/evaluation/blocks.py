@@ -1,13 +1,11 @@
-"""Going through a matrix of distances a block of rows at a time, so that it is never held."""
+"""Going through a matrix of scores a block of rows at a time, so that it is never held."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import numpy as np
 
-from hypembed.graphs import Graph, GraphLike
-from hypembed.graphs.reading import read_alike
-from hypembed.models.embedding import Placement
+from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.machine import map_on_threads
@@ -16,25 +14,6 @@ from hypembed.support.progress import progress_bar
 Outcome = TypeVar("Outcome")
 
 _ENTRIES_A_BLOCK = 2**19
-
-
-def read_like(model: Placement, source: GraphLike, *, links: bool = False) -> Graph:
-    """Read a graph, or held-out links, as the model's was read, if the model says how."""
-    if not isinstance(model, Placement):
-        raise InputError(
-            f"expected a model, not a {type(model).__name__}: `load` reads a saved one"
-        )
-    return read_alike(source, model.settings, links=links)
-
-
-def aligned(graph: Graph, model: Placement) -> Graph:
-    """The graph on the embedding's nodes, in the embedding's order."""
-    if graph.names == model.names:
-        return graph
-    try:
-        return graph.on_nodes(model.names)
-    except InputError as error:
-        raise InputError(f"the model does not cover the graph: {error}") from None
 
 
 def choose_rows(
@@ -48,16 +27,16 @@ def choose_rows(
 
 def map_blocks(
     function: Callable[[Integers, Floats], Outcome],
-    model: Placement,
+    model: Scorer,
     rows: Integers,
     title: str,
     threads: int | None,
     progress: bool | None,
 ) -> Iterator[Outcome]:
-    """Yield `function` of each block of `rows` and its dissimilarities to every node, in order."""
+    """Yield `function` of each block of `rows` and its scores to every node, in order."""
 
     def apply(block: Integers) -> Outcome:
-        distances = model.dissimilarities_from(block)
+        distances = model.scores_from(block)
         if not np.isfinite(distances).all():
             raise InputError("the model has distances that are NaN or infinite: train it again")
         return function(block, distances)

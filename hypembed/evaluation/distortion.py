@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csgraph
 
-from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks, read_like
+from hypembed.evaluation.blocks import choose_rows, map_blocks
 from hypembed.graphs import GraphLike
-from hypembed.models.embedding import Placement
+from hypembed.models.provenance import aligned, read_like
+from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count, check_positive
 from hypembed.support.results import Result
@@ -32,7 +33,7 @@ class Distortion(Result):
 
 
 def distortion(
-    model: Placement,
+    model: Scorer,
     graph: GraphLike,
     *,
     scale: float | None = None,
@@ -54,9 +55,9 @@ def distortion(
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
-    if not model.space.has_distance:
-        raise InputError(f"{model.space} has no distance to distort: embed in E, H or S")
     graph = aligned(read_like(model, graph), model).undirected()
+    if not model.metric:
+        raise InputError("this model has no distance to distort: embed in E, H or S")
     if not graph.edge_count:
         raise InputError("the graph has no edge, so no path to measure: give one that has")
     adjacency, joined = graph.adjacency(graph.lengths), np.flatnonzero(graph.degrees)

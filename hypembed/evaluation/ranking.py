@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypembed.evaluation.blocks import aligned, choose_rows, map_blocks, read_like
+from hypembed.evaluation.blocks import choose_rows, map_blocks
 from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.splits import shared_pairs
-from hypembed.models.embedding import Placement
-from hypembed.models.record import has_other_edges, other_exposure
+from hypembed.models.provenance import aligned, has_other_edges, other_exposure, read_like
+from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count, warn
 from hypembed.support.results import Result
@@ -50,7 +50,7 @@ class _Query(NamedTuple):
 
 
 def evaluate(
-    model: Placement,
+    model: Scorer,
     graph: GraphLike,
     *,
     train: GraphLike | None = None,
@@ -81,7 +81,7 @@ def evaluate(
 
 
 def rank_edges(
-    model: Placement,
+    model: Scorer,
     true: Graph,
     known: Graph | None,
     queries: int | None,
@@ -125,7 +125,7 @@ def _check_scorable(true: Graph, known: Graph | None) -> None:
         )
 
 
-def _check_trained_on(model: Placement, graph: Graph, *, links: bool) -> None:
+def _check_trained_on(model: Scorer, graph: Graph, *, links: bool) -> None:
     if not has_other_edges(model, graph):
         return
     if links:

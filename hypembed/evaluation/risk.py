@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import entr
 
-from hypembed.evaluation.blocks import aligned, map_blocks
-from hypembed.models.embedding import Placement
-from hypembed.problem.losses import Hinge, Logistic, Loss, Ramp, SeparableLoss
+from hypembed.evaluation.blocks import map_blocks
+from hypembed.models.provenance import aligned
+from hypembed.models.scorer import Scorer
+from hypembed.problem.losses import Loss, SeparableLoss
 from hypembed.problem.pairs import PairLaw
-from hypembed.problem.problem import Problem
+from hypembed.problem.problem import Task
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
 
@@ -18,28 +18,15 @@ MOST_NODE_CLASSES = 50_000
 _ENTRIES_A_BLOCK = 2**20
 
 
-def _least_logistic(pull: Floats, push: Floats) -> Floats:
-    least: Floats = entr(pull) + entr(push) - entr(pull + push)
-    return least
-
-
-# The least of pull x term(s - θ) + push x term(θ - s) over all s.
-_LEAST_COSTS: dict[type[Loss], Callable[[Floats, Floats], Floats]] = {
-    Ramp: np.minimum,
-    Hinge: lambda pull, push: 2 * np.minimum(pull, push),
-    Logistic: _least_logistic,
-}
-
-
 def expected_risk(
-    model: Placement, problem: Problem, *, threads: int | None = None, progress: bool | None = None
+    model: Scorer, problem: Task, *, threads: int | None = None, progress: bool | None = None
 ) -> float:
     """The model's mean loss over the problem's law, with no sampling error.
 
     Time is quadratic in the number of nodes, and memory linear.
 
     Args:
-        model: Any embedding of the problem's graph. Its own space gives the dissimilarities.
+        model: Any model of the problem's graph. The problem's space plays no part.
         problem: The graph, the law and a separable loss: logistic, hinge or ramp.
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
@@ -48,26 +35,23 @@ def expected_risk(
     if graph.node_count != problem.graph.node_count:
         raise InputError("the model has nodes that the graph lacks: give the graph that it embeds")
     positive, negative = problem.law.positive(graph), problem.law.negative(graph)
-    power = 2 if loss.squared and model.space.has_distance else 1
 
-    def block_risk(block: Integers, dissimilarities: Floats) -> float:
-        beyond = dissimilarities**power - loss.threshold
+    def block_risk(block: Integers, scores: Floats) -> float:
+        beyond = scores - loss.threshold
         pulled = np.vdot(_rows_of(positive, block), loss.term(beyond))
         pushed = np.vdot(_rows_of(negative, block), loss.term(-beyond))
         return float(pulled + problem.law.negatives * pushed)
 
     rows = np.arange(graph.node_count)
-    return math.fsum(map_blocks(block_risk, model, rows, "risk", threads, progress))
+    return math.fsum(map_blocks(block_risk, model.seen_by(loss), rows, "risk", threads, progress))
 
 
-def total_loss(model: Placement, loss: Loss, sample: Integers) -> float:
+def total_loss(model: Scorer, loss: Loss, sample: Integers) -> float:
     """The sum of the loss over tuples of shape (M, 1 + K, 2)."""
-    count = -(-sample.size * model.space.width // (4 * _ENTRIES_A_BLOCK))
-    sums = []
+    count = -(-sample.size * model.width // (4 * _ENTRIES_A_BLOCK))
+    scorer, sums = model.seen_by(loss), []
     for block in np.array_split(sample, min(count, len(sample))):
-        values = model.dissimilarities(block[..., 0], block[..., 1])
-        if loss.squared and model.space.has_distance:
-            values = values**2
+        values = scorer.scores(block[..., 0], block[..., 1])
         sums.append(loss.value(values[:, 0], values[:, 1:]).sum())
     return math.fsum(sums)
 
@@ -82,12 +66,13 @@ def check_separable(loss: Loss) -> SeparableLoss:
 
 
 def has_bayes_risk(loss: Loss) -> bool:
-    return type(loss) in _LEAST_COSTS
+    return isinstance(loss, SeparableLoss) and loss.least_cost is not None
 
 
-def bayes_risk(problem: Problem) -> float:
+def bayes_risk(problem: Task) -> float:
     """The least risk of any symmetric dissimilarity, whether or not a space can realise it."""
-    if not has_bayes_risk(problem.loss):
+    least_cost = problem.loss.least_cost if isinstance(problem.loss, SeparableLoss) else None
+    if least_cost is None:
         raise InputError(
             f"the Bayes risk of the {problem.loss.name} loss is not known: "
             "choose the logistic, hinge or ramp loss"
@@ -95,7 +80,7 @@ def bayes_risk(problem: Problem) -> float:
     laws, negatives = (problem.positive, problem.negative), problem.law.negatives
 
     def cost(positive: Floats, negative: Floats) -> Floats:
-        return _LEAST_COSTS[type(problem.loss)](positive, negatives * negative)
+        return least_cost(positive, negatives * negative)
 
     if not problem.law.noise:
         # A pair that is never a positive costs nothing, so only the joined ones count.

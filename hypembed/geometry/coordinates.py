@@ -1,15 +1,18 @@
-"""Poincaré coordinates, beside the ambient ones that a model holds.
+"""A model's points in other libraries' conventions: Poincaré coordinates, and geoopt's tensors.
 
-Only hyperbolic factors differ. Each is a ball of radius `scale`, which is 1/√c at curvature -c as
-in geoopt, and has one column fewer than the hyperboloid.
+Only hyperbolic factors have a Poincaré ball, which has one column fewer than the hyperboloid.
 """
+
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from hypembed.geometry import Factor, Lorentz, Space
-from hypembed.support.arrays import Floats, dot, join, norm
+from hypembed.geometry.space import Space
+from hypembed.support.arrays import Array, Floats, dot, join, norm
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.names import Names
+
+Coordinates: TypeAlias = Literal["lorentz", "poincare"]
 
 # A point that training left on the largest radius may be measured a rounding error past it.
 _RADIUS_SLACK = 1 + 1e-5
@@ -17,18 +20,10 @@ _RADIUS_SLACK = 1 + 1e-5
 
 def is_poincare(coordinates: str, space: Space) -> bool:
     """Check a choice of coordinates."""
-    poincare = check_choice("coordinates", coordinates, ("lorentz", "poincare")) == "poincare"
-    if poincare and not has_ball(space):
+    poincare = check_choice("coordinates", coordinates, get_args(Coordinates)) == "poincare"
+    if poincare and not space.has_ball:
         raise InputError(f"{space} has no hyperbolic factor, so no Poincaré ball: drop that option")
-    return poincare
-
-
-def has_ball(space: Space) -> bool:
-    return any(isinstance(factor, Lorentz) for factor in space.factors)
-
-
-def poincare_width(factor: Factor) -> int:
-    return factor.dimension if isinstance(factor, Lorentz) else factor.width
+    return bool(poincare)
 
 
 def column_titles(count: int) -> list[str]:
@@ -37,22 +32,21 @@ def column_titles(count: int) -> list[str]:
 
 def to_poincare(points: Floats, names: Names, space: Space) -> Floats:
     check_floats_hold(space.radii(points), names, space)
-    parts = [
-        factor.scale * factor.to_chart(points[:, columns])[:, 1:]
-        if isinstance(factor, Lorentz)
-        else points[:, columns]
-        for factor, columns in space.columns()
-    ]
-    converted: Floats = join(parts)
+    converted: Floats = join([factor.to_ball(points[:, at]) for factor, at in space.columns()])
     return converted
 
 
 def from_poincare(points: Floats, names: Names, space: Space) -> Floats:
-    ends = np.cumsum([poincare_width(factor) for factor in space.factors])
-    parts = [
-        _from_ball(part / factor.scale, names, factor) if isinstance(factor, Lorentz) else part
-        for factor, part in zip(space.factors, np.split(points, ends[:-1], axis=1), strict=True)
-    ]
+    ends, parts = np.cumsum([factor.ball_width for factor in space.factors]), []
+    for factor, part in zip(space.factors, np.split(points, ends[:-1], axis=1), strict=True):
+        unit = part / factor.scale
+        for row in np.flatnonzero(factor.has_ball & (dot(unit, unit) >= 1))[:1]:
+            raise InputError(
+                f"the point of {names[row]!r} has norm {norm(part[row]):.9g}, and the Poincaré "
+                f"ball of {factor} ends at {factor.scale:.9g}: check the space and its curvature, "
+                "and that the numbers were not rounded"
+            )
+        parts.append(factor.from_ball(part))
     converted: Floats = join(parts)
     return converted
 
@@ -67,13 +61,13 @@ def check_floats_hold(radii: Floats, names: Names, space: Space) -> None:
             )
 
 
-def _from_ball(unit: Floats, names: Names, factor: Lorentz) -> Floats:
-    room = 1 - dot(unit, unit)
-    for row in np.flatnonzero(room <= 0)[:1]:
-        raise InputError(
-            f"the point of {names[row]!r} has norm {norm(unit[row]) * factor.scale:.9g}, and the "
-            f"Poincaré ball of {factor} ends at {factor.scale:.9g}: check the space and its "
-            "curvature, and that the numbers were not rounded"
-        )
-    points: Floats = factor.from_chart(join([2 / room, unit]))
-    return points
+def manifold_tensor(points: Array, space: Space, radii: Floats, *, poincare: bool) -> Any:
+    """A torch tensor on geoopt's manifold for `space`. `radii` has a column for each factor."""
+    from hypembed.geometry.manifolds import geoopt
+
+    parts = [
+        (one.measuring_manifold(poincare, farthest), one.ball_width if poincare else one.width)
+        for one, farthest in zip(space.factors, radii.max(axis=0, initial=0), strict=True)
+    ]
+    manifold = parts[0][0] if len(parts) == 1 else geoopt.ProductManifold(*parts)
+    return geoopt.ManifoldTensor(points, manifold=manifold)

@@ -1,6 +1,6 @@
 """Euclidean space."""
 
-from hypembed.geometry.factor import Gap
+from hypembed.geometry.factor import Gap, Gram
 from hypembed.geometry.flat import Flat
 from hypembed.support.arrays import Array
 
@@ -12,10 +12,10 @@ class Euclidean(Flat):
     where training goes.
     """
 
-    letter = "E"
+    letter, title = "E", "flat"
+    symmetric, metric, gram = True, True, Gram(of_differences=True)
     unit_default_radius = 1e4
     unit_accurate_radius = 1e10
-    pair_matrix_norm = 2.0
 
     def measure(self, first: Array, second: Array, gap: Gap) -> Array:
         return self.scale * gap(first, second)

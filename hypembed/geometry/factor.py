@@ -4,12 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.support.arrays import Array, Floats
+from hypembed.support.arrays import Array, Floats, norm
+from hypembed.support.claims import withdraw_claims
 from hypembed.support.errors import InputError, check_count, check_finite, check_positive
 
 Gap: TypeAlias = Callable[[Array, Array], Array]
@@ -17,6 +18,23 @@ Gap: TypeAlias = Callable[[Array, Array], Array]
 
 MOST_DIMENSIONS = 10_000
 _MOST_SCALE = 1e6
+
+
+class Gram(NamedTuple):
+    """How a pair's score is read off the Gram matrix G of all points, as the entry <G, E>.
+
+    Attributes:
+        of_differences: Whether E is (eᵢ - eⱼ)(eᵢ - eⱼ)ᵀ. Otherwise it is (eᵢeⱼᵀ + eⱼeᵢᵀ) / 2.
+        self_pairs: Whether a node's score with itself depends on its point.
+    """
+
+    of_differences: bool = False
+    self_pairs: bool = False
+
+    @property
+    def norm(self) -> float:
+        """κ: the norm of E for two distinct nodes."""
+        return 2.0 if self.of_differences else 0.5
 
 
 @dataclass(frozen=True, init=False)
@@ -29,6 +47,9 @@ class Factor(ABC):
     Users see *points*, in ambient coordinates as geoopt has them. Formulas and engines work on
     the *chart*: as many coordinates, in a form that keeps its precision. In both, the last axis
     is the point. Methods that take an `Array` serve NumPy and torch alike.
+
+    A geometry declares whether its `measure` is `symmetric` and a `metric`, and gives its `gram`
+    if the bounds cover it. A subclass with a `measure` of its own inherits none of the three.
     """
 
     dimension: int
@@ -36,12 +57,21 @@ class Factor(ABC):
     radius: float
 
     letter: ClassVar[str]
+    title: ClassVar[str]
+    symmetric: ClassVar[bool]
+    metric: ClassVar[bool]
+    gram: ClassVar[Gram | None]
+    has_ball: ClassVar[bool] = False
     curvature_sign: ClassVar[int] = 0
     unit_default_radius: ClassVar[float]
     unit_accurate_radius: ClassVar[float]
     unit_largest_radius: ClassVar[float] = math.inf
-    pair_matrix_norm: ClassVar[float] = 0.5
-    """κ: the norm of the matrix E that reads two distinct points' entry <G, E> off their Gram G."""
+    # Up to here float32 places a point to a thousandth of the unit or better.
+    unit_float32_radius: ClassVar[float] = 1e4
+    # The scale that notation such as `S2` stands for, unless a radius comes with it.
+    training_scale: ClassVar[float | None] = None
+    # So many first columns of the chart follow from the norm of the others.
+    derived_columns: ClassVar[int] = 0
 
     def __init__(
         self,
@@ -81,6 +111,9 @@ class Factor(ABC):
             )
         return scale
 
+    def __init_subclass__(cls) -> None:
+        withdraw_claims(cls, ["measure"], {"symmetric": False, "metric": False, "gram": None})
+
     def with_radius(self, radius: float) -> Self:
         return type(self)(self.dimension, scale=self.scale, radius=radius)
 
@@ -116,6 +149,26 @@ class Factor(ABC):
     def diameter(self) -> float:
         """The greatest distance between two points of the ball."""
         return 2 * self.radius
+
+    @property
+    def has_rim(self) -> bool:
+        """Whether the radius holds any point back."""
+        return True
+
+    @property
+    def holds_trees(self) -> bool:
+        """Whether it contains a hyperbolic plane."""
+        return False
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        """The least and the greatest `measure` in the ball."""
+        return 0.0, self.diameter
+
+    @property
+    def score_slope(self) -> float:
+        """The most that `measure` changes as one of its points moves by 1."""
+        return 1.0
 
     @property
     @abstractmethod
@@ -159,6 +212,74 @@ class Factor(ABC):
     @abstractmethod
     def to_tangent(self, points: Floats) -> Floats:
         """The vectors that lead from the origin to these points."""
+
+    # Poincaré coordinates. A geometry without such a ball keeps its own.
+
+    @property
+    def ball_width(self) -> int:
+        return self.width
+
+    def to_ball(self, points: Floats) -> Floats:
+        return points
+
+    def from_ball(self, coordinates: Floats) -> Floats:
+        return coordinates
+
+    # geoopt's manifolds. Asking for one loads torch.
+
+    @abstractmethod
+    def manifold(self) -> Any:
+        """The manifold that ambient points lie on, for optimisers."""
+
+    def measuring_manifold(self, poincare: bool, farthest: float) -> Any:
+        """A manifold with this factor's distances, for points up to the radius `farthest`."""
+        from hypembed.geometry import manifolds
+
+        stretched = self.metric and self.scale != 1
+        return manifolds.Scaled(self.manifold(), self.scale) if stretched else self.manifold()
+
+    # Starts.
+
+    @property
+    def layout_width(self) -> int:
+        """How many coordinates of a flat layout `from_layout` takes."""
+        return self.dimension
+
+    def from_layout(self, layout: Floats) -> Floats:
+        """Tangent vectors that give a flat layout of the nodes a good size to start from."""
+        lengths: Floats = norm(layout)[:, None]
+        return layout * (min(1.0, self.radius / 2) / float(np.sqrt(np.mean(lengths**2))))
+
+    def magnification(self, chart: Floats) -> Floats | float:
+        """The length, in the unit model, of a small change of the chart at each point, over it."""
+        return 1.0
+
+    # Riemannian steps on chart tensors; these are the flat ones. Tangent vectors are as wide as the
+    # chart, in an orthonormal frame of the unit model, so that their length is the plain one.
+
+    def gradient(self, chart: Array, partials: Array) -> Array:
+        """The Riemannian gradient, from the partial derivatives in the chart's coordinates."""
+        return partials
+
+    def move(self, chart: Array, step: Array) -> Array:
+        """The end of the geodesic along `step`. `confine` then completes the chart."""
+        return chart + step
+
+    def transport(self, chart: Array, step: Array, vector: Array) -> Array:
+        """`vector`, carried along that geodesic."""
+        return vector
+
+    # The kernels keep a point as a vector: the chart, less the columns that its norm gives.
+
+    @property
+    def unit_norm_limit(self) -> float:
+        """The largest norm of that vector."""
+        return self.unit_radius
+
+    @property
+    def cap_angle(self) -> float:
+        """The angle from the first axis within which the vector must stay, or 0 for any."""
+        return 0.0
 
     def __str__(self) -> str:
         name = f"{self.letter}{self.dimension}"

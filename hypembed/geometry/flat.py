@@ -1,6 +1,7 @@
 """What the Euclidean and inner-product spaces share: points that are plain vectors."""
 
 import math
+from typing import Any
 
 from hypembed.geometry.factor import Factor
 from hypembed.support.arrays import Array, Floats, shortened
@@ -20,3 +21,8 @@ class Flat(Factor):
 
     def to_tangent(self, points: Floats) -> Floats:
         return points * self.scale
+
+    def manifold(self) -> Any:
+        from hypembed.geometry import manifolds
+
+        return manifolds.geoopt.Euclidean(ndim=1)

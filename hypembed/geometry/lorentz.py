@@ -1,12 +1,18 @@
 """Hyperbolic space."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.geometry.factor import Factor, Gap
+from hypembed.geometry.factor import Factor, Gap, Gram
 from hypembed.support.arrays import Array, Floats, dot, join, namespace, norm, shortened
+from hypembed.support.errors import warn
+
+# At curvature -1. geoopt's hyperboloid loses e^2r to cancellation, which at radius 13 is an error
+# of about 0.001 between near neighbours. Its ball gives no distance above 16.8.
+_GEOOPT_HYPERBOLOID_REACH, _GEOOPT_BALL_REACH = 13.0, 8.4
 
 
 class Lorentz(Factor):
@@ -21,10 +27,22 @@ class Lorentz(Factor):
     That loses only e^r, as the coordinates themselves do, and is smooth at the origin.
     """
 
-    letter = "H"
+    letter, title = "H", "hyperbolic"
+    symmetric, metric, gram = True, True, Gram()
+    has_ball = True
     curvature_sign = -1
     unit_default_radius = 20.0
     unit_accurate_radius = 25.0
+    unit_float32_radius = 10.0
+    derived_columns = 1
+
+    @property
+    def holds_trees(self) -> bool:
+        return self.dimension >= 2
+
+    @property
+    def unit_norm_limit(self) -> float:
+        return math.tanh(self.unit_radius / 2)
 
     @property
     def log_gram_width(self) -> float:
@@ -56,7 +74,7 @@ class Lorentz(Factor):
         return 2 * self.scale * xp.asinh(gap(first[..., 1:], second[..., 1:]) * stretch)
 
     def confine(self, chart: Array) -> Array:
-        ball = shortened(chart[..., 1:], math.tanh(self.unit_radius / 2))
+        ball = shortened(chart[..., 1:], self.unit_norm_limit)
         conformal = 2 / (1 - dot(ball, ball))
         return join([conformal.clip(max=1 + math.cosh(self.unit_radius)), ball])
 
@@ -72,12 +90,82 @@ class Lorentz(Factor):
         vectors: Floats = spatial * (np.arcsinh(length) / length)
         return vectors
 
+    @property
+    def ball_width(self) -> int:
+        return self.dimension
+
+    def to_ball(self, points: Floats) -> Floats:
+        """The ball has radius `scale`, which is 1/√c at curvature -c, as in geoopt."""
+        coordinates: Floats = self.scale * self.to_chart(points)[:, 1:]
+        return coordinates
+
+    def from_ball(self, coordinates: Floats) -> Floats:
+        unit = coordinates / self.scale
+        points: Floats = self.from_chart(join([2 / (1 - dot(unit, unit)), unit]))
+        return points
+
+    def manifold(self) -> Any:
+        from hypembed.geometry import manifolds
+
+        return manifolds.hyperboloid(self.scale)
+
+    def measuring_manifold(self, poincare: bool, farthest: float) -> Any:
+        from hypembed.geometry import manifolds
+
+        reach = self.scale * (_GEOOPT_BALL_REACH if poincare else _GEOOPT_HYPERBOLOID_REACH)
+        if farthest > reach * (1 + 1e-6):
+            warn(
+                f"points of {self} reach radius {farthest:.3g}, and in these coordinates geoopt's "
+                f"distances go wrong past {reach:.3g}: train with that radius, or measure with "
+                "hypembed.nn.SpaceEmbedding"
+            )
+        return manifolds.ball(-self.curvature) if poincare else self.manifold()
+
+    def from_layout(self, layout: Floats) -> Floats:
+        """Only the directions are kept: near the origin, training soon finds each node's depth."""
+        if not self.holds_trees:
+            return super().from_layout(layout)
+        lengths: Floats = norm(layout)[:, None]
+        return layout * (min(1.0, self.radius / 2) / lengths)
+
+    def magnification(self, chart: Floats) -> Floats:
+        return chart[:, :1]
+
+    def gradient(self, chart: Array, partials: Array) -> Array:
+        conformal, torch = chart[..., :1], namespace(chart)
+        gradient = torch.addcmul(partials / conformal, partials[..., :1] * conformal, chart)
+        gradient[..., 0].zero_()
+        return gradient
+
+    def move(self, chart: Array, step: Array) -> Array:
+        """In the Poincaré ball a step is a Möbius addition."""
+        p, u, torch = chart[..., 1:], _into_ball(step), namespace(chart)
+        pp, uu = dot(p, p), dot(u, u)
+        shrink = (1 - pp) / (1 + 2 * dot(p, u) + pp * uu)
+        return _after_a_zero(torch.addcmul(p, shrink, torch.addcmul(u, uu, p)))
+
+    def transport(self, chart: Array, step: Array, vector: Array) -> Array:
+        """Transport is the gyration of that addition."""
+        p, u, v = chart[..., 1:], _into_ball(step), vector[..., 1:]
+        pp, uu, pu, pv, uv = dot(p, p), dot(u, u), dot(p, u), dot(p, v), dot(u, v)
+        turn = (uv - pv * uu + 2 * pu * uv) * p - (uv * pp + pv) * u
+        return _after_a_zero(v + 2 * turn / (1 + 2 * pu + pp * uu))
+
     def _from_spatial(self, spatial: Array) -> Array:
         return self.scale * join([_time(spatial), spatial])
 
 
 def _time(spatial: Array) -> Array:
     return namespace(spatial).sqrt(1 + dot(spatial, spatial))
+
+
+def _into_ball(step: Array) -> Array:
+    length = norm(step)[..., None].clip(min=1e-150)
+    return step[..., 1:] * (namespace(step).tanh(length / 2) / length)
+
+
+def _after_a_zero(vector: Array) -> Array:
+    return join([namespace(vector).zeros_like(vector[..., :1]), vector])
 
 
 def _log_sinh(values: Floats) -> Floats:

@@ -14,8 +14,6 @@ GEOMETRIES: dict[str, type[Factor]] = {
 }
 """The geometries by letter, simplest first."""
 
-# The unit sphere's distances end at π, which is too short for a softmax to tell near from far.
-_TRAINING_SPHERE_SCALE = 20.0
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:E[+-]?\d+)?"
 _FACTOR = re.compile(rf"([A-Z])(\d{{1,9}})(?::({_NUMBER})|@({_NUMBER}))?")
@@ -33,7 +31,7 @@ def parse_factors(text: str, *, has_radius: bool) -> list[Factor]:
             )
         geometry = GEOMETRIES[match[1]]
         curvature, scale = (None if group is None else float(group) for group in match.groups()[2:])
-        if geometry is Sphere and curvature is None and scale is None and not has_radius:
-            scale = _TRAINING_SPHERE_SCALE
+        if curvature is None and scale is None and not has_radius:
+            scale = geometry.training_scale
         factors.append(geometry(int(match[2]), curvature, scale=scale))
     return factors

@@ -1,5 +1,6 @@
 """A space: one factor, or a product of several."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, Union, cast
@@ -7,7 +8,6 @@ from typing import TypeAlias, Union, cast
 import numpy as np
 
 from hypembed.geometry.factor import MOST_DIMENSIONS, Factor, Gap
-from hypembed.geometry.inner_product import InnerProduct
 from hypembed.geometry.notation import parse_factors
 from hypembed.support.arrays import Array, Floats, join, namespace, norm
 from hypembed.support.errors import InputError, check_count
@@ -40,8 +40,8 @@ class Space:
 
     def __init__(self, factors: SpaceLike, radius: Radius | None = None) -> None:
         parts = _as_factors(factors, has_radius=radius is not None)
-        if len(parts) > 1 and any(isinstance(part, InnerProduct) for part in parts):
-            raise InputError("an inner product is no distance: make products of E, H and S only")
+        if len(parts) > 1 and (others := [part for part in parts if not part.metric]):
+            raise InputError(f"{others[0]} has no distance: make products of E, H and S only")
         if radius is not None:
             radii = np.ravel(radius).tolist()
             if len(radii) not in (1, len(parts)):
@@ -61,7 +61,35 @@ class Space:
 
     @property
     def has_distance(self) -> bool:
-        return not isinstance(self.factors[0], InnerProduct)
+        return all(factor.metric for factor in self.factors)
+
+    @property
+    def symmetric(self) -> bool:
+        return all(factor.symmetric for factor in self.factors)
+
+    @property
+    def has_ball(self) -> bool:
+        """Whether some factor has Poincaré coordinates."""
+        return any(factor.has_ball for factor in self.factors)
+
+    @property
+    def title(self) -> str:
+        """The geometry in words."""
+        titles = {factor.title for factor in self.factors}
+        return titles.pop() if len(titles) == 1 else "mixed curvature"
+
+    @property
+    def diameter(self) -> float:
+        return math.hypot(*(factor.diameter for factor in self.factors))
+
+    def score_range(self, *, squared: bool = False) -> tuple[float, float]:
+        """The least and the greatest `dissimilarity` in the ball, as far as they are known."""
+        if any(factor.gram is None for factor in self.factors):
+            return -math.inf, math.inf
+        if not self.has_distance:
+            return self.factors[0].score_range
+        widest = sum(factor.diameter**2 for factor in self.factors)
+        return 0.0, widest if squared else math.sqrt(widest)
 
     def columns(self, *, tangent: bool = False) -> Iterator[tuple[Factor, slice]]:
         """Each factor with its columns in a point, or in a tangent vector at the origin."""

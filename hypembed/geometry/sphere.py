@@ -1,12 +1,13 @@
 """The sphere."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.geometry.factor import Factor, Gap
-from hypembed.support.arrays import Array, Floats, join, namespace, norm, shortened
+from hypembed.geometry.factor import Factor, Gap, Gram
+from hypembed.support.arrays import Array, Floats, dot, join, namespace, norm, shortened
 
 
 class Sphere(Factor):
@@ -17,15 +18,26 @@ class Sphere(Factor):
     cannot tell angles under 1e-8 from none.
     """
 
-    letter = "S"
+    letter, title = "S", "spherical"
+    symmetric, metric, gram = True, True, Gram()
     curvature_sign = 1
     unit_default_radius = math.pi
     unit_accurate_radius = math.pi
     unit_largest_radius = math.pi
+    # The unit sphere's distances end at π, which is too short for a softmax to tell near from far.
+    training_scale = 20.0
 
     @property
-    def is_whole(self) -> bool:
-        return self.radius >= self.accurate_radius
+    def has_rim(self) -> bool:
+        return self.radius < self.accurate_radius
+
+    @property
+    def unit_norm_limit(self) -> float:
+        return 1.0
+
+    @property
+    def cap_angle(self) -> float:
+        return self.unit_radius if self.has_rim else 0.0
 
     @property
     def diameter(self) -> float:
@@ -47,7 +59,7 @@ class Sphere(Factor):
 
     def confine(self, chart: Array) -> Array:
         unit = chart / norm(chart)[..., None]
-        if self.is_whole:
+        if not self.has_rim:
             return unit
         xp = namespace(chart)
         height, sideways = unit[..., :1], _directions(unit[..., 1:])
@@ -70,6 +82,34 @@ class Sphere(Factor):
         angle = np.arctan2(norm(points[..., 1:]), points[..., 0])[..., None]
         vectors: Floats = self.scale * angle * _directions(points[..., 1:])
         return vectors
+
+    def manifold(self) -> Any:
+        from hypembed.geometry import manifolds
+
+        return manifolds.geoopt.Sphere()
+
+    @property
+    def layout_width(self) -> int:
+        return self.width
+
+    def from_layout(self, layout: Floats) -> Floats:
+        """Only a shell gains from being wrapped round the sphere. Any other layout would tear."""
+        lengths = norm(layout)
+        # A shell's lengths vary less than a Gaussian cloud's.
+        if lengths.std() / lengths.mean() < 1 / np.sqrt(2 * layout.shape[1]):
+            return self.to_tangent(layout / lengths[:, None]) * (self.unit_radius / np.pi)
+        return super().from_layout(layout[:, : self.dimension])
+
+    def gradient(self, chart: Array, partials: Array) -> Array:
+        return partials - dot(partials, chart) * chart
+
+    def move(self, chart: Array, step: Array) -> Array:
+        xp, angle = namespace(chart), norm(step)[..., None]
+        return xp.cos(angle) * chart + xp.sinc(angle / math.pi) * step
+
+    def transport(self, chart: Array, step: Array, vector: Array) -> Array:
+        end = self.move(chart, step)
+        return vector - dot(end, vector) / (1 + dot(chart, end)) * (chart + end)
 
 
 def _directions(vectors: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from hypembed.graphs.options import ReadAs
+from hypembed.graphs.options import GraphRecord, ReadAs
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.machine import check_memory
@@ -194,14 +194,10 @@ class Graph:
         meaning = self.weights or "ignore"
         return Graph.from_rows(self.names, self.heads, self.tails, self._values, weights=meaning)
 
-    def settings(self) -> dict[str, Any]:
-        """What a model records of its graph, to know it again and to read others like it."""
-        return {
-            "directed": self.directed,
-            "weights": self.weights,
-            "read_with": {} if self.read_as is None else self.read_as.remembered(),
-            "graph_fingerprint": self.fingerprint,
-        }
+    @property
+    def record(self) -> GraphRecord:
+        read_with = {} if self.read_as is None else self.read_as.remembered()
+        return GraphRecord(self.weights, self.directed, read_with, self.fingerprint)
 
     def __repr__(self) -> str:
         kind = "directed" if self.directed else "undirected"

@@ -1,6 +1,5 @@
 """How a graph is asked to be read, how it was, and what of that a model remembers."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,17 +79,24 @@ class ReadAs(Result):
         return ", ".join(part for part in parts if isinstance(part, str))
 
 
-def trained_options(settings: Mapping[str, Any], *, links: bool = False) -> dict[str, Any]:
-    """The options of `read_graph` that read a graph as it was for the model with these settings.
+@dataclass(frozen=True)
+class GraphRecord:
+    """What a model records of its graph, to know it again and to read others like it."""
 
-    Held-out `links` are never closed: their own closure is not a part of the graph's.
-    """
-    if "weights" not in settings:
-        return {}
-    kept = settings.get("read_with") or {}
-    return {
-        "directed": settings.get("directed"),
-        "weights": settings["weights"] or "ignore",
-        **{option: kept[option] for option in _REMEMBERED if option in kept},
-        **({"closure": False} if links else {}),
-    }
+    weights: str | None
+    directed: bool | None = None
+    read_with: dict[str, Any] | None = None
+    graph_fingerprint: str | None = None
+
+    def read_options(self, *, links: bool = False) -> dict[str, Any]:
+        """The options of `read_graph` that read another source in the same way.
+
+        Held-out `links` are never closed: their own closure is not a part of the graph's.
+        """
+        kept = self.read_with or {}
+        return {
+            "directed": self.directed,
+            "weights": self.weights or "ignore",
+            **{option: kept[option] for option in _REMEMBERED if option in kept},
+            **({"closure": False} if links else {}),
+        }

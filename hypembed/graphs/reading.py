@@ -1,9 +1,9 @@
 """One way in for every kind of graph."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from scipy import sparse
 
@@ -13,11 +13,29 @@ from hypembed.graphs.convert import from_matrix, from_networkx
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats import FORMATS, read_file
 from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
-from hypembed.graphs.options import ReadOptions, trained_options
+from hypembed.graphs.options import GraphRecord, ReadOptions
 from hypembed.graphs.source import STANDARD_INPUT
 from hypembed.support.errors import InputError, check_choice
 
-GraphLike: TypeAlias = Any
+
+class Network(Protocol):
+    """A networkx graph of any kind."""
+
+    @property
+    def adj(self) -> Any: ...
+
+    def is_directed(self) -> bool: ...
+
+
+class Frame(Protocol):
+    """A pandas data frame."""
+
+    def itertuples(self) -> Any: ...
+
+
+GraphLike: TypeAlias = (
+    Graph | str | os.PathLike[str] | Network | Frame | sparse.sparray | sparse.spmatrix
+)
 """A `Graph`, a path, a built-in name, a networkx graph, a SciPy sparse matrix or a data frame."""
 
 
@@ -86,11 +104,11 @@ def as_graph(source: GraphLike) -> Graph:
     return source if isinstance(source, Graph) else read_graph(source)
 
 
-def read_alike(source: GraphLike, settings: Mapping[str, Any], *, links: bool = False) -> Graph:
-    """Read a graph, or held-out links, as the graph with these settings was read."""
+def read_alike(source: GraphLike, record: GraphRecord | None, *, links: bool = False) -> Graph:
+    """Read a graph, or held-out links, as the graph of this record was read."""
     if isinstance(source, Graph):
         return source
-    return read_graph(source, **trained_options(settings, links=links))
+    return read_graph(source, **({} if record is None else record.read_options(links=links)))
 
 
 def _listed(items: str | Sequence[str | int] | None) -> list[str] | None:
@@ -98,7 +116,7 @@ def _listed(items: str | Sequence[str | int] | None) -> list[str] | None:
     return [str(item).strip() for item in listed] or None
 
 
-def _read_edges(source: GraphLike, options: ReadOptions) -> tuple[str, Edges]:
+def _read_edges(source: Any, options: ReadOptions) -> tuple[str, Edges]:
     """The kind of the source, and its edges."""
     if isinstance(source, Graph):
         raise InputError("this Graph has been read already: use it as it is")

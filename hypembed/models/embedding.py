@@ -1,15 +1,24 @@
 """The result of training: named points, and the distances between them."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hypembed.compiled.codes import knows_space
 from hypembed.geometry import Space, SpaceLike
-from hypembed.geometry.coordinates import column_titles, is_poincare, to_poincare
+from hypembed.geometry.coordinates import (
+    Coordinates,
+    column_titles,
+    is_poincare,
+    manifold_tensor,
+    to_poincare,
+)
+from hypembed.models.record import Record
+from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.names import Name, Names
@@ -21,22 +30,44 @@ if TYPE_CHECKING:
     from hypembed.compiled.distances import DistanceTable
 
 _NODES_WORTH_COMPILING = 3000
+# Far out in hyperbolic space, a distance in float64 may pass the two radii by this share.
+_RADIUS_ROUNDING = 1e-5
 
 
 class Neighbor(NamedTuple):
     name: Name
     distance: float
 
+    def as_dict(self) -> dict[str, Any]:
+        return self._asdict()
 
-class Placement(ABC):
-    """Named nodes at known dissimilarities, which is all that look-up and evaluation need.
+
+class Placement(Scorer):
+    """A scorer whose nodes lie in a space, and whose score is their dissimilarity there.
 
     A dissimilarity is the distance, or minus the inner product in a space without one.
     """
 
-    names: Names
-    space: Space
-    settings: dict[str, Any]
+    def __init__(self, names: Names, space: Space, made: Record | Mapping[str, Any] | None) -> None:
+        self.names, self.space, self.width = names, space, space.width
+        self.symmetric, self.metric = space.symmetric, space.has_distance
+        self._made = made if isinstance(made, Record) else dict(made or {})
+
+    def scores(self, heads: Integers, tails: Integers) -> Floats:
+        return self.dissimilarities(heads, tails)
+
+    def scores_from(self, heads: Integers) -> Floats:
+        return self.dissimilarities_from(heads)
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        reach = [factor.radius * (1 + _RADIUS_ROUNDING) for factor in self.occupied.factors]
+        return Space(self.space, reach).score_range()
+
+    @property
+    def occupied(self) -> Space:
+        """The space, with the least radius that is known to hold the nodes."""
+        return self.space
 
     @abstractmethod
     def dissimilarities_from(self, rows: Integers) -> Floats:
@@ -56,12 +87,6 @@ class Placement(ABC):
         distances = self.dissimilarities_from(np.array([row]))[0]
         nearest = nearest_in_row(distances, row, count)
         return [Neighbor(self.names[other], float(distances[other])) for other in nearest]
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def __iter__(self) -> Iterator[Name]:
-        return iter(self.names)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,} nodes in {self.space}>"
@@ -85,15 +110,14 @@ class Embedding(Placement):
         names: Iterable[Name],
         points: ArrayLike,
         space: SpaceLike,
-        settings: Mapping[str, Any] | None = None,
+        settings: Record | Mapping[str, Any] | None = None,
         *,
         losses: ArrayLike = (),
         sample: Integers | None = None,
         validation: Integers | None = None,
     ) -> None:
-        self.names, self.space = Names.of(names), Space(space)
+        super().__init__(Names.of(names), Space(space), settings)
         self._points = checked_points(points, self.names, self.space)
-        self.settings = dict(settings or {})
         self.losses: Floats = np.array(losses, dtype=np.float64)
         self.sample, self.validation = sample, validation
 
@@ -101,11 +125,16 @@ class Embedding(Placement):
     def points(self) -> Floats:
         return self._points
 
+    @property
+    def occupied(self) -> Space:
+        radii = self.space.radii(self.points).max(axis=0)
+        return Space(self.space, np.maximum(radii, np.finfo(float).tiny).tolist())
+
     def __getitem__(self, name: Name) -> Floats:
         point: Floats = self.points[self.names.row(name)]
         return point
 
-    def to_numpy(self, *, coordinates: str = "lorentz") -> Floats:
+    def to_numpy(self, *, coordinates: Coordinates = "lorentz") -> Floats:
         """A copy of the points, with hyperbolic factors in "lorentz" or "poincare" coordinates.
 
         The Poincaré ball of curvature -c has radius 1/√c, as in geoopt.
@@ -114,7 +143,7 @@ class Embedding(Placement):
             return to_poincare(self.points, self.names, self.space)
         return self.points.copy()
 
-    def to_pandas(self, *, coordinates: str = "lorentz") -> "pd.DataFrame":
+    def to_pandas(self, *, coordinates: Coordinates = "lorentz") -> "pd.DataFrame":
         """`to_numpy` as a frame, indexed by name."""
         import pandas as pd
 
@@ -122,20 +151,18 @@ class Embedding(Placement):
         index = pd.Index(list(self.names), name="name", tupleize_cols=False)
         return pd.DataFrame(points, index, column_titles(points.shape[1]))
 
-    def to_torch(self, *, coordinates: str = "lorentz") -> "torch.Tensor":
+    def to_torch(self, *, coordinates: Coordinates = "lorentz") -> "torch.Tensor":
         """`to_numpy` as a float64 tensor on the CPU."""
         import torch
 
         return torch.from_numpy(self.to_numpy(coordinates=coordinates))
 
-    def to_geoopt(self, *, coordinates: str = "lorentz") -> "torch.Tensor":
+    def to_geoopt(self, *, coordinates: Coordinates = "lorentz") -> "torch.Tensor":
         """`to_torch` as a `geoopt.ManifoldTensor`, whose manifold has this space's distances.
 
         `geoopt.ManifoldParameter(tensor)` makes it trainable. A point too far out for geoopt's
         own formulas gets a warning.
         """
-        from hypembed.geometry.manifolds import manifold_tensor
-
         return manifold_tensor(
             self.to_torch(coordinates=coordinates),
             self.space,
@@ -156,7 +183,7 @@ class Embedding(Placement):
 
     def dissimilarities_from(self, rows: Integers) -> Floats:
         # Loading the kernel takes longer than NumPy needs for a small model's whole matrix.
-        if len(self) < _NODES_WORTH_COMPILING:
+        if len(self) < _NODES_WORTH_COMPILING or not knows_space(self.space):
             return self.space.measure_every_pair(self._chart[rows], self._chart)
         return self._table.rows(rows)
 

@@ -1,59 +1,114 @@
-"""What a model's settings say of how it was trained."""
+"""How a model was made, as typed objects, and as the flat settings of a saved file."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import MISSING, asdict, dataclass, fields
+from typing import Any, Self
 
-import numpy as np
-
-from hypembed.graphs import Graph
-from hypembed.models.embedding import Embedding, Placement
-from hypembed.problem.losses import LOSSES, SeparableLoss
-from hypembed.support.errors import check_choice
+from hypembed.graphs.options import GraphRecord
+from hypembed.problem.objective import Objective
+from hypembed.support.options import without_none
 
 
-def recorded_options(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The `Problem` options of a model's loss and law, with `changes` and what they leave valid."""
-    given = {key: value for key, value in changes.items() if value is not None}
-    loss = given.get("loss", settings.get("loss"))
-    kept = ["loss", "negatives", "squared"]
-    if given.get("law") in (None, settings.get("law")):
-        kept += ["law", "noise", "power"]
-    if loss == settings.get("loss"):
-        kept += ["margin", "threshold"]
-    elif isinstance(loss, str) and issubclass(
-        LOSSES[check_choice("loss", loss, LOSSES)], SeparableLoss
-    ):
-        kept += ["threshold"]
-    return {key: settings.get(key) for key in kept} | given
+@dataclass(frozen=True)
+class Training:
+    """The training options, with their defaults filled in. The rate's waits for the start."""
+
+    epochs: int
+    rate: float | None
+    threads: int
+    engine: str
+    device: str
+    optimizer: str
+    batch_size: int
+    learn_curvature: bool
 
 
-def has_other_edges(model: Placement, graph: Graph) -> bool | None:
-    """Whether the model was trained on other edges, weights aside. None if it does not say."""
-    recorded: str | None = model.settings.get("graph_fingerprint")
-    if recorded is None:
-        return None
-    return recorded.partition(":")[0] != graph.fingerprint.partition(":")[0]
+@dataclass(frozen=True)
+class Course:
+    """How a run went: its start's name, the positives that it drew and the time that they took."""
+
+    init: str
+    positives: int
+    seconds: float
 
 
-def nodes_of_other_graph(model: Placement, graph: Graph) -> int:
-    """How many of the model's first nodes may owe their points to edges that the graph lacks."""
-    if has_other_edges(model, graph) is False:
-        return int(model.settings.get("nodes_of_other_graph", 0))
-    return len(model)
+@dataclass(frozen=True)
+class EarlyStop:
+    """`validation_curve` holds the epoch and the MAP of each check."""
+
+    held_out: float | None
+    patience: int
+    best_epoch: float
+    last_epoch: float
+    validation_map: float
+    validation_curve: list[list[float]]
 
 
-def other_exposure(model: Placement, links: Graph) -> str | None:
-    """How the model may have seen some of these links, though its training graph lacks them.
+@dataclass(frozen=True)
+class Extension:
+    """`extend` took so many nodes from a model, and let them move if `free`."""
 
-    `links` is on the model's nodes, in the model's order.
+    old_nodes: int
+    free: bool
+
+
+@dataclass(frozen=True)
+class Construction:
+    """The options of `embed_tree`."""
+
+    epsilon: float | None
+    min_length: float | None
+
+
+@dataclass(frozen=True)
+class Record:
+    """A part is None where it does not apply, or is not known.
+
+    Attributes:
+        scale_rule: How a constructed tree's scale was chosen.
+        nodes_of_other_graph: So many first nodes may owe their points to edges that `graph` lacks.
     """
-    if isinstance(model, Embedding) and model.validation is not None:
-        heads, tails = model.validation.T
-        if max(links.find_edges(heads, tails).max(), links.find_edges(tails, heads).max()) >= 0:
-            return "some held-out links are the ones that early stopping chose this model by"
-    if (np.maximum(links.heads, links.tails) < model.settings.get("nodes_of_other_graph", 0)).any():
-        return (
-            "this model extends or starts from one that is not known to have trained on this "
-            "graph, and that one may have seen the held-out links between its own nodes"
-        )
-    return None
+
+    objective: Objective | None = None
+    graph: GraphRecord | None = None
+    training: Training | None = None
+    course: Course | None = None
+    early_stop: EarlyStop | None = None
+    extension: Extension | None = None
+    construction: Construction | None = None
+    scale_rule: str | None = None
+    seed: int | None = None
+    nodes_of_other_graph: int | None = None
+    versions: dict[str, str] | None = None
+
+    def as_settings(self) -> dict[str, Any]:
+        settings = {} if self.objective is None else self.objective.settings()
+        for name in _PARTS:
+            if (part := getattr(self, name)) is not None:
+                settings |= asdict(part)
+        return settings | without_none({name: getattr(self, name) for name in _VALUES})
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        """Keys that belong to no part are passed over: users may keep their own notes there."""
+        parts: dict[str, Any] = {name: _part(kind, settings) for name, kind in _PARTS.items()}
+        parts |= {name: settings.get(name) for name in _VALUES}
+        return cls(Objective.from_settings(settings) if "loss" in settings else None, **parts)
+
+
+_PARTS = {
+    "graph": GraphRecord,
+    "training": Training,
+    "course": Course,
+    "early_stop": EarlyStop,
+    "extension": Extension,
+    "construction": Construction,
+}
+_VALUES = ("scale_rule", "seed", "nodes_of_other_graph", "versions")
+
+
+def _part(kind: Any, settings: Mapping[str, Any]) -> Any:
+    """A field that is added to a part needs a default, so that older files still give the part."""
+    if any(one.name not in settings and one.default is MISSING for one in fields(kind)):
+        return None
+    return kind(**{one.name: settings[one.name] for one in fields(kind) if one.name in settings})

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Self
 
-import geoopt
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hypembed.geometry import Factor, Lorentz, Radius, Space, SpaceLike, Sphere
+from hypembed.geometry import Radius, Space, SpaceLike
 from hypembed.geometry.cloud import small_cloud
+from hypembed.geometry.manifolds import geoopt
 from hypembed.models.embedding import Embedding
 from hypembed.support.errors import check_count
 from hypembed.support.names import Name
@@ -40,7 +40,7 @@ class SpaceEmbedding(torch.nn.Module):
         normals = torch.randn(shape, dtype=torch.float64, device="cpu")
         points = small_cloud(self.space, normals.numpy())
         # As submodules, the manifolds move between devices with their parameters.
-        self.manifolds = torch.nn.ModuleList(map(_manifold, self.space.factors))
+        self.manifolds = torch.nn.ModuleList(one.manifold() for one in self.space.factors)
         self.weights = torch.nn.ParameterList(
             geoopt.ManifoldParameter(torch.tensor(points[:, columns]), manifold=manifold)
             for (_, columns), manifold in zip(self.space.columns(), self.manifolds, strict=True)
@@ -87,15 +87,3 @@ class SpaceEmbedding(torch.nn.Module):
         with torch.no_grad():
             for weight, (_, columns) in zip(self.weights, self.space.columns(), strict=True):
                 weight.copy_(points[:, columns])
-
-
-def _manifold(factor: Factor) -> torch.nn.Module:
-    manifold: torch.nn.Module
-    if isinstance(factor, Lorentz):
-        # geoopt holds k, the squared scale, as a float32 parameter, which would reach optimisers.
-        manifold = geoopt.Lorentz()
-        del manifold.k
-        manifold.register_buffer("k", torch.tensor(factor.scale**2, dtype=torch.float64))
-    else:
-        manifold = geoopt.Sphere() if isinstance(factor, Sphere) else geoopt.Euclidean(ndim=1)
-    return manifold

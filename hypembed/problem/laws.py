@@ -1,12 +1,16 @@
 """The laws by which a tuple, one positive pair and K negative ones, is drawn from a graph."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 
+from hypembed.geometry import Space
 from hypembed.graphs import Graph
 from hypembed.problem.pairs import PairLaw, non_neighbor_weights, whole_weights
-from hypembed.support.arrays import Floats
+from hypembed.problem.samplers import Sampler
+from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import (
     InputError,
     check_choice,
@@ -15,62 +19,93 @@ from hypembed.support.errors import (
     check_fraction,
 )
 
-LAWS = ("uniform", "degree", "noisy", "skipgram")
 MOST_NEGATIVES = 10_000
 _MOST_POWER = 4.0
 
 
 @dataclass(frozen=True)
-class Law:
+class Law(ABC):
     """How tuples are drawn, on any graph.
 
     A positive is an edge, in proportion to its strength, or a non-edge at `noise` times the
-    mean edge's probability. `name` says how each negative is drawn:
-
-    - "uniform": keep the positive's head, and draw a tail that it has no edge to.
-    - "degree": likewise, in proportion to the tail's degree to the given `power`.
-    - "noisy": a fresh non-edge, or an edge at `noise` times a non-edge's probability.
-    - "skipgram": keep the head, and draw any node as often as positives have it, at either end.
-
-    Under the first two, a head with no tail to take borrows another positive's head that has one.
+    mean edge's probability. Each subclass says how a negative is drawn. Only the degree law has
+    a `power`.
     """
 
-    name: str
     negatives: int
     noise: float = 0.0
     power: float | None = None
 
-    @property
-    def keeps_head(self) -> bool:
-        return self.name != "noisy"
+    name: ClassVar[str]
+    default_negatives: ClassVar[int] = 50
+    default_positives: ClassVar[int] = 2_000_000
+    # Whether every negative has the positive's head.
+    keeps_head: ClassVar[bool] = True
+    # Whether a negative is, but for noise, neither an edge nor a node with itself.
+    avoids_edges: ClassVar[bool] = True
+    # Whether pairs are positives and negatives at all, as risks and bounds need.
+    has_labels: ClassVar[bool] = True
+
+    @classmethod
+    def checked(cls, negatives: int | None, noise: float | None, power: float | None) -> Self:
+        """The law with these options, and defaults in place of None."""
+        negatives = cls.default_negatives if negatives is None else negatives
+        return cls(
+            check_count("negatives", negatives, most=MOST_NEGATIVES),
+            0.0 if noise is None else check_fraction("noise", noise, allow_zero=True),
+            cls._checked_power(power),
+        )
+
+    @classmethod
+    def _checked_power(cls, power: float | None) -> float | None:
+        if power is not None:
+            raise InputError(f"the {cls.name} law has no power: drop it, or choose the degree law")
+        return None
+
+    def check(self, graph: Graph, *, sampled: bool) -> None:
+        """Refuse or warn of a graph or a fixed sample that does not suit the law."""
+        return
 
     def positive(self, graph: Graph) -> PairLaw:
         """The law of the positive pair."""
-        _check_has_edge(graph)
+        check_has_edge(graph)
         if graph.strengths is None:
             return _edges_against_non_edges(graph, np.ones(len(graph.tails)), self.noise)
         relative = graph.strengths / graph.strengths.max()
         return _edges_against_non_edges(graph, relative / relative.mean(), self.noise)
 
+    @abstractmethod
     def negative(self, graph: Graph) -> PairLaw:
         """The law of any one negative pair."""
-        _check_has_edge(graph)
-        if self.name == "skipgram":
-            positive = self.positive(graph)
-            weights = whole_weights(positive.head_marginal + positive.tail_marginal)
-            factors = positive.head_marginal / weights.sum()
-            return PairLaw(graph, np.zeros(len(graph.tails)), factors, weights, filtered=False)
-        if not _non_edges(graph):
-            raise InputError(
-                "the graph is complete, with no non-edge to draw as a negative: "
-                "remove edges, or use the skipgram law, which draws any pair"
-            )
-        if self.name == "noisy":
-            return _edges_against_non_edges(graph, np.full(len(graph.tails), self.noise), 1.0)
-        return self._among_non_neighbors(graph, self.positive(graph).head_marginal)
 
-    def _among_non_neighbors(self, graph: Graph, head_marginal: Floats) -> PairLaw:
-        weights = whole_weights(graph.degrees.astype(float) ** (self.power or 0.0))
+    def sampler(
+        self,
+        graph: Graph,
+        space: Space,
+        squared: bool,
+        fixed: Integers | None,
+        generator: np.random.Generator,
+    ) -> Sampler:
+        """What hands an engine its tuples in training."""
+        return Sampler(fixed)
+
+    def settings(self) -> dict[str, Any]:
+        """What a model records of it."""
+        return {"law": self.name, **vars(self)}
+
+
+class UniformLaw(Law):
+    """Keep the positive's head, and draw a tail that it has no edge to.
+
+    A head with no tail to take borrows another positive's head that has one.
+    """
+
+    name = "uniform"
+
+    def negative(self, graph: Graph) -> PairLaw:
+        head_marginal = self.positive(graph).head_marginal
+        _check_has_non_edge(graph)
+        weights = whole_weights(self._tail_weights(graph))
         open_weights = non_neighbor_weights(graph, weights)
         heads = np.where(open_weights > 0, head_marginal, 0.0)
         if not heads.any():
@@ -81,33 +116,78 @@ class Law:
         factors = heads / heads.sum() / np.maximum(open_weights, 1)
         return PairLaw(graph, np.zeros(len(graph.tails)), factors, weights)
 
+    def _tail_weights(self, graph: Graph) -> Floats:
+        return np.ones(graph.node_count)
 
-def make_law(
-    name: str | None, negatives: int | None, noise: float | None, power: float | None
-) -> Law:
-    """Check a law's settings and fill in the defaults. Noise or a power implies its law."""
-    if name is None:
-        name = "degree" if power is not None else "uniform" if noise is None else "noisy"
-    name = check_choice("law", name, LAWS)
-    if name == "degree":
+
+class DegreeLaw(UniformLaw):
+    """As the uniform law, but a tail is drawn in proportion to its degree to the `power`."""
+
+    name = "degree"
+
+    @classmethod
+    def _checked_power(cls, power: float | None) -> float:
         power = 0.75 if power is None else check_finite("power", power)
         if not 0 <= power <= _MOST_POWER:
             raise InputError(f"power must be from 0 to {_MOST_POWER:g}, not {power:g}")
-    elif power is not None:
-        raise InputError(f"the {name} law has no power: drop it, or choose the degree law")
-    if negatives is None:
-        negatives = 1 if name == "noisy" else 50
-    return Law(
-        name,
-        check_count("negatives", negatives, most=MOST_NEGATIVES),
-        0.0 if noise is None else check_fraction("noise", noise, allow_zero=True),
-        power,
-    )
+        return power
+
+    def _tail_weights(self, graph: Graph) -> Floats:
+        return graph.degrees.astype(float) ** (self.power or 0.0)
 
 
-def _check_has_edge(graph: Graph) -> None:
+class NoisyLaw(Law):
+    """Draw a fresh non-edge, or an edge at `noise` times a non-edge's probability."""
+
+    name, default_negatives, keeps_head = "noisy", 1, False
+
+    def negative(self, graph: Graph) -> PairLaw:
+        check_has_edge(graph)
+        _check_has_non_edge(graph)
+        return _edges_against_non_edges(graph, np.full(len(graph.tails), self.noise), 1.0)
+
+
+class SkipGramLaw(Law):
+    """Keep the head, and draw any node as often as positives have it, at either end."""
+
+    name, avoids_edges = "skipgram", False
+
+    def negative(self, graph: Graph) -> PairLaw:
+        positive = self.positive(graph)
+        weights = whole_weights(positive.head_marginal + positive.tail_marginal)
+        factors = positive.head_marginal / weights.sum()
+        return PairLaw(graph, np.zeros(len(graph.tails)), factors, weights, filtered=False)
+
+
+LAWS: dict[str, type[Law]] = {
+    law.name: law for law in (UniformLaw, DegreeLaw, NoisyLaw, SkipGramLaw)
+}
+LawLike: TypeAlias = Literal["uniform", "degree", "noisy", "skipgram"] | Law
+
+
+def make_law(
+    name: LawLike | str | None, negatives: int | None, noise: float | None, power: float | None
+) -> Law:
+    """Check a law's settings and fill in the defaults. Noise or a power implies its law."""
+    if isinstance(name, Law):
+        pairs = zip((negatives, noise, power), vars(name).values(), strict=True)
+        return name.checked(*(own if given is None else given for given, own in pairs))
+    if name is None:
+        name = "degree" if power is not None else "uniform" if noise is None else "noisy"
+    return LAWS[check_choice("law", name, LAWS)].checked(negatives, noise, power)
+
+
+def check_has_edge(graph: Graph) -> None:
     if not graph.edge_count:
         raise InputError("the graph has no edge between two distinct nodes: add one")
+
+
+def _check_has_non_edge(graph: Graph) -> None:
+    if not _non_edges(graph):
+        raise InputError(
+            "the graph is complete, with no non-edge to draw as a negative: "
+            "remove edges, or use the skipgram law, which draws any pair"
+        )
 
 
 def _non_edges(graph: Graph) -> int:

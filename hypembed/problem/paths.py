@@ -1,20 +1,71 @@
 """Pairs of nodes with their shortest paths, for the distortion loss."""
 
-from typing import Any
+import math
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.support.arrays import Floats, Integers
+from hypembed.problem.laws import Law
+from hypembed.problem.pairs import PairLaw
+from hypembed.problem.samplers import Sample, Sampler
+from hypembed.support.arrays import Integers, State
+from hypembed.support.errors import InputError, warn
 
 _LENGTHS_KEPT = 2**25
 _LENGTHS_A_SEARCH = 2**20
+_PAIRS_A_DRAW = 1_000_000
 _LEAST_SOURCES = 16
 # Renewing sources is kept to a small part of the work: one search for so many pairs an edge.
 _PAIRS_AN_EDGE = 4
+
+
+class PathLaw(Law):
+    """Uniform pairs of nodes that a path joins. A score is divided by the path's length."""
+
+    name, has_labels = "uniform", False
+    # There are far more pairs to match than a graph has edges, and they come in small tuples.
+    default_negatives, default_positives = 7, 20_000_000
+
+    def check(self, graph: Graph, *, sampled: bool) -> None:
+        if sampled:
+            raise InputError("the distortion loss draws uniform pairs afresh: drop samples")
+        if graph.strengths is not None:
+            warn(
+                "these weights are strengths, so the distortion loss takes each edge to have "
+                "length 1: read them with --weights length to use them, or --weights ignore"
+            )
+
+    def positive(self, graph: Graph) -> PairLaw:
+        raise InputError(
+            "the distortion loss has no positive or negative pairs, so no law, risk, bound or "
+            "certificate of them: choose another loss, or measure the distortion with evaluate"
+        )
+
+    negative = positive
+
+    def sampler(
+        self,
+        graph: Graph,
+        space: Space,
+        squared: bool,
+        fixed: Integers | None,
+        generator: np.random.Generator,
+    ) -> Sampler:
+        sampler = PathSampler(graph, 1 + self.negatives, 1 + squared, generator)
+        _check_room(space, sampler.longest)
+        return sampler
+
+
+def _check_room(space: Space, longest_path: float) -> None:
+    diameter = 2 * math.hypot(*(factor.radius for factor in space.factors))
+    if longest_path > diameter and all(factor.has_rim for factor in space.factors):
+        warn(
+            f"the graph has paths of length {longest_path:.3g}, but the ball in {space} is only "
+            f"{diameter:.3g} across: raise the scale, as in H2@10, or the radius"
+        )
 
 
 def typical_path(graph: Graph) -> float:
@@ -30,14 +81,17 @@ def _in_mean_edges(graph: Graph) -> "sparse.csr_array[np.float64]":
     return graph.adjacency(None if graph.lengths is None else graph.lengths / graph.lengths.mean())
 
 
-class PathSampler:
+class PathSampler(Sampler):
     """Draws a uniform node that has an edge, and uniform other nodes of its component.
 
     Lengths are in units of the mean edge. They are kept for a bounded pool of sources: all nodes
     of a small graph, and on a large one a sample that is renewed as pairs are drawn.
     """
 
-    def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
+    def __init__(
+        self, graph: Graph, pairs: int, power: int, generator: np.random.Generator
+    ) -> None:
+        self._pairs, self._power, self.most_tuples = pairs, power, _PAIRS_A_DRAW // pairs
         graph, self._generator = graph.undirected(), generator
         self._adjacency, self._joined = _in_mean_edges(graph), np.flatnonzero(graph.degrees)
         labels = csgraph.connected_components(self._adjacency, directed=False)[1]
@@ -53,8 +107,9 @@ class PathSampler:
         self._search(np.arange(size))
         self.longest = float(self._lengths.max(where=np.isfinite(self._lengths), initial=0))
 
-    def draw(self, count: int, pairs: int) -> tuple[Integers, Floats]:
-        """`count` tuples of `pairs` pairs with one head, and the length of each pair's path."""
+    def draw(self, tuples: int) -> Sample:
+        """A tuple's pairs have one head. A multiplier is one over the path's length, to a power."""
+        count, pairs = tuples, self._pairs
         self._renew(count * pairs)
         chosen = self._generator.integers(len(self._sources), size=(count, 1))
         heads = self._sources[chosen]
@@ -63,9 +118,9 @@ class PathSampler:
         tails = self._members[places + (places >= self._places[heads])]
         sample = np.empty((count, pairs, 2), dtype=np.int32)
         sample[..., 0], sample[..., 1] = heads, tails
-        return sample, self._lengths[chosen, tails].astype(np.float64)
+        return Sample(sample, 1 / self._lengths[chosen, tails].astype(np.float64) ** self._power)
 
-    def state(self) -> dict[str, NDArray[Any]]:
+    def state(self) -> State:
         """The sources and the random stream. The lengths are far larger, and follow from them."""
         stream = self._generator.bit_generator.state
         counters = (
@@ -75,7 +130,7 @@ class PathSampler:
         words = np.array([*counters, stream["has_uint32"], stream["uinteger"]], dtype=np.uint64)
         return {"path_sources": self._sources, "path_stream": words}
 
-    def restore(self, state: dict[str, NDArray[Any]]) -> None:
+    def restore(self, state: State) -> None:
         high, low, step_high, step_low, has_spare, spare = state["path_stream"].tolist()
         self._generator.bit_generator.state = {
             "bit_generator": "PCG64",

@@ -1,46 +1,119 @@
 """The one description of a problem that the trainer, the evaluator and the bounds all read."""
 
+import copy
 import os
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypedDict, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 
 from hypembed.geometry import Radius, Space, SpaceLike
 from hypembed.graphs import Graph, GraphLike, as_graph
-from hypembed.problem.laws import Law, make_law
-from hypembed.problem.losses import Loss, LossLike, PathDistortion, make_loss
+from hypembed.problem.laws import Law, check_has_edge
+from hypembed.problem.losses import Loss
+from hypembed.problem.objective import Objective, ObjectiveOptions
 from hypembed.problem.pairs import PairLaw
 from hypembed.problem.supplied import SuppliedSample, sample_rows
 from hypembed.problem.tables import PairTable, draw_tuples, pair_table
 from hypembed.support.arrays import Integers
-from hypembed.support.errors import InputError, check_count, warn
+from hypembed.support.errors import InputError, check_count
+from hypembed.support.options import spelt_out
 
 MOST_DRAWN_PAIRS = 500_000_000
 _PAIRS_AT_A_TIME = 1_000_000
-_PATH_PAIRS = 8
-_MOST_SAMPLES = int(1e300)
 
 
-class ProblemOptions(TypedDict, total=False):
-    """The options that `Problem` documents. None takes the default."""
-
+class ProblemOptions(ObjectiveOptions, total=False):
     radius: Radius | None
-    loss: LossLike | None
-    threshold: float | None
-    margin: float | None
-    squared: bool | None
-    law: str | None
-    noise: float | None
-    power: float | None
-    negatives: int | None
     samples: float | SuppliedSample | None
 
 
+@dataclass(frozen=True, eq=False)
+class Task:
+    """An objective on a graph: a `Problem` without a space, so for a learner of any kind.
+
+    `supplied` holds the tuples of a sample that the user brought.
+    """
+
+    graph: Graph
+    objective: Objective
+    supplied: Integers | None = None
+
+    @property
+    def loss(self) -> Loss:
+        return self.objective.loss
+
+    @property
+    def law(self) -> Law:
+        return self.objective.law
+
+    @property
+    def samples(self) -> int | None:
+        return self.objective.samples
+
+    def changed(self, *, graph: Graph | None = None, objective: Objective | None = None) -> Self:
+        """This, on another graph with the same nodes or for another objective."""
+        other = copy.copy(self)
+        for cached in ("positive", "negative", "tables"):
+            vars(other).pop(cached, None)
+        vars(other).update(graph=graph or self.graph, objective=objective or self.objective)
+        return other
+
+    @property
+    def draws_from_laws(self) -> bool:
+        """Whether tuples come from `positive` and `negative`, and not from a user or from paths."""
+        return self.supplied is None and self.law.has_labels
+
+    def check_trainable(self) -> None:
+        """Refuse a graph that has no pair of a kind that training needs."""
+        check_has_edge(self.graph)
+        if self.draws_from_laws:
+            _ = self.negative
+
+    @cached_property
+    def positive(self) -> PairLaw:
+        """The law of a tuple's positive pair."""
+        return self.law.positive(self.graph)
+
+    @cached_property
+    def negative(self) -> PairLaw:
+        """The law of each of a tuple's negative pairs."""
+        return self.law.negative(self.graph)
+
+    @cached_property
+    def tables(self) -> tuple[PairTable, PairTable]:
+        return pair_table(self.positive), pair_table(self.negative)
+
+    def draw(self, count: int, seed: int | np.random.Generator = 0) -> Integers:
+        """Draw independent tuples as node rows, of shape (count, 1 + K, 2), the positive first."""
+        size = 1 + self.law.negatives
+        count = check_count("the number of tuples", count, most=MOST_DRAWN_PAIRS // size)
+        generator = np.random.default_rng(seed)
+        sample = np.empty((count, size, 2), dtype=np.int32)
+        for block in np.array_split(sample, -(-count * size // _PAIRS_AT_A_TIME)):
+            shape = (len(block), self.law.negatives)
+            drawn = draw_tuples(*self.tables, self.law.keeps_head, shape, generator.random)
+            block[:, :1, 0], block[:, :1, 1], block[:, 1:, 0], block[:, 1:, 1] = drawn
+        return sample
+
+    def fixed_sample(self, seed: int) -> Integers | None:
+        """The tuples that `fit` trains on under this seed, or None if it draws them afresh."""
+        if self.supplied is not None or self.samples is None:
+            return self.supplied
+        return self.draw(self.samples, np.random.default_rng(seed).spawn(1)[0])
+
+    def observed(self, sample: Integers | None) -> Graph:
+        """The edges that a learner sees: with a sample, its positive pairs by their counts."""
+        if sample is None:
+            return self.graph
+        (heads, tails), ones = sample[:, 0].T, np.ones(len(sample))
+        return Graph.from_rows(self.graph.names, heads, tails, ones, directed=self.graph.directed)
+
+
 @dataclass(frozen=True, init=False, eq=False)
-class Problem:
+class Problem(Task):
     """A graph, a space with its radius, a loss, a sampling law and, if it is fixed, a sample size.
 
     Args:
@@ -62,123 +135,29 @@ class Problem:
             pair of names and then its negative pairs. By default every tuple is drawn afresh.
     """
 
-    graph: Graph
-    space: Space
-    loss: Loss
-    law: Law
-    samples: int | None
-    supplied: Integers | None
+    space: Space = field(kw_only=True)
 
+    @spelt_out
     def __init__(
         self, graph: GraphLike, space: SpaceLike, **options: Unpack[ProblemOptions]
     ) -> None:
-        for unknown in options.keys() - ProblemOptions.__annotations__.keys():
-            raise TypeError(f"unexpected keyword argument {unknown!r}")
         graph, space = as_graph(graph), Space(space, options.get("radius"))
-        loss = make_loss(
-            options.get("loss") or "softmax",
-            has_distance=space.has_distance,
-            threshold=options.get("threshold"),
-            margin=options.get("margin"),
-            squared=options.get("squared"),
-        )
-        if isinstance(loss, PathDistortion):
-            options = _path_options(options)
-            if graph.strengths is not None:
-                warn(
-                    "these weights are strengths, so the distortion loss takes each edge to have "
-                    "length 1: read them with --weights length to use them, or --weights ignore"
-                )
-        samples, supplied, negatives = _sample(graph, options)
-        law = make_law(options.get("law"), negatives, options.get("noise"), options.get("power"))
-        vars(self).update(
-            graph=graph, space=space, loss=loss, law=law, samples=samples, supplied=supplied
-        )
-
-    @property
-    def draws_from_laws(self) -> bool:
-        """Whether tuples come from `positive` and `negative`, and not from a user or from paths."""
-        return self.supplied is None and not isinstance(self.loss, PathDistortion)
-
-    def check_trainable(self) -> None:
-        """Refuse a graph that has no pair of a kind that training needs."""
-        if self.draws_from_laws:
-            _ = self.negative
-        else:
-            self.law.positive(self.graph)
-
-    @cached_property
-    def positive(self) -> PairLaw:
-        """The law of a tuple's positive pair."""
-        return self._pair_law.positive(self.graph)
-
-    @cached_property
-    def negative(self) -> PairLaw:
-        """The law of each of a tuple's negative pairs."""
-        return self._pair_law.negative(self.graph)
-
-    @property
-    def _pair_law(self) -> Law:
-        if isinstance(self.loss, PathDistortion):
-            raise InputError(
-                "the distortion loss has no positive or negative pairs, so no law, risk or bound "
-                "of them: choose another loss"
-            )
-        return self.law
-
-    @cached_property
-    def tables(self) -> tuple[PairTable, PairTable]:
-        return pair_table(self.positive), pair_table(self.negative)
-
-    def draw(self, count: int, seed: int | np.random.Generator = 0) -> Integers:
-        """Draw independent tuples as node rows, of shape (count, 1 + K, 2), the positive first."""
-        size = 1 + self.law.negatives
-        count = check_count("the number of tuples", count, most=MOST_DRAWN_PAIRS // size)
-        generator = np.random.default_rng(seed)
-        sample = np.empty((count, size, 2), dtype=np.int32)
-        for block in np.array_split(sample, -(-count * size // _PAIRS_AT_A_TIME)):
-            shape = (len(block), self.law.negatives)
-            drawn = draw_tuples(*self.tables, self.law.keeps_head, shape, generator.random)
-            block[:, :1, 0], block[:, :1, 1], block[:, 1:, 0], block[:, 1:, 1] = drawn
-        return sample
-
-    def settings(self) -> dict[str, Any]:
-        """The loss, the law and the sample size as plain options, and what identifies the graph."""
-        law = asdict(self.law)
-        loss = {key: value for key, value in vars(self.loss).items() if key != "function"}
-        return {
-            "loss": self.loss.name,
-            **loss,
-            "law": law.pop("name"),
-            **law,
-            "samples": self.samples,
-            "samples_supplied": self.supplied is not None,
-            **self.graph.settings(),
-        }
+        supplied, sized = _supplied(graph, options)
+        objective = Objective.of({**options, **sized}, has_distance=space.has_distance)
+        objective.law.check(graph, sampled=objective.samples is not None)
+        super().__init__(graph, replace(objective, samples_supplied=supplied is not None), supplied)
+        object.__setattr__(self, "space", space)
 
 
-def _path_options(options: ProblemOptions) -> ProblemOptions:
-    for option in ("law", "noise", "power", "samples"):
-        if options.get(option) not in (None, "uniform", 0):
-            raise InputError(f"the distortion loss draws uniform pairs afresh: drop {option}")
-    given = options.get("negatives")
-    return {"negatives": _PATH_PAIRS - 1 if given is None else given}
-
-
-def _sample(
-    graph: Graph, options: ProblemOptions
-) -> tuple[int | None, Integers | None, int | None]:
-    """The sample's size, its tuples if they were supplied, and the negatives in each."""
+def _supplied(graph: Graph, options: Mapping[str, Any]) -> tuple[Integers | None, dict[str, int]]:
+    """The tuples that the user brought, if any, and the options that their shape settles."""
     samples, negatives = options.get("samples"), options.get("negatives")
-    if samples is None:
-        return None, None, negatives
     if not isinstance(samples, Iterable | os.PathLike):
-        # Bounds speak of samples far larger than any that could be drawn.
-        return check_count("samples", samples, most=_MOST_SAMPLES), None, negatives
+        return None, {}
     supplied = sample_rows(samples, graph.names)
     held = supplied.shape[1] - 1
     if negatives not in (None, held):
         raise InputError(
             f"the sample's tuples have {held} negatives, not {negatives}: drop that option"
         )
-    return len(supplied), supplied, held
+    return supplied, {"samples": len(supplied), "negatives": held}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hypembed.evaluation.blocks import aligned
+from hypembed.models.provenance import aligned
 from hypembed.report.labels import MARGIN, place_labels, short_name, short_space
 from hypembed.report.panels import Panel
 from hypembed.report.projection import project

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from hypembed.evaluation.blocks import aligned, read_like
 from hypembed.geometry import Lorentz
 from hypembed.graphs import Graph, GraphLike
 from hypembed.models.embedding import Embedding, nearest_in_row
+from hypembed.models.provenance import aligned, read_like
 from hypembed.report.figures import check_figure_path, save_figure
 from hypembed.report.labels import short_name, short_space
 from hypembed.report.projection import project

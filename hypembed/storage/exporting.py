@@ -9,7 +9,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from hypembed.geometry import Space
-from hypembed.geometry.coordinates import column_titles, has_ball, is_poincare
+from hypembed.geometry.coordinates import column_titles, is_poincare
 from hypembed.models.embedding import Embedding
 from hypembed.storage.saving import Model, check_is_model
 from hypembed.storage.vector_formats import format_of, kept_as_text
@@ -72,7 +72,7 @@ def export(
     if relative:
         _check_relative(model, format, coordinates)
     if coordinates is None:
-        for_gensim = format == "word2vec" and has_ball(model.space)
+        for_gensim = format == "word2vec" and model.space.has_ball
         coordinates = "poincare" if for_gensim else "lorentz"
     poincare = is_poincare(coordinates, model.space)
     if format != "npy":

@@ -8,12 +8,11 @@ from typing import TextIO, TypeAlias
 
 import numpy as np
 
-from hypembed.geometry import Lorentz, Space, SpaceLike
+from hypembed.geometry import Space, SpaceLike
 from hypembed.geometry.coordinates import (
     check_floats_hold,
     column_titles,
     from_poincare,
-    poincare_width,
 )
 from hypembed.models.embedding import Embedding, checked_points
 from hypembed.storage.vector_formats import format_of, name_in_cell
@@ -76,8 +75,10 @@ def _gathered(rows: Iterator[_Row]) -> tuple[Names, Floats]:
 def _placed(names: Names, vectors: Floats, space: Space) -> Embedding:
     width, first = vectors.shape[1], space.factors[0]
     # A hyperboloid's first coordinate is at least its scale, so a far smaller one is a ball's.
-    in_a_ball = isinstance(first, Lorentz) and (np.abs(vectors[:, 0]) < first.scale / 2).any()
-    if width != sum(map(poincare_width, space.factors)) and (in_a_ball or width != space.width):
+    in_a_ball = first.has_ball and (np.abs(vectors[:, 0]) < first.scale / 2).any()
+    if width != sum(factor.ball_width for factor in space.factors) and (
+        in_a_ball or width != space.width
+    ):
         raise InputError(
             f"its vectors have {width} coordinates, which do not fit {space}: name the space that "
             f"they were trained in, such as H{width} for the Poincaré ball, or E{width}"

@@ -159,6 +159,11 @@ def _checked_pairs(pairs: Integers | None, axes: int, nodes: int) -> Integers | 
 
 
 def _factor_record(factor: Factor) -> dict[str, Any]:
+    if GEOMETRIES.get(factor.letter) is not type(factor):
+        raise InputError(
+            f"a file holds no code, so it cannot hold your geometry {type(factor).__name__}: "
+            "save the model's points with NumPy"
+        )
     return {"geometry": factor.letter, **asdict(factor)}
 
 

@@ -30,7 +30,7 @@ from hypembed.study.verdict import above_baselines, complexity, seeds_needed, ti
 from hypembed.support.errors import check_count, check_positive
 from hypembed.support.files import PathLike, writable_folder
 from hypembed.sweeps.sweep import Sweep
-from hypembed.training.defaults import default_epochs
+from hypembed.training.schedule import default_epochs
 
 _MOST_SEEDS, _MOST_EPOCHS = 1000, 10**6
 

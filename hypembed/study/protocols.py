@@ -54,7 +54,7 @@ def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | N
 
 
 def _held_out(source: GraphLike, graph: Graph, name: str) -> Graph:
-    links = read_alike(source, graph.settings(), links=True)
+    links = read_alike(source, graph.record, links=True)
     if links.directed != graph.directed:
         raise InputError(f"only one of the training and {name} edges is directed: read both alike")
     if not links.edge_count:

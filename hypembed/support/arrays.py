@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.integer[Any]]
+State: TypeAlias = dict[str, NDArray[Any]]
+"""What a part of a run needs to go on exactly. The names belong to the checkpoint format."""
 Array: TypeAlias = Any
 """A NumPy array or a torch tensor. Naming torch's type here would load torch."""
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csgraph
 
-from hypembed.geometry import Factor, Lorentz, Space
+from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
 from hypembed.support.arrays import Floats, Integers, join, norm
 from hypembed.support.errors import warn
@@ -57,7 +57,6 @@ def _anchors(graph: Graph, radii: Floats) -> Integers:
 def _jittered(factor: Factor, chart: Floats, generator: np.random.Generator) -> Floats:
     length = _JITTER * min(factor.unit_longest_step, factor.unit_radius)
     noise = generator.normal(size=chart.shape) * (length / np.sqrt(factor.width))
-    # Far out in the ball, a short way is a tiny change of coordinates.
-    moved: Floats = chart + (noise / chart[:, :1] if isinstance(factor, Lorentz) else noise)
+    moved: Floats = chart + noise / factor.magnification(chart)
     confined: Floats = factor.confine(moved)
     return confined

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hypembed.storage.saving import DAMAGE, header_text, read_file, write_file
+from hypembed.support.arrays import State
 from hypembed.support.errors import InputError, check_finite, warn
 from hypembed.support.files import PathLike, check_writable
 from hypembed.support.interrupts import interrupts_held
-from hypembed.training.engine import State
 from hypembed.training.options import CheckpointOptions
-from hypembed.training.running import Run
+from hypembed.training.running import TrainingRun
 
 _SECONDS = 60.0
 # These have a row for each stretch, check or thread of the saved run.
@@ -33,7 +33,7 @@ class Saved(NamedTuple):
 
 
 class Checkpoint:
-    """A run's file: `claim` it, `begin` the run, and take each step while `keeping` it.
+    """A run's file: `claim` it, `begin` the run, and wrap each step in `saving_after`.
 
     Attributes:
         saved: What the file held, until the run begins. None if there was no file.
@@ -54,7 +54,7 @@ class Checkpoint:
                 f"Repeat that run exactly, name another checkpoint, {_AFRESH}"
             )
 
-    def begin(self, run: Run) -> None:
+    def begin(self, run: TrainingRun) -> None:
         """Restore the saved run, or else save the new one, so that too small a disk shows now."""
         if self.saved is None:
             self._write(run)
@@ -68,7 +68,7 @@ class Checkpoint:
         state.clear()
 
     @contextmanager
-    def keeping(self, run: Run) -> Iterator[None]:
+    def saving_after(self, run: TrainingRun) -> Iterator[None]:
         """Let a step end, whatever interrupts it, and then write the run if that is due."""
         with interrupts_held() as interrupts:
             yield
@@ -86,7 +86,7 @@ class Checkpoint:
                 raise InputError("it is a model, not a checkpoint: name another file")
             return Saved(dict(header["identity"]), header["start"], header["progress"], state)
 
-    def _write(self, run: Run) -> None:
+    def _write(self, run: TrainingRun) -> None:
         try:
             write_file(self._path, self._header | {"progress": run.progress()}, run.state())
         finally:

@@ -6,19 +6,17 @@ from hypembed.compiled.drawing import Source
 from hypembed.compiled.kernel import train
 from hypembed.compiled.layout import Objective, objective, pack, unpack
 from hypembed.compiled.workspace import Workspace, workspace
-from hypembed.geometry import Lorentz
+from hypembed.models.record import Training
+from hypembed.problem.laws import UniformLaw
 from hypembed.problem.problem import Problem
 from hypembed.problem.tables import pair_table
-from hypembed.support.arrays import Floats
+from hypembed.support.arrays import Floats, State
 from hypembed.support.machine import map_on_threads
-from hypembed.training.engine import Outcome, State, Stretch
-from hypembed.training.options import Training
+from hypembed.training.engine import Outcome, Stretch
 
 _SHARES_A_THREAD = 16
 # Rows that fit in the caches gain nothing from being smaller.
 _BYTES_WORTH_HALVING = 2**22
-# Up to these unit radii, float32 places a point to a thousandth of the unit or better.
-_FLOAT32_HYPERBOLIC_RADIUS, _FLOAT32_RADIUS = 10.0, 1e4
 
 
 class CompiledEngine:
@@ -79,7 +77,7 @@ def tuple_source(problem: Problem) -> Source:
     tables = (
         problem.tables
         if problem.draws_from_laws
-        else (pair_table(problem.law.positive(problem.graph)),) * 2
+        else (pair_table(UniformLaw(1).positive(problem.graph)),) * 2
     )
     empty = np.zeros((0, 0, 2), np.int32), np.zeros((0, 0))
     return Source(*tables, problem.law.keeps_head, *empty)
@@ -99,9 +97,7 @@ def _storage_type(problem: Problem) -> type[np.floating]:
     """float32 where it halves the traffic to memory and the radius allows. Sums stay in float64."""
     space = problem.space
     allowed = all(
-        factor.unit_radius
-        <= (_FLOAT32_HYPERBOLIC_RADIUS if isinstance(factor, Lorentz) else _FLOAT32_RADIUS)
-        and factor.scale <= 100
+        factor.unit_radius <= factor.unit_float32_radius and factor.scale <= 100
         for factor in space.factors
     )
     large = 8 * problem.graph.node_count * space.width > _BYTES_WORTH_HALVING

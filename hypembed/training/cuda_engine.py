@@ -12,12 +12,13 @@ from hypembed.compiled.cuda.batch import empty_batch
 from hypembed.compiled.cuda.kernels import move_batch, sum_batch
 from hypembed.compiled.cuda.weighing import WARP
 from hypembed.compiled.layout import Objective, pack, padded, unpack
+from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
-from hypembed.support.arrays import Floats
+from hypembed.problem.samplers import Sample
+from hypembed.support.arrays import Floats, State
 from hypembed.support.errors import InputError
 from hypembed.training.compiled_engine import stretch_objective, tuple_source, with_sample
-from hypembed.training.engine import Outcome, Sample, State, Stretch
-from hypembed.training.options import Training
+from hypembed.training.engine import Outcome, Stretch
 
 _MOVERS_A_BLOCK = 128
 

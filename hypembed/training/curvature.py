@@ -3,9 +3,8 @@
 import numpy as np
 
 from hypembed.geometry import Space
-from hypembed.support.arrays import Floats
+from hypembed.support.arrays import Floats, State
 from hypembed.support.errors import InputError
-from hypembed.training.engine import State
 
 _STEP, _DECAY = 0.02, 0.9
 _MOST_LOG_CHANGE = np.log(100)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hypembed.problem.losses import Ramp
 from hypembed.problem.problem import Problem
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import warn
@@ -13,7 +12,6 @@ from hypembed.support.errors import warn
 _STILL = 1e-12
 # In a shorter run, the losses at its two ends are too noisy to compare.
 _POSITIVES_TO_COMPARE = 10_000
-_RAMP_REMEDY = "the ramp has no slope away from its threshold, so train on the hinge instead"
 
 
 def has_moved(start: Floats, end: Floats) -> bool:
@@ -23,15 +21,16 @@ def has_moved(start: Floats, end: Floats) -> bool:
 
 def warn_of_failure(problem: Problem, moved: bool, losses: Sequence[float], positives: int) -> None:
     """`losses` are the stretches' means."""
-    is_ramp = isinstance(problem.loss, Ramp)
+    name, stand_in = problem.loss.name, problem.loss.trainable_stand_in
+    remedy = f"the {name} has no slope away from its threshold, so train on the {stand_in} instead"
     if not moved:
         other = "the loss has no slope at this start; try another start, loss or rate"
-        warn(f"nothing moved in training: {_RAMP_REMEDY if is_ramp else other}")
+        warn(f"nothing moved in training: {remedy if stand_in else other}")
         return
     if positives < _POSITIVES_TO_COMPARE:
         return
     first, last = losses[0], float(np.mean(losses[-max(1, len(losses) // 20) :]))
-    if is_ramp and last > 0.95 * first > 0.8 * problem.law.negatives:
-        warn(f"next to nothing moved in training: {_RAMP_REMEDY}")
+    if stand_in and last > 0.95 * first > 0.8 * problem.law.negatives:
+        warn(f"next to nothing moved in training: {remedy}")
     elif last > first + max(abs(first), 1):
         warn(f"the loss rose from {first:.3g} to {last:.3g} in training: lower the rate")

@@ -1,21 +1,10 @@
 """What `fit` asks of an engine."""
 
-from typing import Any, NamedTuple, Protocol, TypeAlias
-
-from numpy.typing import NDArray
+from typing import NamedTuple, Protocol
 
 from hypembed.geometry import Space
-from hypembed.support.arrays import Floats, Integers
-
-State: TypeAlias = dict[str, NDArray[Any]]
-"""What a part of a run needs to go on exactly. The names belong to the checkpoint format."""
-
-
-class Sample(NamedTuple):
-    """Tuples of shape (M, 1 + K, 2) to draw from, and a multiplier of each pair's dissimilarity."""
-
-    pairs: Integers
-    multipliers: Floats | None = None
+from hypembed.problem.samplers import Sample
+from hypembed.support.arrays import Floats, State
 
 
 class Stretch(NamedTuple):

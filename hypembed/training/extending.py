@@ -5,24 +5,23 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from hypembed.evaluation.blocks import read_like
 from hypembed.graphs import Graph, GraphLike
 from hypembed.models.embedding import Embedding
-from hypembed.models.record import nodes_of_other_graph, recorded_options
-from hypembed.problem.losses import LOSSES
+from hypembed.models.provenance import nodes_of_other_graph, read_like
+from hypembed.models.record import Extension, Training
+from hypembed.problem.losses import ForgottenLoss
 from hypembed.problem.problem import Problem, ProblemOptions
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count, warn
 from hypembed.support.names import Names
+from hypembed.support.options import options_of, spelt_out
 from hypembed.training.attaching import attached_start
 from hypembed.training.checkpoints import resolve_checkpoint
 from hypembed.training.jobs import Job, check_job, train
 from hypembed.training.options import (
     CheckpointOptions,
-    Training,
     TrainingOptions,
     resolve_training,
-    sort_options,
 )
 
 # New nodes start near their places, and among fixed ones they have nothing to untangle.
@@ -33,6 +32,7 @@ class ExtendOptions(ProblemOptions, TrainingOptions, CheckpointOptions, total=Fa
     pass
 
 
+@spelt_out
 def extend(
     model: Embedding,
     graph: GraphLike,
@@ -56,10 +56,7 @@ def extend(
         options: Those of `fit`, but for `radius`, `samples` and early stopping. The loss and the
             law are by default the model's. Fixed points get a fifth of `fit`'s epochs.
     """
-    posing, chosen, keeping = sort_options(
-        options, ProblemOptions, TrainingOptions, CheckpointOptions
-    )
-    checkpoint, seed = resolve_checkpoint(keeping), check_count("seed", seed, least=0)
+    checkpoint, seed = resolve_checkpoint(options), check_count("seed", seed, least=0)
     source = read_like(model, graph)
     if not isinstance(model, Embedding):
         raise InputError(
@@ -70,8 +67,10 @@ def extend(
         raise InputError(
             "the graph has no node that the model lacks: to train its points on, pass --free"
         )
-    problem = Problem(grown, model.space, **_problem_options(model, posing))
-    job = Job(problem, _training(problem, chosen, free), "random", seed, 0 if free else old)
+    problem = Problem(
+        grown, model.space, **_problem_options(model, options_of(ProblemOptions, options))
+    )
+    job = Job(problem, _training(problem, options, free), "random", seed, 0 if free else old)
     check_job(job)
     generator = np.random.default_rng(seed)
     start = attached_start(grown, model.space, model.points, generator)
@@ -81,16 +80,16 @@ def extend(
     heads, tails, _ = grown.edge_rows()
     inside = np.maximum(heads, tails) < old
     part = Graph.from_rows(model.names, heads[inside], tails[inside], directed=grown.directed)
-    settings = trained.settings | {
-        "old_nodes": old,
-        "free": bool(free),
-        "nodes_of_other_graph": nodes_of_other_graph(model, part),
-    }
+    record = replace(
+        trained.record,
+        extension=Extension(old, bool(free)),
+        nodes_of_other_graph=nodes_of_other_graph(model, part),
+    )
     return Embedding(
         grown.names,
         points,
         trained.space,
-        settings,
+        record,
         losses=trained.losses,
         validation=model.validation,
     )
@@ -125,13 +124,16 @@ def _old_rows(names: Names, old: Names) -> Integers:
     return rows
 
 
-def _problem_options(model: Embedding, posing: dict[str, Any]) -> dict[str, Any]:
+def _problem_options(model: Embedding, given: dict[str, Any]) -> dict[str, Any]:
     for option in ("radius", "samples"):
-        if posing.get(option) is not None:
+        if given.get(option) is not None:
             raise InputError(f"extend keeps the model's ball and draws afresh: drop {option}")
-    if posing.get("loss") is None and model.settings.get("loss") not in (None, *LOSSES):
+    own = model.record.objective
+    if own is None:
+        return given
+    if given.get("loss") is None and isinstance(own.loss, ForgottenLoss):
         raise InputError("the model was trained on a loss of your own: pass it, or name another")
-    return recorded_options(model.settings, posing)
+    return own.changed(given)
 
 
 def _training(problem: Problem, chosen: TrainingOptions, free: bool) -> Training:

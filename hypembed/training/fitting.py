@@ -7,6 +7,7 @@ from hypembed.graphs import GraphLike
 from hypembed.models.embedding import Embedding
 from hypembed.problem.problem import Problem, ProblemOptions
 from hypembed.support.errors import InputError, check_count
+from hypembed.support.options import options_of, spelt_out, without_none
 from hypembed.training.checkpoints import resolve_checkpoint
 from hypembed.training.jobs import Job, check_job, train
 from hypembed.training.options import (
@@ -14,7 +15,6 @@ from hypembed.training.options import (
     StoppingOptions,
     TrainingOptions,
     resolve_training,
-    sort_options,
 )
 from hypembed.training.starts import Init
 from hypembed.training.stopping import resolve_stopping
@@ -24,6 +24,7 @@ class FitOptions(ProblemOptions, TrainingOptions, CheckpointOptions, StoppingOpt
     pass
 
 
+@spelt_out
 def fit(
     graph: GraphLike | Problem,
     space: SpaceLike | None = None,
@@ -59,12 +60,10 @@ def fit(
         held_out: In place of `validation`, the share of the graph's own edges to hold out for it.
         patience: How many of the run's 50 checks may pass without a better MAP: 5.
     """
-    posing, training, keeping, stopping = sort_options(
-        options, ProblemOptions, TrainingOptions, CheckpointOptions, StoppingOptions
-    )
-    checkpoint, seed = resolve_checkpoint(keeping), check_count("seed", seed, least=0)
-    problem, validation = resolve_stopping(_problem(graph, space, posing), stopping, seed)
-    job = Job(problem, resolve_training(problem, training), init, seed, validation=validation)
+    checkpoint, seed = resolve_checkpoint(options), check_count("seed", seed, least=0)
+    problem = _problem(graph, space, options_of(ProblemOptions, options))
+    problem, validation = resolve_stopping(problem, options, seed)
+    job = Job(problem, resolve_training(problem, options), init, seed, validation=validation)
     check_job(job)
     return train(job, checkpoint, progress)
 
@@ -76,6 +75,6 @@ def _problem(
         if space is None:
             raise InputError("name a space to embed in, such as 'H5'")
         return Problem(graph, space, **options)
-    if space is not None or options:
+    if space is not None or without_none(options):
         raise InputError("a Problem holds its own space, loss and law: set them there, not in fit")
     return graph

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from hypembed.graphs import Graph
 from hypembed.models.embedding import Embedding, Placement
-from hypembed.models.record import nodes_of_other_graph
+from hypembed.models.provenance import nodes_of_other_graph
+from hypembed.models.record import Course, Record, Training
+from hypembed.problem.losses import Circumstances
 from hypembed.problem.problem import Problem
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
@@ -21,15 +23,14 @@ from hypembed.support.machine import check_memory, stop_if_cancelled
 from hypembed.support.progress import progress_bar
 from hypembed.support.version import __version__
 from hypembed.training.checkpoints import Checkpoint
-from hypembed.training.defaults import default_rate
 from hypembed.training.diagnosis import warn_of_failure
 from hypembed.training.engine import Engine
 from hypembed.training.memory import needed_bytes
-from hypembed.training.options import Training
-from hypembed.training.running import Run, Supply
+from hypembed.training.running import TrainingRun
 from hypembed.training.starts import Init, given_points, make_start
 from hypembed.training.stopping import Stopper, Validation
 
+_ADAM_RATE = 0.2
 _ENGINE_LIBRARIES = {"compiled": ["numba"], "torch": ["torch"], "cuda": ["numba", "numba-cuda"]}
 
 
@@ -59,76 +60,80 @@ def train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Emb
     """Carry out a job that `check_job` has passed."""
     problem, training, seed = job.problem, job.training, job.seed
     build_engine = engine_class(training)
+    # The first stream is the one that a fixed sample comes from.
     sample_generator, start_generator, generator = np.random.default_rng(seed).spawn(3)
-    sample = problem.supplied
-    if sample is None and problem.samples is not None:
-        sample = problem.draw(problem.samples, sample_generator)
+    sample = problem.fixed_sample(seed)
     saved = None if checkpoint is None else checkpoint.saved
     # A resumed run's points come from its checkpoint, so it takes the start that costs least.
     start, chart = make_start("random" if saved else job.init, problem, sample, start_generator)
     start = saved.start if saved else start
-    rate = training.rate or default_rate(problem, training.optimizer, training.epochs, start)
+    rate = training.rate or default_rate(problem, training, start)
     if checkpoint is not None:
         checkpoint.claim(_identity(job, rate, sample), start)
 
     engine = build_engine(problem, chart, generator, training)
-    supply, stopper = Supply(problem, sample, sample_generator), None
+    graph, squared, stopper = problem.graph, problem.loss.squared, None
+    sampler = problem.law.sampler(graph, problem.space, squared, sample, sample_generator)
     if job.validation is not None:
         stopper = Stopper(job.validation, problem, seed, training.threads)
-    run = Run(engine, problem, training, supply, rate=rate, fixed=job.fixed, stopper=stopper)
+    run = TrainingRun(
+        engine, problem, training, sampler, rate=rate, fixed=job.fixed, stopper=stopper
+    )
     if saved is None:
         run.validate()
     if checkpoint is not None:
         checkpoint.begin(run)
     _finish(run, checkpoint, progress)
-    return _model(job, run, {"rate": rate, "init": start, "seed": seed}, sample)
+    return _model(replace(job, training=replace(training, rate=rate)), run, start, sample)
 
 
-def _finish(run: Run, checkpoint: Checkpoint | None, progress: bool | None) -> None:
+def default_rate(problem: Problem, training: Training, start: str) -> float:
+    if training.optimizer == "adam":
+        return _ADAM_RATE
+    given = Circumstances(problem.graph, problem.space, problem.law, start, training.epochs)
+    return problem.loss.default_rate(given)
+
+
+def _finish(run: TrainingRun, checkpoint: Checkpoint | None, progress: bool | None) -> None:
     total, done = run.schedule.positives, run.positives
     title = f"training {run.space}" + (f" from {done / total:.0%}" if done else "")
     with progress_bar(title, total - done, False if run.finished else progress) as advance:
         while not run.finished:
             stop_if_cancelled()
             before = run.positives
-            with nullcontext() if checkpoint is None else checkpoint.keeping(run):
+            with nullcontext() if checkpoint is None else checkpoint.saving_after(run):
                 run.step()
             advance(run.positives - before, f"loss {run.losses[-1]:.4f}")
 
 
-def _model(job: Job, run: Run, chosen: dict[str, Any], sample: Integers | None) -> Embedding:
+def _model(job: Job, run: TrainingRun, start: str, sample: Integers | None) -> Embedding:
     problem, links = job.problem, None
     if run.positives:
         warn_of_failure(problem, run.moved(), run.losses, run.positives)
-    settings = {
-        **problem.settings(),
-        **asdict(job.training),
-        **chosen,
-        "positives": run.positives,
-        "seconds": run.seconds,
-        "versions": _versions(job.training),
-    }
+    # Edges that were held out chose the points, so the model has seen all of the given graph.
+    given = problem.graph if job.validation is None else job.validation.given
+    course = Course(start, run.positives, run.seconds)
+    record = Record(problem.objective.without_code(), given.record, job.training, course)
+    record = replace(record, seed=job.seed, versions=_versions(job.training))
     if job.validation is None or run.stopper is None:
         space, chart = run.space, run.chart()
     else:
         space, chart = run.stopper.best()
         links = np.stack(job.validation.links.edge_rows()[:2], axis=1)
-        # Edges that were held out chose the points, so the model has seen all of the given graph.
-        settings |= job.validation.given.settings() | run.stopper.record()
+        record = replace(record, early_stop=run.stopper.record())
     if isinstance(job.init, Placement):
-        given = problem.graph if job.validation is None else job.validation.given
-        settings["nodes_of_other_graph"] = nodes_of_other_graph(job.init, given)
+        record = replace(record, nodes_of_other_graph=nodes_of_other_graph(job.init, given))
         links = _with_links_of(job.init, links, given)
     names, points = problem.graph.names, space.from_chart(chart)
     return Embedding(
-        names, points, space, settings, losses=run.losses, sample=sample, validation=links
+        names, points, space, record, losses=run.losses, sample=sample, validation=links
     )
 
 
 def _with_links_of(start: Placement, links: Integers | None, graph: Graph) -> Integers | None:
     """The links that stopped this run, and those that stopped the one that it starts from."""
     # A start on other nodes counts as having seen any link.
-    if not isinstance(start, Embedding) or start.validation is None or start.names != graph.names:
+    if start.validation is None or start.names != graph.names:
         return links
     return start.validation if links is None else np.concatenate([links, start.validation])
 
@@ -139,7 +144,8 @@ def _identity(job: Job, rate: float, sample: Integers | None) -> dict[str, Any]:
     identity = {
         "space": str(problem.space),
         "radius": [factor.radius for factor in problem.space.factors],
-        **problem.settings(),
+        **problem.objective.settings(),
+        **asdict(problem.graph.record),
         **asdict(job.training),
         "device": job.training.device.partition(":")[0],
         "rate": rate,

@@ -1,7 +1,7 @@
 """How much memory a run needs, known before any of it is taken."""
 
+from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
-from hypembed.training.options import Training
 
 # These were fitted to the peaks of runs. An edge's bytes are mostly its sampling tables.
 _BYTES_A_NODE, _BYTES_AN_ORDERED_EDGE, _BYTES_A_FIXED_TUPLE, _BYTES_A_BATCH_PAIR = 130, 88, 80, 32

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from hypembed.geometry import Factor
-from hypembed.nn.steps import STEPS
 from hypembed.support.arrays import dot, norm
 
 
@@ -17,14 +16,14 @@ class RowSGD:
     """Steps along the gradient. `chart` is a view of the factor's columns, updated in place."""
 
     def __init__(self, factor: Factor, chart: Tensor) -> None:
-        self.factor, self._chart, self._steps = factor, chart, STEPS[type(factor)]
+        self.factor, self._chart = factor, chart
 
     def update(self, rows: Tensor | slice, partials: Tensor, rate: float) -> tuple[Tensor, Tensor]:
         """Move these rows. Returns their gradients and their steps, both in the unit model."""
         points = self._chart[rows]
-        gradient = self._steps.gradient(points, partials)
+        gradient = self.factor.gradient(points, partials)
         step = self._step(rows, points, gradient, rate)
-        self._chart[rows] = self.factor.confine(self._steps.move(points, step))
+        self._chart[rows] = self.factor.confine(self.factor.move(points, step))
         return gradient, step
 
     def moments(self) -> dict[str, Tensor]:
@@ -66,7 +65,7 @@ class RowAdam(RowSGD):
         mean = first / (1 - self._FIRST_DECAY ** ages.clamp(min=1))
         spread = torch.sqrt(second / (1 - self._SECOND_DECAY ** ages.clamp(min=1)))
         step = self._against(active * mean / (spread + self._LEAST_SPREAD), rate)
-        self._first[rows] = self._steps.transport(points, step, first)
+        self._first[rows] = self.factor.transport(points, step, first)
         self._second[rows], self._ages[rows] = second, ages
         return step
 

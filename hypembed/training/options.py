@@ -1,19 +1,20 @@
 """The training options, checked and with their defaults filled in."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
+from hypembed.compiled.codes import knows_loss, knows_space
 from hypembed.graphs import GraphLike
-from hypembed.problem.losses import LOSSES
+from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
 from hypembed.support.errors import InputError, check_choice, check_count, check_positive
 from hypembed.support.files import PathLike
 from hypembed.support.machine import check_threads
-from hypembed.training.defaults import default_epochs, default_positives
+from hypembed.support.options import without_none
+from hypembed.training.schedule import default_epochs
 
-ENGINES = ("compiled", "torch", "cuda")
-OPTIMIZER_NAMES = ("sgd", "adam")
+EngineName: TypeAlias = Literal["compiled", "torch", "cuda"]
+OptimizerName: TypeAlias = Literal["sgd", "adam"]
+ENGINES, OPTIMIZER_NAMES = get_args(EngineName), get_args(OptimizerName)
 
 # Threads that share fewer nodes than this each spend their time on each other's cache lines.
 _NODES_A_THREAD = 2000
@@ -26,9 +27,9 @@ class TrainingOptions(TypedDict, total=False):
     epochs: int | None
     rate: float | None
     threads: int | None
-    engine: str | None
+    engine: EngineName | None
     device: str | None
-    optimizer: str | None
+    optimizer: OptimizerName | None
     batch_size: int | None
     learn_curvature: bool | None
 
@@ -44,34 +45,12 @@ class StoppingOptions(TypedDict, total=False):
     patience: int | None
 
 
-@dataclass(frozen=True)
-class Training:
-    epochs: int
-    rate: float | None  # its default waits for the start
-    threads: int
-    engine: str
-    device: str
-    optimizer: str
-    batch_size: int
-    learn_curvature: bool
-
-
-def sort_options(options: Mapping[str, Any], *groups: type) -> list[Any]:
-    """The options that belong to each of these typed dictionaries."""
-    for unknown in options.keys() - {key for group in groups for key in group.__annotations__}:
-        raise TypeError(f"unexpected keyword argument {unknown!r}")
-    return [
-        {key: value for key, value in options.items() if key in group.__annotations__}
-        for group in groups
-    ]
-
-
 def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
-    given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+    given = without_none(options)
     optimizer = check_choice("optimizer", given.get("optimizer", "sgd"), OPTIMIZER_NAMES)
     engine, device = _engine_and_device(problem, given, optimizer)
     batch_size = given.get("batch_size", 1 if engine == "compiled" else _batch_size(problem))
-    epochs = given.get("epochs", default_epochs(problem.graph, default_positives(problem)))
+    epochs = given.get("epochs", default_epochs(problem.graph, problem.law.default_positives))
     epochs = check_count("epochs", epochs, least=0, most=10**9)
     return Training(
         epochs=epochs,
@@ -94,7 +73,8 @@ def _engine_and_device(problem: Problem, given: dict[str, Any], optimizer: str) 
     torch_only = {
         f"the device {device}": (device.partition(":")[0] if fused else device) != home,
         f"the {optimizer} optimizer": optimizer != "sgd",
-        "a loss of your own": type(problem.loss) not in LOSSES.values(),
+        "a loss of your own": not knows_loss(problem.loss),
+        "a geometry of your own": not knows_space(problem.space),
         "a batch size": not fused and given.get("batch_size", 1) != 1,
     }
     needs = [feature for feature, used in torch_only.items() if used]

@@ -7,27 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.geometry import Space, Sphere
-from hypembed.problem.losses import PathDistortion
-from hypembed.problem.paths import PathSampler
+from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
-from hypembed.support.arrays import Floats, Integers
-from hypembed.support.errors import InputError, warn
+from hypembed.problem.samplers import Sampler
+from hypembed.support.arrays import Floats, State
+from hypembed.support.errors import InputError
 from hypembed.training.curvature import ScaleLearner
 from hypembed.training.diagnosis import has_moved
-from hypembed.training.engine import Engine, Sample, State, Stretch
-from hypembed.training.options import Training
+from hypembed.training.engine import Engine, Stretch
 from hypembed.training.schedule import Schedule
 from hypembed.training.stopping import Stopper
 
 # A fraction of a second's work, so that the bar moves and Ctrl-C is heard.
 _COORDINATES_A_STRETCH = 200_000_000
-_PATHS_A_STRETCH = 1_000_000
 # Learning a curvature takes one step a stretch, so it needs more of them.
 _LEAST_STRETCHES, _LEAST_STRETCHES_TO_LEARN = 100, 500
 
 
-class Run:
+class TrainingRun:
     """All that changes in training. Between two steps it can be saved, and restored exactly.
 
     Attributes:
@@ -40,17 +37,17 @@ class Run:
         engine: Engine,
         problem: Problem,
         training: Training,
-        supply: "Supply",
+        sampler: Sampler,
         *,
         rate: float,
         fixed: int,
         stopper: Stopper | None,
     ) -> None:
-        self._engine, self._problem, self._supply = engine, problem, supply
+        self._engine, self._problem, self._sampler = engine, problem, sampler
         self._rate, self._fixed, self.stopper = rate, fixed, stopper
         self._learner = ScaleLearner(problem.space) if training.learn_curvature else None
         self._start, self._moved = self.chart().copy(), False
-        self.space, self.schedule = problem.space, _schedule(problem, training)
+        self.space, self.schedule = problem.space, _schedule(problem, training, sampler)
         self.losses: list[float] = []
         self.seconds = 0.0
 
@@ -75,7 +72,7 @@ class Run:
         """Train for one stretch."""
         began = time.perf_counter()
         tuples, pace = self.schedule.stretch(len(self.losses))
-        sample = self._supply.draw(tuples)
+        sample = self._sampler.draw(tuples)
         outcome = self._engine.run(
             Stretch(tuples, pace * self._rate, self.space, sample, self._fixed)
         )
@@ -125,53 +122,20 @@ class Run:
         if self._learner is not None and self.losses:
             self.space = self._learner.space()
 
-    def _parts(self) -> list[Engine | ScaleLearner | PathSampler | Stopper]:
-        parts = self._engine, self._learner, self._supply.paths, self.stopper
+    def _parts(self) -> list[Engine | ScaleLearner | Sampler | Stopper]:
+        parts = self._engine, self._learner, self._sampler, self.stopper
         return [part for part in parts if part is not None]
 
 
-class Supply:
-    """What gives a stretch its sample, if it does not draw from the laws."""
-
-    def __init__(
-        self, problem: Problem, fixed: Integers | None, generator: np.random.Generator
-    ) -> None:
-        self._problem, self._fixed = problem, None if fixed is None else Sample(fixed)
-        self.paths: PathSampler | None = None
-        if isinstance(problem.loss, PathDistortion):
-            self.paths = PathSampler(problem.graph, generator)
-            _check_room(problem.space, self.paths.longest)
-
-    def draw(self, tuples: int) -> Sample | None:
-        if self.paths is None:
-            return self._fixed
-        pairs, lengths = self.paths.draw(tuples, 1 + self._problem.law.negatives)
-        return Sample(pairs, 1 / lengths ** (1 + self._problem.loss.squared))
-
-
-def _schedule(problem: Problem, training: Training) -> Schedule:
+def _schedule(problem: Problem, training: Training, sampler: Sampler) -> Schedule:
     positives = training.epochs * len(problem.graph.tails)
     least = _LEAST_STRETCHES_TO_LEARN if training.learn_curvature else _LEAST_STRETCHES
     # A batch cannot span two stretches.
     least = min(least, max(1, positives // training.batch_size))
-    return Schedule.of(positives, _longest_stretch(problem, training), least)
-
-
-def _check_room(space: Space, longest_path: float) -> None:
-    # A whole sphere has no rim to press against.
-    if any(isinstance(factor, Sphere) and factor.is_whole for factor in space.factors):
-        return
-    diameter = 2 * math.hypot(*(factor.radius for factor in space.factors))
-    if longest_path > diameter:
-        warn(
-            f"the graph has paths of length {longest_path:.3g}, but the ball in {space} is only "
-            f"{diameter:.3g} across: raise the scale, as in H2@10, or the radius"
-        )
+    return Schedule.of(positives, sampler.most_tuples or _longest_stretch(problem, training), least)
 
 
 def _longest_stretch(problem: Problem, training: Training) -> int:
     pairs = 1 + problem.law.negatives
-    if isinstance(problem.loss, PathDistortion):
-        return _PATHS_A_STRETCH // pairs
     work = _COORDINATES_A_STRETCH * training.threads // (pairs * (16 + problem.space.width))
     return max(work, training.batch_size)

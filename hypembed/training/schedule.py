@@ -1,7 +1,10 @@
 """How a run is cut into stretches, each at one learning rate."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
+
+from hypembed.graphs import Graph
 
 _WARM_UP, _DECAY = 0.1, 0.5
 
@@ -42,3 +45,8 @@ class Schedule:
     def _pace(self, stretches: float) -> float:
         share = stretches / self.count
         return min(share / _WARM_UP, 1.0, (1 - share) / _DECAY)
+
+
+def default_epochs(graph: Graph, positives: int, limits: tuple[int, int] = (50, 1000)) -> int:
+    """Enough epochs for about so many positives: small graphs can afford many more."""
+    return min(max(math.ceil(positives / max(len(graph.tails), 1)), limits[0]), limits[1])

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from hypembed.geometry import Factor, Lorentz, Space, Sphere
+from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.support.arrays import Floats, join, norm
+from hypembed.support.arrays import Floats, join
 
 # Later eigenvectors say little about the layout, so further coordinates start as jitter.
 _MOST_VECTORS = 32
@@ -21,36 +21,16 @@ _JITTER = 1e-3
 
 def spectral_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats:
     """Belkin and Niyogi's Laplacian eigenmap. Each factor takes the next eigenvectors in turn."""
-    counts = [factor.dimension + isinstance(factor, Sphere) for factor in space.factors]
+    counts = [factor.layout_width for factor in space.factors]
     layout = _JITTER * generator.normal(size=(graph.node_count, sum(counts)))
     if graph.edge_count:
         wanted = min(sum(counts), _MOST_VECTORS, graph.node_count - 1)
         layout[:, :wanted] += _eigenmap(graph.undirected(), wanted, generator)
     layouts = np.split(layout, np.cumsum(counts)[:-1], axis=1)
-    vectors = join([_shaped(*part) for part in zip(space.factors, layouts, strict=True)])
+    vectors = join(
+        [one.from_layout(part) for one, part in zip(space.factors, layouts, strict=True)]
+    )
     return space.from_tangent(vectors)
-
-
-def _shaped(factor: Factor, layout: Floats) -> Floats:
-    """Tangent vectors at the origin for one factor."""
-    if isinstance(factor, Sphere) and _is_round(layout):
-        return factor.to_tangent(layout / norm(layout)[:, None]) * (factor.unit_radius / np.pi)
-    layout = layout[:, : factor.dimension]
-    lengths: Floats = norm(layout)[:, None]
-    size = min(1.0, factor.radius / 2)
-    if isinstance(factor, Lorentz) and factor.dimension > 1:
-        # Only the directions are kept: near the origin, training soon finds each node's depth.
-        return layout * (size / lengths)
-    return layout * (size / float(np.sqrt(np.mean(lengths**2))))
-
-
-def _is_round(layout: Floats) -> bool:
-    """Whether the layout is a shell, whose lengths vary less than a Gaussian cloud's.
-
-    Only such a graph gains from being wrapped round a sphere. Any other would be torn by it.
-    """
-    lengths = norm(layout)
-    return bool(lengths.std() / lengths.mean() < 1 / np.sqrt(2 * layout.shape[1]))
 
 
 def _eigenmap(graph: Graph, count: int, generator: np.random.Generator) -> Floats:

@@ -1,7 +1,7 @@
 """Where training starts."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,9 @@ from hypembed.training.spectral import spectral_start
 from hypembed.training.tree_start import closure_start, tree_start
 from hypembed.trees.embedding import TreeEmbedding
 
-Init: TypeAlias = str | Embedding | TreeEmbedding | ArrayLike
+Init: TypeAlias = (
+    Literal["auto", "spectral", "tree", "random"] | Embedding | TreeEmbedding | ArrayLike
+)
 
 
 def random_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats:
@@ -38,7 +40,7 @@ def make_start(
     space = problem.space
     if isinstance(init, str):
         name = check_choice("init", init, ("auto", *STARTS))
-        name, points = _named_start(name, _training_graph(problem.graph, sample), space, generator)
+        name, points = _named_start(name, problem.observed(sample), space, generator)
     else:
         name, points = "given", given_points(init, problem)
     return name, space.confine(space.to_chart(points))
@@ -53,14 +55,6 @@ def _named_start(
             return "tree", points
         name = "spectral"
     return name, STARTS[name](graph, space, generator)
-
-
-def _training_graph(graph: Graph, sample: Integers | None) -> Graph:
-    """What a start may see. With a fixed sample, that is the sample's positive pairs alone."""
-    if sample is None:
-        return graph
-    heads, tails = sample[:, 0].T
-    return Graph.from_rows(graph.names, heads, tails, np.ones(len(sample)), directed=graph.directed)
 
 
 def given_points(init: Embedding | TreeEmbedding | ArrayLike, problem: Problem) -> Floats:

@@ -1,7 +1,6 @@
 """Early stopping, by the MAP of held-out links."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,10 +10,10 @@ from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.reading import read_alike
 from hypembed.graphs.splits import shared_pairs, split_edges, split_sizes
 from hypembed.models.embedding import Embedding
+from hypembed.models.record import EarlyStop
 from hypembed.problem.problem import Problem
-from hypembed.support.arrays import Floats
-from hypembed.support.errors import InputError, check_count, muted, warn
-from hypembed.training.engine import State
+from hypembed.support.arrays import Floats, State
+from hypembed.support.errors import InputError, check_count, warn
 from hypembed.training.options import StoppingOptions
 from hypembed.training.schedule import Schedule
 
@@ -63,21 +62,15 @@ def _hold_out(problem: Problem, share: float, seed: int) -> tuple[Problem, Graph
             "this graph is a tree or a forest, so each held-out edge would cut it in two and "
             "nothing could predict it: train without early stopping"
         )
-    split, law = split_edges(problem.graph, share, seed=seed), asdict(problem.law)
-    law["law"] = law.pop("name")
-    # The given problem has issued its warnings already.
-    with muted():
-        rest = Problem(
-            split.train, problem.space, loss=problem.loss, samples=problem.samples, **law
-        )
-    return rest, split.test
+    split = split_edges(problem.graph, share, seed=seed)
+    return problem.changed(graph=split.train), split.test
 
 
-def _checked_links(source: GraphLike, problem: Problem) -> Graph:
+def _checked_links(source: GraphLike | float | None, problem: Problem) -> Graph:
     graph = problem.graph
-    if isinstance(source, int | float):
+    if source is None or isinstance(source, int | float):
         raise InputError(f"validation takes a graph of links: for a share, pass held_out={source}")
-    given = read_alike(source, graph.settings(), links=True)
+    given = read_alike(source, graph.record, links=True)
     try:
         links = given.on_nodes(graph.names)
     except InputError as error:
@@ -135,17 +128,10 @@ class Stopper:
             warn("no check beat the start on the validation links, so the start is the result")
         return self._best_space, self._best_chart
 
-    def record(self) -> dict[str, Any]:
-        """What the model's settings say of it."""
-        epochs, maps = (self._checks / [len(self._problem.graph.tails), 1]).T.tolist()
-        return {
-            "held_out": self._validation.held_out,
-            "patience": self._validation.patience,
-            "best_epoch": epochs[self._best],
-            "last_epoch": epochs[-1],
-            "validation_map": maps[self._best],
-            "validation_curve": [list(check) for check in zip(epochs, maps, strict=True)],
-        }
+    def record(self) -> EarlyStop:
+        curve = (self._checks / [len(self._problem.graph.tails), 1]).tolist()
+        (best_epoch, best_map), asked = curve[self._best], self._validation
+        return EarlyStop(asked.held_out, asked.patience, best_epoch, curve[-1][0], best_map, curve)
 
     def state(self) -> State:
         sizes = np.array([(factor.scale, factor.radius) for factor in self._best_space.factors])

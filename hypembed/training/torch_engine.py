@@ -9,15 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
+from hypembed.problem.samplers import Sample
 from hypembed.problem.tables import draw_tuples
-from hypembed.support.arrays import Floats, dot, join, norm
+from hypembed.support.arrays import Floats, State, dot, join, norm
 from hypembed.support.devices import checked_device
 from hypembed.support.errors import InputError
-from hypembed.training.engine import Outcome, Sample, State, Stretch
+from hypembed.training.engine import Outcome, Stretch
 from hypembed.training.optimizers import OPTIMIZERS
-from hypembed.training.options import Training
-from hypembed.training.torch_pairs import PAIRS, Pairs
+from hypembed.training.torch_pairs import Pairs, pairs_in
 
 # On a CPU a batch is summed in pieces of so many coordinates, which bounds its memory.
 _COORDINATES_A_PIECE = 2**21
@@ -123,7 +124,7 @@ class TorchEngine:
         """Add these tuples' derivatives to their nodes', and return the sum of their losses."""
         head_points, tail_points = self._chart[heads], self._chart[tails]
         factors = [
-            PAIRS[type(factor)](factor, head_points[..., columns], tail_points[..., columns])
+            pairs_in(factor, head_points[..., columns], tail_points[..., columns])
             for factor, columns in self._space.columns()
         ]
         total, slopes = self._loss_and_slopes(factors, multipliers)

@@ -82,9 +82,27 @@ class InnerProductPairs(Pairs):
         return (weights * self._tails).sum_to_size(self._heads.shape), weights * self._heads
 
 
+class AutogradPairs(Pairs):
+    """Any other geometry, through its own `measure`."""
+
+    def __init__(self, factor: Factor, heads: Tensor, tails: Tensor) -> None:
+        self._ends = heads.detach().requires_grad_(), tails.detach().requires_grad_()
+        with torch.enable_grad():
+            self._measured = factor.measure(*self._ends, lambda first, second: norm(first - second))
+        self.values = self._measured.detach()
+
+    def partials(self, slopes: Tensor) -> tuple[Tensor, Tensor]:
+        heads, tails = torch.autograd.grad(self._measured, self._ends, slopes)
+        return heads, tails
+
+
 PAIRS: dict[type[Factor], type[Pairs]] = {
     Euclidean: Pairs,
     InnerProduct: InnerProductPairs,
     Sphere: SpherePairs,
     Lorentz: LorentzPairs,
 }
+
+
+def pairs_in(factor: Factor, heads: Tensor, tails: Tensor) -> Pairs:
+    return PAIRS.get(type(factor), AutogradPairs)(factor, heads, tails)

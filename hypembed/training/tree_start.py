@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hypembed.geometry import Factor, Lorentz, Space
+from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
 from hypembed.support.arrays import Floats, Integers, join, norm
 from hypembed.trees.rooted import subtree_sizes, sums_from_root
@@ -33,7 +33,7 @@ def closure_start(graph: Graph, space: Space, generator: np.random.Generator) ->
     There, edges to far ancestors blur the eigenvectors, while the hierarchy stays plain to see.
     On other graphs, even on trees, it is not reliably better than the spectral start.
     """
-    hyperbolic = all(isinstance(one, Lorentz) and one.dimension > 1 for one in space.factors)
+    hyperbolic = all(factor.holds_trees for factor in space.factors)
     if not (hyperbolic and graph.directed):
         return None
     parents = forest_parents(graph)

@@ -1,6 +1,9 @@
 """`embed_tree`: Sarkar's construction, from any connected graph."""
 
+from typing import Literal, TypeAlias, get_args
+
 from hypembed.graphs import Graph, GraphLike
+from hypembed.models.record import Construction, Record
 from hypembed.support.errors import check_choice, check_positive, warn
 from hypembed.support.machine import check_memory
 from hypembed.support.names import Name
@@ -12,7 +15,8 @@ from hypembed.trees.rooted import RootedTree
 from hypembed.trees.scales import least_scale, lemma_scale
 from hypembed.trees.spanning import spanning_tree
 
-SCALE_RULES = ("least", "lemma", "margin")
+ScaleRule: TypeAlias = Literal["least", "lemma", "margin"]
+SCALE_RULES = get_args(ScaleRule)
 
 _EDGES_NAMED = 5
 _BYTES_A_NODE = 400
@@ -20,9 +24,9 @@ _BYTES_A_NODE = 400
 
 def embed_tree(
     graph: GraphLike,
-    *,
     epsilon: float = 0.1,
-    scale: str | float = "least",
+    *,
+    scale: ScaleRule | float = "least",
     root: Name | None = None,
     min_length: float | None = None,
 ) -> TreeEmbedding:
@@ -50,15 +54,14 @@ def embed_tree(
     chosen = given or _scale_by_rule(tree, rule, epsilon)
     dropped = edges_outside(tree, source)
     _warn_of_changes(source, dropped)
-    settings = {
-        "scale_rule": rule,
-        "epsilon": epsilon if rule in ("least", "lemma") else None,
-        "min_length": min_length,
-        **original.settings(),
-        "versions": {"hypembed": __version__},
-    }
+    record = Record(
+        graph=original.record,
+        construction=Construction(epsilon if rule in ("least", "lemma") else None, min_length),
+        scale_rule=rule,
+        versions={"hypembed": __version__},
+    )
     threshold = None if dropped.edge_count else middle_threshold(tree, chosen)
-    return TreeEmbedding(tree, chosen, threshold, settings)
+    return TreeEmbedding(tree, chosen, threshold, record)
 
 
 def _scale_by_rule(tree: RootedTree, rule: str, epsilon: float) -> float:

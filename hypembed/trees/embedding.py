@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.evaluation.blocks import aligned
 from hypembed.geometry import Lorentz, Space
 from hypembed.graphs import Graph, GraphLike, as_graph
 from hypembed.models.embedding import Embedding, Placement
+from hypembed.models.provenance import aligned
+from hypembed.models.record import Record
+from hypembed.problem.objective import Objective
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_finite
 from hypembed.support.names import Name
@@ -43,16 +45,22 @@ class TreeEmbedding(Placement):
         tree: RootedTree,
         scale: float,
         threshold: float | None = None,
-        settings: Mapping[str, Any] | None = None,
+        settings: Record | Mapping[str, Any] | None = None,
     ) -> None:
-        self.tree, self.names, self.scale = tree, tree.names, checked_scale(scale)
+        self.tree, self.scale = tree, checked_scale(scale)
         self.threshold = None if threshold is None else check_finite("threshold", threshold)
-        self.settings = dict(settings or {})
         self._layout = Layout(tree, self.scale)
         farthest = float(self._layout.from_rows(np.array([tree.root])).max())
         # Rounded up, so that the ball does hold every node.
         self.radius = min(farthest * (1 + 1e-12), self.scale * tree.height)
-        self.space = Space("H2", self.radius)
+        super().__init__(tree.names, Space("H2", self.radius), settings)
+
+    @property
+    def own_objective(self) -> Objective | None:
+        if self.record.objective is None and self.threshold is not None:
+            # It was trained on nothing, but meets the ramp's margin at its threshold.
+            return Objective.of({"loss": "ramp", "threshold": self.threshold})
+        return self.record.objective
 
     @property
     def root(self) -> Name:

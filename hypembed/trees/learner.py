@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from hypembed.geometry import Lorentz, Space
+from hypembed.geometry import Space
 from hypembed.graphs import Graph
+from hypembed.models.record import Record
 from hypembed.problem.losses import SeparableLoss
 from hypembed.problem.problem import Problem
 from hypembed.support.arrays import Integers
@@ -26,7 +27,7 @@ from hypembed.trees.spanning import component_labels, spanning_tree, strongest_f
 
 
 def learn_tree(
-    pairs: Problem | Iterable[tuple[Name, Name]], *, threshold: float | None = None, seed: int = 0
+    pairs: Problem | Iterable[tuple[Name, Name]], threshold: float | None = None, *, seed: int = 0
 ) -> TreeEmbedding:
     """Count the positive pairs, and embed a maximum spanning tree of the counts.
 
@@ -41,12 +42,12 @@ def learn_tree(
         threshold: θ, for pairs. By default the scale is the least that meets the margin.
         seed: Fixes the sample of a `Problem` that does not bring its own.
     """
-    settings: dict[str, Any] = {}
-    room = math.inf
+    record, room = Record(), math.inf
     if isinstance(pairs, Problem):
         room, threshold = _room(pairs.space), _problem_threshold(pairs, threshold)
-        settings = pairs.settings() | {"seed": check_count("seed", seed, least=0)}
-        names, rows = pairs.graph.names, _positives(pairs, settings["seed"])
+        seed = check_count("seed", seed, least=0)
+        record = Record(pairs.objective.without_code(), pairs.graph.record, seed=seed)
+        names, rows = pairs.graph.names, _positives(pairs, seed)
     else:
         names, rows = _named_rows(pairs)
     if threshold is not None and check_finite("threshold", threshold) <= 1:
@@ -54,11 +55,9 @@ def learn_tree(
             f"edges lie at squared distance θ - 1: raise θ above 1, from {threshold:g}"
         )
     tree = _most_counted_tree(names, rows)
-    settings |= {
-        "scale_rule": "margin" if threshold is None else "threshold",
-        "versions": {"hypembed": __version__},
-    }
-    embedding = TreeEmbedding(tree, *_scale_and_threshold(tree, threshold), settings)
+    rule = "margin" if threshold is None else "threshold"
+    record = replace(record, scale_rule=rule, versions={"hypembed": __version__})
+    embedding = TreeEmbedding(tree, *_scale_and_threshold(tree, threshold), record)
     if embedding.radius > room:
         warn(
             f"the learned tree reaches radius {embedding.radius:g}, outside the problem's "
@@ -69,11 +68,7 @@ def learn_tree(
 
 def _room(space: Space) -> float:
     """The greatest radius of a plane of curvature -1 in the space."""
-    radii = [
-        factor.radius
-        for factor in space.factors
-        if isinstance(factor, Lorentz) and factor.dimension >= 2 and factor.scale == 1
-    ]
+    radii = [factor.radius for factor in space.factors if factor.holds_trees and factor.scale == 1]
     if not radii:
         raise InputError(
             f"trees are built in H2, which {space} does not contain: pose the problem there"

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hypembed.evaluation.blocks import aligned
 from hypembed.evaluation.distortion import distortion
 from hypembed.evaluation.ranking import evaluate
 from hypembed.graphs import Graph, GraphLike
+from hypembed.models.provenance import aligned
+from hypembed.models.record import Construction
 from hypembed.support.errors import InputError
 from hypembed.support.results import Result
 from hypembed.trees.embedding import TreeEmbedding, edges_outside
@@ -70,7 +71,7 @@ def score_tree(
     ranking = evaluate(model, whole, queries=sources, **shared)
     worst = of_tree = measured.worst
     if not small:
-        epsilon = model.settings.get("epsilon") or 1.0
+        epsilon = _construction(model).epsilon or 1.0
         of_tree = proven_distortion(model.tree, model.scale, epsilon)
         worst = of_tree * _greatest_stretch(model, dropped)
     elif dropped.edge_count:
@@ -92,12 +93,16 @@ def score_tree(
     )
 
 
+def _construction(model: TreeEmbedding) -> Construction:
+    return model.record.construction or Construction(None, None)
+
+
 def _spanned_graph(model: TreeEmbedding, graph: GraphLike | None) -> Graph:
     """The graph in the tree's row order, if it has each of the tree's edges at the same length."""
     tree = model.tree
     if graph is None:
         return tree.graph()
-    given = aligned(graph_with_lengths(graph, model.settings.get("min_length")), model)
+    given = aligned(graph_with_lengths(graph, _construction(model).min_length), model)
     whole, below = given.undirected(), tree.below
     edges = whole.find_edges(below, tree.parents[below])
     lengths = 1 if whole.lengths is None else whole.lengths[edges]

@@ -4,13 +4,13 @@ import math
 import networkx as nx
 import numpy as np
 import pytest
+from hypembed.bounds.recorded import problem_of
 
 from hypembed import Embedding, InputError, Problem, Space, read_graph, split_edges
 from hypembed.bounds import certify, certify_links
 from hypembed.bounds.certificates import quantised
 from hypembed.bounds.hypergeometric import holdout_bound
 from hypembed.bounds.kl import kl_inverse
-from hypembed.bounds.recorded import problem_of
 from hypembed.evaluation.risk import bayes_risk, expected_risk
 from hypembed.trees import embed_tree, learn_tree
 from tests.bounds.oracles import EXAMPLE, fails_too_often

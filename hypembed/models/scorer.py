@@ -1,0 +1,90 @@
+"""The scorer: all that evaluation, certificates and comparisons know of a model."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from hypembed.models.record import Record
+from hypembed.problem.losses import Loss
+from hypembed.problem.objective import Objective
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.names import Name, Names
+
+
+class Scorer(ABC):
+    """Named nodes, and a score for each pair of them. The lower it is, the likelier the link.
+
+    Attributes:
+        names: The nodes, in row order.
+        symmetric: Whether a pair has the same score in both orders.
+        metric: Whether the score is a distance.
+        validation: The links that early stopping chose it by, as rows of shape (L, 2), or None.
+    """
+
+    names: Names
+    symmetric: bool = False
+    metric: bool = False
+    validation: Integers | None = None
+    # About how many numbers it reads to score a pair. Blocks of pairs are sized by this.
+    width: int = 1
+    _made: Record | Mapping[str, Any] = Record()
+
+    @abstractmethod
+    def scores(self, heads: Integers, tails: Integers) -> Floats:
+        """The score of each pair of rows. `heads` and `tails` broadcast."""
+
+    @abstractmethod
+    def scores_from(self, heads: Integers) -> Floats:
+        """A new matrix of the scores from these rows to every row."""
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        """No pair's score lies outside it. A certificate of risk needs it to be finite."""
+        return -math.inf, math.inf
+
+    def seen_by(self, loss: Loss) -> "Scorer":
+        """The scores that the loss takes, since some losses square a distance."""
+        return _Squared(self) if loss.squared and self.metric else self
+
+    @cached_property
+    def record(self) -> Record:
+        """How it was made."""
+        return self._made if isinstance(self._made, Record) else Record.from_settings(self._made)
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """`record` in plain values, as a saved file holds it."""
+        return self._made.as_settings() if isinstance(self._made, Record) else dict(self._made)
+
+    @property
+    def own_objective(self) -> Objective | None:
+        """The loss and law that a certificate takes unless it is told otherwise."""
+        return self.record.objective
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self.names)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,} nodes>"
+
+
+class _Squared(Scorer):
+    def __init__(self, plain: Scorer) -> None:
+        self._plain, self.names = plain, plain.names
+        self.symmetric, self.width = plain.symmetric, plain.width
+
+    def scores(self, heads: Integers, tails: Integers) -> Floats:
+        return self._plain.scores(heads, tails) ** 2
+
+    def scores_from(self, heads: Integers) -> Floats:
+        return self._plain.scores_from(heads) ** 2
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        least, most = self._plain.score_range
+        return max(least, 0.0) ** 2, most**2

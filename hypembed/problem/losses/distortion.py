@@ -1,0 +1,46 @@
+"""The loss that matches distances to shortest paths."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hypembed.problem.laws import Law
+from hypembed.problem.losses.loss import Circumstances, Unbounded
+from hypembed.problem.paths import PathLaw, typical_path
+from hypembed.support.arrays import Array
+from hypembed.support.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class PathDistortion(Unbounded):
+    """Σ |s - 1| over all of a tuple's pairs, where s is distance over shortest path.
+
+    Its pairs are uniform ones, not edges and non-edges. Squared, it is the loss of Gu et al.,
+    "Learning Mixed-Curvature Representations in Product Spaces".
+    """
+
+    squared: bool = False
+
+    name = "distortion"
+
+    def value(self, positive: Array, negatives: Array) -> Array:
+        return abs(positive - 1) + abs(negatives - 1).sum(axis=-1)
+
+    @classmethod
+    def defaults(cls, *, has_distance: bool) -> dict[str, Any]:
+        if not has_distance:
+            raise InputError("this space has no distance to match to paths: use E, H or S")
+        return {}
+
+    def law(self, name: Any, negatives: int | None, noise: Any, power: Any) -> Law:
+        if isinstance(name, PathLaw):
+            return name
+        for option, value in {"law": name, "noise": noise, "power": power}.items():
+            if value not in (None, PathLaw.name, 0):
+                raise InputError(f"the distortion loss draws uniform pairs afresh: drop {option}")
+        return PathLaw.checked(negatives, None, None)
+
+    def default_rate(self, given: Circumstances) -> float:
+        # A pair's slope is one over its path's length. Its step should be a small part of that
+        # length, and well short of the longest step.
+        path = typical_path(given.graph)
+        return round(min(path**2 / 50, path / 4) / (1 + self.squared), 3)

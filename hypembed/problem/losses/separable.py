@@ -1,0 +1,81 @@
+"""Losses that judge each pair alone, against a threshold. Their risk is an exact sum over pairs."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, final
+
+import numpy as np
+from scipy.special import entr
+
+from hypembed.problem.losses.loss import Loss
+from hypembed.support.arrays import Array, Floats, namespace
+from hypembed.support.claims import withdraw_claims
+from hypembed.support.errors import check_finite
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeparableLoss(Loss):
+    """term(s⁺ - θ) + Σ term(θ - s⁻), for the threshold θ."""
+
+    threshold: float = 4.0
+
+    # The least of pull x term(s - θ) + push x term(θ - s) over all s, if that is known.
+    least_cost: ClassVar[Callable[[Floats, Floats], Floats] | None] = None
+    # From this excess on, the term no longer rises.
+    flat_from: ClassVar[float] = math.inf
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        withdraw_claims(cls, ["term"], {"least_cost": None, "flat_from": math.inf})
+        cls.contracts_by_pair = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "threshold", check_finite("threshold", self.threshold))
+
+    @classmethod
+    def defaults(cls, *, has_distance: bool) -> dict[str, Any]:
+        # Few vectors can all be at obtuse angles, so non-edges need room above zero.
+        return {} if has_distance else {"threshold": -SeparableLoss.threshold}
+
+    @abstractmethod
+    def term(self, excess: Array) -> Array:
+        """The cost of one pair that lies `excess` on the wrong side of the threshold."""
+
+    @final
+    def value(self, positive: Array, negatives: Array) -> Array:
+        pushed = self.term(self.threshold - negatives).sum(axis=-1)
+        return self.term(positive - self.threshold) + pushed
+
+
+class Logistic(SeparableLoss):
+    """Each term is ln(1 + exp(excess))."""
+
+    name, states_constants = "logistic", True
+    least_cost = staticmethod(lambda pull, push: entr(pull) + entr(push) - entr(pull + push))
+
+    def term(self, excess: Array) -> Array:
+        xp = namespace(excess)
+        return xp.logaddexp(xp.zeros_like(excess), excess)
+
+
+class Hinge(SeparableLoss):
+    """Each term is max(0, excess + 1)."""
+
+    name, states_constants = "hinge", True
+    least_cost = staticmethod(lambda pull, push: 2 * np.minimum(pull, push))
+
+    def term(self, excess: Array) -> Array:
+        return (excess + 1).clip(min=0)
+
+
+class Ramp(SeparableLoss):
+    """The hinge with each term cut off at 1. It has no slope away from θ: train on the hinge."""
+
+    name, states_constants = "ramp", True
+    least_cost, flat_from = staticmethod(np.minimum), 0.0
+    trainable_stand_in = Hinge.name
+
+    def term(self, excess: Array) -> Array:
+        return (excess + 1).clip(min=0, max=1)
