@@ -8,11 +8,15 @@ from hypothesis import strategies as st
 
 import hypembed as he
 from hypembed.compiled.drawing import draw_negatives, draw_positives
+from hypembed.support.names import Names
 from hypembed.training.compiled_engine import tuple_source
 from tests.helpers import LAWS, fit_of_counts, make_engine, random_points
 
 DRAWS = 40_000
+# The sides alternate unevenly, and node 0 is joined to all of the other side.
+TWO_SIDES = Names.of(range(7)).sided([0, 0, 1, 0, 1, 1, 0])
 GRAPHS = {
+    "bipartite": he.Graph.from_rows(TWO_SIDES, [0, 0, 0, 1, 3], [2, 4, 5, 2, 5]),
     # The hub, 0, is joined to all but the isolated node, whose degree is 0.
     "hub": he.Graph.from_rows(range(7), [0, 0, 0, 0, 0, 1, 2], [1, 2, 3, 4, 5, 2, 3]),
     "weighted and directed": he.Graph.from_rows(
@@ -62,6 +66,17 @@ def test_draws_follow_the_stated_probabilities(name, law, noise, drawer):
     if law != "noisy":
         has_negative = problem.negative.open_weights[sample[:, 0, 0]] > 0
         assert np.array_equal(sample[has_negative, 0, 0], sample[has_negative, 2, 0])
+
+
+@pytest.mark.parametrize("law", LAWS)
+def test_a_bipartite_graphs_pairs_join_its_two_sides(law):
+    problem = he.Problem(GRAPHS["bipartite"], "E2", law=law, noise=0.2)
+    for stated in (problem.positive, problem.negative):
+        chances = dense(stated)
+        assert chances[TWO_SIDES.sides[:, None] != TWO_SIDES.sides].sum() == pytest.approx(1)
+        assert chances.sum(axis=1) == pytest.approx(stated.head_marginal)
+        assert chances.sum(axis=0) == pytest.approx(stated.tail_marginal)
+    assert np.flatnonzero(problem.graph.candidates(1)).tolist() == [4, 5]
 
 
 def test_a_slightly_wrong_law_fails_that_test():

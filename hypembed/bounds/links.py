@@ -12,6 +12,7 @@ from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.splits import joined_pairs, shared_pairs
 from hypembed.models.provenance import aligned, other_exposure, read_like, training_graph
 from hypembed.models.scorer import Scorer
+from hypembed.problem.pairs import linkable_totals
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count, check_fraction
 from hypembed.support.wording import upper
@@ -78,7 +79,7 @@ def certify_links(
         f"{others}."
     )
     terms = {"top": top, "misses": errors, "unseen": remaining}
-    vacuous = share >= 1 or top >= len(model) - 1
+    vacuous = share >= 1 or top >= linkable_totals(known, np.ones(len(model)))[pool.heads].max()
     return Certificate(
         share, "hypergeometric", delta, errors / count, count, vacuous, guarantee, terms, model
     )
@@ -107,7 +108,7 @@ def _missed(
     def misses(block: Integers, distances: Floats) -> list[NDArray[np.bool_]]:
         found = []
         for row, line in zip(block, distances, strict=True):
-            line[row] = line[known.tails_of(row)] = np.inf
+            line[~known.candidates(row)] = np.inf
             first_out = np.partition(line, top)[top] if top < len(line) else np.inf
             found.append(line[scored.tails_of(row)] >= first_out)
         return found

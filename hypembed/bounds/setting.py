@@ -164,6 +164,11 @@ def _with_samples(problem: Problem, space: SpaceLike | None, given: dict[str, An
 
 def _check_posed(problem: Problem, witness_of_counts: bool) -> None:
     check_has_labels(problem.law)
+    if problem.graph.bipartite:
+        raise InputError(
+            "no bound before training covers a bipartite graph, since the proofs draw negatives "
+            "from all nodes: train a model and `certify` it"
+        )
     if witness_of_counts:
         raise InputError("a witness is checked against the graph's edges: give the graph")
     if problem.supplied is not None:

@@ -143,9 +143,7 @@ def _score_query(
     """Score one head from its distances to every node, which this overwrites."""
     true_distances = np.sort(distances[true.tails_of(row)])
     # NaN fails every comparison, which takes these nodes out of the running.
-    distances[row] = distances[true.tails_of(row)] = np.nan
-    if known is not None:
-        distances[known.tails_of(row)] = np.nan
+    distances[~(known or true).candidates(row)] = distances[true.tails_of(row)] = np.nan
     rivals = np.sort(distances[distances <= true_distances[-1]])
     ahead = np.searchsorted(rivals, true_distances, side="right")
     found = np.arange(1, len(ahead) + 1)

@@ -103,7 +103,7 @@ def sum_over_pairs(function: Callable[..., Floats], laws: Sequence[PairLaw]) -> 
 
     def as_if_unjoined(first: Integers, second: Integers) -> Floats:
         return function(
-            *(_product(law, first, second) + _product(law, second, first) for law in laws)
+            *(law.off_edges(first, second) + law.off_edges(second, first) for law in laws)
         )
 
     parts = []
@@ -121,7 +121,8 @@ def sum_over_pairs(function: Callable[..., Floats], laws: Sequence[PairLaw]) -> 
 
 def node_classes(laws: Sequence[PairLaw]) -> tuple[Integers, Integers]:
     """One node of each class that the laws' parts of rank one treat alike, and its size."""
-    labels = np.zeros(laws[0].graph.node_count, dtype=np.int64)
+    names = laws[0].graph.names
+    labels = np.zeros(len(names), np.int64) if names.sides is None else names.sides.astype(np.int64)
     for column in (part for law in laws for part in (law.head_factors, law.tail_weights)):
         combined = labels * len(labels) + np.unique(column, return_inverse=True)[1]
         _, members, labels, sizes = np.unique(
@@ -141,20 +142,15 @@ def _pooled(laws: Sequence[PairLaw], first: Integers, second: Integers) -> list[
         return [
             2 * law.on_edges[once]
             if law.filtered
-            else _product(law, first, second) + _product(law, second, first)
+            else law.off_edges(first, second) + law.off_edges(second, first)
             for law in laws
         ]
     return [law.probabilities(first, second) + law.probabilities(second, first) for law in laws]
 
 
-def _product(law: PairLaw, heads: Integers, tails: Integers) -> Floats:
-    product: Floats = law.head_factors[heads] * law.tail_weights[tails]
-    return product
-
-
 def _rows_of(law: PairLaw, block: Integers) -> Floats:
     """The probability of every pair whose head is in `block`, a run of consecutive rows."""
-    rows: Floats = np.outer(law.head_factors[block], law.tail_weights)
+    rows: Floats = law.off_edges(block[:, None], np.arange(law.graph.node_count))
     if law.filtered:
         edges = slice(law.graph.offsets[block[0]], law.graph.offsets[block[-1] + 1])
         rows[law.graph.heads[edges] - block[0], law.graph.tails[edges]] = law.on_edges[edges]

@@ -105,6 +105,19 @@ class Graph:
             return "strength"
         return None if self.lengths is None else "length"
 
+    @property
+    def bipartite(self) -> bool:
+        """Whether the nodes have two sides, `names.sides`, and only opposite ones can be linked."""
+        return self.names.sides is not None
+
+    @property
+    def pair_count(self) -> int:
+        """How many ordered pairs of nodes could be edges."""
+        if self.names.sides is None:
+            return self.node_count * (self.node_count - 1)
+        second = int(self.names.sides.sum())
+        return 2 * second * (self.node_count - second)
+
     @cached_property
     def heads(self) -> Integers:
         """The row at which each ordered edge starts."""
@@ -120,13 +133,15 @@ class Graph:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the names' text and the edges, in this order; a colon; one of the weights."""
+        """A digest of the names' text and the edges, a colon, and one of the weights and sides."""
         edges = hashlib.sha256(repr(list(map(str, self.names))).encode())
         for array in (self.offsets.astype("<i8"), self.tails.astype("<i4")):
             edges.update(array.tobytes())
         weights = hashlib.sha256(repr(self.weights).encode())
         if self._values is not None:
             weights.update(self._values.astype("<f8").tobytes())
+        if self.names.sides is not None:
+            weights.update(self.names.sides.tobytes())
         return f"{edges.hexdigest()[:32]}:{weights.hexdigest()[:32]}"
 
     @property
@@ -141,6 +156,16 @@ class Graph:
 
     def tails_of(self, row: int) -> Integers:
         return self.tails[self.offsets[row] : self.offsets[row + 1]]
+
+    def candidates(self, row: int) -> NDArray[np.bool_]:
+        """A new mask of the nodes that this head has no edge to, but could have.
+
+        These are its negatives in training, its rivals in ranking and its possible new links.
+        """
+        sides = self.names.sides
+        mask = np.ones(self.node_count, dtype=bool) if sides is None else sides != sides[row]
+        mask[row] = mask[self.tails_of(row)] = False
+        return mask
 
     def find_edges(self, heads: Integers, tails: Integers) -> Integers:
         """The position of each pair of rows among the ordered edges, or -1 if it is no edge."""
@@ -176,11 +201,18 @@ class Graph:
         )
 
     def on_nodes(self, names: Names) -> "Graph":
-        """The same edges among `names`, which must include this graph's nodes, in that order."""
+        """The same edges among `names`, which must include this graph's nodes, in that order.
+
+        Names that have no sides take this graph's, and those that it lacks join the second.
+        """
         rows, (heads, tails, values) = names.rows(self.names), self.edge_rows()
         if (counts := np.bincount(rows)).max(initial=0) > 1:
             name = names[counts.argmax()]
             raise InputError(f"{name} names two nodes, as a number and as text: rename one")
+        if names.sides is not None:
+            _check_across(names, rows[heads], rows[tails])
+        elif self.names.sides is not None:
+            names = names.sided(~np.isin(np.arange(len(names)), rows[~self.names.sides]))
         meaning = self.weights or "ignore"
         moved = Graph.from_rows(
             names, rows[heads], rows[tails], values, directed=self.directed, weights=meaning
@@ -212,6 +244,14 @@ def check_size(nodes: int, edges: int) -> None:
                 f"the graph has {count:,} {what}, and the limit is {most:,}: take a part of it"
             )
     check_memory(_BYTES_A_NODE * nodes + _BYTES_AN_EDGE * edges, "take a part of the graph")
+
+
+def _check_across(names: Names, heads: Integers, tails: Integers) -> None:
+    for edge in np.flatnonzero(names.on_one_side(heads, tails))[:1]:
+        raise InputError(
+            f"{names[heads[edge]]!r} and {names[tails[edge]]!r} are joined, but lie on the same "
+            "side of a bipartite graph: drop that edge, or keep the ids apart with --sides"
+        )
 
 
 def _checked_rows(heads: ArrayLike, tails: ArrayLike, count: int) -> tuple[Integers, Integers]:

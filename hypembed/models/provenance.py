@@ -29,7 +29,7 @@ def read_like(model: Scorer, source: GraphLike, *, links: bool = False) -> Graph
 
 def aligned(graph: Graph, model: Scorer) -> Graph:
     """The graph on the model's nodes, in the model's order."""
-    if graph.names == model.names:
+    if graph.names == model.names and (graph.bipartite or model.names.sides is None):
         return graph
     try:
         return graph.on_nodes(model.names)

@@ -8,7 +8,7 @@ import numpy as np
 
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.problem.pairs import PairLaw, non_neighbor_weights, whole_weights
+from hypembed.problem.pairs import PairLaw, linkable_totals, non_neighbor_weights, whole_weights
 from hypembed.problem.samplers import Sampler
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import (
@@ -155,7 +155,7 @@ class SkipGramLaw(Law):
     def negative(self, graph: Graph) -> PairLaw:
         positive = self.positive(graph)
         weights = whole_weights(positive.head_marginal + positive.tail_marginal)
-        factors = positive.head_marginal / weights.sum()
+        factors = positive.head_marginal / linkable_totals(graph, weights, with_itself=True)
         return PairLaw(graph, np.zeros(len(graph.tails)), factors, weights, filtered=False)
 
 
@@ -191,7 +191,7 @@ def _check_has_non_edge(graph: Graph) -> None:
 
 
 def _non_edges(graph: Graph) -> int:
-    return graph.node_count * (graph.node_count - 1) - len(graph.tails)
+    return graph.pair_count - len(graph.tails)
 
 
 def _edges_against_non_edges(graph: Graph, on_edges: Floats, off_edges: float) -> PairLaw:

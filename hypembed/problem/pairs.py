@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hypembed.graphs import Graph
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Array, Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +16,7 @@ class PairLaw:
 
     If `filtered`, an edge e has probability `on_edges[e]`, a self pair has none, and any other
     pair (i, j) has `head_factors[i] * tail_weights[j]`. Otherwise that product holds for every
-    pair, and `on_edges` is zero.
+    pair, and `on_edges` is zero. Either way, a pair within one side of a bipartite graph has none.
 
     The tail weights are whole numbers. A draw can then step over a head's neighbours exactly,
     where rounding could land on one.
@@ -31,18 +31,26 @@ class PairLaw:
     def probabilities(self, heads: ArrayLike, tails: ArrayLike) -> Floats:
         """The probability of each pair of rows. `heads` and `tails` broadcast."""
         first, second = np.broadcast_arrays(np.asarray(heads), np.asarray(tails))
-        product: Floats = self.head_factors[first] * self.tail_weights[second]
+        product = self.off_edges(first, second)
         if not self.filtered:
             return product
         edges = self.graph.find_edges(first, second)
         return np.where(edges >= 0, self.on_edges[edges], np.where(first == second, 0.0, product))
+
+    def off_edges(self, heads: Integers, tails: Integers) -> Floats:
+        """The part of rank one: what each pair would have if it were no edge and no self pair."""
+        product: Floats = self.head_factors[heads] * self.tail_weights[tails]
+        if self.graph.bipartite:
+            return np.where(self.graph.names.on_one_side(heads, tails), 0.0, product)
+        return product
 
     @cached_property
     def open_weights(self) -> Integers:
         """For each head, the total weight of the tails that the part of rank one may give it."""
         if self.filtered:
             return non_neighbor_weights(self.graph, self.tail_weights)
-        return np.full(self.graph.node_count, self.tail_weights.sum())
+        totals: Integers = linkable_totals(self.graph, self.tail_weights, with_itself=True)
+        return totals
 
     @cached_property
     def head_marginal(self) -> Floats:
@@ -53,19 +61,27 @@ class PairLaw:
     @cached_property
     def tail_marginal(self) -> Floats:
         graph = self.graph
-        open_factors = np.full(graph.node_count, self.head_factors.sum())
+        open_factors = linkable_totals(graph, self.head_factors, with_itself=not self.filtered)
         if self.filtered:
             closed = np.bincount(graph.tails, self.head_factors[graph.heads], graph.node_count)
-            open_factors = np.maximum(open_factors - closed - self.head_factors, 0.0)
+            open_factors = np.maximum(open_factors - closed, 0.0)
         on_edges = np.bincount(graph.tails, self.on_edges, graph.node_count)
         marginal: Floats = on_edges + open_factors * self.tail_weights
         return marginal
 
 
+def linkable_totals(graph: Graph, values: Array, *, with_itself: bool = False) -> Array:
+    """For each node, the sum of the values of the other nodes, or of those on the other side."""
+    sides = graph.names.sides
+    if sides is not None:
+        return np.where(sides, values[~sides].sum(), values[sides].sum())
+    return np.full(len(values), values.sum()) if with_itself else values.sum() - values
+
+
 def non_neighbor_weights(graph: Graph, weights: Integers) -> Integers:
-    """For each node, the total weight of the other nodes that it has no edge to."""
+    """For each node, the total weight of its candidates."""
     running = np.concatenate([[0], np.cumsum(weights[graph.tails])])
-    total: Integers = weights.sum() - weights - np.diff(running[graph.offsets])
+    total: Integers = linkable_totals(graph, weights) - np.diff(running[graph.offsets])
     return total
 
 

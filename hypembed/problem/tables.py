@@ -3,7 +3,7 @@
 No draw is ever rejected. To give head i a tail that is not its neighbour, the tails' weights are
 laid end to end, a position is drawn in the length that remains without the neighbours, and the
 position is moved past the neighbours that lie before it. That is one binary search in i's row,
-however dense the graph is.
+however dense the graph is. In a bipartite graph, each run of rows on i's own side is passed as one.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ import numpy as np
 
 from hypembed.problem.pairs import PairLaw
 from hypembed.support.arrays import Array, Floats, Integers, namespace
+from hypembed.support.machine import check_memory
 
 Uniform: TypeAlias = Callable[[tuple[int, ...]], Array]
 """Gives float64 numbers in [0, 1) of a shape."""
@@ -23,7 +24,7 @@ class PairTable(NamedTuple):
 
     edge_share: float  # the probability of the sparse part
     even_edges: bool  # whether all edges are equally likely, so that no search is needed
-    even_tails: bool  # likewise for tails
+    even_tails: bool  # likewise for tails, and whether they are excluded one at a time
     edge_heads: Array
     edge_tails: Array
     edge_ends: Array  # the running share of each edge in the sparse part
@@ -38,14 +39,15 @@ class PairTable(NamedTuple):
 def pair_table(law: PairLaw) -> PairTable:
     off_edges = law.head_factors * law.open_weights
     on_edges, tail_ends = law.on_edges.sum(), np.cumsum(law.tail_weights)
-    heads, tails = _excluded_pairs(law) if off_edges.any() else (np.zeros(0, int),) * 2
+    heads, firsts, lasts = _excluded_runs(law) if off_edges.any() else np.zeros((3, 0), int)
     offsets = np.searchsorted(heads, np.arange(law.graph.node_count + 1))
-    skipped = np.concatenate([[0], np.cumsum(law.tail_weights[tails])])
-    open_before = tail_ends[tails] - (skipped[1:] - skipped[offsets[heads]])
+    run_weights = tail_ends[lasts] - tail_ends[firsts] + law.tail_weights[firsts]
+    skipped = np.concatenate([[0], np.cumsum(run_weights)])
+    open_before = tail_ends[lasts] - (skipped[1:] - skipped[offsets[heads]])
     return PairTable(
         edge_share=float(on_edges / (on_edges + off_edges.sum())),
         even_edges=bool(np.all(law.on_edges == law.on_edges[0])),
-        even_tails=bool(np.all(law.tail_weights == 1)),
+        even_tails=bool(np.all(law.tail_weights == 1) and np.all(run_weights == 1)),
         edge_heads=law.graph.heads,
         edge_tails=law.graph.tails,
         edge_ends=_running_shares(law.on_edges),
@@ -58,13 +60,24 @@ def pair_table(law: PairLaw) -> PairTable:
     )
 
 
-def _excluded_pairs(law: PairLaw) -> tuple[Integers, Integers]:
-    """The edges and the self pairs, in order, if the law's part of rank one omits them."""
-    graph, count = law.graph, law.graph.node_count
-    if not law.filtered:
-        return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    edges = graph.heads.astype(np.int64) * count + graph.tails
-    return np.divmod(np.sort(np.concatenate([edges, np.arange(count) * (count + 1)])), count)
+def _excluded_runs(law: PairLaw) -> tuple[Integers, Integers, Integers]:
+    """The head, first tail and last tail of each run that the part of rank one omits, in order."""
+    graph, sides = law.graph, law.graph.names.sides
+    rows = np.arange(graph.node_count)
+    runs = [(graph.heads, graph.tails, graph.tails) if law.filtered else (rows[:0],) * 3]
+    if sides is not None:
+        starts = np.flatnonzero(np.diff(sides, prepend=~sides[0]))
+        check_memory(24 * len(starts) * len(rows), "list one side's nodes before the other's")
+        heads, run = np.nonzero(sides[:, None] == sides[starts])
+        runs.append((heads, starts[run], np.append(starts[1:], len(rows))[run] - 1))
+    elif law.filtered:
+        runs.append((rows, rows, rows))
+    heads, firsts, lasts = (
+        np.concatenate(part, dtype=np.int64) for part in zip(*runs, strict=True)
+    )
+    # The keys come as sorted stretches, which a stable sort merges in one pass.
+    order = np.argsort(heads * len(rows) + firsts, kind="stable")
+    return heads[order], firsts[order], lasts[order]
 
 
 def _running_shares(masses: Floats) -> Floats:

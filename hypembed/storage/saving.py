@@ -47,6 +47,8 @@ def save(model: Model, path: PathLike) -> None:
     check_is_model("save", model)
     check_model_path(path)
     fields, arrays = _contents(model)
+    if model.names.sides is not None:
+        fields["sides"] = model.names.sides.astype(int).tolist()
     names = [_checked_name(name) for name in model.names]
     write_file(path, {**fields, "settings": model.settings, "names": names}, arrays)
 
@@ -128,6 +130,7 @@ def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model:
     if not (isinstance(header["names"], list) and isinstance(header["settings"], dict)):
         raise ValueError
     names = Names.of(map(_restored_name, header["names"]))
+    names = names.sided(header.get("sides"))
     if header["kind"] == "tree":
         tree = RootedTree.checked(names, *(archive[name] for name in _TREE_ARRAYS))
         return TreeEmbedding(tree, header["scale"], header["threshold"], header["settings"])

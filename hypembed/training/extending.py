@@ -111,7 +111,10 @@ def _grown(graph: Graph, old: Names) -> Graph:
         )
     rows[new] = len(old) + np.arange(len(new))
     names = Names.of([*old, *(graph.names[row] for row in new)])
-    return replace(graph, names=Names.of(names[row] for row in rows)).on_nodes(names)
+    if old.sides is not None and graph.names.sides is not None:
+        names = names.sided(np.append(old.sides, graph.names.sides[new]))
+    renamed = Names.of(names[row] for row in rows).sided(graph.names.sides)
+    return replace(graph, names=renamed).on_nodes(names)
 
 
 def _old_rows(names: Names, old: Names) -> Integers:
