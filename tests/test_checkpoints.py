@@ -329,4 +329,4 @@ def test_a_model_that_cannot_be_written_is_rescued(run, monkeypatch, tmp_path):
     status, _, err = run(*EMBED, "--out", "m.npz")
     (rescued,) = tmp_path.glob("spare/*/m.npz")
     assert (status, Path("m.npz").read_text(), len(he.load(rescued))) == (1, "the old file", 34)
-    assert f"No space left on device. The model is in {rescued}" in err
+    assert f"make room, or write somewhere else. The model is in {rescued}" in err

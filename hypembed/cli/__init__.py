@@ -26,7 +26,10 @@ from hypembed.cli import (
 )
 from hypembed.cli.groups import with_option_groups
 from hypembed.cli.output import note, say
-from hypembed.support.errors import InputError
+from hypembed.cli.streams import forgiving_stderr, held_stdout
+from hypembed.cli.writing import with_safe_writes
+from hypembed.support.errors import DISK_FULL, InputError
+from hypembed.support.machine import is_out_of_memory
 from hypembed.support.version import __version__
 
 app = typer.Typer(
@@ -56,7 +59,7 @@ for command in (
     certify.certify,
     gnn.gnn,
 ):
-    app.command(command.__name__.removesuffix("_"))(with_option_groups(command))
+    app.command(command.__name__.removesuffix("_"))(with_safe_writes(with_option_groups(command)))
 
 
 def _print_version(asked: bool) -> None:
@@ -75,13 +78,39 @@ def _global_options(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run one command. A user's mistake ends it with one message and exit status 1."""
+    """Run one command. A mistake, or too little memory or disk, gives one message and status 1."""
     words = sys.argv[1:] if arguments is None else arguments
-    with warnings.catch_warnings():
+    with forgiving_stderr(), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
         try:
-            # A report repeats the line that made it.
-            app(args=words, prog_name="hypembed", obj=shlex.join(["hypembed", *words]))
-        except InputError as error:
-            note(f"error: {error}")
-            sys.exit(1)
+            with held_stdout():
+                status = _run(words)
+        except Exception as error:
+            if (message := _message_for(error)) is None:
+                raise
+            note(f"error: {message}")
+            status = 1
+    sys.exit(status)
+
+
+def _run(words: Sequence[str]) -> int | str | None:
+    try:
+        # A report repeats the line that made it.
+        app(args=words, prog_name="hypembed", obj=shlex.join(["hypembed", *words]))
+    except SystemExit as ending:
+        return ending.code
+    return 0
+
+
+def _message_for(error: Exception) -> str | None:
+    """What to tell the user, or None if the error is a bug, whose traceback is then wanted."""
+    if isinstance(error, InputError):
+        return str(error)
+    if is_out_of_memory(error):
+        return "ran out of memory: use a smaller graph, fewer dimensions or fewer threads"
+    if isinstance(error, OSError) and error.errno in DISK_FULL:
+        return (
+            f"cannot write a working file ({error.strerror}): make room, "
+            "or point TMPDIR and NUMBA_CACHE_DIR to a disk that has some"
+        )
+    return None

@@ -10,14 +10,14 @@ from typer import Argument, Option
 from hypembed.cli.options import (
     GraphArgument,
     JsonOption,
-    Posing,
+    ProblemFlags,
     Reading,
     SeedOption,
     SpaceOption,
 )
 from hypembed.cli.output import print_json, print_table, say
+from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
-from hypembed.support.files import check_outputs
 
 if TYPE_CHECKING:
     from hypembed.bounds.calculator import Answer, Bounds, Radii
@@ -58,18 +58,14 @@ class _Asking:
         Path | None, Option(help="A model that meets the ramp's margin. A tree needs none.")
     ] = None
     plot: Annotated[
-        Path | None, Option(help="Draw the bounds against M and against R, to this file.")
+        Path | None,
+        Option(help="Draw the bounds against M and against R, to this file."),
+        Output.FIGURE,
     ] = None
 
-    def prepare(self, graph: str | None) -> "Placement | None":
-        """Check the figure's path before any work is done, and load the witness."""
+    def load_witness(self) -> "Placement | None":
         import hypembed
 
-        if self.plot is not None:
-            from hypembed.report.figures import check_figure_path
-
-            check_figure_path(self.plot)
-            check_outputs([self.plot], inputs=[graph, self.witness])
         return None if self.witness is None else hypembed.load(self.witness)
 
     def draw(self, setting: "Setting", excess: float | None) -> None:
@@ -93,13 +89,13 @@ def bound(
     seed: SeedOption = 0,
     counts: _Counts,
     reading: Reading,
-    posing: Posing,
+    problem_flags: ProblemFlags,
     as_json: JsonOption = False,
 ) -> None:
     """Bound the excess risk of learning from M tuples (--samples, or else a million)."""
     from hypembed import bounds
 
-    setting = _pose(graph, space, asking, counts, reading, posing)
+    setting = _pose(graph, space, asking, counts, reading, problem_flags)
     result = bounds.bound(setting, delta=asking.delta)
     radii = estimate = None
     if excess is not None:
@@ -122,17 +118,17 @@ def samples(
     asking: _Asking,
     counts: _Counts,
     reading: Reading,
-    posing: Posing,
+    problem_flags: ProblemFlags,
     as_json: JsonOption = False,
 ) -> None:
     """Find the least M for a target excess risk. With --samples, the largest radius too."""
     from hypembed import bounds
     from hypembed.support.wording import upper
 
-    setting = _pose(graph, space, asking, counts, reading, posing)
+    setting = _pose(graph, space, asking, counts, reading, problem_flags)
     result = bounds.sample_complexity(setting, excess=excess, delta=asking.delta)
     radii = None
-    if posing.samples is not None:
+    if problem_flags.samples is not None:
         radii = bounds.largest_radius(setting, excess=excess, delta=asking.delta)
     asking.draw(setting, excess)
     if as_json:
@@ -165,7 +161,7 @@ def crossover(
     from hypembed.bounds.crossing import cross, pose_crossover
     from hypembed.support.wording import upper
 
-    witness = asking.prepare(graph)
+    witness = asking.load_witness()
     setting = pose_crossover(reading.read(graph), space, noise, radius, threshold, witness)
     result = cross(setting, asking.delta)
     # With no witness, a curve that fell below the plane's bias would prove nothing.
@@ -186,12 +182,12 @@ def _pose(
     asking: _Asking,
     counts: _Counts,
     reading: Reading,
-    posing: Posing,
+    problem_flags: ProblemFlags,
 ) -> "Setting":
     from hypembed.bounds.setting import pose
 
-    witness = asking.prepare(graph)
-    return pose(counts.subject(graph, reading), space, witness, posing.options())
+    witness = asking.load_witness()
+    return pose(counts.subject(graph, reading), space, witness, problem_flags.options())
 
 
 def _print_bounds(result: "Bounds", radii: "Radii | None", estimate: "Rademacher | None") -> None:

@@ -16,6 +16,8 @@ from hypembed.cli.options import (
     SeedOption,
 )
 from hypembed.cli.output import print_facts, print_json, say
+from hypembed.cli.training import save_model
+from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -63,7 +65,7 @@ def certify(
     *,
     delta: Annotated[float, Option(help="The chance that the certificate may fail.")] = 0.05,
     candidates: Annotated[int, Option(help="How many models were compared on this data.")] = 1,
-    drawing: _Tuples,
+    tuples: _Tuples,
     scoring: _Scoring,
     exact: Annotated[
         bool, Option("--exact", help="Also sum a separable loss's risk over all pairs.")
@@ -73,7 +75,9 @@ def certify(
     ] = None,
     links: _Links,
     out: Annotated[
-        Path | None, Option(help="Where to save the certified model, which training rounds.")
+        Path | None,
+        Option(help="Where to save the certified model, which training rounds."),
+        Output.MODEL,
     ] = None,
     seed: SeedOption = 0,
     reading: Reading,
@@ -85,13 +89,11 @@ def certify(
     from hypembed import bounds
     from hypembed.evaluation.risk import check_separable, expected_risk
     from hypembed.models.provenance import task_of
-    from hypembed.storage.saving import check_model_path
 
     if test is None:
         _refuse(_given(links), "needs --test")
     else:
-        _refuse([*_given(drawing, scoring), *["exact"] * exact], "does not go with --test")
-    check_model_path(out, inputs=[model, graph, test])
+        _refuse([*_given(tuples, scoring), *["exact"] * exact], "does not go with --test")
     embedding = hypembed.load(model)
     reading, progress = reading.as_trained(embedding.record.graph), False if quiet else None
     shared: dict[str, Any] = {
@@ -100,7 +102,7 @@ def certify(
         "seed": seed,
         "progress": progress,
     }
-    options, extras = shared | _given(drawing, links), {}
+    options, extras = shared | _given(tuples, links), {}
     if test is None:
         problem = task_of(embedding, reading.read(graph), **_given(scoring))
         if exact:
@@ -114,12 +116,12 @@ def certify(
             reading.as_trained(embedding.record.graph, links=True).read(test),
         )
         result = bounds.certify_links(embedding, *parts, **options)
-    if out is not None:
-        hypembed.save(cast(hypembed.Embedding, result.model), out)
     if as_json:
         print_json(result.as_dict() | extras)
     else:
         _print_certificate(result, extras)
+    if out is not None:
+        save_model(cast(hypembed.Embedding, result.model), out)
 
 
 def _print_certificate(result: "Certificate", extras: dict[str, float]) -> None:

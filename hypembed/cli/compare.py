@@ -9,12 +9,12 @@ from hypembed.cli.options import (
     GraphArgument,
     HeldOutOption,
     JsonOption,
-    Posing,
+    ProblemFlags,
     QuietOption,
     Reading,
 )
-from hypembed.cli.output import note, print_json, print_table, say
-from hypembed.support.files import check_outputs
+from hypembed.cli.output import print_json, print_table, say
+from hypembed.cli.writing import Output
 
 if TYPE_CHECKING:
     from hypembed.study.findings import Comparison, Scores
@@ -41,7 +41,9 @@ def compare(
     thorough: Annotated[
         bool, Option("--thorough", help="Spend about ten times as long, for a surer verdict.")
     ] = False,
-    report: Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report.")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Write an HTML report."), Output.REPORT
+    ] = None,
     held_out: HeldOutOption = 0.1,
     validation: Annotated[
         str | None, Option(metavar="FILE", help="Your own edges to tune on.")
@@ -50,7 +52,7 @@ def compare(
         str | None, Option(metavar="FILE", help="Your own edges to test on, beside those of GRAPH.")
     ] = None,
     splits: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Write each seed's data there.")
+        Path | None, Option(metavar="FOLDER", help="Write each seed's data there."), Output.FOLDER
     ] = None,
     seeds: Annotated[
         int | None,
@@ -66,20 +68,16 @@ def compare(
     store: Annotated[
         Path | None,
         Option(metavar="FOLDER", help="Keep finished runs there, and resume from them."),
+        Output.FOLDER,
     ] = None,
     reading: Reading,
-    posing: Posing,
+    problem_flags: ProblemFlags,
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Say which geometry suits a graph, how sure that is, and how much data it needs."""
     from hypembed.study import comparison
 
-    if report is not None:
-        from hypembed.report.page import check_report_path
-
-        check_outputs([report], inputs=[graph, validation, test])
-        check_report_path(report)
     edges = reading.read(graph)
     alike = reading.as_trained(edges.record, links=True)
     result = comparison.compare(
@@ -100,9 +98,9 @@ def compare(
         cluster=cluster,
         store=store,
         progress=not quiet,
-        **posing.options(),
+        **problem_flags.options(),
     )
-    # Printed first, so that a report that cannot be written does not cost the result.
+    # The result is printed even if the report then cannot be written.
     if as_json:
         print_json(result.as_dict())
     else:
@@ -111,7 +109,8 @@ def compare(
         from hypembed.report.page import write_report
 
         write_report(result, report, command=context.obj, title=Path(graph).name)
-        note(f"The report is in {report}.")
+        if not as_json:
+            say(f"The report is in {report}.")
 
 
 def _print_comparison(result: "Comparison") -> None:

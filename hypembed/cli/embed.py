@@ -9,13 +9,14 @@ from typer import Option
 from hypembed.cli.options import (
     GraphArgument,
     JsonOption,
-    Posing,
+    ProblemFlags,
     QuietOption,
     Reading,
     SpaceOption,
 )
 from hypembed.cli.output import print_facts
-from hypembed.cli.training import Training, keep, run_facts
+from hypembed.cli.training import Training, run_facts, save_model
+from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
 _QUERIES_SCORED = 2000
@@ -40,9 +41,9 @@ def embed(
     graph: GraphArgument,
     *,
     space: SpaceOption = "H5",
-    out: Annotated[Path | None, Option(help="Where to save the model.")] = None,
+    out: Annotated[Path | None, Option(help="Where to save the model."), Output.MODEL] = None,
     reading: Reading,
-    posing: Posing,
+    problem_flags: ProblemFlags,
     sample_file: Annotated[
         Path | None,
         Option(help="A sample of your own. A row is a positive pair, then its negative pairs."),
@@ -56,19 +57,18 @@ def embed(
     """Train an embedding, and score how well it reconstructs the graph."""
     from hypembed import Problem, distortion, evaluate, fit
 
-    options, stop = posing.options(), asdict(stopping)
+    options, stop = problem_flags.options(), asdict(stopping)
     if sample_file is not None:
-        if posing.samples is not None:
+        if problem_flags.samples is not None:
             raise InputError("--samples draws a sample and --sample-file brings one: drop either")
         options["samples"] = sample_file
-    training.check_paths(out, inputs=[graph, sample_file, stopping.validation])
     with training.interruptible():
         problem = Problem(reading.read(graph), space, **options)
         if stopping.validation is not None:
-            alike = reading.as_trained(problem.graph.record, links=True)
-            stop["validation"] = alike.read(stopping.validation)
+            links_reading = reading.as_trained(problem.graph.record, links=True)
+            stop["validation"] = links_reading.read(stopping.validation)
         model = fit(problem, init=init, progress=not quiet, **asdict(training), **stop)
-    keep(model, out)
+    save_model(model, out)
     ranking = evaluate(model, problem.graph, queries=_QUERIES_SCORED, threads=training.threads)
     facts = {
         **run_facts(model),

@@ -10,22 +10,23 @@ from hypembed.cli.options import (
     GraphArgument,
     JsonOption,
     ModelArgument,
-    Posing,
+    ProblemFlags,
     QuietOption,
     Reading,
 )
 from hypembed.cli.output import print_facts
-from hypembed.cli.training import Training, keep, run_facts
+from hypembed.cli.training import Training, run_facts, save_model
+from hypembed.cli.writing import Output
 
 
 def extend(
     model: ModelArgument,
     graph: GraphArgument,
     *,
-    out: Annotated[Path, Option(help="Where to save the extended model.")],
+    out: Annotated[Path, Option(help="Where to save the extended model."), Output.MODEL],
     free: Annotated[bool, Option("--free", help="Let the old points move as well.")] = False,
     reading: Reading,
-    posing: Posing,
+    problem_flags: ProblemFlags,
     training: Training,
     quiet: QuietOption = False,
     as_json: JsonOption = False,
@@ -37,12 +38,11 @@ def extend(
     """
     import hypembed
 
-    training.check_paths(out, inputs=[model, graph])
     old = cast(hypembed.Embedding, hypembed.load(model))
     with training.interruptible():
         edges = reading.as_trained(old.record.graph).read(graph)
-        options = posing.options() | asdict(training)
+        options = problem_flags.options() | asdict(training)
         grown = hypembed.extend(old, edges, free=free, progress=not quiet, **options)
-    keep(grown, out)
+    save_model(grown, out)
     counts = {"nodes": len(grown), "new_nodes": len(grown) - len(old)}
     print_facts(counts | run_facts(grown) | {"out": str(out)}, as_json)

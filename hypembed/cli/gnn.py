@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from hypembed.cli.options import JsonOption, QuietOption, Reading
 from hypembed.cli.output import print_json, print_table, say
+from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError, check_choice
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ _SMOOTH = {"smoothness": "P_F", "gradient_gap_bound": "gradient-gap bound"}
 
 
 @dataclass(frozen=True)
-class Source:
+class _DataFlags:
     """Where the data is, and how to read it."""
 
     root: Annotated[Path | None, Option(help="The folder of the Planetoid and OGB sets.")] = None
@@ -66,7 +67,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Splitting:
+class _SplitFlags:
     """Which nodes train, certify and test."""
 
     split: Annotated[str, Option(help="random, or public for the data set's own.")] = "random"
@@ -92,7 +93,7 @@ class Splitting:
 
 
 @dataclass(frozen=True)
-class Stepping:
+class _OptimizerFlags:
     """The optimiser."""
 
     optimizer: Annotated[str, Option(help="adam, or sgd for the paper's Algorithm 1.")] = "adam"
@@ -124,7 +125,7 @@ def gnn(
         ),
     ],
     *,
-    source: Source,
+    data_flags: _DataFlags,
     model: Annotated[
         list[str] | None,
         Option(
@@ -137,25 +138,24 @@ def gnn(
     power: Annotated[float | None, Option(help="Use the modified ReLU, with q in (1, 2].")] = None,
     seeds: Annotated[int, Option(help="How many splits and starts to average over.")] = 3,
     seed: Annotated[int, Option(help="The first seed.")] = 0,
-    splitting: Splitting,
-    stepping: Stepping,
+    split_flags: _SplitFlags,
+    optimizer_flags: _OptimizerFlags,
     delta: Annotated[float, Option(help="The chance that a guarantee may fail.")] = 0.05,
     device: Annotated[str, Option(help="cpu or cuda.")] = "cpu",
-    plot: Annotated[Path | None, Option(help="Draw the gaps to a PNG, SVG or PDF file.")] = None,
+    plot: Annotated[
+        Path | None, Option(help="Draw the gaps to a PNG, SVG or PDF file."), Output.FIGURE
+    ] = None,
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Compare how graph neural networks generalise, and certify their test error."""
     from hypembed.gnn import Architecture, comparison
-    from hypembed.report.figures import check_figure_path
     from hypembed.report.gnn import plot_gaps
 
-    if plot is not None:
-        check_figure_path(plot)
     names = ",".join(model or comparison.DEFAULT_MODELS).split(",")
     architectures = [Architecture.parse(name, hidden=hidden, power=power) for name in names]
-    optimizer = stepping.build()
-    data = source.read(dataset)
+    optimizer = optimizer_flags.build()
+    data = data_flags.read(dataset)
     results = comparison.compare(
         data,
         architectures,
@@ -165,7 +165,7 @@ def gnn(
         delta=delta,
         device=device,
         progress=False if quiet else None,
-        **splitting.options(data),
+        **split_flags.options(data),
     )
     report = {
         "dataset": dataset,

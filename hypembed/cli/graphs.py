@@ -7,7 +7,7 @@ from typer import Argument
 
 from hypembed.cli.options import GraphArgument, HeldOutOption, JsonOption, Reading, SeedOption
 from hypembed.cli.output import note, print_facts
-from hypembed.support.files import check_outputs
+from hypembed.cli.writing import Output
 
 
 def info(graph: GraphArgument, reading: Reading, as_json: JsonOption = False) -> None:
@@ -21,8 +21,12 @@ def info(graph: GraphArgument, reading: Reading, as_json: JsonOption = False) ->
 
 def split(
     graph: GraphArgument,
-    train: Annotated[Path, Argument(metavar="TRAIN", help="Where to write the training edges.")],
-    test: Annotated[Path, Argument(metavar="TEST", help="Where to write the held-out edges.")],
+    train: Annotated[
+        Path, Argument(metavar="TRAIN", help="Where to write the training edges."), Output.TABLE
+    ],
+    test: Annotated[
+        Path, Argument(metavar="TEST", help="Where to write the held-out edges."), Output.TABLE
+    ],
     reading: Reading,
     held_out: HeldOutOption = 0.1,
     seed: SeedOption = 0,
@@ -32,7 +36,6 @@ def split(
     from hypembed.graphs.splits import split_edges
     from hypembed.graphs.writing import write_edge_list
 
-    check_outputs([train, test], inputs=[graph])
     whole = reading.read(graph)
     result = split_edges(whole, held_out, seed=seed)
     write_edge_list(result.train, train)

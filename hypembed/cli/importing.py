@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from hypembed.cli.options import JsonOption
 from hypembed.cli.output import print_facts
+from hypembed.cli.writing import Output
 
 
 def import_(
@@ -21,15 +22,14 @@ def import_(
             "PoincareModel of size 10."
         ),
     ],
-    out: Annotated[Path, Option(help="Where to save the model.")],
+    out: Annotated[Path, Option(help="Where to save the model."), Output.MODEL],
     format: Annotated[str | None, Option(help="word2vec, tsv or csv, whatever the suffix.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Make a model of another program's vectors, to score and draw."""
     from hypembed.storage.importing import import_vectors
-    from hypembed.storage.saving import check_model_path, save
+    from hypembed.storage.saving import save
 
-    check_model_path(out, inputs=[file])
     model = import_vectors(file, space, format=format)
     save(model, out)
     print_facts({"nodes": len(model), "space": str(model.space), "out": str(out)}, as_json)

@@ -15,8 +15,8 @@ from hypembed.cli.options import (
     ThreadsOption,
 )
 from hypembed.cli.output import note, print_facts, print_json, print_table
+from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
-from hypembed.support.files import check_outputs
 
 
 def evaluate(
@@ -86,6 +86,7 @@ def export(
         Argument(
             metavar="FILE", help="A .tsv for programs, a .csv for spreadsheets, or .npz or .npy."
         ),
+        Output.TABLE,
     ],
     format: Annotated[
         str | None, Option(help="tsv, csv, npz, npy or word2vec, whatever the suffix.")
@@ -102,7 +103,6 @@ def export(
     """Write a name and its coordinates a row, with every digit."""
     import hypembed
 
-    check_outputs([file], inputs=[model])
     hypembed.export(
         hypembed.load(model), file, format=format, coordinates=coordinates, relative=relative
     )

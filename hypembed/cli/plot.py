@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hypembed.cli.options import ModelArgument, Reading
-from hypembed.support.files import check_outputs
+from hypembed.cli.writing import Output
 
 
 def plot(
@@ -16,7 +16,7 @@ def plot(
         Argument(metavar="[GRAPH]", help="Gives the edges and colours. A tree has its own."),
     ] = None,
     *,
-    out: Annotated[Path, Option(help="A .png, .svg or .pdf file.")],
+    out: Annotated[Path, Option(help="A .png, .svg or .pdf file."), Output.FIGURE],
     beside: Annotated[
         Path | None, Option(metavar="MODEL", help="A second model of the same nodes, to draw too.")
     ] = None,
@@ -32,10 +32,7 @@ def plot(
 ) -> None:
     """Draw a model: in the Poincaré disk, the plane or the sphere, with a panel for each factor."""
     import hypembed
-    from hypembed.report.figures import check_figure_path
 
-    check_outputs([out], inputs=[model, graph, beside])
-    check_figure_path(out)
     embedding = hypembed.load(model)
     edges = None if graph is None else reading.as_trained(embedding.record.graph).read(graph)
     other = None if beside is None else hypembed.load(beside)

@@ -1,7 +1,8 @@
 """What the commands that train share: their options, and losing none of their work."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,10 +11,14 @@ from typer import Exit, Option
 
 from hypembed.cli.options import SeedOption, ThreadsOption
 from hypembed.cli.output import note
-from hypembed.support.files import PathLike, check_outputs
+from hypembed.cli.writing import Output
+from hypembed.support.errors import InputError
+from hypembed.support.interrupts import interrupts_held
+from hypembed.support.transactions import written_at_once
 
 if TYPE_CHECKING:
     from hypembed.models.embedding import Embedding
+    from hypembed.storage.saving import Model
 
 _INTERRUPTED = 130
 
@@ -38,16 +43,11 @@ class Training:
     checkpoint: Annotated[
         Path | None,
         Option(help="A file that keeps the run's state. If it exists, the run goes on from it."),
+        Output.CHECKPOINT,
     ] = None
     checkpoint_seconds: Annotated[
         float | None, Option(help="How often the checkpoint is written: every 60 seconds.")
     ] = None
-
-    def check_paths(self, out: Path | None, inputs: Iterable[PathLike | None]) -> None:
-        from hypembed.storage.saving import check_model_path
-
-        check_outputs(filter(None, [out, self.checkpoint]), inputs=inputs)
-        check_model_path(out)
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
@@ -70,15 +70,34 @@ class Training:
         return self.checkpoint is not None and self.checkpoint.exists()
 
 
-def keep(model: "Embedding", out: Path | None) -> None:
-    from hypembed.storage.saving import save_or_rescue
-    from hypembed.support.interrupts import interrupts_held
+def save_model(model: "Model", out: Path | None) -> None:
+    """Save a model that took long to make, before anything else can fail."""
+    from hypembed.storage.saving import save
 
     if out is None:
         note("the model was not saved: name a file with --out to keep it")
         return
     with interrupts_held():
-        save_or_rescue(model, out)
+        try:
+            with written_at_once():
+                save(model, out)
+        except InputError as error:
+            if (spare := _save_in_temporary_folder(model, out.name)) is None:
+                raise
+            raise InputError(f"{error}. The model is in {spare}: move it from there") from None
+
+
+def _save_in_temporary_folder(model: "Model", name: str) -> Path | None:
+    from hypembed.storage.saving import save
+
+    with suppress(InputError, OSError), ExitStack() as on_failure:
+        folder = Path(tempfile.mkdtemp(prefix="hypembed-"))
+        on_failure.callback(folder.rmdir)
+        with written_at_once():
+            save(model, folder / name)
+        on_failure.pop_all()
+        return folder / name
+    return None
 
 
 def run_facts(model: "Embedding") -> dict[str, Any]:

@@ -15,6 +15,8 @@ from hypembed.cli.options import (
     ThreadsOption,
 )
 from hypembed.cli.output import note, print_facts
+from hypembed.cli.training import save_model
+from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,7 +55,9 @@ def tree(
     min_length: Annotated[
         float | None, Option(help="Raise every shorter edge to this length first.")
     ] = None,
-    out: Annotated[Path | None, Option(help="Where to save the model, for export too.")] = None,
+    out: Annotated[
+        Path | None, Option(help="Where to save the model, for export too."), Output.MODEL
+    ] = None,
     reading: _TreeReading,
     seed: SeedOption = 0,
     threads: ThreadsOption = None,
@@ -64,22 +68,16 @@ def tree(
 
     Of any other connected graph, a spanning tree is embedded.
     """
-    from hypembed import save
-    from hypembed.storage.saving import check_model_path
     from hypembed.trees import embed_tree, score_tree
     from hypembed.trees.inputs import count_raised
 
-    check_model_path(out, inputs=[graph])
     edges = reading.read(graph)
     model = embed_tree(
         edges, epsilon=epsilon, scale=_rule_or_number(scale), root=root, min_length=min_length
     )
     if raised := count_raised(edges, min_length):
         note(f"edges raised to length {min_length:g}: {raised:,}; the scores take them as so long")
-    if out is None:
-        note("the model was not saved: name a file with --out to keep it")
-    else:
-        save(model, out)
+    save_model(model, out)
     try:
         model.check_exportable()
     except InputError as error:
@@ -89,14 +87,14 @@ def tree(
         "nodes": len(model),
         "root": str(model.root),
         **{key: model.settings[key] for key in ("scale_rule", "epsilon", "min_length")},
-        **(scores.as_dict() if as_json else _printed(scores)),
+        **(scores.as_dict() if as_json else _with_more_digits(scores)),
         **({"dropped": model.dropped_edges(edges)} if as_json else {}),
         "out": None if out is None else str(out),
     }
     print_facts(facts, as_json)
 
 
-def _printed(scores: "TreeScores") -> dict[str, Any]:
+def _with_more_digits(scores: "TreeScores") -> dict[str, Any]:
     """Four digits would hide a small epsilon, and could put a limit on its wrong side."""
     from hypembed.support.wording import upper
 

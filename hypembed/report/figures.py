@@ -1,5 +1,6 @@
 """Making and saving matplotlib figures, with no pyplot and no global state."""
 
+import io
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -31,9 +32,12 @@ def save_figure(figure: Figure, path: PathLike, *, palette: bool = False) -> Non
     """
     check_figure_path(path)
     kind = Path(path).suffix[1:].lower()
+    # Drawn in memory, since matplotlib turns a failed write of a PDF into an error of its own.
+    content = io.BytesIO()
+    figure.savefig(content, format=kind, dpi=_DOTS_PER_INCH)
     with replacing(path) as temporary:
-        figure.savefig(temporary, format=kind, dpi=_DOTS_PER_INCH)
         if palette and kind == "png":
-            with Image.open(temporary) as image:
-                reduced = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+            reduced = Image.open(content).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
             reduced.save(temporary, dpi=(_DOTS_PER_INCH, _DOTS_PER_INCH), optimize=True)
+        else:
+            temporary.write_bytes(content.getbuffer())

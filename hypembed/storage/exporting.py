@@ -1,6 +1,7 @@
 """Writing a model's coordinates for other programs."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -130,7 +131,10 @@ def _write_floats(path: Path, format: str, names: Names, points: Floats) -> None
         return
     with path.open("wb") as file:
         if format == "npy":
-            np.save(file, points)
+            # Given a real file, NumPy writes through C and misses an error in the last block.
+            content = io.BytesIO()
+            np.save(content, points)
+            file.write(content.getbuffer())
         else:
             texts = list(map(str, names))
             # NumPy pads every name to the longest, at four bytes a character.

@@ -2,8 +2,7 @@
 
 import json
 import math
-import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,7 +15,7 @@ from hypembed.models.embedding import Embedding
 from hypembed.support.archives import read_arrays
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
-from hypembed.support.files import PathLike, check_outputs, replacing
+from hypembed.support.files import PathLike, check_writable, replacing
 from hypembed.support.names import Name, Names
 from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.rooted import RootedTree
@@ -28,11 +27,9 @@ DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 _TREE_ARRAYS = ("parents", "lengths", "slots")
 
 
-def check_model_path(path: PathLike | None, *, inputs: Iterable[PathLike | None] = ()) -> None:
+def check_model_path(path: PathLike) -> None:
     """Refuse a path that a model cannot or should not go to, before any work is spent on it."""
-    if path is None:
-        return
-    check_outputs([path], inputs=inputs)
+    check_writable(path)
     if Path(path).suffix.lower() in (".tsv", ".csv"):
         raise InputError(f"this saves a model, not a table: name an .npz, and export it to {path}")
 
@@ -51,19 +48,6 @@ def save(model: Model, path: PathLike) -> None:
         fields["sides"] = model.names.sides.astype(int).tolist()
     names = [_checked_name(name) for name in model.names]
     write_file(path, {**fields, "settings": model.settings, "names": names}, arrays)
-
-
-def save_or_rescue(model: Model, path: PathLike) -> None:
-    """`save` a model that took long to make. If that fails, the error says where it went."""
-    try:
-        save(model, path)
-    except InputError as error:
-        try:
-            spare = Path(tempfile.mkdtemp(prefix="hypembed-"), Path(path).name)
-            save(model, spare)
-        except (InputError, OSError):
-            raise error from None
-        raise InputError(f"{error}. The model is in {spare} instead: move it from there") from None
 
 
 def write_file(path: PathLike, fields: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """The one error and the one warning that hypembed raises, and the checks behind most of them."""
 
+import errno
 import inspect
 import math
 import warnings
@@ -12,6 +13,8 @@ from typing import SupportsInt, TypeVar, cast
 
 Choice = TypeVar("Choice", bound=str)
 
+DISK_FULL = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+
 _muted = ContextVar("muted", default=False)
 
 
@@ -21,6 +24,12 @@ class InputError(ValueError):
 
 class HypembedWarning(UserWarning):
     """A result was produced, but is probably not the one that the caller wanted."""
+
+
+def write_error(place: object, error: OSError) -> InputError:
+    """What to raise in place of a failed write's own error."""
+    remedy = "make room, or " * (error.errno in DISK_FULL) + "write somewhere else"
+    return InputError(f"cannot write {place} ({error.strerror or error}): {remedy}")
 
 
 def warn(message: str) -> None:
@@ -70,9 +79,12 @@ def check_count(option: str, value: object, least: int = 1, most: int = 2**62) -
 
 def check_finite(option: str, value: object) -> float:
     """Return `value` as a float if it is a finite number."""
-    if not isinstance(value, Real) or isinstance(value, bool) or not math.isfinite(value):
-        raise InputError(f"{option} must be a finite number, not {value!r}")
-    return float(value)
+    try:
+        if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+            return float(value)
+    except OverflowError:
+        raise InputError(f"{option} is too large for a float: give a smaller number") from None
+    raise InputError(f"{option} must be a finite number, not {value!r}")
 
 
 def check_positive(option: str, value: object) -> float:

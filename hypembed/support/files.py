@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -10,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from hypembed.support.errors import InputError
+from hypembed.support.errors import InputError, write_error
+from hypembed.support.transactions import temporary_beside, written_together
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -39,16 +39,6 @@ def _obstacle(path: Path) -> str | None:
     return None if os.access(folder, os.W_OK) else "the folder is read-only; choose another"
 
 
-def check_outputs(outputs: Iterable[PathLike], *, inputs: Iterable[PathLike | None]) -> None:
-    """Refuse outputs that cannot be written, or that would replace an input or each other."""
-    taken = {Path(path).resolve() for path in inputs if path is not None and os.path.isfile(path)}
-    for path in outputs:
-        check_writable(path)
-        if Path(path).resolve() in taken:
-            raise InputError(f"{path} is named twice, and would be overwritten: choose another")
-        taken.add(Path(path).resolve())
-
-
 def digest_of(paths: Iterable[Path]) -> str:
     """A digest of the files' content, in the order of their paths."""
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
@@ -71,18 +61,24 @@ def writable_folder(folder: PathLike) -> Path:
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path to write, and move it onto `path` if the block ends well."""
+    """Yield a temporary path to write, which replaces `path` if the block ends well.
+
+    Inside `written_together`, as every command is, the move waits for the end of that block.
+    """
     check_writable(path)
     target = Path(path).resolve()
-    temporary = target.with_name(f".hypembed-{secrets.token_hex(6)}{target.suffix}")
-    try:
-        yield temporary
-        with temporary.open("r+b") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        temporary.unlink(missing_ok=True)
+    temporary = temporary_beside(target)
+    with written_together() as transaction:
+        transaction.check_spares_inputs(Path(path))
+        try:
+            yield temporary
+            with temporary.open("r+b") as written:
+                os.fsync(written.fileno())
+            if target.exists():
+                shutil.copymode(target, temporary)
+            transaction.waiting[temporary] = target
+        except OSError as error:
+            raise write_error(path, error) from error
+        finally:
+            if temporary not in transaction.waiting:
+                temporary.unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -16,14 +17,21 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _MOST_THREADS = 1024
+# In the words of the system, torch, CUDA, C++, the loader of libraries, and `threading`.
+_OUT_OF_MEMORY = re.compile(
+    "allocate memory|out.of.memory|bad_alloc|failed to map segment|can't start new thread", re.I
+)
 _cancelled: ContextVar[threading.Event] = ContextVar("cancelled")
 
 
 def check_threads(threads: int | None) -> int:
-    """Return `threads`, or by default the number of cores that this process may use."""
+    """Return `threads`, or by default the cores that this process's affinity and quota allow."""
     if threads is not None:
         return check_count("threads", threads, most=_MOST_THREADS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # Imported here, since every command loads this module.
+    import loky
+
+    return int(loky.cpu_count())
 
 
 def map_on_threads(
@@ -54,16 +62,31 @@ def stop_if_cancelled() -> None:
 
 
 def check_memory(needed_bytes: int, remedy: str) -> None:
-    """Refuse more than the machine or this process's control group has, on systems that tell."""
+    """Refuse more than the machine, a container or a ulimit allows, on systems that tell."""
     if not hasattr(os, "sysconf"):
         return
-    whole, allowed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), _own_limit()
-    if needed_bytes > min(whole, allowed):
-        holder = "the machine has" if whole <= allowed else "this container or job may use"
+    limit, holder = min(
+        (os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), "the machine has"),
+        (_own_limit(), "this container or job may use"),
+        (_process_limit(), "this process's limit (ulimit) is"),
+    )
+    if needed_bytes > limit:
         raise InputError(
             f"this needs about {needed_bytes / 1e9:,.3g} GB of memory, "
-            f"and {holder} {min(whole, allowed) / 1e9:,.3g} GB: {remedy}"
+            f"and {holder} {limit / 1e9:,.3g} GB: {remedy}"
         )
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Whether the error says that memory ran out. Only some libraries have a class for that."""
+    return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
+
+
+def _process_limit() -> float:
+    import resource  # Windows has none.
+
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=math.inf)
 
 
 @cache

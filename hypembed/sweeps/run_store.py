@@ -9,6 +9,7 @@ from typing import Any
 from hypembed.graphs.graph import Graph
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, digest_of, replacing, writable_folder
+from hypembed.support.transactions import written_at_once
 from hypembed.sweeps.run_format import Run, decode_run, digest
 
 
@@ -40,7 +41,7 @@ class RunStore:
             raise InputError(f"cannot read {path}: {error}") from None
 
     def write(self, path: Path, content: bytes) -> None:
-        with replacing(path) as temporary:
+        with written_at_once(), replacing(path) as temporary:
             temporary.write_bytes(content)
 
 

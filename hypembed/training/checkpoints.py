@@ -14,6 +14,7 @@ from hypembed.support.arrays import State
 from hypembed.support.errors import InputError, check_finite, warn
 from hypembed.support.files import PathLike, check_writable
 from hypembed.support.interrupts import interrupts_held
+from hypembed.support.transactions import written_at_once
 from hypembed.training.options import CheckpointOptions
 from hypembed.training.running import TrainingRun
 
@@ -88,7 +89,8 @@ class Checkpoint:
 
     def _write(self, run: TrainingRun) -> None:
         try:
-            write_file(self._path, self._header | {"progress": run.progress()}, run.state())
+            with written_at_once():
+                write_file(self._path, self._header | {"progress": run.progress()}, run.state())
         finally:
             self._written = time.monotonic()
 

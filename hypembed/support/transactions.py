@@ -1,0 +1,108 @@
+"""Files that replace their older selves together or not at all, and never replace an input."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TextIO, TypeAlias
+
+from hypembed.support.errors import InputError, write_error
+from hypembed.support.interrupts import interrupts_held
+
+Input: TypeAlias = str | os.PathLike[str] | TextIO
+
+_current: ContextVar["Transaction | None"] = ContextVar("transaction", default=None)
+
+
+@dataclass
+class Transaction:
+    """Finished files that wait under temporary names, and the inputs that they must spare.
+
+    An input is known by its inode, so that no link, spelling or redirection hides it.
+    """
+
+    inputs: list[os.stat_result] = field(default_factory=list)
+    outputs: list[Path] = field(default_factory=list)
+    waiting: dict[Path, Path] = field(default_factory=dict)
+
+    def add_input(self, file: Input) -> None:
+        # The reader says best why a file cannot be read.
+        with suppress(OSError, ValueError):
+            place = file if isinstance(file, str | os.PathLike) else file.fileno()
+            self.inputs.append(os.stat(place))
+        for output in self.outputs:
+            self.check_spares_inputs(output)
+
+    def add_output(self, path: Path) -> None:
+        """Refuse now what would be refused when the file is written."""
+        self.check_spares_inputs(path)
+        if os.path.realpath(path) in map(os.path.realpath, self.outputs):
+            raise InputError(f"{path} is named twice, and would be overwritten: choose another")
+        self.outputs.append(path)
+
+    def check_spares_inputs(self, path: Path) -> None:
+        if os.path.exists(path) and any(os.path.samestat(path.stat(), one) for one in self.inputs):
+            raise InputError(
+                f"{path} is named twice: it is also an input, and would be overwritten. "
+                "Write somewhere else"
+            )
+
+    def commit(self) -> None:
+        """Move every waiting file into place. If one move fails, undo the others."""
+        with interrupts_held(), ExitStack() as cleanup, ExitStack() as undo:
+            for moved, (temporary, target) in enumerate(self.waiting.items(), start=1):
+                try:
+                    # Nothing can fail after the last move, so a lone file is never absent.
+                    if moved < len(self.waiting):
+                        _prepare_undo(target, undo, cleanup)
+                    temporary.replace(target)
+                except OSError as error:
+                    raise write_error(target, error) from error
+            undo.pop_all()
+
+
+def _prepare_undo(target: Path, undo: ExitStack, cleanup: ExitStack) -> None:
+    if target.exists():
+        old = target.replace(temporary_beside(target))
+        undo.callback(old.replace, target)
+        # An old file that could not be put back must not be deleted.
+        cleanup.push(lambda failure, *_: None if failure else old.unlink())
+    else:
+        undo.callback(target.unlink, missing_ok=True)
+
+
+def temporary_beside(target: Path) -> Path:
+    return target.with_name(f".hypembed-{secrets.token_hex(6)}{target.suffix}")
+
+
+def written_together() -> AbstractContextManager[Transaction]:
+    """Hold back the files that the block writes until it, and any block around it, ends well."""
+    outer = _current.get()
+    return written_at_once() if outer is None else nullcontext(outer)
+
+
+@contextmanager
+def written_at_once() -> Iterator[Transaction]:
+    """Put the block's files in place at its end, whatever happens to a block around it.
+
+    This is for work that must outlive a later failure: a checkpoint, or a trained model.
+    """
+    outer = _current.get()
+    transaction = Transaction([] if outer is None else outer.inputs)
+    token = _current.set(transaction)
+    try:
+        yield transaction
+        transaction.commit()
+    finally:
+        _current.reset(token)
+        for temporary in transaction.waiting:
+            temporary.unlink(missing_ok=True)
+
+
+def protect_input(file: Input) -> None:
+    """Keep the files of the surrounding block off this path, or off the file behind this stream."""
+    if (transaction := _current.get()) is not None:
+        transaction.add_input(file)
