@@ -63,7 +63,7 @@ def evaluate(
 
 def neighbors(
     model: ModelArgument,
-    name: Annotated[str, Argument(metavar="NAME", help="A node's name.")],
+    name: Annotated[str, Argument(metavar="NAME", help="A node's name or label.")],
     count: Annotated[int, Option("--count", "-k", help="How many to list.")] = 10,
     as_json: JsonOption = False,
 ) -> None:
@@ -72,11 +72,16 @@ def neighbors(
 
     embedding = hypembed.load(model)
     nearest = embedding.neighbors(name, count)
+    names = embedding.names
     if as_json:
-        print_json({"name": name, "neighbors": [neighbor._asdict() for neighbor in nearest]})
+        listed = [neighbor.as_dict() for neighbor in nearest]
+        if names.labels:
+            listed = [one | {"label": names.label(names.row(one["name"]))} for one in listed]
+        print_json({"name": name, "neighbors": listed})
     else:
         measure = "distance" if embedding.space.has_distance else "dissimilarity"
-        print_table(("node", measure), [(str(other), distance) for other, distance in nearest])
+        rows = [(names.shown(names.row(other)), distance) for other, distance in nearest]
+        print_table(("node", measure), rows)
 
 
 def export(

@@ -32,7 +32,7 @@ def build_graph(edges: Edges, options: ReadOptions) -> Graph:
         warn(
             f"--{option.replace('_', '-')} was ignored: a {read_as.format} graph has no use for it"
         )
-    return replace(graph, read_as=read_as)
+    return replace(graph, names=graph.names.labelled(edges.labels), read_as=read_as)
 
 
 def _as_given(edges: Edges, options: ReadOptions) -> Graph:

@@ -18,6 +18,7 @@ class Edges:
             that it can be read either way.
         weights: What the `values` mean unless the caller says otherwise.
         choices: What the reader took, as fields of `ReadAs`.
+        labels: A second name for each node, for people to read. They may repeat or be missing.
     """
 
     names: Sequence[Name]
@@ -27,3 +28,4 @@ class Edges:
     directed: bool | None = None
     weights: str = "strength"
     choices: Mapping[str, Any] = field(default_factory=dict)
+    labels: Sequence[str | None] | None = None

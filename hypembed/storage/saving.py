@@ -47,6 +47,8 @@ def save(model: Model, path: PathLike) -> None:
     if model.names.sides is not None:
         fields["sides"] = model.names.sides.astype(int).tolist()
     names = [_checked_name(name) for name in model.names]
+    if model.names.labels:
+        fields["labels"] = model.names.labels
     write_file(path, {**fields, "settings": model.settings, "names": names}, arrays)
 
 
@@ -114,7 +116,7 @@ def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model:
     if not (isinstance(header["names"], list) and isinstance(header["settings"], dict)):
         raise ValueError
     names = Names.of(map(_restored_name, header["names"]))
-    names = names.sided(header.get("sides"))
+    names = names.sided(header.get("sides")).labelled(header.get("labels"))
     if header["kind"] == "tree":
         tree = RootedTree.checked(names, *(archive[name] for name in _TREE_ARRAYS))
         return TreeEmbedding(tree, header["scale"], header["threshold"], header["settings"])

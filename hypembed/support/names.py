@@ -22,10 +22,13 @@ class Names(tuple[Name, ...]):
     """Distinct node names in row order. A name is never taken for a position.
 
     Attributes:
+        labels: A second name for each node, such as the title of an ontology's term, or None if
+            no node has one. Labels may repeat, and a node that has none has "".
         sides: In a bipartite graph, whether each node is on the second side. Otherwise None.
     """
 
     sides: NDArray[np.bool_] | None = None
+    labels: tuple[str, ...] | None = None
 
     @classmethod
     def of(cls, names: Iterable[Name]) -> Self:
@@ -42,6 +45,24 @@ class Names(tuple[Name, ...]):
         kept = {key: value for key, value in vars(self).items() if not key.startswith("_")}
         return type(self), (tuple(self),), kept
 
+    def labelled(self, labels: Iterable[str | None] | None) -> Self:
+        """The same names, with these labels in row order."""
+        if labels is None:
+            return self
+        texts = tuple("" if label is None else str(label) for label in labels)
+        if len(texts) != len(self):
+            raise InputError(f"{len(self):,} nodes have {len(texts):,} labels: give one for each")
+        result = copy.copy(self)
+        result.labels = texts if any(texts) else None
+        return result
+
+    def label(self, row: int) -> str | None:
+        return (self.labels[row] or None) if self.labels else None
+
+    def shown(self, row: int) -> str:
+        """A node's name for people to read, with its label if it has one."""
+        return f"{self[row]} ({label})" if (label := self.label(row)) else str(self[row])
+
     @cached_property
     def _rows(self) -> dict[Name, int]:
         # A shell or a file can only spell the node 7 as "7", so its text finds it too,
@@ -52,14 +73,32 @@ class Names(tuple[Name, ...]):
         rows.update((name, row) for row, name in enumerate(self))
         return rows
 
-    def row(self, name: Name) -> int:
+    @cached_property
+    def _rows_by_label(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, label in enumerate(self.labels or ()):
+            if label:
+                rows.setdefault(label, []).append(row)
+        return rows
+
+    def find(self, name: Name) -> int | None:
+        """The row of the node with this name, or else with this label. None if there is none."""
         try:
             return self._rows[name]
         except (KeyError, TypeError):
             # And the other way round: a model that came from a file knows the node 7 as "7".
-            if isinstance(name, int | np.integer) and str(name) in self._rows:
-                return self._rows[str(name)]
-            raise InputError(f"unknown node {name!r}: {self._hint(name)}") from None
+            if isinstance(name, int | np.integer):
+                return self._rows.get(str(name))
+        rows = self._rows_by_label.get(name, []) if isinstance(name, str) else []
+        if len(rows) > 1:
+            some = ", ".join(repr(self[row]) for row in rows[:5])
+            raise InputError(f"{len(rows):,} nodes have the label {name!r}: name one, as {some}")
+        return rows[0] if rows else None
+
+    def row(self, name: Name) -> int:
+        if (row := self.find(name)) is None:
+            raise InputError(f"unknown node {name!r}: {self._hint(name)}")
+        return row
 
     def rows(self, names: Iterable[Name]) -> Integers:
         if names is self:
@@ -86,7 +125,8 @@ class Names(tuple[Name, ...]):
         return alike
 
     def _hint(self, name: Name) -> str:
-        texts = {str(known): known for known in self[:_MOST_NAMES_SEARCHED_FOR_HINTS]}
+        most = _MOST_NAMES_SEARCHED_FOR_HINTS
+        texts = {str(known): known for known in (*(self.labels or ())[:most], *self[:most])}
         close = difflib.get_close_matches(str(name), texts)
         if close:
             return f"did you mean {' or '.join(repr(texts[text]) for text in close)}?"

@@ -111,6 +111,12 @@ def _grown(graph: Graph, old: Names) -> Graph:
         )
     rows[new] = len(old) + np.arange(len(new))
     names = Names.of([*old, *(graph.names[row] for row in new)])
+    if old.labels or graph.names.labels:
+        labels = {row: graph.names.label(place) for place, row in enumerate(rows.tolist())}
+        names = names.labelled(
+            labels.get(row) or (old.label(row) if row < len(old) else None)
+            for row in range(len(names))
+        )
     if old.sides is not None and graph.names.sides is not None:
         names = names.sided(np.append(old.sides, graph.names.sides[new]))
     renamed = Names.of(names[row] for row in rows).sided(graph.names.sides)

@@ -26,12 +26,15 @@ def read_obo(name: str, text: str, options: ReadOptions) -> Edges:
     rows = {term: row for row, term in enumerate(graph)}
     edges = [(rows[head], rows[tail]) for head, tail, key in graph.edges if key in relations]
     attribute = options.node_names or "id"
+    # Whichever of the id and the title does not name a term is its label.
+    titles = [term.get("name") for term in graph.nodes.values()]
     return Edges(
         names_from(name, graph.nodes, attribute),
         [head for head, _ in edges],
         [tail for _, tail in edges],
         directed=True,
         choices={"node_names": attribute, "relations": relations},
+        labels=titles if attribute == "id" else list(graph),
     )
 
 
