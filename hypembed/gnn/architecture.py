@@ -109,6 +109,6 @@ def as_architecture(model: Architecture | str) -> Architecture:
     if not isinstance(model, Architecture):
         raise InputError(
             f"a model is a name such as gcn:6 or an Architecture, not a {type(model).__name__}; "
-            "train a network of your own yourself, and pass its predictions to certify_holdout"
+            "train and compare also take a torch module of your own"
         )
     return model

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
-from hypembed.gnn.constants import NO_CONSTANTS, Constants, model_constants
+from hypembed.gnn.constants import Constants, model_constants, why_no_constants
 from hypembed.gnn.splits import NOT_UNIFORM
 from hypembed.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
 from hypembed.gnn.training import Run
@@ -58,8 +58,8 @@ def gap_bounds(run: Run, delta: float = 0.05) -> GapBounds:
     if not isinstance(run, Run):
         raise InputError(f"gap_bounds takes the result of train, not a {type(run).__name__}")
     delta = check_fraction("delta", delta)
-    if run.model.architecture.family == "gat" or not run.split.uniform:
-        refusal = Bound(None, reason=NO_CONSTANTS if run.split.uniform else NOT_UNIFORM)
+    if reason := why_no_constants(run.architecture) if run.split.uniform else NOT_UNIFORM:
+        refusal = Bound(None, reason=reason)
         return GapBounds(refusal, refusal, refusal, delta)
 
     radius, share = covering_ball(run.distance)

@@ -1,13 +1,13 @@
 """Several architectures over several seeds: what is measured, and what is guaranteed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 
-from hypembed.gnn.architecture import Architecture, as_architecture
+from hypembed.gnn.architecture import Architecture
 from hypembed.gnn.bounds import Bound, GapBounds, gap_bounds
 from hypembed.gnn.certificates import (
     Certificate,
@@ -15,9 +15,10 @@ from hypembed.gnn.certificates import (
     certify_holdout,
     certify_transfer,
 )
-from hypembed.gnn.constants import Constants, model_constants
+from hypembed.gnn.constants import Constants, model_constants, why_no_constants
 from hypembed.gnn.datasets import DataLike, load_data
 from hypembed.gnn.optimizers import SGD, Adam
+from hypembed.gnn.own_modules import ModelLike, known_architecture, model_name
 from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit, check_fits
 from hypembed.gnn.training import History, Run, train
 from hypembed.support.errors import InputError, check_count, check_fraction
@@ -54,10 +55,11 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class ModelResult:
-    """One architecture's trials, a seed each."""
+    """One model's trials, a seed each. `architecture` is None for a module of your own."""
 
-    architecture: Architecture
+    architecture: Architecture | None
     trials: tuple[Trial, ...]
+    name: str
 
     def summary(self) -> dict[str, Any]:
         """The means over the seeds, their standard deviations, and each seed's own figures.
@@ -71,7 +73,7 @@ class ModelResult:
         reasons = {name: bound.reason for name, bound in _named_bounds(first.bounds).items()}
         reasons["certified_error"] = None if first.certificate else NOT_UNIFORM
         return {
-            "model": self.architecture.name,
+            "model": self.name,
             **{name: _mean(column) for name, column in columns.items()},
             "certificate": first.certificate.kind if first.certificate else None,
             "vacuous": sorted({name for trial in self.trials for name in _vacuous(trial)}),
@@ -85,7 +87,7 @@ class ModelResult:
 
 def compare(
     data: DataLike,
-    models: Iterable[Architecture | str] | Architecture | str = DEFAULT_MODELS,
+    models: Iterable[ModelLike] | Mapping[str, ModelLike] | ModelLike = DEFAULT_MODELS,
     *,
     seeds: int = 3,
     seed: int = 0,
@@ -103,11 +105,11 @@ def compare(
     Each seed draws one split for all the models, as `NodeSplit.draw` does with `fraction` and
     `holdout`, unless `split` takes their place. A model is certified by the hold-out if there is
     one, and else by transfer from `certify_clusters`. Each guarantee has its own `delta`.
+
+    A model is whatever `train` takes, and a mapping gives each a name. A module of your own starts
+    from the same weights on every seed, so pass its class or a function to have fresh ones.
     """
-    listed = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
-    architectures = [as_architecture(model) for model in listed]
-    if not architectures:
-        raise InputError("name at least one model, such as gcn")
+    named = _named(models)
     seeds, delta = check_count("seeds", seeds, most=_MOST_SEEDS), check_fraction("delta", delta)
     given: dict[str, Any] = {"fraction": fraction, "holdout": holdout}
     shares = {name: share for name, share in given.items() if share is not None}
@@ -118,18 +120,34 @@ def compare(
         check_fits(split, data.node_count)
     options: dict[str, Any] = {"record_every": record_every, "device": device, "progress": False}
 
-    trials: list[list[Trial]] = [[] for _ in architectures]
-    with progress_bar("training", seeds * len(architectures), progress) as advance:
+    trials: list[list[Trial]] = [[] for _ in named]
+    with progress_bar("training", seeds * len(named), progress) as advance:
         for seed in range(first, first + seeds):
             nodes = split or NodeSplit.draw(data.labels, seed=seed, **shares)
             by_transfer = nodes.uniform and not len(nodes.holdout)
             reference = certify_clusters(data, nodes, delta) if by_transfer else None
-            for architecture, own in zip(architectures, trials, strict=True):
-                advance(0, f"{architecture.name}, seed {seed}")
-                run = train(data, architecture, nodes, optimizer, seed=seed, **options)
+            for (name, model), own in zip(named, trials, strict=True):
+                advance(0, f"{name}, seed {seed}")
+                run = train(data, model, nodes, optimizer, seed=seed, **options)
                 own.append(_trial(run, reference, delta))
                 advance(1)
-    return [ModelResult(each, tuple(own)) for each, own in zip(architectures, trials, strict=True)]
+    return [
+        ModelResult(known_architecture(model), tuple(own), name)
+        for (name, model), own in zip(named, trials, strict=True)
+    ]
+
+
+def _named(models: Any) -> list[tuple[str, ModelLike]]:
+    """Each model with its name. A mistake in any of them shows before the first is trained."""
+    # A name and a `Sequential` are each one model, though they can be iterated.
+    if isinstance(models, str) or callable(models) or not isinstance(models, Iterable):
+        models = [models]
+    listed = list(models.values() if isinstance(models, Mapping) else models)
+    if not listed:
+        raise InputError("name at least one model, such as gcn")
+    usual = [model_name(model) for model in listed]
+    names = map(str, models) if isinstance(models, Mapping) else usual
+    return list(zip(names, listed, strict=True))
 
 
 def _trial(run: Run, reference: Certificate | None, delta: float) -> Trial:
@@ -138,8 +156,7 @@ def _trial(run: Run, reference: Certificate | None, delta: float) -> Trial:
         certificate = certify_transfer(run.predictions, reference)
     elif run.split.uniform:
         certificate = certify_holdout(run.predictions, run.data.labels, run.split, delta)
-    covered = run.model.architecture.family != "gat"
-    constants = model_constants(run.data, run.model) if covered else None
+    constants = None if why_no_constants(run.architecture) else model_constants(run.data, run.model)
     return Trial(run.seed, run.split, run.history, constants, gap_bounds(run, delta), certificate)
 
 

@@ -16,8 +16,6 @@ from hypembed.gnn.recursion import Recursion
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, check_count, check_finite
 
-NO_CONSTANTS = "the paper's analysis does not cover attention, so gat has no constants or bound"
-
 
 @dataclass(frozen=True)
 class Constants:
@@ -51,6 +49,15 @@ class Constants:
         return self.linear_smoothness + self.hoelder_smoothness
 
 
+def why_no_constants(architecture: Architecture | None) -> str | None:
+    """The reason, if the paper's analysis does not cover an architecture or a user's module."""
+    if architecture is None:
+        return "the constants and bounds need a known architecture, so your own module has none"
+    if architecture.family == "gat":
+        return "the paper's analysis does not cover attention, so gat has no constants or bound"
+    return None
+
+
 def architecture_constants(
     data: DataLike,
     model: Architecture | str,
@@ -64,8 +71,8 @@ def architecture_constants(
     one sparse product for each hop.
     """
     data, architecture = load_data(data), as_architecture(model)
-    if architecture.family == "gat":
-        raise InputError(NO_CONSTANTS)
+    if reason := why_no_constants(architecture):
+        raise InputError(reason)
     weight_norm = _checked_size("weight_norm", weight_norm)
     sizes = _filter_sizes(architecture, coefficients)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -87,12 +94,12 @@ def architecture_constants(
     )
 
 
-def model_constants(data: DataLike, model: Network, *, radius: float = 0.0) -> Constants:
+def model_constants(data: DataLike, model: torch.nn.Module, *, radius: float = 0.0) -> Constants:
     """The constants at a network's weights, or over the ball of `radius` round them."""
     if not isinstance(model, Network):
         raise InputError(
-            f"constants need a network from build_model or train, not a {type(model).__name__}; "
-            "certify_holdout and certify_transfer serve any model"
+            "constants need a known architecture, as build_model gives, not a "
+            f"{type(model).__name__}; certify_holdout and certify_transfer serve any model"
         )
     data, radius = load_data(data), _checked_size("radius", radius)
     check_features(model, data.feature_count)

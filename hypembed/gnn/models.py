@@ -5,6 +5,8 @@ scores for each node. The softmax is left to the loss.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 
 import torch
@@ -177,7 +179,14 @@ def build_model(
     """A network with fresh weights, on the CPU. torch's global random state is left as it was."""
     architecture = as_architecture(model)
     sizes = check_count("features", features), check_count("classes", classes, least=2)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(check_count("seed", seed, least=0))
+    with seeded(seed):
         network: Network = _FAMILIES[architecture.family](architecture, *sizes)
     return network
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Fix what torch draws on the CPU, and put its global state back afterwards."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(check_count("seed", seed, least=0))
+        yield

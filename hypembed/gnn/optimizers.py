@@ -22,7 +22,7 @@ class Adam:
         _check_sizes(self)
         check_positive("rate", self.rate)
 
-    def step_sizes(self, architecture: Architecture) -> list[float]:
+    def step_sizes(self, architecture: Architecture | None) -> list[float]:
         return [self.rate] * self.steps
 
 
@@ -49,7 +49,7 @@ class SGD:
         if self.pl_constant is not None:
             check_positive("pl_constant", self.pl_constant)
 
-    def step_sizes(self, architecture: Architecture) -> list[float]:
+    def step_sizes(self, architecture: Architecture | None) -> list[float]:
         scale = 1.0 if self.pl_constant is None else 2 / self.pl_constant
         offset = self.offset or max(scale * _smoothness_offset(architecture), 1)
         if scale / (1 + offset) < _LEAST_USEFUL_STEP:
@@ -65,11 +65,11 @@ def _check_sizes(optimizer: Adam | SGD) -> None:
     object.__setattr__(optimizer, "batch_size", check_count("batch_size", optimizer.batch_size))
 
 
-def _smoothness_offset(architecture: Architecture) -> float:
+def _smoothness_offset(architecture: Architecture | None) -> float:
     """(2P)^(1/alpha), where P = q width^((2 - q) / 2) as in the paper's Appendix A."""
-    power = architecture.power
-    if power is None or architecture.is_linear:
+    if architecture is None or architecture.power is None or architecture.is_linear:
         return 0.0
+    power = architecture.power
     try:
         return math.pow(2 * power * architecture.hidden ** (1 - power / 2), 1 / (power - 1))
     except OverflowError:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.nn.utils import parameters_to_vector
 
@@ -14,8 +14,16 @@ from hypembed.gnn.architecture import Architecture
 from hypembed.gnn.data import NodeData
 from hypembed.gnn.datasets import DataLike, load_data
 from hypembed.gnn.labels import UNLABELLED, labels_at
-from hypembed.gnn.models import Network, build_model
+from hypembed.gnn.models import seeded
 from hypembed.gnn.optimizers import SGD, Adam
+from hypembed.gnn.own_modules import (
+    ModelLike,
+    check_scores,
+    initial_module,
+    known_architecture,
+    model_name,
+    module_inputs,
+)
 from hypembed.gnn.splits import NodeSplit, check_fits
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.devices import checked_device
@@ -49,16 +57,20 @@ class History:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A trained network, with where it started and its predicted class for every node."""
+    """A trained network, with where it started and its predicted class for every node.
+
+    `architecture` is None if the network is a module of your own.
+    """
 
     data: NodeData
     split: NodeSplit
     optimizer: Adam | SGD
     seed: int
-    initial_model: Network
-    model: Network
+    initial_model: nn.Module
+    model: nn.Module
     history: History
     predictions: Integers
+    architecture: Architecture | None = None
 
     @property
     def distance(self) -> float:
@@ -73,7 +85,7 @@ class Run:
 @torch.enable_grad()
 def train(
     data: DataLike,
-    model: Architecture | str,
+    model: ModelLike,
     split: NodeSplit,
     optimizer: Adam | SGD | None = None,
     *,
@@ -85,64 +97,76 @@ def train(
     """Fit a network to the labels of `split.train`, by default as the paper's experiments do.
 
     No other label reaches the weights, and the last step's weights are the result. `seed` sets
-    the initial weights and the batches.
+    the initial weights, the batches and, on the CPU, any dropout.
+
+    `model` is an `Architecture` or its name, or your own: a torch module, of which a copy is
+    trained, or a class or function that makes one from the numbers of features and classes. Its
+    `forward` takes `(x, edge_index)`, `(x, adjacency)`, `(data)` or `(x)`, and returns a row of
+    class scores for each node.
     """
     data, optimizer, device = load_data(data), optimizer or Adam(), checked_device(str(device))
     if not isinstance(optimizer, Adam | SGD):
         raise InputError(f"optimizer must be hypembed.gnn's Adam() or SGD(), not {optimizer!r}")
     record_every = check_count("record_every", record_every)
-    task = _Task(data, split, device)
-    initial = build_model(model, data.feature_count, data.class_count, seed=seed)
-    network = copy.deepcopy(initial.to(device, torch.float32))
-    method = torch.optim.Adam if isinstance(optimizer, Adam) else torch.optim.SGD
-    stepper = method(network.parameters())
+    architecture, name = known_architecture(model), model_name(model)
     # The second word keeps the batches apart from a split that was drawn with the same seed.
-    generator = np.random.default_rng([int(seed), 1])
-
-    records = {0: task.measure(network)}
-    with progress_bar(network.architecture.name, optimizer.steps, progress) as advance:
-        for step, size in enumerate(optimizer.step_sizes(network.architecture), start=1):
+    generator = np.random.default_rng([check_count("seed", seed, least=0), 1])
+    with seeded(seed), progress_bar(name, optimizer.steps, progress) as advance:
+        network = initial_module(model, data, seed).to(device, torch.float32)
+        task = _Task(network, name, data, split, device)
+        initial, records = copy.deepcopy(network), {0: task.measure()}
+        method = torch.optim.Adam if isinstance(optimizer, Adam) else torch.optim.SGD
+        stepper = method(task.weights)
+        for step, size in enumerate(optimizer.step_sizes(architecture), start=1):
             stepper.param_groups[0]["lr"] = size
-            task.batch_loss(network, optimizer.batch_size, generator).backward()
+            task.batch_loss(optimizer.batch_size, generator).backward()
             stepper.step()
             stepper.zero_grad()
             if step % record_every == 0 or step == optimizer.steps:
-                records[step] = task.measure(network)
+                records[step] = task.measure()
             advance(1)
-
+        predictions = task.scores().argmax(dim=1).cpu().numpy()
     history = History(np.array(list(records)), *np.array(list(records.values())).T)
-    predictions = network(*task.inputs).argmax(dim=1).cpu().numpy()
-    return Run(data, split, optimizer, seed, initial, network, history, predictions)
+    return Run(data, split, optimizer, seed, initial, network, history, predictions, architecture)
 
 
 class _Task:
-    """The data and the split as tensors on one device."""
+    """A network, with the data and the split as tensors on its device."""
 
-    def __init__(self, data: NodeData, split: NodeSplit, device: torch.device) -> None:
+    def __init__(
+        self, network: nn.Module, name: str, data: NodeData, split: NodeSplit, device: torch.device
+    ) -> None:
         check_fits(split, data.node_count)
         labels_at(data.labels, split.train, "training")
-        self.inputs = data.tensors(device)
+        self.network, self.name = network, name
+        self.inputs, self.keywords = module_inputs(network, data, device)
         self.labels = torch.as_tensor(data.labels, device=device)
         self.train = torch.as_tensor(split.train, device=device)
         self.test = torch.as_tensor(split.test[data.labels[split.test] != UNLABELLED]).to(device)
+        # This first call also gives any lazy layer its weights.
+        check_scores(self.scores(), name, data)
+        self.weights = [block for block in network.parameters() if block.requires_grad]
 
-    def batch_loss(self, network: Network, size: int, generator: np.random.Generator) -> Tensor:
+    def scores(self, *, training: bool = False) -> Tensor:
+        scores: Tensor = self.network.train(training)(*self.inputs, **self.keywords)
+        return scores
+
+    def batch_loss(self, size: int, generator: np.random.Generator) -> Tensor:
         drawn = generator.choice(len(self.train), min(size, len(self.train)), replace=False)
         nodes = self.train[torch.as_tensor(drawn, device=self.train.device)]
-        return self._loss(network(*self.inputs), nodes)
+        return self._loss(self.scores(training=True), nodes)
 
-    def measure(self, network: Network) -> list[float]:
+    def measure(self) -> list[float]:
         """One row of a `History`."""
-        scores = network(*self.inputs)
+        scores = self.scores()
         if not scores.isfinite().all():
             raise InputError(
-                f"{network.architecture.name} diverged: lower the step size, "
-                "or scale the features (--normalize l2)"
+                f"{self.name} diverged: lower the step size, or scale the features (--normalize l2)"
             )
         sets = (self.train, self.test)
         losses = [self._loss(scores, nodes) for nodes in sets]
         right = (scores.argmax(dim=1) == self.labels).double()
-        gap = torch.autograd.grad(losses[0] - losses[1], list(network.parameters()))
+        gap = torch.autograd.grad(losses[0] - losses[1], self.weights, materialize_grads=True)
         gap_norm = torch.cat([block.flatten() for block in gap]).double().norm().item()
         return [
             *(loss.item() for loss in losses),

@@ -20,7 +20,7 @@ def plot_gaps(results: Sequence[ModelResult], path: PathLike | None = None) -> F
         for result in results:
             steps = result.trials[0].history.steps
             values = np.array([getattr(trial.history, gap) for trial in result.trials])
-            (line,) = axes.plot(steps, values.mean(axis=0), label=result.architecture.name)
+            (line,) = axes.plot(steps, values.mean(axis=0), label=result.name)
             least, most = values.min(axis=0), values.max(axis=0)
             axes.fill_between(steps, least, most, color=line.get_color(), alpha=0.15, linewidth=0)
         axes.set(xlabel="iteration", ylabel=gap.replace("_", " "), ylim=(0, None))

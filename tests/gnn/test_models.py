@@ -133,8 +133,8 @@ def test_a_network_refuses_another_data_sets_features(blocks):
 
 
 def test_a_module_in_place_of_a_description_or_a_run_is_refused(blocks, smooth_run):
-    with pytest.raises(InputError, match="pass its predictions to certify_holdout"):
-        gnn.compare(blocks, torch.nn.Linear(2, 2))
+    with pytest.raises(InputError, match="or an Architecture, not a Linear"):
+        gnn.architecture_constants(blocks, torch.nn.Linear(2, 2), 1)
     with pytest.raises(InputError, match="the result of train"):
         gnn.gap_bounds(smooth_run.model)
 
