@@ -196,11 +196,11 @@ def test_an_input_is_known_through_a_redirection_an_option_or_a_folder(run, monk
     before = files()
     with open("edges.tsv", encoding="utf-8") as redirected:
         monkeypatch.setattr(sys, "stdin", redirected)
-        assert_one_error(run("split", "-", "edges.tsv", "test.tsv"), "edges.tsv is also an input")
+        assert_one_error(run("split", "-", "edges.tsv", "test.tsv"), "edges.tsv is named twice")
     labelled = command_line("gnn", features="vectors.tsv", labels="labels.svg", plot="labels.svg")
-    assert_one_error(run(*labelled), "labels.svg is also an input")
+    assert_one_error(run(*labelled), "labels.svg is named twice")
     again = command_line("compare", graph="splits/links-0/train.tsv", splits="splits")
-    assert_one_error(run(*again), "train.tsv is also an input")
+    assert_one_error(run(*again), "train.tsv is named twice")
     assert files() == before
 
 
