@@ -15,6 +15,7 @@ from hypembed.models.embedding import Embedding
 from hypembed.models.provenance import check_is_scorer, task_of
 from hypembed.models.scorer import Scorer
 from hypembed.problem.problem import Task
+from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, check_choice, check_count, check_fraction
 from hypembed.support.progress import progress_bar
 from hypembed.support.results import Result
@@ -120,7 +121,9 @@ def _from_training(
         )
     _check_fixed_in_advance(model, problem)
     sample = model.sample
-    extremes = _extremes(model.space.score_range(squared=problem.loss.squared), problem)
+    directed = model.popular is not None and model.popular.directed
+    scores = model.space.score_range(squared=problem.loss.squared, directed=directed)
+    extremes = _extremes(scores, problem)
     choices = _BITS_TRIED if bits is None else (check_count("bits", bits, most=48),)
 
     def certify_at(depth: int) -> Certificate:
@@ -159,13 +162,22 @@ def _check_fixed_in_advance(model: Embedding, problem: Task) -> None:
 
 
 def quantised(model: Embedding, bits: int) -> Embedding:
-    """The model with each tangent coordinate at the middle of one of 2^bits cells of [-R, R]."""
-    space, cells = model.space, 2**bits
+    """The model with each tangent coordinate at the middle of one of 2^bits cells of [-R, R].
+
+    Popularity is rounded likewise, within its limit.
+    """
+
+    def rounded(values: Floats, reach: Floats | float) -> Floats:
+        places = np.floor((values / reach + 1) * cells / 2).clip(0, cells - 1)
+        middles: Floats = reach * ((2 * places + 1) / cells - 1)
+        return middles
+
+    space, cells, popularity = model.space, 2**bits, model.popularity
     radii = np.concatenate([np.full(factor.dimension, factor.radius) for factor in space.factors])
-    places = np.floor((space.to_tangent(model.points) / radii + 1) * cells / 2).clip(0, cells - 1)
-    points = space.from_tangent(radii * ((2 * places + 1) / cells - 1))
-    return Embedding(
-        model.names, points, space, model.settings, sample=model.sample, validation=model.validation
+    if popularity is not None and space.popularity_limit is not None:
+        popularity = rounded(popularity, space.popularity_limit)
+    return model.moved(
+        space.from_tangent(rounded(space.to_tangent(model.points), radii)), popularity
     )
 
 
@@ -189,7 +201,7 @@ def _scoring(model: Scorer, problem: Task) -> str:
     for key in ("power", "noise", "negatives", "threshold", "margin"):
         if settings.get(key) is not None:
             parts.append(f"{key} {settings[key]:g}")
-    if model.metric:
+    if model.has_distance:
         parts.append("squared distance" if problem.loss.squared else "plain distance")
     return ", ".join(parts)
 

@@ -25,6 +25,8 @@ class ModelWitness:
     def __init__(self, graph: Graph, model: Placement) -> None:
         if len(model) != graph.node_count:
             raise InputError("the witness has other nodes than the graph: give a model of this one")
+        if model.space.has_popularity:
+            raise InputError("a witness must meet the margin by distance: give one without +pop")
         self._graph, self._model, self.space = aligned(graph, model), model, model.occupied
 
     def check(self, space: Space, ramp: Ramp) -> None:

@@ -176,6 +176,10 @@ def _check_posed(problem: Problem, witness_of_counts: bool) -> None:
             "a sample of your own is not known to be independent draws from the law, so no bound "
             "covers it: give the number of samples, to ask about such draws"
         )
+    if problem.space.has_popularity:
+        raise InputError(
+            f"no bound covers popularity: ask about {problem.space.geometry}, or certify a model"
+        )
     for factor in problem.space.factors:
         if factor.gram is None or not factor.symmetric:
             raise InputError(

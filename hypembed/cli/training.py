@@ -29,6 +29,9 @@ class Training:
         int | None, Option(help="Each is as many positives as there are ordered edges.")
     ] = None
     rate: Annotated[float | None, Option(help="The peak learning rate.")] = None
+    popularity_rate: Annotated[
+        float | None, Option(help="The same for the popularity of a space with +pop.")
+    ] = None
     seed: SeedOption = 0
     threads: ThreadsOption = None
     engine: Annotated[

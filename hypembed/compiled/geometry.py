@@ -16,6 +16,7 @@ from hypembed.compiled.codes import EUCLIDEAN, LORENTZ, SPHERE
 from hypembed.compiled.compiling import inlined
 from hypembed.compiled.lanes import Numbers
 from hypembed.compiled.series import polynomial
+from hypembed.geometry.popularity import LONGEST_STEP
 from hypembed.support.arrays import Array
 
 # Guards a division by zero where the dividend is zero too, and changes no other result.
@@ -84,6 +85,13 @@ def step(
     reached = keep * keep * xx + 2 * keep * along * xv + along * along * vv
     back = limit / math.sqrt(max(reached, TINY if geometry == SPHERE else limit * limit))
     return keep * back, along * back
+
+
+@inlined
+def popularity_after(popularity: float, step: float, limit: float) -> float:
+    """A popularity after a step, which is cut to the longest allowed and stops at the limit."""
+    moved = popularity + min(max(step, -LONGEST_STEP), LONGEST_STEP)
+    return min(max(moved, -limit), limit)
 
 
 @inlined

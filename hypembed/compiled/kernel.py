@@ -16,15 +16,21 @@ from hypembed.compiled.compiling import inlined, kernel
 from hypembed.compiled.drawing import Source, draw_negatives, draw_positives
 from hypembed.compiled.lanes import LANES, prefetch
 from hypembed.compiled.layout import Objective
-from hypembed.compiled.moving import assign_slots, move_nodes, sum_steps
-from hypembed.compiled.weighing import measure_pairs, weigh_pairs
+from hypembed.compiled.moving import assign_slots, move_nodes, move_popularity, sum_steps
+from hypembed.compiled.weighing import measure_pairs, score_pairs, weigh_pairs
 from hypembed.compiled.workspace import Workspace
 from hypembed.support.arrays import Array
 
 
 @kernel
 def train(
-    rows: Array, objective: Objective, source: Source, work: Workspace, count: int, rate: float
+    rows: Array,
+    popularity: Array,
+    objective: Objective,
+    source: Source,
+    work: Workspace,
+    count: int,
+    rate: float,
 ) -> float:
     """Draw `count` tuples, step on each, and return the sum of their losses.
 
@@ -32,15 +38,16 @@ def train(
     As an int64 it is typed once, and left to LLVM to fold.
     """
     if objective.width == LANES:
-        return _train(rows, objective, source, work, count, rate, np.int64(LANES))
+        return _train(rows, popularity, objective, source, work, count, rate, np.int64(LANES))
     if objective.width == 2 * LANES:
-        return _train(rows, objective, source, work, count, rate, np.int64(2 * LANES))
-    return _train(rows, objective, source, work, count, rate, np.int64(0))
+        return _train(rows, popularity, objective, source, work, count, rate, np.int64(2 * LANES))
+    return _train(rows, popularity, objective, source, work, count, rate, np.int64(0))
 
 
 @inlined
 def _train(
     rows: Array,
+    popularity: Array,
     objective: Objective,
     source: Source,
     work: Workspace,
@@ -57,10 +64,14 @@ def _train(
             _prefetch_rows(rows, work, 0)
         if one + 1 < group:
             _prefetch_rows(rows, work, one + 1)
+            if objective.popular_ends:
+                for tail in work.tails[one + 1]:
+                    prefetch(popularity, tail)
         if len(source.multipliers):
             for pair in range(work.heads.shape[1]):
                 work.multipliers[pair] = source.multipliers[work.origins[one], pair]
         measure_pairs(rows, objective, work, one, width)
+        score_pairs(popularity, objective, work, one)
         total += weigh_pairs(objective, work)
         pairs, slots = assign_slots(work, one)
         for position in range(len(objective.factors)):
@@ -68,6 +79,8 @@ def _train(
             sum_steps(rows, factor, work.parts[position], work, pairs, rate, width)
             squares = move_nodes(rows, factor, work, slots, width, objective.fixed)
             work.scale_slopes[position, 0] -= squares * agitation
+        if objective.popular_ends:
+            move_popularity(popularity, objective, work, pairs, slots)
     return total
 
 

@@ -37,6 +37,9 @@ class Objective(NamedTuple):
     gradient_factor: float  # how many times the gradient of that sum is the one from `measure`
     faint: float  # see `thinned`
     fixed: int  # so many first rows stay where they are
+    popular_ends: int = 0  # whose popularity a score takes: nobody's, the tail's, or both ends'
+    popularity_limit: float = 0.0
+    popularity_rate: float = 0.0
 
 
 def objective(space: Space, loss: Loss, *, exact: bool, fixed: int = 0) -> Objective:
@@ -101,9 +104,16 @@ def pack(space: Space, chart: Floats, dtype: DTypeLike = np.float64) -> Array:
     return rows
 
 
-def unpack(space: Space, rows: Array) -> Floats:
-    """The exact inverse of `pack`. The space's `confine` completes the chart."""
-    chart = np.zeros((len(rows), space.width))
+def pack_popularity(space: Space, chart: Floats, dtype: DTypeLike = np.float64) -> Array:
+    """The chart's popularity, which the kernels keep apart from the rows. It may be empty."""
+    return np.array(chart[:, space.width :].ravel(), dtype)
+
+
+def unpack(space: Space, rows: Array, popularity: Array | None = None) -> Floats:
+    """The exact inverse of packing. The space's `confine` completes the chart."""
+    chart = np.zeros((len(rows), space.chart_width))
+    if space.has_popularity:
+        chart[:, space.width] = popularity
     for _, vector, packed in vector_columns(space):
         chart[:, vector] = rows[:, packed]
     return chart

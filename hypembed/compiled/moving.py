@@ -3,8 +3,9 @@
 import numpy as np
 
 from hypembed.compiled.compiling import inlined
-from hypembed.compiled.geometry import confine_to_cap, cut_square, step
+from hypembed.compiled.geometry import confine_to_cap, cut_square, popularity_after, step
 from hypembed.compiled.lanes import LANES, lane_sum, load, spread, store
+from hypembed.compiled.layout import Objective
 from hypembed.compiled.workspace import Workspace
 from hypembed.support.arrays import Array
 
@@ -99,6 +100,24 @@ def move_nodes(
         for slot in range(slots):
             confine_to_cap(rows[work.node_of_slot[slot]], start, factor.stop, factor.cap)
     return squares
+
+
+@inlined
+def move_popularity(
+    popularity: Array, objective: Objective, work: Workspace, pairs: int, slots: int
+) -> None:
+    """Sum the slopes of each slot's pairs, and step its node's popularity unless it is fixed."""
+    steps, of_heads = work.popularity_steps, objective.popular_ends - 1.0
+    for entry in work.active[:pairs]:
+        change = objective.popularity_rate * work.slopes[entry[0]]
+        steps[entry[1]] += of_heads * change
+        steps[entry[2]] += change
+    for slot in range(slots):
+        node = work.node_of_slot[slot]
+        if steps[slot] != 0 and node >= objective.fixed:
+            limit = objective.popularity_limit
+            popularity[node] = popularity_after(popularity[node], steps[slot], limit)
+        steps[slot] = 0
 
 
 @inlined

@@ -50,13 +50,27 @@ def _sum_coordinates(rows: Array, work: Workspace, one: int, start: int, width: 
 
 
 @inlined
+def score_pairs(popularity: Array, objective: Objective, work: Workspace, one: int) -> None:
+    """Set the `scores`: each pair's dissimilarity, less the popularity of the ends that count."""
+    for at in range(0, len(work.values), LANES):
+        store(work.scores, at, load(work.values, at))
+    if objective.popular_ends:
+        for pair in range(work.heads.shape[1]):
+            work.scores[pair] -= popularity[work.tails[one, pair]]
+    if objective.popular_ends == 2:
+        for pair in range(work.heads.shape[1]):
+            work.scores[pair] -= popularity[work.heads[one, pair]]
+
+
+@inlined
 def weigh_pairs(objective: Objective, work: Workspace) -> float:
-    """Set the `weights`, add to the `scale_slopes`, and return the tuple's loss."""
+    """Set the `slopes` and `weights`, add to the `scale_slopes`, and return the tuple's loss."""
     total, positive_slope, multiplier = _take_slopes(objective, work)
     chance = uniform(work.state)
     for at in range(0, len(work.values), LANES):
         slope = multiplier * load(work.weights, at) + positive_slope * load(work.is_positive, at)
         slope = thinned(slope, objective.faint, chance) * load(work.multipliers, at)
+        store(work.slopes, at, slope)
         weight = pair_weight(objective, slope, load(work.values, at))
         store(work.weights, at, weight)
         for position in range(len(objective.factors)):
@@ -69,10 +83,10 @@ def weigh_pairs(objective: Objective, work: Workspace) -> float:
 def _take_slopes(objective: Objective, work: Workspace) -> tuple[float, float, float]:
     """Leave the negatives' slopes in `weights`, and return what `finish` does."""
     loss, parameter, lanes = objective.loss, objective.parameter, len(work.values)
-    positive = work.values[0] * work.multipliers[0]
+    positive = work.scores[0] * work.multipliers[0]
     lowest = spread(positive)
     for at in range(0, lanes, LANES):
-        value = load(work.values, at) * load(work.multipliers, at)
+        value = load(work.scores, at) * load(work.multipliers, at)
         value += _FAR * (1 - load(work.is_negative, at))
         store(work.weights, at, value)
         lowest = min(value, lowest)

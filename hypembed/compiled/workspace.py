@@ -26,13 +26,16 @@ class Workspace(NamedTuple):
     multipliers: Array
     pair_sums: Array
     parts: Array  # for each factor, the four results of `measure`
-    values: Array
+    values: Array  # its dissimilarity
+    scores: Array  # that, less any popularity
+    slopes: Array  # of the loss in its score
     weights: Array
     active: Array  # for each pair that has weight: its number, its head's slot and its tail's
     # For each slot:
     node_of_slot: Array
     bucket_of_slot: Array
     steps: Array  # 0 between tuples
+    popularity_steps: Array  # likewise
     slot_sums: Array
     slot_moves: Array
     # A hash table from node to 1 + slot, small enough for the nearest cache; 0 between tuples.
@@ -54,11 +57,14 @@ def workspace(seed: int, pairs: int, factors: int, width: int) -> Workspace:
         pair_sums=aligned_zeros((3, lanes)),
         parts=aligned_zeros((factors, 4, lanes)),
         values=aligned_zeros((lanes,)),
+        scores=aligned_zeros((lanes,)),
+        slopes=aligned_zeros((lanes,)),
         weights=aligned_zeros((lanes,)),
         active=aligned_zeros((pairs, 3), np.uint32),
         node_of_slot=aligned_zeros((slots,), np.uint32),
         bucket_of_slot=aligned_zeros((slots,), np.uint32),
         steps=aligned_zeros((slots, width)),
+        popularity_steps=aligned_zeros((slots,)),
         slot_sums=aligned_zeros((3, slots)),
         slot_moves=aligned_zeros((2, slots)),
         buckets=aligned_zeros((2 ** (_BUCKETS_A_PAIR * pairs).bit_length(),), np.uint16),

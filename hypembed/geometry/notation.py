@@ -1,4 +1,4 @@
-"""The short notation for spaces, such as `H2:-4xS3:0.25`."""
+"""The short notation for spaces, such as `H2:-4xS3:0.25` or `E4+pop`."""
 
 import re
 
@@ -6,6 +6,7 @@ from hypembed.geometry.euclidean import Euclidean
 from hypembed.geometry.factor import Factor
 from hypembed.geometry.inner_product import InnerProduct
 from hypembed.geometry.lorentz import Lorentz
+from hypembed.geometry.popularity import DEFAULT_LIMIT, checked_limit
 from hypembed.geometry.sphere import Sphere
 from hypembed.support.errors import InputError
 
@@ -17,21 +18,31 @@ GEOMETRIES: dict[str, type[Factor]] = {
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:E[+-]?\d+)?"
 _FACTOR = re.compile(rf"([A-Z])(\d{{1,9}})(?::({_NUMBER})|@({_NUMBER}))?")
+_POPULARITY = re.compile(rf"\+ ?POP(?::({_NUMBER}))?\s*\Z")
 
 
-def parse_factors(text: str, *, has_radius: bool) -> list[Factor]:
-    """Read the factors. A radius is a length, so with one a bare `S` is the unit sphere."""
-    factors = []
-    for part in text.upper().split("X"):
+def parse_space(text: str, *, has_radius: bool) -> tuple[list[Factor], float | None]:
+    """The factors, and the limit of popularity if there is any.
+
+    A radius is a length, so with one a bare `S` is the unit sphere.
+    """
+    factors, suffix = [], _POPULARITY.search(text.upper())
+    for part in _POPULARITY.sub("", text.upper()).split("X"):
         match = _FACTOR.fullmatch(part.strip())
         if match is None or match[1] not in GEOMETRIES:
             raise InputError(
                 f"unknown space {text!r}: write E (Euclidean), H (hyperbolic), S (sphere) or "
-                "I (inner product) and a dimension, such as H5, H2:-4 or H2xS3"
+                "I (inner product) and a dimension, such as H5, H2:-4, H2xS3 or E4+pop"
             )
         geometry = GEOMETRIES[match[1]]
         curvature, scale = (None if group is None else float(group) for group in match.groups()[2:])
         if curvature is None and scale is None and not has_radius:
             scale = geometry.training_scale
         factors.append(geometry(int(match[2]), curvature, scale=scale))
-    return factors
+    return factors, None if suffix is None else checked_limit(float(suffix[1] or DEFAULT_LIMIT))
+
+
+def popularity_suffix(limit: float | None) -> str:
+    if limit is None:
+        return ""
+    return "+pop" if limit == DEFAULT_LIMIT else f"+pop:{limit:.12g}"

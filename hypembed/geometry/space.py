@@ -1,4 +1,4 @@
-"""A space: one factor, or a product of several."""
+"""A space: one factor or a product of several, and perhaps a popularity for each node."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +8,8 @@ from typing import TypeAlias, Union, cast
 import numpy as np
 
 from hypembed.geometry.factor import MOST_DIMENSIONS, Factor, Gap
-from hypembed.geometry.notation import parse_factors
+from hypembed.geometry.notation import parse_space, popularity_suffix
+from hypembed.geometry.popularity import checked_limit
 from hypembed.support.arrays import Array, Floats, join, namespace, norm
 from hypembed.support.errors import InputError, check_count
 
@@ -31,15 +32,30 @@ def _gap_of_every_pair(first: Floats, second: Floats) -> Floats:
 class Space:
     """Factors side by side, at distance sqrt(d₁² + d₂² + ...).
 
+    With `+pop`, each node also has a popularity b, which counts as one dimension. A pair's score
+    is then its dissimilarity minus b of both ends, or on a directed graph minus b of the tail.
+    Points and distances know nothing of it. The chart, on which training works, holds it in one
+    more column at the end.
+
     Args:
-        factors: Notation such as "H5" or "H2:-4xS3@2", a factor, or a sequence of them.
+        factors: Notation such as "H5", "H2:-4xS3@2" or "E4+pop", a factor, or a sequence of them.
         radius: One radius for every factor, or one for each, in place of their own.
+        popularity_limit: Adds popularity, with |b| at most this. "E4+pop:5" says the same, and
+            a bare "+pop" has the limit 1,000.
     """
 
     factors: tuple[Factor, ...]
+    popularity_limit: float | None
 
-    def __init__(self, factors: SpaceLike, radius: Radius | None = None) -> None:
-        parts = _as_factors(factors, has_radius=radius is not None)
+    def __init__(
+        self,
+        factors: SpaceLike,
+        radius: Radius | None = None,
+        *,
+        popularity_limit: float | None = None,
+    ) -> None:
+        parts, own_limit = _as_parts(factors, has_radius=radius is not None)
+        limit = own_limit if popularity_limit is None else checked_limit(popularity_limit)
         if len(parts) > 1 and (others := [part for part in parts if not part.metric]):
             raise InputError(f"{others[0]} has no distance: make products of E, H and S only")
         if radius is not None:
@@ -48,16 +64,35 @@ class Space:
                 raise InputError(f"give one radius, or one for each of the {len(parts)} factors")
             parts = [part.with_radius(radii[at % len(radii)]) for at, part in enumerate(parts)]
         object.__setattr__(self, "factors", tuple(parts))
+        object.__setattr__(self, "popularity_limit", limit)
         check_count("a space's dimension", self.dimension, most=MOST_DIMENSIONS)
 
     @property
     def dimension(self) -> int:
-        return sum(factor.dimension for factor in self.factors)
+        """How many numbers are learnt for a node, its popularity included."""
+        return sum(factor.dimension for factor in self.factors) + self.has_popularity
+
+    @property
+    def has_popularity(self) -> bool:
+        return self.popularity_limit is not None
+
+    @property
+    def geometry(self) -> "Space":
+        """This space without popularity."""
+        return Space(self.factors)
+
+    def with_factors(self, factors: Sequence[Factor]) -> "Space":
+        """Other factors, with this space's popularity."""
+        return Space(factors, popularity_limit=self.popularity_limit)
 
     @property
     def width(self) -> int:
         """The number of coordinates of a point."""
         return sum(factor.width for factor in self.factors)
+
+    @property
+    def chart_width(self) -> int:
+        return self.width + self.has_popularity
 
     @property
     def has_distance(self) -> bool:
@@ -76,14 +111,20 @@ class Space:
     def title(self) -> str:
         """The geometry in words."""
         titles = {factor.title for factor in self.factors}
-        return titles.pop() if len(titles) == 1 else "mixed curvature"
+        title = titles.pop() if len(titles) == 1 else "mixed curvature"
+        return f"{title} with popularity" if self.has_popularity else title
 
     @property
     def diameter(self) -> float:
         return math.hypot(*(factor.diameter for factor in self.factors))
 
-    def score_range(self, *, squared: bool = False) -> tuple[float, float]:
-        """The least and the greatest `dissimilarity` in the ball, as far as they are known."""
+    def score_range(self, *, squared: bool = False, directed: bool = False) -> tuple[float, float]:
+        """The least and the greatest score in the ball, as far as they are known."""
+        least, most = self._dissimilarity_range(squared)
+        shift = (self.popularity_limit or 0.0) * (1 if directed else 2)
+        return least - shift, most + shift
+
+    def _dissimilarity_range(self, squared: bool) -> tuple[float, float]:
         if any(factor.gram is None for factor in self.factors):
             return -math.inf, math.inf
         if not self.has_distance:
@@ -134,15 +175,26 @@ class Space:
         matrix: Floats = self.measure(first[:, None], second[None], gap=_gap_of_every_pair)
         return matrix
 
-    def to_chart(self, points: Array) -> Array:
-        return self._each(points, lambda factor, part: factor.to_chart(part))
+    def to_chart(self, points: Array, popularity: Array | None = None) -> Array:
+        """A space with popularity gives it a last column, of zeros unless it is given."""
+        chart = self._each(points, lambda factor, part: factor.to_chart(part))
+        if not self.has_popularity:
+            return chart
+        given = namespace(chart).zeros_like(chart[..., 0]) if popularity is None else popularity
+        return join([chart, given[..., None]])
 
     def from_chart(self, chart: Array) -> Array:
-        return self._each(chart, lambda factor, part: factor.from_chart(part))
+        return self._each(self._geometric(chart), lambda factor, part: factor.from_chart(part))
+
+    def popularity_in(self, chart: Array) -> Array | None:
+        return chart[..., self.width] if self.has_popularity else None
 
     def confine(self, chart: Array) -> Array:
-        """The nearest chart point within every factor's radius."""
-        return self._each(chart, lambda factor, part: factor.confine(part))
+        """The nearest chart point within every factor's radius and the limit of popularity."""
+        inside = self._each(self._geometric(chart), lambda factor, part: factor.confine(part))
+        if (limit := self.popularity_limit) is None:
+            return inside
+        return join([inside, chart[..., self.width :].clip(-limit, limit)])
 
     def from_tangent(self, vectors: Floats) -> Floats:
         """The points that these vectors lead to from the origin, stopping at each radius."""
@@ -151,7 +203,7 @@ class Space:
         return points
 
     def to_tangent(self, points: Floats) -> Floats:
-        """The vectors, of `dimension` coordinates, that lead from the origin to these points."""
+        """The vectors, of `geometry.dimension` numbers, from the origin to these points."""
         vectors: Floats = self._each(points, lambda factor, part: factor.to_tangent(part))
         return vectors
 
@@ -160,22 +212,25 @@ class Space:
         parts = [norm(factor.to_tangent(points[..., at])) for factor, at in self.columns()]
         return np.stack(parts, axis=-1)
 
+    def _geometric(self, chart: Array) -> Array:
+        return chart[..., : self.width] if self.has_popularity else chart
+
     def _each(self, array: Array, function: Callable[[Factor, Array], Array]) -> Array:
         if array.shape[-1] != self.width:
             raise InputError(f"a point of {self} has {self.width} columns, not {array.shape[-1]}")
         return join([function(factor, array[..., columns]) for factor, columns in self.columns()])
 
     def __str__(self) -> str:
-        return "x".join(map(str, self.factors))
+        return "x".join(map(str, self.factors)) + popularity_suffix(self.popularity_limit)
 
 
-def _as_factors(space: SpaceLike, has_radius: bool) -> list[Factor]:
+def _as_parts(space: SpaceLike, has_radius: bool) -> tuple[list[Factor], float | None]:
     if isinstance(space, str):
-        return parse_factors(space, has_radius=has_radius)
+        return parse_space(space, has_radius=has_radius)
     if isinstance(space, Space):
-        return list(space.factors)
+        return list(space.factors), space.popularity_limit
     if isinstance(space, Factor):
-        return [space]
+        return [space], None
     if isinstance(space, Sequence) and space and all(isinstance(one, Factor) for one in space):
-        return list(cast(Sequence[Factor], space))
+        return list(cast(Sequence[Factor], space)), None
     raise InputError(f"unknown space {space!r}: write one such as 'H5', 'E50' or 'H2xS3'")

@@ -1,9 +1,10 @@
 """The result of training: named points, and the distances between them."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,11 +18,14 @@ from hypembed.geometry.coordinates import (
     manifold_tensor,
     to_poincare,
 )
+from hypembed.models.popularity import Popularity, checked_popularity
 from hypembed.models.record import Record
 from hypembed.models.scorer import Scorer
+from hypembed.problem.losses import Loss
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.names import Name, Names
+from hypembed.support.options import without_none
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,26 +47,49 @@ class Neighbor(NamedTuple):
 
 
 class Placement(Scorer):
-    """A scorer whose nodes lie in a space, and whose score is their dissimilarity there.
+    """A scorer whose nodes lie in a space. Its score is their dissimilarity, less any popularity.
 
     A dissimilarity is the distance, or minus the inner product in a space without one.
     """
 
+    popular: Popularity | None = None
+
     def __init__(self, names: Names, space: Space, made: Record | Mapping[str, Any] | None) -> None:
         self.names, self.space, self.width = names, space, space.width
-        self.symmetric, self.metric = space.symmetric, space.has_distance
+        self.symmetric = space.symmetric
+        self.metric = space.has_distance and not space.has_popularity
         self._made = made if isinstance(made, Record) else dict(made or {})
 
+    @property
+    def has_distance(self) -> bool:
+        return self.space.has_distance
+
+    @property
+    def popularity(self) -> Floats | None:
+        """A read-only array with each node's popularity, or None in a space without it."""
+        return None if self.popular is None else self.popular.values
+
     def scores(self, heads: Integers, tails: Integers) -> Floats:
-        return self.dissimilarities(heads, tails)
+        values = self.dissimilarities(heads, tails)
+        return values if self.popular is None else self.popular.scores(values, heads, tails)
 
     def scores_from(self, heads: Integers) -> Floats:
-        return self.dissimilarities_from(heads)
+        values = self.dissimilarities_from(heads)
+        return values if self.popular is None else self.popular.scores_from(values, heads)
+
+    def seen_by(self, loss: Loss) -> Scorer:
+        if self.popular is None:
+            return super().seen_by(loss)
+        # A loss squares the distance, and takes the popularity off afterwards.
+        seen = copy.copy(self)
+        seen.popular = self.popular._replace(squared=loss.squared and self.space.has_distance)
+        return seen
 
     @property
     def score_range(self) -> tuple[float, float]:
         reach = [factor.radius * (1 + _RADIUS_ROUNDING) for factor in self.occupied.factors]
-        return Space(self.space, reach).score_range()
+        ball = Space(self.space.geometry, reach)
+        return ball.score_range() if self.popular is None else self.popular.score_range(ball)
 
     @property
     def occupied(self) -> Space:
@@ -98,11 +125,15 @@ class Embedding(Placement):
     Attributes:
         names: The nodes, in row order.
         points: A read-only float64 array of ambient coordinates, a row a node.
+        popularity: In a space with `+pop`, a read-only array with a number for each node.
         space: The space, with its radius.
         settings: How it was made: the problem, the training options, the seed and the versions.
         losses: The mean training loss over each of the equal stretches of the run.
         sample: The fixed sample that it was trained on, as rows of shape (M, 1 + K, 2), or None.
         validation: The links that early stopping chose it by, as rows of shape (L, 2), or None.
+
+    With `popularity`, `directed` says that only a pair's tail has its popularity taken off, and
+    `squared` that it is taken off the squared distance. Both are by default as `settings` say.
     """
 
     def __init__(
@@ -112,6 +143,9 @@ class Embedding(Placement):
         space: SpaceLike,
         settings: Record | Mapping[str, Any] | None = None,
         *,
+        popularity: ArrayLike | None = None,
+        directed: bool | None = None,
+        squared: bool | None = None,
         losses: ArrayLike = (),
         sample: Integers | None = None,
         validation: Integers | None = None,
@@ -120,6 +154,23 @@ class Embedding(Placement):
         self._points = checked_points(points, self.names, self.space)
         self.losses: Floats = np.array(losses, dtype=np.float64)
         self.sample, self.validation = sample, validation
+        if (values := checked_popularity(popularity, self.names, self.space)) is not None:
+            self.popular = Popularity.of(values, self.space, self.record, directed, squared)
+            self.symmetric = self.symmetric and not self.popular.directed
+
+    def moved(self, points: ArrayLike, popularity: ArrayLike | None = None) -> Self:
+        """This model with other points, and with its own popularity unless another is given."""
+        popular = {} if self.popular is None else self.popular.arguments()
+        return type(self)(
+            self.names,
+            points,
+            self.space,
+            self.settings,
+            losses=self.losses,
+            sample=self.sample,
+            validation=self.validation,
+            **popular | without_none({"popularity": popularity}),
+        )
 
     @property
     def points(self) -> Floats:
@@ -172,7 +223,7 @@ class Embedding(Placement):
 
     @cached_property
     def _chart(self) -> Floats:
-        chart: Floats = self.space.to_chart(self.points)
+        chart: Floats = self.space.geometry.to_chart(self.points)
         return chart
 
     @cached_property

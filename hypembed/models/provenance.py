@@ -55,7 +55,8 @@ def task_of(model: Scorer, source: GraphLike, **changes: Any) -> Task:
     if changes.get("loss") is None and (own is None or type(own.loss) not in LOSSES.values()):
         raise InputError("the model records no built-in loss: name the loss to certify it by")
     options = without_none(changes) if own is None else own.changed(changes)
-    return Task(training_graph(model, source), Objective.of(options, has_distance=model.metric))
+    objective = Objective.of(options, has_distance=model.has_distance)
+    return Task(training_graph(model, source), objective)
 
 
 def has_other_edges(model: Scorer, graph: Graph) -> bool | None:

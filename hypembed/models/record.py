@@ -11,7 +11,7 @@ from hypembed.support.options import without_none
 
 @dataclass(frozen=True)
 class Training:
-    """The training options, with their defaults filled in. The rate's waits for the start."""
+    """The training options, with their defaults filled in. The rates wait for the start."""
 
     epochs: int
     rate: float | None
@@ -21,6 +21,7 @@ class Training:
     optimizer: str
     batch_size: int
     learn_curvature: bool
+    popularity_rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ class Record:
         for name in _PARTS:
             if (part := getattr(self, name)) is not None:
                 settings |= asdict(part)
+        if settings.get("popularity_rate", 0) is None:
+            del settings["popularity_rate"]
         return settings | without_none({name: getattr(self, name) for name in _VALUES})
 
     @classmethod

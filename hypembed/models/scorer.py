@@ -40,6 +40,11 @@ class Scorer(ABC):
         """A new matrix of the scores from these rows to every row."""
 
     @property
+    def has_distance(self) -> bool:
+        """Whether the score is a distance or is made from one, so that a loss may square it."""
+        return self.metric
+
+    @property
     def score_range(self) -> tuple[float, float]:
         """No pair's score lies outside it. A certificate of risk needs it to be finite."""
         return -math.inf, math.inf

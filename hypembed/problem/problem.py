@@ -148,6 +148,14 @@ class Problem(Task):
         super().__init__(graph, replace(objective, samples_supplied=supplied is not None), supplied)
         object.__setattr__(self, "space", space)
 
+    @property
+    def directed(self) -> bool:
+        """Whether a pair's order counts, so that only the tail's popularity enters its score.
+
+        Shortest paths ignore direction, and so does the loss that matches them.
+        """
+        return self.graph.directed and self.law.has_labels
+
 
 def _supplied(graph: Graph, options: Mapping[str, Any]) -> tuple[Integers | None, dict[str, int]]:
     """The tuples that the user brought, if any, and the options that their shape settles."""

@@ -22,7 +22,9 @@ from hypembed.trees.rooted import RootedTree
 
 Model: TypeAlias = Embedding | TreeEmbedding
 
-FORMAT_VERSION = 1
+# Version 2 added popularity. A file without any is still written as version 1, which older
+# releases read; they would drop the popularity of a newer one unseen, and so must refuse it.
+FORMAT_VERSION = 2
 DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 _TREE_ARRAYS = ("parents", "lengths", "slots")
 
@@ -53,8 +55,8 @@ def save(model: Model, path: PathLike) -> None:
 
 
 def write_file(path: PathLike, fields: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
-    """Write an archive of any kind, with these fields in its header."""
-    text = header_text({"format": "hypembed", "version": FORMAT_VERSION, **fields})
+    """Write an archive of any kind, with these fields in its header. They may raise its version."""
+    text = header_text({"format": "hypembed", "version": 1, **fields})
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, header=np.frombuffer(text.encode(), dtype=np.uint8), **arrays)
 
@@ -98,6 +100,7 @@ def load(path: PathLike) -> Model:
 
 def _contents(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     """The header's fields and the arrays that depend on the kind of model."""
+    fields: dict[str, Any]
     if isinstance(model, TreeEmbedding):
         fields = {"kind": "tree", "scale": model.scale, "threshold": model.threshold}
         return fields, {name: getattr(model.tree, name) for name in _TREE_ARRAYS}
@@ -107,7 +110,12 @@ def _contents(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     arrays: dict[str, Any] = {name: rows for name, rows in optional.items() if rows is not None}
     arrays |= {"points": model.points, "losses": model.losses}
     space = [_factor_record(factor) for factor in model.space.factors]
-    return {"kind": "points", "space": space}, arrays
+    fields = {"kind": "points", "space": space}
+    if (popular := model.popular) is None:
+        return fields, arrays
+    rule = {"directed": popular.directed, "squared": popular.squared}
+    fields |= {"version": 2, "popularity": {"limit": model.space.popularity_limit, **rule}}
+    return fields, arrays | {"popularity": popular.values}
 
 
 def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model:
@@ -127,16 +135,31 @@ def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model:
         raise ValueError
     sample = _checked_pairs(archive.get("sample"), 3, len(names))
     validation = _checked_pairs(archive.get("validation"), 2, len(names))
-    space = Space([_restored_factor(**record) for record in header["space"]])
+    limit, popular = _restored_popularity(header, archive)
+    factors = [_restored_factor(**record) for record in header["space"]]
     return Embedding(
         names,
         points,
-        space,
+        Space(factors, popularity_limit=limit),
         header["settings"],
         losses=losses,
         sample=sample,
         validation=validation,
+        **popular,
     )
+
+
+def _restored_popularity(
+    header: Mapping[str, Any], archive: Mapping[str, Any]
+) -> tuple[float | None, dict[str, Any]]:
+    """The limit of popularity, and the arguments that give an `Embedding` the rest."""
+    if "popularity" not in header:
+        return None, {}
+    saved, values = header["popularity"], archive["popularity"]
+    rule = {key: saved[key] for key in ("directed", "squared")}
+    if values.dtype.kind != "f" or not all(isinstance(flag, bool) for flag in rule.values()):
+        raise ValueError
+    return float(saved["limit"]), {"popularity": values, **rule}
 
 
 def _checked_pairs(pairs: Integers | None, axes: int, nodes: int) -> Integers | None:

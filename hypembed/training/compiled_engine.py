@@ -4,7 +4,7 @@ import numpy as np
 
 from hypembed.compiled.drawing import Source
 from hypembed.compiled.kernel import train
-from hypembed.compiled.layout import Objective, objective, pack, unpack
+from hypembed.compiled.layout import Objective, objective, pack, pack_popularity, unpack
 from hypembed.compiled.workspace import Workspace, workspace
 from hypembed.models.record import Training
 from hypembed.problem.laws import UniformLaw
@@ -27,6 +27,7 @@ class CompiledEngine:
     ) -> None:
         self._problem, self._source = problem, tuple_source(problem)
         self._rows = pack(problem.space, chart, _storage_type(problem))
+        self._popularity = pack_popularity(problem.space, chart, self._rows.dtype)
         shape = 1 + problem.law.negatives, len(problem.space.factors), self._rows.shape[1]
         seeds = generator.integers(2**63, size=training.threads).tolist()
         self._workspaces = [workspace(seed, *shape) for seed in seeds]
@@ -43,7 +44,8 @@ class CompiledEngine:
 
         def train_shares(work: Workspace) -> float:
             work.scale_slopes[:], rate = 0, float(stretch.rate)
-            return sum(train(self._rows, target, source, work, share, rate) for share in shares)
+            nodes = self._rows, self._popularity
+            return sum(train(*nodes, target, source, work, share, rate) for share in shares)
 
         loss = sum(map_on_threads(train_shares, self._workspaces, threads))
         tuples = max(stretch.tuples, 1)
@@ -51,15 +53,17 @@ class CompiledEngine:
         return Outcome(loss / tuples, slopes * target.factors["scale_squared"] / tuples)
 
     def chart(self) -> Floats:
-        chart: Floats = self._problem.space.confine(unpack(self._problem.space, self._rows))
+        chart: Floats = self._problem.space.confine(self.state()["chart"])
         return chart
 
     def state(self) -> State:
         streams = np.concatenate([work.state for work in self._workspaces])
-        return {"chart": unpack(self._problem.space, self._rows), "streams": streams}
+        chart = unpack(self._problem.space, self._rows, self._popularity)
+        return {"chart": chart, "streams": streams}
 
     def restore(self, state: State) -> None:
         self._rows[:] = pack(self._problem.space, state["chart"])
+        self._popularity[:] = pack_popularity(self._problem.space, state["chart"])
         # Threads that the saved run did not have keep their own seeds.
         for work, stream in zip(self._workspaces, state["streams"], strict=False):
             work.state[0] = stream
@@ -67,7 +71,14 @@ class CompiledEngine:
 
 def stretch_objective(problem: Problem, stretch: Stretch) -> Objective:
     exact = stretch.sample is not None
-    return objective(stretch.space, problem.loss, exact=exact, fixed=stretch.fixed)
+    target = objective(stretch.space, problem.loss, exact=exact, fixed=stretch.fixed)
+    if (limit := problem.space.popularity_limit) is None:
+        return target
+    return target._replace(
+        popular_ends=1 if problem.directed else 2,
+        popularity_limit=limit,
+        popularity_rate=float(stretch.popularity_rate),
+    )
 
 
 def tuple_source(problem: Problem) -> Source:

@@ -32,7 +32,7 @@ class ScaleLearner:
 
     def space(self) -> Space:
         ratios = zip(self._space.factors, np.exp(self._logs).tolist(), strict=True)
-        return Space([factor.stretched(ratio) for factor, ratio in ratios])
+        return self._space.with_factors([factor.stretched(ratio) for factor, ratio in ratios])
 
     def state(self) -> State:
         return {"log_scales": self._logs, "scale_squares": self._squares}

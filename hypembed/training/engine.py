@@ -19,6 +19,7 @@ class Stretch(NamedTuple):
     space: Space
     sample: Sample | None = None
     fixed: int = 0
+    popularity_rate: float = 0.0
 
 
 class Outcome(NamedTuple):
@@ -40,7 +41,7 @@ class Engine(Protocol):
     def run(self, stretch: Stretch) -> Outcome: ...
 
     def chart(self) -> Floats:
-        """The current points, in the space's chart."""
+        """The current points and any popularity, in the space's chart."""
 
     def state(self) -> State:
         """Valid until the next `run`."""

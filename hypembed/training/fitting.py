@@ -38,7 +38,7 @@ def fit(
 
     Args:
         graph: The graph, or a whole `Problem`.
-        space: The space, such as "H5". It and the options of `Problem` describe the problem.
+        space: The space, such as "H5" or "E4+pop". With the options of `Problem`, it is the problem.
         init: The start: "auto", "spectral", "tree", "random", an `Embedding`, or an array
             of points.
         seed: Fixes the start, the sample and every draw. On one thread a run repeats exactly.
@@ -46,6 +46,7 @@ def fit(
         epochs: Each is as many positives as the graph has ordered edges. The default gives
             about two million positives, in 50 to 1,000 epochs.
         rate: The peak learning rate, for each tuple. The default suits the problem and the start.
+        popularity_rate: The same for the popularity of a space with "+pop".
         threads: The default is one for every 2,000 nodes, up to the number of cores.
         engine: "compiled"; "torch", which is the default whenever another option needs it; or
             "cuda", a fused GPU kernel that has not yet run on hardware.

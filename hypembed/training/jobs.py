@@ -27,10 +27,10 @@ from hypembed.training.diagnosis import warn_of_failure
 from hypembed.training.engine import Engine
 from hypembed.training.memory import needed_bytes
 from hypembed.training.running import TrainingRun
-from hypembed.training.starts import Init, given_points, make_start
+from hypembed.training.starts import Init, given_start, make_start
 from hypembed.training.stopping import Stopper, Validation
 
-_ADAM_RATE = 0.2
+_ADAM_RATE, _ADAM_POPULARITY_RATE = 0.2, 0.05
 _ENGINE_LIBRARIES = {"compiled": ["numba"], "torch": ["torch"], "cuda": ["numba", "numba-cuda"]}
 
 
@@ -67,31 +67,35 @@ def train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Emb
     # A resumed run's points come from its checkpoint, so it takes the start that costs least.
     start, chart = make_start("random" if saved else job.init, problem, sample, start_generator)
     start = saved.start if saved else start
-    rate = training.rate or default_rate(problem, training, start)
+    training = with_default_rates(problem, training, start)
+    job = replace(job, training=training)
     if checkpoint is not None:
-        checkpoint.claim(_identity(job, rate, sample), start)
+        checkpoint.claim(_identity(job, sample), start)
 
     engine = build_engine(problem, chart, generator, training)
     graph, squared, stopper = problem.graph, problem.loss.squared, None
     sampler = problem.law.sampler(graph, problem.space, squared, sample, sample_generator)
     if job.validation is not None:
         stopper = Stopper(job.validation, problem, seed, training.threads)
-    run = TrainingRun(
-        engine, problem, training, sampler, rate=rate, fixed=job.fixed, stopper=stopper
-    )
+    run = TrainingRun(engine, problem, training, sampler, fixed=job.fixed, stopper=stopper)
     if saved is None:
         run.validate()
     if checkpoint is not None:
         checkpoint.begin(run)
     _finish(run, checkpoint, progress)
-    return _model(replace(job, training=replace(training, rate=rate)), run, start, sample)
+    return _model(job, run, start, sample)
 
 
-def default_rate(problem: Problem, training: Training, start: str) -> float:
-    if training.optimizer == "adam":
-        return _ADAM_RATE
+def with_default_rates(problem: Problem, training: Training, start: str) -> Training:
+    """The options with each rate that was not given filled in, now that the start is known."""
+    loss, adam = problem.loss, training.optimizer == "adam"
     given = Circumstances(problem.graph, problem.space, problem.law, start, training.epochs)
-    return problem.loss.default_rate(given)
+    if training.rate is None:
+        training = replace(training, rate=_ADAM_RATE if adam else loss.default_rate(given))
+    if training.popularity_rate is None and problem.space.has_popularity:
+        rate = _ADAM_POPULARITY_RATE if adam else loss.default_popularity_rate(given)
+        training = replace(training, popularity_rate=rate)
+    return training
 
 
 def _finish(run: TrainingRun, checkpoint: Checkpoint | None, progress: bool | None) -> None:
@@ -124,9 +128,15 @@ def _model(job: Job, run: TrainingRun, start: str, sample: Integers | None) -> E
     if isinstance(job.init, Placement):
         record = replace(record, nodes_of_other_graph=nodes_of_other_graph(job.init, given))
         links = _with_links_of(job.init, links, given)
-    names, points = problem.graph.names, space.from_chart(chart)
     return Embedding(
-        names, points, space, record, losses=run.losses, sample=sample, validation=links
+        problem.graph.names,
+        space.from_chart(chart),
+        space,
+        record,
+        popularity=space.popularity_in(chart),
+        losses=run.losses,
+        sample=sample,
+        validation=links,
     )
 
 
@@ -138,7 +148,7 @@ def _with_links_of(start: Placement, links: Integers | None, graph: Graph) -> In
     return start.validation if links is None else np.concatenate([links, start.validation])
 
 
-def _identity(job: Job, rate: float, sample: Integers | None) -> dict[str, Any]:
+def _identity(job: Job, sample: Integers | None) -> dict[str, Any]:
     """What a checkpoint must share with the run that resumes it. The machine may change."""
     problem, validation, named = job.problem, job.validation, isinstance(job.init, str)
     identity = {
@@ -148,10 +158,9 @@ def _identity(job: Job, rate: float, sample: Integers | None) -> dict[str, Any]:
         **asdict(problem.graph.record),
         **asdict(job.training),
         "device": job.training.device.partition(":")[0],
-        "rate": rate,
         "seed": job.seed,
         "init": str(job.init).lower() if named else "given",
-        "start_fingerprint": None if named else _digest(given_points(job.init, problem)),
+        "start_fingerprint": None if named else _digest(*given_start(job.init, problem)),
         "sample_fingerprint": None if sample is None else _digest(sample),
         "fixed_nodes": job.fixed,
     }
@@ -165,8 +174,11 @@ def _identity(job: Job, rate: float, sample: Integers | None) -> dict[str, Any]:
     return {key: value for key, value in identity.items() if key not in ("threads", "read_with")}
 
 
-def _digest(array: NDArray[Any]) -> str:
-    return hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()[:32]
+def _digest(*arrays: NDArray[Any] | None) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(b"" if array is None else np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:32]
 
 
 def engine_class(training: Training) -> Callable[..., Engine]:

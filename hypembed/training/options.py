@@ -26,6 +26,7 @@ class TrainingOptions(TypedDict, total=False):
 
     epochs: int | None
     rate: float | None
+    popularity_rate: float | None
     threads: int | None
     engine: EngineName | None
     device: str | None
@@ -47,6 +48,10 @@ class StoppingOptions(TypedDict, total=False):
 
 def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
     given = without_none(options)
+    if "popularity_rate" in given and not problem.space.has_popularity:
+        raise InputError(
+            f"{problem.space} has no popularity: write {problem.space}+pop, or drop its rate"
+        )
     optimizer = check_choice("optimizer", given.get("optimizer", "sgd"), OPTIMIZER_NAMES)
     engine, device = _engine_and_device(problem, given, optimizer)
     batch_size = given.get("batch_size", 1 if engine == "compiled" else _batch_size(problem))
@@ -54,13 +59,14 @@ def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
     epochs = check_count("epochs", epochs, least=0, most=10**9)
     return Training(
         epochs=epochs,
-        rate=_checked_rate(given["rate"]) if "rate" in given else None,
+        rate=_checked_rate(given, "rate"),
         threads=check_threads(given.get("threads", _threads(problem))),
         engine=engine,
         device=device,
         optimizer=optimizer,
         batch_size=check_count("the batch size", batch_size, most=2**24),
         learn_curvature=bool(given.get("learn_curvature")),
+        popularity_rate=_checked_rate(given, "popularity_rate"),
     )
 
 
@@ -75,6 +81,7 @@ def _engine_and_device(problem: Problem, given: dict[str, Any], optimizer: str) 
         f"the {optimizer} optimizer": optimizer != "sgd",
         "a loss of your own": not knows_loss(problem.loss),
         "a geometry of your own": not knows_space(problem.space),
+        "popularity": fused and problem.space.has_popularity,
         "a batch size": not fused and given.get("batch_size", 1) != 1,
     }
     needs = [feature for feature, used in torch_only.items() if used]
@@ -84,9 +91,11 @@ def _engine_and_device(problem: Problem, given: dict[str, Any], optimizer: str) 
     return engine, device
 
 
-def _checked_rate(rate: float) -> float:
-    if check_positive("rate", rate) > _MOST_RATE:
-        raise InputError(f"rate must be at most {_MOST_RATE:g}, not {rate:g}")
+def _checked_rate(given: dict[str, Any], option: str) -> float | None:
+    if (rate := given.get(option)) is None:
+        return None
+    if check_positive(option, rate) > _MOST_RATE:
+        raise InputError(f"{option} must be at most {_MOST_RATE:g}, not {rate:g}")
     return float(rate)
 
 

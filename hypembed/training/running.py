@@ -39,12 +39,12 @@ class TrainingRun:
         training: Training,
         sampler: Sampler,
         *,
-        rate: float,
         fixed: int,
         stopper: Stopper | None,
     ) -> None:
         self._engine, self._problem, self._sampler = engine, problem, sampler
-        self._rate, self._fixed, self.stopper = rate, fixed, stopper
+        self._rates = training.rate or 0.0, training.popularity_rate or 0.0
+        self._fixed, self.stopper = fixed, stopper
         self._learner = ScaleLearner(problem.space) if training.learn_curvature else None
         self._start, self._moved = self.chart().copy(), False
         self.space, self.schedule = problem.space, _schedule(problem, training, sampler)
@@ -73,8 +73,9 @@ class TrainingRun:
         began = time.perf_counter()
         tuples, pace = self.schedule.stretch(len(self.losses))
         sample = self._sampler.draw(tuples)
+        rate, popularity_rate = (pace * peak for peak in self._rates)
         outcome = self._engine.run(
-            Stretch(tuples, pace * self._rate, self.space, sample, self._fixed)
+            Stretch(tuples, rate, self.space, sample, self._fixed, popularity_rate)
         )
         if not math.isfinite(outcome.loss):
             raise InputError(

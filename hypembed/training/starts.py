@@ -23,7 +23,7 @@ Init: TypeAlias = (
 
 
 def random_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats:
-    return small_cloud(space, generator.normal(size=(graph.node_count, space.dimension)))
+    return small_cloud(space, generator.normal(size=(graph.node_count, space.geometry.dimension)))
 
 
 STARTS: dict[str, Callable[[Graph, Space, np.random.Generator], Floats]] = {
@@ -41,9 +41,10 @@ def make_start(
     if isinstance(init, str):
         name = check_choice("init", init, ("auto", *STARTS))
         name, points = _named_start(name, problem.observed(sample), space, generator)
+        popularity = None
     else:
-        name, points = "given", given_points(init, problem)
-    return name, space.confine(space.to_chart(points))
+        name, (points, popularity) = "given", given_start(init, problem)
+    return name, space.confine(space.to_chart(points, popularity))
 
 
 def _named_start(
@@ -57,10 +58,14 @@ def _named_start(
     return name, STARTS[name](graph, space, generator)
 
 
-def given_points(init: Embedding | TreeEmbedding | ArrayLike, problem: Problem) -> Floats:
+def given_start(
+    init: Embedding | TreeEmbedding | ArrayLike, problem: Problem
+) -> tuple[Floats, Floats | None]:
+    """The points, and the popularity if the start has any."""
     names, space = problem.graph.names, problem.space
     if not isinstance(init, Embedding | TreeEmbedding):
-        return checked_points(init, names, space)
-    if str(init.space) != str(space):
+        return checked_points(init, names, space), None
+    if str(init.space) not in (str(space), str(space.geometry)):
         raise InputError(f"the start is in {init.space}, not in {space}: pass its `space`")
-    return init.points[init.names.rows(names)]
+    rows = init.names.rows(names)
+    return init.points[rows], None if init.popularity is None else init.popularity[rows]

@@ -10,7 +10,7 @@ from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.reading import read_alike
 from hypembed.graphs.splits import shared_pairs, split_edges, split_sizes
 from hypembed.models.embedding import Embedding
-from hypembed.models.record import EarlyStop
+from hypembed.models.record import EarlyStop, Record
 from hypembed.problem.problem import Problem
 from hypembed.support.arrays import Floats, State
 from hypembed.support.errors import InputError, check_count, warn
@@ -95,7 +95,7 @@ class Stopper:
         self._validation, self._problem = validation, problem
         self._seed, self._threads = seed, threads
         self._checks = np.empty((0, 2))  # the positives drawn by then, and the MAP
-        self._best_chart = np.zeros((problem.graph.node_count, problem.space.width))
+        self._best_chart = np.zeros((problem.graph.node_count, problem.space.chart_width))
         self._best_space = problem.space
 
     def is_due(self, schedule: Schedule, done: int) -> bool:
@@ -106,7 +106,13 @@ class Stopper:
 
     def check(self, positives: int, space: Space, chart: Floats) -> None:
         graph, links = self._problem.graph, self._validation.links
-        model = Embedding(graph.names, space.from_chart(chart), space)
+        model = Embedding(
+            graph.names,
+            space.from_chart(chart),
+            space,
+            Record(self._problem.objective, graph.record),
+            popularity=space.popularity_in(chart),
+        )
         # One seed picks the same queries at every check, so their scores compare.
         score = rank_edges(
             model, links, graph, MOST_QUERIES, self._seed, non_edges=1, threads=self._threads
@@ -140,6 +146,6 @@ class Stopper:
     def restore(self, state: State) -> None:
         self._checks, self._best_chart = state["checks"], state["best_chart"]
         sizes = zip(self._problem.space.factors, state["best_sizes"].tolist(), strict=True)
-        self._best_space = Space(
+        self._best_space = self._problem.space.with_factors(
             [type(one)(one.dimension, scale=scale, radius=radius) for one, (scale, radius) in sizes]
         )

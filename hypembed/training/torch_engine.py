@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hypembed.geometry import Euclidean
+from hypembed.geometry.popularity import less_popularity
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
 from hypembed.problem.samplers import Sample
@@ -42,9 +44,13 @@ class TorchEngine:
             self._positive, self._negative = (_moved(table, device) for table in problem.tables)
             # Unless some head has no tail to take, and borrows, all pairs of a tuple have one head.
             self._one_head = problem.law.keeps_head and bool(problem.negative.open_weights.all())
+        parts = list(problem.space.columns())
+        if problem.space.has_popularity:
+            # To an optimiser, popularity is one more factor: a line that ends at the limit.
+            parts.append((Euclidean(1, radius=problem.space.popularity_limit), slice(-1, None)))
         self._optimizers = [
             OPTIMIZERS[training.optimizer](factor, self._chart[:, columns])
-            for factor, columns in problem.space.columns()
+            for factor, columns in parts
         ]
 
     def run(self, stretch: Stretch) -> Outcome:
@@ -79,8 +85,9 @@ class TorchEngine:
     def prepare(self, stretch: Stretch) -> None:
         """Take up a stretch's space, and move its sample to the device unless it is there."""
         self._space, self._fixed = stretch.space, stretch.fixed
+        self._popularity_rate = stretch.popularity_rate
         self._scale_slopes.zero_()
-        for optimizer, factor in zip(self._optimizers, stretch.space.factors, strict=True):
+        for optimizer, factor in zip(self._optimizers, stretch.space.factors, strict=False):
             optimizer.factor = factor
         if stretch.sample is not self._sample:
             self._sample = stretch.sample
@@ -127,8 +134,12 @@ class TorchEngine:
             pairs_in(factor, head_points[..., columns], tail_points[..., columns])
             for factor, columns in self._space.columns()
         ]
-        total, slopes = self._loss_and_slopes(factors, multipliers)
+        ends = [self._space.popularity_in(points) for points in (head_points, tail_points)]
+        popularity = [end for end in ends if end is not None]
+        total, slopes, in_popularity = self._loss_and_slopes(factors, popularity, multipliers)
         partials = [pairs.partials(slope) for pairs, slope in zip(factors, slopes, strict=True)]
+        if popularity:
+            partials.append((in_popularity[0][..., None], in_popularity[1][..., None]))
         for rows, parts in zip((heads, tails), zip(*partials, strict=True), strict=True):
             self._partials.index_add_(0, rows.flatten(), join(parts).flatten(end_dim=1))
         if self._training.learn_curvature:
@@ -137,23 +148,29 @@ class TorchEngine:
         return total
 
     def _loss_and_slopes(
-        self, factors: list[Pairs], multipliers: Tensor | None
-    ) -> tuple[Tensor, tuple[Tensor, ...]]:
-        """The sum of the losses, and its slopes in each factor's values."""
+        self, factors: list[Pairs], popularity: list[Tensor], multipliers: Tensor | None
+    ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+        """The sum of the losses, and its slopes in the factors' values and the ends' popularity."""
         loss = self._problem.loss
         with torch.enable_grad():
             parts = [pairs.values.detach().requires_grad_() for pairs in factors]
             values = parts[0] if len(parts) == 1 else norm(torch.stack(parts, dim=-1))
             if loss.squared and self._space.has_distance:
                 values = values**2
+            if ends := [end.detach().requires_grad_() for end in popularity]:
+                values = less_popularity(values, *ends, directed=self._problem.directed)
             if multipliers is not None:
                 values = values * multipliers
             positive, negatives = values.split([1, values.shape[1] - 1], dim=1)
             total = loss.value(positive.squeeze(1), negatives).sum()
-        slopes = total.requires_grad and torch.autograd.grad(total, parts, allow_unused=True)
+        slopes = total.requires_grad and torch.autograd.grad(total, parts + ends, allow_unused=True)
         if not slopes or slopes[0] is None:
             raise InputError("the loss has no gradient: compute it from its arguments, in torch")
-        return total.detach(), slopes
+        in_ends = zip(slopes[len(parts) :], ends, strict=True)
+        in_popularity = [
+            torch.zeros_like(end) if slope is None else slope for slope, end in in_ends
+        ]
+        return total.detach(), list(slopes[: len(parts)]), in_popularity
 
     def _rows_to_move(self, touched: list[Tensor]) -> Tensor | slice:
         """No fixed row is among them, and its partials pile up unread."""
@@ -170,6 +187,8 @@ class TorchEngine:
             if self._training.learn_curvature:
                 # `Outcome` gives the reason. The step is against the gradient, so this lowers it.
                 self._scale_slopes[position].add_(_sum_once(rows, dot(gradient, step)) / 2)
+        if self._space.has_popularity:
+            self._optimizers[-1].update(rows, summed[:, -1:], self._popularity_rate)
         if isinstance(rows, slice):
             self._partials[rows].zero_()
         else:

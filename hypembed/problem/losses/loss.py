@@ -77,6 +77,10 @@ class Loss(ABC):
         # A squared distance's gradient grows with the distance.
         return 0.05 if self.squared and given.space.has_distance else 0.1
 
+    def default_popularity_rate(self, given: Circumstances) -> float:
+        """The same for popularity."""
+        return 0.1
+
     def settings(self) -> dict[str, Any]:
         """What a model records of it."""
         return {"loss": self.name, **vars(self)}
