@@ -38,7 +38,7 @@ def fit(
 
     Args:
         graph: The graph, or a whole `Problem`.
-        space: The space, such as "H5" or "E4+pop". With the options of `Problem`, it is the problem.
+        space: The space, such as "H5" or "E4+pop". The options of `Problem` say the rest.
         init: The start: "auto", "spectral", "tree", "random", an `Embedding`, or an array
             of points.
         seed: Fixes the start, the sample and every draw. On one thread a run repeats exactly.
