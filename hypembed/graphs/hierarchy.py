@@ -1,0 +1,47 @@
+"""Hierarchies: directed graphs without a cycle, whose edges run from a node to its ancestors."""
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from hypembed.graphs.closure import closure_rows
+from hypembed.graphs.graph import Graph
+
+_HEADS_A_BLOCK = 1024
+
+
+def is_hierarchy(graph: Graph) -> bool:
+    if not graph.directed or graph.bipartite:
+        return False
+    groups = csgraph.connected_components(graph.adjacency(), connection="strong")[0]
+    return bool(groups == graph.node_count)
+
+
+def closure_of(graph: Graph) -> Graph:
+    """An edge from each node to each of its ancestors."""
+    return Graph.from_rows(graph.names, *closure_rows(graph), directed=True)
+
+
+def direct_edges(hierarchy: Graph) -> Graph:
+    """The edges that no chain of other edges implies: those from each node to its parents."""
+    edges, ancestors = hierarchy.adjacency(), closure_of(hierarchy).adjacency()
+    direct = np.ones(len(hierarchy.tails), dtype=bool)
+    for first in range(0, hierarchy.node_count, _HEADS_A_BLOCK):
+        block = edges[first : first + _HEADS_A_BLOCK]
+        heads, tails = block.multiply(block @ ancestors).nonzero()
+        direct[hierarchy.find_edges(first + heads, tails)] = False
+    return hierarchy.with_edges(direct)
+
+
+def hide_parents(
+    direct: Graph, share: float, generator: np.random.Generator
+) -> tuple[Graph, Graph]:
+    """Hide one parent each of that share of the nodes that have several.
+
+    Returns the direct edges that remain, and the hidden ones, which no chain of those implies.
+    """
+    counts = np.diff(direct.offsets)
+    several = np.flatnonzero(counts > 1)
+    heads = generator.permutation(several)[: int(np.ceil(share * len(several)))]
+    hidden = np.zeros(len(direct.tails), dtype=bool)
+    hidden[direct.offsets[heads] + generator.integers(counts[heads])] = True
+    return direct.with_edges(~hidden), direct.with_edges(hidden)
