@@ -1,14 +1,34 @@
 """Bounds and certificates. Nothing here imports torch, numba or the trainer."""
 
-from hypembed.bounds.calculator import bound, largest_radius, nu, sample_complexity
-from hypembed.bounds.certificates import certify
-from hypembed.bounds.complexity import rademacher
+from hypembed.bounds.calculator import (
+    Bounds,
+    Radii,
+    SampleSizes,
+    bound,
+    largest_radius,
+    nu,
+    sample_complexity,
+)
+from hypembed.bounds.certificates import RiskCertificate, certify
+from hypembed.bounds.complexity import Complexity, Rademacher, rademacher
 from hypembed.bounds.counts import GraphCounts
-from hypembed.bounds.crossing import crossover, plane_bias
+from hypembed.bounds.crossing import Crossover, PlaneBias, crossover, plane_bias
 from hypembed.bounds.links import certify_links
+from hypembed.bounds.theorem import ExcessBound
+from hypembed.bounds.variance import Nu
 
 __all__ = [
+    "Bounds",
+    "Complexity",
+    "Crossover",
+    "ExcessBound",
     "GraphCounts",
+    "Nu",
+    "PlaneBias",
+    "Rademacher",
+    "Radii",
+    "RiskCertificate",
+    "SampleSizes",
     "bound",
     "certify",
     "certify_links",

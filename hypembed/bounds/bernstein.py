@@ -7,15 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hypembed.bounds.numerics import from_log
+from hypembed.bounds.refusals import NotApplicableError, gram_of
 from hypembed.bounds.setting import Setting
-from hypembed.bounds.theorem import Bound, NotApplicableError, Theorem, deviation
-from hypembed.geometry import Factor, InnerProduct
-from hypembed.geometry.factor import Gram
-from hypembed.problem.losses import MarginRanking, SeparableLoss, Softmax
+from hypembed.bounds.theorem import ExcessBound, Theorem, deviation
+from hypembed.geometry import Factor
 
 
 class _Weights(NamedTuple):
-    """A weight on the positive pair, and one on each of so many negatives."""
+    """The weight of a tuple's positive pair, that of each negative pair, and how many those are."""
 
     positive: float = 0.0
     negative: float = 0.0
@@ -45,7 +44,7 @@ class Bernstein(Theorem):
                     f"give a radius below {factor.scale * math.pi / 2:.6g}"
                 )
 
-    def at(self, samples: int, delta: float) -> Bound:
+    def at(self, samples: int, delta: float) -> ExcessBound:
         log_twice = math.log(2) + self._log_loss_complexity(samples)
         twice, spread = from_log(log_twice), deviation(self.setting.loss_range, samples, delta)
         positive, negative = map(from_log, self.log_pair_complexities(samples))
@@ -67,15 +66,14 @@ class Bernstein(Theorem):
 
     def _log_loss_complexity(self, samples: int) -> float:
         loss, count = self.setting.loss, self.setting.law.negatives
-        if not (isinstance(loss, SeparableLoss) or type(loss) in (MarginRanking, Softmax)):
+        if not loss.contracts_by_pair:
             return self._log_vector_contraction(samples)
-        # These losses are built from one-argument Lipschitz maps and sums, so scalar contraction
-        # and subadditivity give the sum of slope times complexity.
+        # Scalar contraction and subadditivity give the sum of each pair's slope times complexity.
         positive, negative = self.log_pair_complexities(samples)
         pull, push = self.setting.slopes
         pushed = math.log(count * push) + negative
-        if isinstance(loss, Softmax):
-            # A log-sum-exp is 1-Lipschitz in the Euclidean norm: Maurer's vector contraction.
+        if loss.contracts_negatives:
+            # Maurer's vector contraction, on the negatives alone.
             together = self._log_complexity(_Weights(negative=1.0, negatives=count), samples)
             pushed = min(pushed, math.log(2) / 2 + together)
         return _log_sum([math.log(pull) + positive, pushed])
@@ -93,7 +91,7 @@ class Bernstein(Theorem):
         return math.log(2 * squared_slope) / 2 + together
 
     def _log_complexity(self, weights: _Weights, samples: int) -> float:
-        """Of a tuple's weighted dissimilarities, each with its own sign. Factors add."""
+        """The log complexity of a tuple's weighted scores, each with its own sign. Factors add."""
         nodes = self.setting.statistics.nodes
         return _log_sum(
             math.log(nodes * self._mean_eigenvalue(factor, weights, samples))
@@ -103,13 +101,10 @@ class Bernstein(Theorem):
 
     def _mean_eigenvalue(self, factor: Factor, weights: _Weights, samples: int) -> float:
         """Tropp's bound on the mean top eigenvalue of the signed pair matrices' average."""
-        setting, (positive, negative, count) = self.setting, weights
-        nu, size, norm = (
-            setting.statistics.nu(factor),
-            setting.statistics.nodes,
-            (factor.gram or Gram()).norm,
-        )
-        if count and isinstance(factor, InnerProduct) and setting.law.name == "skipgram":
+        statistics, gram = self.setting.statistics, gram_of(factor)
+        positive, negative, count = weights
+        nu, size, norm = statistics.nu(gram), statistics.nodes, gram.norm
+        if gram.self_pairs and np.dot(statistics.has_self_pairs, (positive, count)):
             # A self pair's matrix has norm 1 and a trace, so the zero Gram matrix needs a row too.
             size, norm = size + 1, 1.0
         variance = positive**2 * nu.positive + count * negative**2 * nu.negative

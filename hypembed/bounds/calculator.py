@@ -11,14 +11,16 @@ from hypembed.bounds.fast_rate import FastRate
 from hypembed.bounds.finite_domain import FiniteDomain
 from hypembed.bounds.numerics import least_count
 from hypembed.bounds.published import NO_GUARANTEE, theorem_1
+from hypembed.bounds.refusals import NotApplicableError, SmallBallError
 from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
 from hypembed.bounds.spanning_tree import SpanningTree
-from hypembed.bounds.theorem import Bound, NotApplicableError, SmallBallError, Theorem
+from hypembed.bounds.theorem import ExcessBound, Theorem
 from hypembed.bounds.variance import Nu
 from hypembed.geometry import SpaceLike
 from hypembed.models.embedding import Placement
 from hypembed.problem.problem import ProblemOptions
 from hypembed.support.errors import InputError, check_finite, check_fraction, warn
+from hypembed.support.options import spelt_out
 from hypembed.support.results import Result
 from hypembed.support.wording import upper
 
@@ -64,7 +66,7 @@ class Bounds(Answer):
 
     nu: Nu
     bounds: dict[str, float | None]
-    details: dict[str, Bound]
+    details: dict[str, ExcessBound]
     bayes_risk: float | None
     published: float | None
     published_note: str = NO_GUARANTEE
@@ -89,11 +91,13 @@ class Radii(Answer):
     radius: dict[str, float | None]
 
 
+@spelt_out
 def nu(graph: Subject, space: SpaceLike | None = None, **options: Unpack[ProblemOptions]) -> Nu:
     """The variance statistics of a problem's two laws. The arguments are those of `bound`."""
     return pose(graph, space, None, options).nu
 
 
+@spelt_out
 def bound(
     graph: Subject,
     space: SpaceLike | None = None,
@@ -135,6 +139,7 @@ def bound(
     )
 
 
+@spelt_out
 def sample_complexity(
     graph: Subject,
     space: SpaceLike | None = None,
@@ -171,6 +176,7 @@ def sample_complexity(
     )
 
 
+@spelt_out
 def largest_radius(
     graph: Subject,
     space: SpaceLike | None = None,
@@ -253,7 +259,7 @@ def _check_excess(excess: float) -> float:
     return float(excess)
 
 
-def _bound_guarantee(setting: Setting, best: Bound, delta: float) -> str:
+def _bound_guarantee(setting: Setting, best: ExcessBound, delta: float) -> str:
     sentence = best.promise(setting.samples, delta)
     collapsed = setting.loss.extremes(0.0, 0.0, setting.law.negatives)[0]
     if best.excess >= collapsed:
@@ -261,7 +267,7 @@ def _bound_guarantee(setting: Setting, best: Bound, delta: float) -> str:
     return sentence
 
 
-def _nothing(setting: Setting, details: dict[str, Bound]) -> str:
+def _nothing(setting: Setting, details: dict[str, ExcessBound]) -> str:
     if not details:
         return "No bound applies."
     if not setting.loss_range:

@@ -1,14 +1,14 @@
 """Guarantees on the risk of one trained embedding, from its loss on independent tuples."""
 
 import math
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from hypembed.bounds.kl import kl_inverse
 from hypembed.bounds.numerics import rounded_up
-from hypembed.bounds.setting import check_has_labels
+from hypembed.bounds.refusals import check_has_labels
 from hypembed.evaluation.risk import total_loss
 from hypembed.graphs import GraphLike
 from hypembed.models.embedding import Embedding
@@ -18,7 +18,7 @@ from hypembed.problem.problem import Task
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, check_choice, check_count, check_fraction
 from hypembed.support.progress import progress_bar
-from hypembed.support.results import Result
+from hypembed.support.results import NOT_PRINTED, Result
 from hypembed.support.wording import upper
 
 KINDS = ("holdout", "training")
@@ -32,7 +32,7 @@ _HOLDOUT_STREAM = (0x686F6C64, 0x6F7574)
 
 
 @dataclass(frozen=True, eq=False)
-class Certificate(Result):
+class RiskCertificate(Result):
     """Except with probability `delta`, the risk of `model` is at most `risk_bound`.
 
     Attributes:
@@ -52,10 +52,7 @@ class Certificate(Result):
     vacuous: bool
     guarantee: str
     terms: dict[str, Any]
-    model: Scorer = field(repr=False)
-
-    def as_dict(self) -> dict[str, Any]:
-        return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "model"}
+    model: Scorer = field(repr=False, metadata=NOT_PRINTED)
 
 
 def certify(
@@ -69,7 +66,7 @@ def certify(
     bits: int | None = None,
     seed: int = 0,
     progress: bool | None = None,
-) -> Certificate:
+) -> RiskCertificate:
     """Bound a trained model's expected loss under its sampling law, however it was trained.
 
     Args:
@@ -113,7 +110,7 @@ def certify(
 
 def _from_training(
     model: Scorer, problem: Task, bits: int | None, delta: float, log_odds: float
-) -> Certificate:
+) -> RiskCertificate:
     """A union bound over every embedding whose tangent coordinates lie on a grid."""
     if not isinstance(model, Embedding) or model.sample is None:
         raise InputError(
@@ -126,7 +123,7 @@ def _from_training(
     extremes = _extremes(scores, problem)
     choices = _BITS_TRIED if bits is None else (check_count("bits", bits, most=48),)
 
-    def certify_at(depth: int) -> Certificate:
+    def certify_at(depth: int) -> RiskCertificate:
         rounded = quantised(model, depth)
         mean = total_loss(rounded, problem.loss, sample) / len(sample)
         log_count = len(model) * model.space.dimension * depth * math.log(2)
@@ -215,7 +212,7 @@ def _certificate(
     extremes: tuple[float, float],
     delta: float,
     cost: float,
-) -> Certificate:
+) -> RiskCertificate:
     """Invert Chernoff's bound for the loss scaled to [0, 1], at ln(1/chance) = `cost`."""
     (lowest, highest), loss, law = extremes, problem.loss, problem.law
     share = min(max((mean - lowest) / (highest - lowest), 0.0), 1.0) if highest > lowest else 0.0
@@ -230,4 +227,6 @@ def _certificate(
         f"Putting every node at one point risks {collapsed:.4g}."
     )
     terms = {"least_loss": lowest, "greatest_loss": highest, "kl_budget": cost / count}
-    return Certificate(risk, kind, delta, mean, count, risk >= collapsed, guarantee, terms, model)
+    return RiskCertificate(
+        risk, kind, delta, mean, count, risk >= collapsed, guarantee, terms, model
+    )

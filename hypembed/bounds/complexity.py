@@ -9,15 +9,17 @@ from scipy import sparse
 
 from hypembed.bounds.bernstein import Bernstein
 from hypembed.bounds.numerics import from_log, rounded_up
+from hypembed.bounds.refusals import NotApplicableError, gram_of
 from hypembed.bounds.setting import Setting, Subject, pose
 from hypembed.bounds.spectra import estimate_top
 from hypembed.bounds.statistics import GraphStatistics
-from hypembed.bounds.theorem import NotApplicableError
-from hypembed.geometry import Euclidean, Factor, InnerProduct, SpaceLike
-from hypembed.problem.problem import Problem, ProblemOptions
+from hypembed.geometry import SpaceLike
+from hypembed.geometry.factor import Gram
+from hypembed.problem.problem import ProblemOptions, Task
 from hypembed.problem.tables import draw_tuples
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, check_count
+from hypembed.support.options import spelt_out
 from hypembed.support.progress import progress_bar
 from hypembed.support.results import Result
 
@@ -27,7 +29,7 @@ _MOST_DENSE_NODES = 300
 
 
 @dataclass(frozen=True)
-class Complexity:
+class Complexity(Result):
     """The matrix Bernstein `bound`, and a Monte Carlo `estimate` of what it bounds.
 
     The estimate has the standard error `error`. It is a diagnostic, and no bound uses it.
@@ -48,6 +50,7 @@ class Rademacher(Result):
     trials: int
 
 
+@spelt_out
 def rademacher(
     graph: Subject,
     space: SpaceLike | None = None,
@@ -77,7 +80,7 @@ def rademacher(
     with progress_bar("Rademacher trials", trials, progress) as advance:
         for trial in values:
             for side, signs in enumerate(_signed_counts(problem, setting.samples, generator)):
-                trial[side] = np.dot(shares, [_top(signs, factor) for factor in factors])
+                trial[side] = np.dot(shares, [_top(signs, gram_of(one)) for one in factors])
             advance(1)
     unit = from_log(widest + math.log(problem.graph.node_count / setting.samples))
     means, errors = values.mean(axis=0), values.std(axis=0, ddof=1) / math.sqrt(trials)
@@ -88,7 +91,7 @@ def rademacher(
     return Rademacher(positive, negative, setting.samples, trials)
 
 
-def _drawable(setting: Setting, trials: int) -> Problem:
+def _drawable(setting: Setting, trials: int) -> Task:
     if not isinstance(setting.statistics, GraphStatistics):
         raise InputError("an estimate draws pairs, which counts cannot give: give the graph")
     if setting.samples * trials > MOST_DRAWS:
@@ -99,7 +102,7 @@ def _drawable(setting: Setting, trials: int) -> Problem:
 
 
 def _signed_counts(
-    problem: Problem, samples: int, generator: np.random.Generator
+    problem: Task, samples: int, generator: np.random.Generator
 ) -> "list[sparse.csr_array[np.float64]]":
     """For the positive and for one negative: each ordered pair's sum of random signs."""
     shape = (problem.graph.node_count,) * 2
@@ -114,15 +117,16 @@ def _signed_counts(
     return totals
 
 
-def _top(signs: "sparse.csr_array[np.float64]", factor: Factor) -> float:
+def _top(signs: "sparse.csr_array[np.float64]", gram: Gram) -> float:
     """The top eigenvalue of the signed pair matrices' sum, or the zero Gram matrix's 0."""
     both = signs + signs.T
     diagonal: Floats
-    if isinstance(factor, Euclidean):
+    if gram.of_differences:
         diagonal, both = both.sum(axis=1), -both
     else:
         both = 0.5 * both
-        diagonal = np.zeros(both.shape[0]) if isinstance(factor, InnerProduct) else -both.diagonal()
-    if len(diagonal) <= _MOST_DENSE_NODES:
-        return max(float(np.linalg.eigvalsh(both.toarray() + np.diag(diagonal))[-1]), 0.0)
-    return max(estimate_top(lambda vector: diagonal * vector + both @ vector, len(diagonal)), 0.0)
+        diagonal = np.zeros(both.shape[0]) if gram.self_pairs else -both.diagonal()
+    matrix = both + sparse.diags_array(diagonal).tocsr()
+    if matrix.shape[0] <= _MOST_DENSE_NODES:
+        return max(float(np.linalg.eigvalsh(matrix.toarray())[-1]), 0.0)
+    return max(estimate_top(matrix.dot, matrix.shape[0]), 0.0) if matrix.count_nonzero() else 0.0

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from hypembed.bounds.labels import NoisyLabels
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.variance import Nu
-from hypembed.geometry import Euclidean, Factor, InnerProduct
-from hypembed.problem.laws import Law
+from hypembed.geometry.factor import Gram
+from hypembed.problem.laws import DegreeLaw, Law, NoisyLaw, SkipGramLaw, UniformLaw
 from hypembed.support.errors import InputError, check_count
 
 _MOST_NODES = 10**12
@@ -40,82 +41,87 @@ class GraphCounts:
         vars(self).update(nodes=nodes, edges=edges, max_degree=most, min_degree=least)
 
 
-@dataclass(frozen=True)
+class _PairStatistics(NamedTuple):
+    """Upper values for the law of one pair: nu for each way of reading a score, and the spread."""
+
+    nu_of_differences: float
+    nu_of_products: float
+    spread: float
+    nu_of_self_pairs: float = 0.0
+
+    def nu(self, gram: Gram) -> float:
+        if gram.of_differences:
+            return rounded_up(self.nu_of_differences)
+        return rounded_up(self.nu_of_products + gram.self_pairs * self.nu_of_self_pairs)
+
+
 class CountedStatistics:
     """Upper values of a law's statistics that hold for every graph with these counts."""
 
-    counts: GraphCounts
-    law: Law
-
     bayes_risk = None
 
-    @property
-    def nodes(self) -> int:
-        return self.counts.nodes
+    def __init__(self, counts: GraphCounts, law: Law) -> None:
+        self.nodes, self.edges = counts.nodes, counts.edges
+        self._counts, self._law = counts, law
+        self._edge, self._non_edge = NoisyLabels(self.nodes, self.edges, law.noise).kinds
+        closed_forms = {
+            NoisyLaw: self._noisy_negative,
+            SkipGramLaw: self._skipgram_negative,
+            UniformLaw: self._non_neighbor_negative,
+            DegreeLaw: self._non_neighbor_negative,
+        }
+        if type(law) not in closed_forms:
+            raise InputError(f"counts say too little about {type(law).__name__}: give the graph")
+        self._pairs = self._positive(), closed_forms[type(law)]()
+        self.spreads = self._pairs[0].spread, self._pairs[1].spread
+        self.has_self_pairs = [pair.nu_of_self_pairs > 0 for pair in self._pairs]
+
+    def nu(self, gram: Gram) -> Nu:
+        return Nu(self._pairs[0].nu(gram), self._pairs[1].nu(gram), None, None, exact=False)
 
     @property
-    def edges(self) -> int:
-        return self.counts.edges
-
-    def nu(self, factor: Factor) -> Nu:
-        if isinstance(factor, Euclidean):
-            positive, negative = self._euclidean()
-        else:
-            positive, negative = self._positive_touch / 4, self._negative_touch / 4
-            if self.law.name == "skipgram":
-                share = self._positive_touch / 2
-                negative = (
-                    share * (1 + share if isinstance(factor, InnerProduct) else 1 - share) / 2
-                )
-        return Nu(rounded_up(positive), rounded_up(negative), None, None, exact=False)
-
-    @property
-    def spreads(self) -> tuple[float, float]:
-        edge, non_edge = self._labels.kinds
-        positive = _spread((edge.size, edge.right), (non_edge.size, non_edge.wrong))
-        if self.law.name == "noisy":
-            return positive, _spread((edge.size, edge.wrong), (non_edge.size, non_edge.right))
-        # Among laws on so many pairs, the even one has the largest spread.
-        pairs = self.nodes * (self.nodes + 1) // 2
-        return positive, _spread((pairs, 1 / pairs))
-
-    @property
-    def _labels(self) -> NoisyLabels:
-        return NoisyLabels(self.nodes, self.edges, self.law.noise)
-
-    @property
-    def _positive_touch(self) -> float:
+    def _hub_chance(self) -> float:
         """The largest chance that the positive pair holds a given node."""
-        (edge, non_edge), degree = self._labels.kinds, self.counts.max_degree
-        return degree * edge.right + (self.nodes - 1 - degree) * non_edge.wrong
+        degree = self._counts.max_degree
+        return degree * self._edge.right + (self.nodes - 1 - degree) * self._non_edge.wrong
 
     @property
-    def _negative_touch(self) -> float:
-        """The same for a negative pair, or an upper value of it."""
-        counts, (edge, non_edge) = self.counts, self._labels.kinds
-        if self.law.name == "noisy":
-            degree = counts.min_degree
-            return degree * edge.wrong + (self.nodes - 1 - degree) * non_edge.right
-        # The heaviest tail's weight, against the least weight that is open to any head.
-        degree = counts.max_degree
-        heaviest, open_weight = 1.0, self.nodes - 1 - degree
-        if self.law.power:
-            heaviest = degree ** max(self.law.power, 1.0)
-            open_weight = 2 * self.edges - degree * (degree + 1)
-        if open_weight <= 0:
-            return 1.0
-        return min(1.0, self._positive_touch / 2 + heaviest / open_weight)
+    def _even_spread(self) -> float:
+        """No law on these pairs has a larger spread than the even one."""
+        pairs = self.nodes * (self.nodes + 1) // 2
+        return _spread((pairs, 1 / pairs))
 
-    def _euclidean(self) -> tuple[float, float]:
-        """A graph's Laplacian has no eigenvalue above V, or above twice its largest degree."""
-        (edge, non_edge), noise = self._labels.kinds, self.law.noise
-        top = min(self.nodes, 2 * self.counts.max_degree)
-        positive = 2 * edge.right * ((1 - noise) * top + noise * self.nodes)
-        if self.law.name == "noisy":
-            return positive, 2 * non_edge.right * self.nodes
-        if self.law.name == "skipgram":
-            return positive, 2 * self._positive_touch
-        return positive, 4 * self._negative_touch
+    def _positive(self) -> _PairStatistics:
+        edge, non_edge, noise = self._edge, self._non_edge, self._law.noise
+        # A graph's Laplacian has no eigenvalue above V, or above twice its largest degree.
+        top = min(self.nodes, 2 * self._counts.max_degree)
+        return _PairStatistics(
+            2 * edge.right * ((1 - noise) * top + noise * self.nodes),
+            self._hub_chance / 4,
+            _spread((edge.size, edge.right), (non_edge.size, non_edge.wrong)),
+        )
+
+    def _noisy_negative(self) -> _PairStatistics:
+        edge, non_edge, degree = self._edge, self._non_edge, self._counts.min_degree
+        return _PairStatistics(
+            2 * non_edge.right * self.nodes,
+            (degree * edge.wrong + (self.nodes - 1 - degree) * non_edge.right) / 4,
+            _spread((edge.size, edge.wrong), (non_edge.size, non_edge.right)),
+        )
+
+    def _skipgram_negative(self) -> _PairStatistics:
+        share = self._hub_chance / 2
+        return _PairStatistics(4 * share, share * (1 - share) / 2, self._even_spread, share**2)
+
+    def _non_neighbor_negative(self) -> _PairStatistics:
+        # A node is the tail at most as often as the heaviest weight, over the least total weight
+        # that any head can choose from.
+        degree, power = self._counts.max_degree, self._law.power
+        heaviest, total = 1.0, self.nodes - 1 - degree
+        if power:
+            heaviest, total = degree ** max(power, 1.0), 2 * self.edges - degree * (degree + 1)
+        chance = min(1.0, self._hub_chance / 2 + heaviest / total) if total > 0 else 1.0
+        return _PairStatistics(4 * chance, chance / 4, self._even_spread)
 
 
 def _spread(*groups: tuple[int, float]) -> float:

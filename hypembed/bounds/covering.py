@@ -1,9 +1,9 @@
 """Hoeffding's inequality and a union bound over a net of the ball."""
 
-import numpy as np
+import math
 
 from hypembed.bounds.nets import best_net
-from hypembed.bounds.theorem import Bound, Theorem
+from hypembed.bounds.theorem import ExcessBound, Theorem
 
 
 class Covering(Theorem):
@@ -15,13 +15,13 @@ class Covering(Theorem):
     name = "covering"
     assumptions = ("the loss is Lipschitz in each dissimilarity",)
 
-    def at(self, samples: int, delta: float) -> Bound:
+    def at(self, samples: int, delta: float) -> ExcessBound:
         def least(width: float) -> tuple[float, dict[str, float]]:
             return best_net(
                 self.setting,
                 samples,
                 delta,
-                lambda snapping, share: 2 * snapping + width * np.sqrt(2 * share),
+                lambda snapping, share: 2 * snapping + width * math.sqrt(2 * share),
             )
 
         excess, terms = least(self.setting.loss_range)

@@ -5,16 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hypembed.bounds.calculator import NAMES, Answer, context, sample_complexity
+from hypembed.bounds.labels import NoisyLabels, check_noisy_ramp
 from hypembed.bounds.numerics import rounded_down
 from hypembed.bounds.published import NO_GUARANTEE, proposition_2
+from hypembed.bounds.refusals import NotApplicableError, gram_of
 from hypembed.bounds.setting import Setting, pose
 from hypembed.bounds.stars import count_stars
-from hypembed.bounds.theorem import NotApplicableError
 from hypembed.bounds.tree_witness import plane_in
 from hypembed.geometry import Lorentz, Radius, Space, SpaceLike
-from hypembed.graphs import GraphLike
+from hypembed.graphs import Graph, GraphLike, as_graph
 from hypembed.models.embedding import Placement
-from hypembed.problem.losses import Ramp
+from hypembed.problem.laws import Law
+from hypembed.problem.losses import Loss, Ramp
+from hypembed.problem.objective import Objective
+from hypembed.problem.problem import Task
 from hypembed.support.errors import InputError, check_fraction
 from hypembed.support.results import Result
 from hypembed.support.wording import lower, upper
@@ -52,10 +56,12 @@ class Crossover(Answer):
     published_note: str = NO_GUARANTEE
 
 
-def plane_bias(graph: GraphLike, *, noise: float = 0.0) -> PlaneBias:
+def plane_bias(graph: GraphLike, noise: float = 0.0) -> PlaneBias:
     """A lower bound on the excess ramp risk in E2, at any radius and threshold, under noise."""
+    task = Task(as_graph(graph), Objective.of(_NOISY_RAMP | {"noise": noise}))
+    task.check_trainable()
     try:
-        return _plane_bias(pose(graph, "E2", None, _NOISY_RAMP | {"noise": noise}))
+        return _plane_bias(task.graph, task.loss, task.law)
     except NotApplicableError as error:
         raise InputError(f"the plane's bias is not known here: {error}") from None
 
@@ -111,7 +117,7 @@ def cross(setting: Setting, delta: float) -> Crossover:
     problem, assumed = context(setting, "samples")
     plane = None
     try:
-        plane = _plane_bias(setting)
+        plane = _plane_bias(setting.require_witnesses().graph, setting.loss, setting.law)
         if not plane.stars:
             raise NotApplicableError(_NO_STAR)
         # Without a witness, the ball's own best may be as far from the Bayes risk as the plane's.
@@ -129,8 +135,9 @@ def cross(setting: Setting, delta: float) -> Crossover:
     return Crossover(problem, assumed, delta, reasons, best, verdict, plane, samples, printed)
 
 
-def _plane_bias(setting: Setting) -> PlaneBias:
-    labels, stars = setting.noisy_labels(), count_stars(setting.require_witnesses().graph)
+def _plane_bias(graph: Graph, loss: Loss, law: Law) -> PlaneBias:
+    check_noisy_ramp(loss, law, graph)
+    labels, stars = NoisyLabels(graph.node_count, graph.edge_count, law.noise), count_stars(graph)
     return PlaneBias(rounded_down(stars * labels.mistake_cost), stars, labels.bayes_risk)
 
 
@@ -162,7 +169,7 @@ def _as_published(setting: Setting, plane: PlaneBias, delta: float) -> float | N
     if not constructed.is_tree:
         return None
     radius = embed_tree(constructed.tree, scale="lemma", epsilon=_LEMMA_EPSILON).radius
-    nodes, nu = setting.statistics.nodes, setting.statistics.nu(Lorentz(2))
+    nodes, nu = setting.statistics.nodes, setting.statistics.nu(gram_of(Lorentz(2)))
     # The paper counts one order of each wrong pair.
     samples = proposition_2(nodes, nu, radius, plane.excess / 2, delta)
     return samples if samples < math.inf else None

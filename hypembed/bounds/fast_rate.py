@@ -1,11 +1,10 @@
 """A rate of 1/M, where the best embedding in the ball is known to reach the Bayes risk."""
 
-import numpy as np
+import math
 
 from hypembed.bounds.nets import best_net
-from hypembed.bounds.theorem import Bound
+from hypembed.bounds.theorem import ExcessBound
 from hypembed.bounds.witnessed import Witnessed
-from hypembed.support.arrays import Floats
 
 
 class FastRate(Witnessed):
@@ -18,12 +17,12 @@ class FastRate(Witnessed):
 
     name = "fast_rate"
 
-    def at(self, samples: int, delta: float) -> Bound:
+    def at(self, samples: int, delta: float) -> ExcessBound:
         ratio = self.labels.variance_ratio
 
-        def excess(snapping: Floats, share: Floats) -> Floats:
+        def excess(snapping: float, share: float) -> float:
             half = ratio * share / 2
-            root: Floats = np.sqrt(half) + np.sqrt(half + snapping + share / 3)
+            root = math.sqrt(half) + math.sqrt(half + snapping + share / 3)
             return snapping + root**2
 
         value, terms = best_net(self.setting, samples, delta, excess)

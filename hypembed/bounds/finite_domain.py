@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from hypembed.bounds.refusals import NotApplicableError
 from hypembed.bounds.setting import Setting
-from hypembed.bounds.theorem import Bound, NotApplicableError, Theorem, deviation
+from hypembed.bounds.theorem import ExcessBound, Theorem, deviation
 from hypembed.problem.losses import SeparableLoss
 
 
@@ -32,7 +33,7 @@ class FiniteDomain(Theorem):
         positive, negative = setting.statistics.spreads
         self._spread = float(pull * positive + setting.law.negatives * push * negative)
 
-    def at(self, samples: int, delta: float) -> Bound:
+    def at(self, samples: int, delta: float) -> ExcessBound:
         mean = self._spread / math.sqrt(samples)
         spread = deviation(self.setting.loss_range, samples, delta)
         terms = {"spread": self._spread, "complexity": mean, "deviation": spread}

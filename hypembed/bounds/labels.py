@@ -6,6 +6,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
+from hypembed.bounds.refusals import NotApplicableError
+from hypembed.graphs import Graph
+from hypembed.problem.laws import Law, NoisyLaw
+from hypembed.problem.losses import Loss, Ramp
+
 
 class PairKind(NamedTuple):
     """The edges or the non-edges: how many, and one's chance of being drawn, in either order.
@@ -61,3 +66,21 @@ class NoisyLabels:
     def bayes_risk(self) -> float:
         """Of the ramp loss with one negative."""
         return math.fsum(kind.size * kind.wrong for kind in self.kinds)
+
+
+def check_noisy_ramp(loss: Loss, law: Law, graph: Graph | None) -> None:
+    """Refuse all but the problem in which meeting the ramp's margin gives the Bayes risk.
+
+    The proofs use this loss's and this law's own formulas, so a subclass of either will not do.
+    """
+    strengths = None if graph is None else graph.strengths
+    unmet = {
+        "an undirected graph": graph is not None and graph.directed,
+        "a graph that is not read as bipartite": graph is not None and graph.bipartite,
+        "equal weights (ignore them)": strengths is not None and strengths.min() < strengths.max(),
+        "the ramp loss": type(loss) is not Ramp,
+        "the noisy law (give a noise)": type(law) is not NoisyLaw,
+        "one negative": law.negatives != 1,
+    }
+    if needs := [need for need, missing in unmet.items() if missing]:
+        raise NotApplicableError(f"the proof needs {', '.join(needs)}")

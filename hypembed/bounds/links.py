@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.bounds.certificates import Certificate
+from hypembed.bounds.certificates import RiskCertificate
 from hypembed.bounds.hypergeometric import holdout_bound
 from hypembed.evaluation.blocks import map_blocks
 from hypembed.graphs import Graph, GraphLike
@@ -33,7 +33,7 @@ def certify_links(
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
-) -> Certificate:
+) -> RiskCertificate:
     """Bound the share of unscored links that the model misses, by its misses on scored ones.
 
     A link is missed unless its tail is among the `top` nodes nearest to its head, leaving out the
@@ -80,7 +80,7 @@ def certify_links(
     )
     terms = {"top": top, "misses": errors, "unseen": remaining}
     vacuous = share >= 1 or top >= linkable_totals(known, np.ones(len(model)))[pool.heads].max()
-    return Certificate(
+    return RiskCertificate(
         share, "hypergeometric", delta, errors / count, count, vacuous, guarantee, terms, model
     )
 

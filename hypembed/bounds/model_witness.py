@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hypembed.bounds.theorem import NotApplicableError, check_room
+from hypembed.bounds.refusals import NotApplicableError, check_room
 from hypembed.evaluation.blocks import map_blocks
 from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
@@ -76,4 +76,4 @@ def _hosts(needed: Space, space: Space) -> list[Factor]:
 
 def _contains(outer: Factor, inner: Factor) -> bool:
     alike = math.isclose(outer.curvature, inner.curvature, rel_tol=_PRINTED)
-    return alike and outer.letter == inner.letter and outer.dimension >= inner.dimension
+    return alike and type(outer) is type(inner) and outer.dimension >= inner.dimension

@@ -4,17 +4,15 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
-from hypembed.bounds.numerics import minimiser
 from hypembed.bounds.setting import Setting
-from hypembed.problem.losses import Ramp
-from hypembed.support.arrays import Floats
 
 _LEAST_LOG_MESH = -650.0
 
 
 def best_net(
-    setting: Setting, samples: int, delta: float, bound: Callable[[Floats, Floats], Floats]
+    setting: Setting, samples: int, delta: float, bound: Callable[[float, float], float]
 ) -> tuple[float, dict[str, float]]:
     """The least of `bound(η, t / M)` over the mesh of the net, and the terms there.
 
@@ -23,38 +21,33 @@ def best_net(
     """
     space, slope = setting.space, _slope_in_distance(setting)
 
-    def costs(log_meshes: Floats) -> tuple[Floats, Floats]:
-        meshes = np.exp(log_meshes)
+    def costs(log_mesh: float) -> tuple[float, float]:
+        mesh = math.exp(log_mesh)
         # The squared meshes of a product's factors add. Shares by dimension suit a fine net.
-        sizes = [
-            factor.log_net_size(meshes * math.sqrt(factor.dimension / space.dimension))
-            for factor in space.factors
-        ]
-        counting = setting.statistics.nodes * np.sum(sizes, axis=0) - math.log(delta)
-        return 2 * meshes * slope, counting / float(samples)
+        log_size = sum(
+            float(one.log_net_size(np.array(mesh * math.sqrt(one.dimension / space.dimension))))
+            for one in space.factors
+        )
+        return 2 * mesh * slope, (setting.statistics.nodes * log_size - math.log(delta)) / samples
 
-    coarsest = math.log(setting.diameter)
+    coarsest = math.log(space.diameter)
     finest = max(min(coarsest, 0.0) - math.log(samples) - 30, _LEAST_LOG_MESH)
-    chosen = np.array([minimiser(lambda logs: bound(*costs(logs)), finest, coarsest)])
-    snapping, share = costs(chosen)
-    terms = {
-        "mesh": math.exp(chosen[0]),
-        "snapping": float(snapping[0]),
-        "log_count": float(share[0]) * samples,
-    }
-    return float(bound(snapping, share)[0]), terms
+    # The logarithm stays of a size that the search's parabolas can square.
+    log_mesh = minimize_scalar(
+        lambda log_mesh: math.log(bound(*costs(log_mesh)) + math.ulp(0.0)),
+        bounds=(finest, coarsest),
+        options={"xatol": 1e-7},
+    ).x
+    snapping, share = costs(log_mesh)
+    terms = {"mesh": math.exp(log_mesh), "snapping": snapping, "log_count": share * samples}
+    return bound(snapping, share), terms
 
 
 def _slope_in_distance(setting: Setting) -> float:
     """ΣΛ: how fast the loss can move as all its distances do. A net moves each by two meshes."""
-    loss, (pull, push) = setting.loss, setting.slopes
-    if not setting.space.has_distance:
-        stretch = setting.space.factors[0].radius
-    elif not loss.squared:
-        stretch = 1.0
-    elif type(loss) is Ramp:
-        # The ramp is flat once d² passes θ + 1.
-        stretch = 2 * min(setting.diameter, math.sqrt(max(loss.threshold + 1, 0.0)))
-    else:
-        stretch = 2 * setting.diameter
+    space, loss, (pull, push) = setting.space, setting.loss, setting.slopes
+    stretch = max(factor.score_slope for factor in space.factors)
+    if loss.squared and space.has_distance:
+        # A square grows at twice the distance, which counts only as far as the loss still moves.
+        stretch *= 2 * min(space.diameter, math.sqrt(max(loss.flat_beyond, 0.0)))
     return stretch * (pull + setting.law.negatives * push)

@@ -1,18 +1,15 @@
-"""Safe rounding, and the searches that the bounds share."""
+"""Safe rounding, and the search for a least sample size."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from hypembed.support.arrays import Floats
-
 MOST_SAMPLES = 10**300
 
 # Well above the rounding of any formula here, and well below any digit that is printed.
 _SLACK = 1e-10
 _LARGEST_LOG = math.log(np.finfo(float).max)
-_GRID_POINTS, _ZOOMS = 65, 5
 
 
 def rounded_up(value: float) -> float:
@@ -40,12 +37,3 @@ def least_count(suffices: Callable[[int], bool], most: int = MOST_SAMPLES) -> in
         middle = math.isqrt(low * high) if high > 4 * low else (low + high) // 2
         low, high = (low, middle) if suffices(middle) else (middle, high)
     return high
-
-
-def minimiser(function: Callable[[Floats], Floats], low: float, high: float) -> float:
-    """Where a function with one valley is least, by ever finer grids."""
-    for _ in range(_ZOOMS):
-        grid = np.linspace(low, high, _GRID_POINTS)
-        best = int(np.argmin(function(grid)))
-        low, high = grid[max(best - 1, 0)], grid[min(best + 1, _GRID_POINTS - 1)]
-    return float(grid[best])

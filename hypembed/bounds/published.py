@@ -4,14 +4,15 @@ They are here for readers of the paper. docs/differences.md shows where each fai
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from hypembed.bounds.numerics import from_log
+from hypembed.bounds.refusals import gram_of
 from hypembed.bounds.setting import Setting
 from hypembed.bounds.variance import Nu
-from hypembed.geometry import Factor, Lorentz, Sphere
-from hypembed.geometry.factor import Gram
+from hypembed.geometry import Euclidean, Factor, InnerProduct, Lorentz, Sphere
 
 NO_GUARANTEE = "as printed by Suzuki et al. (2021), for comparison only: it is no guarantee"
 
@@ -20,14 +21,19 @@ def theorem_1(setting: Setting, samples: int, delta: float) -> float | None:
     """Equation (26), or None outside the paper's spaces and where it is not a real number."""
     factor, *others = setting.space.factors
     plain = setting.space.has_distance and not setting.loss.squared
-    if others or plain or (factor.curvature_sign and factor.scale != 1):
+    if (
+        others
+        or plain
+        or type(factor) not in _LOG_OMEGAS
+        or (factor.curvature_sign and factor.scale != 1)
+    ):
         return None
     nu, (pull, push) = setting.nu, setting.slopes
     log_nodes = math.log(setting.statistics.nodes)
 
     def term(variance: float) -> float:
         share = log_nodes / samples
-        return math.sqrt(2 * variance * share) + (factor.gram or Gram()).norm * share / 3
+        return math.sqrt(2 * variance * share) + gram_of(factor).norm * share / 3
 
     pairs = pull * term(nu.positive) + setting.law.negatives * push * term(nu.negative)
     spread = setting.loss_range * math.sqrt((math.log(2) - math.log(delta)) / samples)
@@ -44,12 +50,22 @@ def proposition_2(nodes: int, nu: Nu, radius: float, advantage: float, delta: fl
 
 
 def log_omega(factor: Factor) -> float:
-    """ln ω(R). On the sphere it is NaN from R = π/4 to 3π/4."""
-    if isinstance(factor, Lorentz):
-        return factor.log_gram_width - math.log(2)
-    if not isinstance(factor, Sphere):
-        return 2 * math.log(2 * factor.radius)
-    cosine = math.cos(2 * factor.radius)
+    """ln ω(R), the paper's constant for the ball."""
+    return _LOG_OMEGAS[type(factor)](factor)
+
+
+def _log_omega_on_sphere(sphere: Factor) -> float:
+    """It is NaN from R = π/4 to 3π/4."""
+    cosine = math.cos(2 * sphere.radius)
     if cosine <= 0:
         return math.nan
     return math.log(2 * math.acos(1 - cosine) / math.sqrt(cosine * (2 - cosine)))
+
+
+# The paper prints one formula for each of its four spaces.
+_LOG_OMEGAS: dict[type[Factor], Callable[[Factor], float]] = {
+    Euclidean: lambda factor: 2 * math.log(2 * factor.radius),
+    InnerProduct: lambda factor: 2 * math.log(2 * factor.radius),
+    Lorentz: lambda factor: factor.log_gram_width - math.log(2),
+    Sphere: _log_omega_on_sphere,
+}

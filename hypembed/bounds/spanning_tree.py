@@ -6,7 +6,7 @@ from dataclasses import replace
 from scipy.special import betainc, betaincc
 
 from hypembed.bounds.numerics import least_count, rounded_down, rounded_up
-from hypembed.bounds.theorem import Bound
+from hypembed.bounds.theorem import ExcessBound
 from hypembed.bounds.witness import Witnesses
 from hypembed.bounds.witnessed import Recovery
 
@@ -33,7 +33,7 @@ class SpanningTree(Recovery):
     def _check_witness(self, witnesses: Witnesses) -> None:
         self._radius = witnesses.constructed.learner_radius(self.setting.space, self.ramp)
 
-    def at(self, samples: int, delta: float) -> Bound:
+    def at(self, samples: int, delta: float) -> ExcessBound:
         bound = super().at(samples, delta)
         return replace(bound, terms=bound.terms | {"learner_radius": self._radius})
 
@@ -45,10 +45,16 @@ class SpanningTree(Recovery):
             return (edge.size + non_edge.size) * math.exp(-rate * samples)
         best = self._best_cut(samples)
         cuts = range(max(best - 1, 1), min(best + 1, samples) + 1)
-        return min(self._missed(samples, cut) + self._intruding(samples, cut) for cut in cuts)
+        return min(
+            self._edge_falls_short(samples, cut) + self._non_edge_reaches(samples, cut)
+            for cut in cuts
+        )
 
     def least_samples(self, excess: float, delta: float) -> int | None:
-        """Bisection finds some tooth of the saw. The first belongs to the least cut that works."""
+        """The bound crosses δ many times, and bisection finds any one of the crossings.
+
+        The first has the least cut that works at all, so smaller cuts are tried from there.
+        """
         crossing = super().least_samples(excess, delta)
         if crossing is None or not 1 < crossing <= _MOST_EXACT:
             return crossing
@@ -58,15 +64,22 @@ class SpanningTree(Recovery):
         return crossing
 
     def _least_with_cut(self, cut: int, delta: float, most: int) -> int | None:
-        """Misses grow rarer with M and intruders commoner, so M climbs to the least that works."""
+        """The least M that works with this cut, if there is one up to `most`.
 
-        def least_beside(intruding: float) -> int | None:
+        With M, edges fall below the cut less often, but non-edges reach it more often. So M is
+        raised to pay for the second chance, again and again, until it stands still.
+        """
+
+        def least_beside(other_chance: float) -> int | None:
             return least_count(
-                lambda count: rounded_up(self._missed(count, cut) + intruding) <= delta, most
+                lambda count: (
+                    rounded_up(self._edge_falls_short(count, cut) + other_chance) <= delta
+                ),
+                most,
             )
 
         samples = 0
-        while (needed := least_beside(self._intruding(samples, cut))) not in (None, samples):
+        while (needed := least_beside(self._non_edge_reaches(samples, cut))) not in (None, samples):
             samples = needed or 0
         return needed
 
@@ -80,13 +93,13 @@ class SpanningTree(Recovery):
         balance = (math.log(non_edge.size / edge.size) + samples * absent) / (present + absent)
         return min(max(math.ceil(balance), 1), samples)
 
-    def _missed(self, samples: int, cut: int) -> float:
+    def _edge_falls_short(self, samples: int, cut: int) -> float:
         edge = self.labels.kinds[0]
         if cut > samples:
             return edge.size
         return edge.size * float(betaincc(cut, samples - cut + 1, edge.right))
 
-    def _intruding(self, samples: int, cut: int) -> float:
+    def _non_edge_reaches(self, samples: int, cut: int) -> float:
         non_edge = self.labels.kinds[1]
         if cut > samples:
             return 0.0

@@ -4,30 +4,24 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from hypembed.support.arrays import Floats
 
-_LANCZOS_STEPS, _POWER_STEPS = 60, 40
-_SETTLED, _CLOSE_ENOUGH = 1e-12, 1e-4
+_POWER_STEPS, _CLOSE_ENOUGH = 40, 1e-4
+# The top eigenvalues of a noisy law crowd together, and a tighter tolerance than this takes
+# thirty times as long there. Elsewhere the first pass of so many steps already gives many digits.
+_TOLERANCE, _LANCZOS_STEPS = 1e-3, 40
 # Any positive vector gives a valid bound, so entries can be kept clear of underflow.
 _LEAST_ENTRY = 1e-100
 
 
 def estimate_top(product: Callable[[Floats], Floats], size: int) -> float:
     """Lanczos's estimate, which approaches from below. No guarantee may rest on it."""
-    vector = np.random.default_rng(0).standard_normal(size)
-    vector /= np.linalg.norm(vector)
-    previous, diagonal, beside, top = np.zeros(size), [], [0.0], -math.inf
-    for _ in range(min(size, _LANCZOS_STEPS)):
-        image = product(vector) - beside[-1] * previous
-        diagonal.append(float(vector @ image))
-        last, top = top, float(np.linalg.eigvalsh(np.diag(diagonal) + np.diag(beside[1:], -1))[-1])
-        image -= diagonal[-1] * vector
-        beside.append(float(np.linalg.norm(image)))
-        if min(top - last, beside[-1]) <= _SETTLED * abs(top):
-            break
-        previous, vector = vector, image / beside[-1]
-    return top
+    start = np.random.default_rng(0).standard_normal(size)
+    matrix = LinearOperator((size, size), product, dtype=np.float64)
+    steps = min(size, _LANCZOS_STEPS)
+    return float(eigsh(matrix, 1, which="LA", v0=start, ncv=steps, tol=_TOLERANCE)[0][0])
 
 
 def bound_top(product: Callable[[Floats], Floats], size: int, goal: float) -> float:

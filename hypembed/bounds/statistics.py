@@ -8,25 +8,26 @@ import numpy as np
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.variance import Nu, nu_of_laws
 from hypembed.evaluation.risk import bayes_risk, has_bayes_risk, node_classes, sum_over_pairs
-from hypembed.geometry import Factor
+from hypembed.geometry.factor import Gram
 from hypembed.problem.pairs import PairLaw
-from hypembed.problem.problem import Problem
+from hypembed.problem.problem import Task
 from hypembed.support.arrays import Floats
 
 _MOST_CLASSES = 3_000
 
 
 class GraphStatistics:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Task) -> None:
         self.problem = problem
         self.nodes, self.edges = problem.graph.node_count, problem.graph.edge_count
         self._laws = problem.positive, problem.negative
-        self._nu: dict[str, Nu] = {}
+        self.has_self_pairs = [not law.filtered for law in self._laws]
+        self._nu: dict[Gram, Nu] = {}
 
-    def nu(self, factor: Factor) -> Nu:
-        if factor.letter not in self._nu:
-            self._nu[factor.letter] = nu_of_laws(*self._laws, factor)
-        return self._nu[factor.letter]
+    def nu(self, gram: Gram) -> Nu:
+        if gram not in self._nu:
+            self._nu[gram] = nu_of_laws(*self._laws, gram)
+        return self._nu[gram]
 
     @cached_property
     def spreads(self) -> tuple[float, float]:

@@ -3,32 +3,21 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from hypembed.bounds.numerics import least_count, rounded_up
-from hypembed.geometry import Factor
-from hypembed.problem.losses import LOSSES
+from hypembed.bounds.refusals import NotApplicableError
+from hypembed.bounds.setting import Setting
 from hypembed.support.results import Result
 from hypembed.support.wording import upper
-
-if TYPE_CHECKING:
-    from hypembed.bounds.setting import Setting
 
 MINIMISER = "every exact minimiser of the training loss in the ball"
 BEST_IN_BALL = "the least risk in the ball"
 BAYES_RISK = "the Bayes risk"
 
 
-class NotApplicableError(Exception):
-    """A theorem's hypotheses fail. The message says which, and what would meet it."""
-
-
-class SmallBallError(NotApplicableError):
-    """There is a witness, or may be one, but not within this radius."""
-
-
 @dataclass(frozen=True)
-class Bound(Result):
+class ExcessBound(Result):
     """A bound that holds with probability 1 - δ over the draw of the sample.
 
     Attributes:
@@ -70,19 +59,17 @@ class Theorem(ABC):
     learner: ClassVar[str] = MINIMISER
     reference: ClassVar[str] = BEST_IN_BALL
 
-    def __init__(self, setting: "Setting") -> None:
+    def __init__(self, setting: Setting) -> None:
         self.setting = setting
-        kind = type(setting.loss)
-        # The constants that a subclass inherits are those of some other function.
-        stated = kind in LOSSES.values() or "lipschitz" in vars(kind)
-        if not (stated and all(map(math.isfinite, (*setting.slopes, setting.loss_range)))):
+        constants = (*setting.slopes, setting.loss_range)
+        if not (setting.loss.states_constants and all(map(math.isfinite, constants))):
             raise NotApplicableError(
                 "the loss states no Lipschitz constants or range: subclass `Loss`, and define "
                 "`lipschitz` in that class"
             )
 
     @abstractmethod
-    def at(self, samples: int, delta: float) -> Bound:
+    def at(self, samples: int, delta: float) -> ExcessBound:
         """The bound for a sample of so many tuples."""
 
     def least_samples(self, excess: float, delta: float) -> int | None:
@@ -95,10 +82,10 @@ class Theorem(ABC):
         terms: dict[str, float],
         gap: float | None = None,
         log_excess: float | None = None,
-    ) -> Bound:
+    ) -> ExcessBound:
         if log_excess is None and excess > 0:
             log_excess = math.log(excess)
-        return Bound(
+        return ExcessBound(
             excess=rounded_up(excess),
             log10=None if log_excess is None else log_excess / math.log(10),
             gap=None if gap is None else rounded_up(gap),
@@ -107,14 +94,6 @@ class Theorem(ABC):
             reference=self.reference,
             terms=terms | {"loss_range": self.setting.loss_range},
             assumptions=("the tuples are independent draws from the law", *self.assumptions),
-        )
-
-
-def check_room(radius: float, host: Factor) -> None:
-    """Refuse a ball that is smaller, by more than rounding, than a witness needs."""
-    if radius > host.radius * (1 + 1e-12):
-        raise SmallBallError(
-            f"the witness needs a radius of {upper(radius)} in {host}: raise the radius to that"
         )
 
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import cache, cached_property
 
-from hypembed.bounds.theorem import NotApplicableError, check_room
-from hypembed.geometry import Factor, Lorentz, Space
+from hypembed.bounds.refusals import NotApplicableError, check_room
+from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
 from hypembed.graphs.statistics import describe
 from hypembed.problem.losses import Ramp
@@ -19,7 +19,10 @@ _NO_MODEL = "pass a model that meets the margin as the witness"
 
 
 class TreeWitness:
-    """Scales and reaches are those of the construction, at curvature -1."""
+    """A scale is the length of every edge, and a reach the radius that it leads to.
+
+    Both are taken at curvature -1.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -96,7 +99,7 @@ class TreeWitness:
 
 def plane_in(space: Space, remedy: str = _NO_MODEL) -> Factor:
     """The roomiest factor that holds a hyperbolic plane. The others can stay at their origins."""
-    planes = [one for one in space.factors if isinstance(one, Lorentz) and one.dimension >= 2]
+    planes = [factor for factor in space.factors if factor.holds_trees]
     if not planes:
         raise NotApplicableError(f"the tree construction needs H2 or more, not {space}: {remedy}")
     return max(planes, key=lambda plane: plane.unit_radius)

@@ -11,7 +11,7 @@ import numpy as np
 
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.spectra import bound_top, estimate_top
-from hypembed.geometry import Euclidean, Factor, InnerProduct
+from hypembed.geometry.factor import Gram
 from hypembed.problem.pairs import PairLaw
 from hypembed.support.arrays import Floats
 from hypembed.support.results import Result
@@ -34,17 +34,17 @@ class Nu(Result):
     exact: bool
 
 
-def nu_of_laws(positive: PairLaw, negative: PairLaw, factor: Factor) -> Nu:
-    laws, flat = (positive, negative), isinstance(factor, Euclidean)
-    if flat and positive.graph.node_count > MOST_DENSE_NODES:
+def nu_of_laws(positive: PairLaw, negative: PairLaw, gram: Gram) -> Nu:
+    laws = positive, negative
+    if gram.of_differences and positive.graph.node_count > MOST_DENSE_NODES:
         first, second = map(_euclidean_bracket, laws)
         return Nu(rounded_up(first[1]), rounded_up(second[1]), first[0], second[0], exact=False)
-    values = [_euclidean(law) if flat else _diagonal(law, factor) for law in laws]
+    values = [_euclidean(law) if gram.of_differences else _diagonal(law, gram) for law in laws]
     return Nu(rounded_up(values[0]), rounded_up(values[1]), values[0], values[1], exact=True)
 
 
-def _diagonal(law: PairLaw, factor: Factor) -> float:
-    own = _self_pairs(law) if isinstance(factor, InnerProduct) else 0.0
+def _diagonal(law: PairLaw, gram: Gram) -> float:
+    own = _self_pairs(law) if gram.self_pairs else 0.0
     return float((_degrees(law) / 4 + own).max())
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar, cast
 
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.setting import Setting
-from hypembed.bounds.theorem import BAYES_RISK, Bound, Theorem
+from hypembed.bounds.theorem import BAYES_RISK, ExcessBound, Theorem
 from hypembed.bounds.witness import Witnesses
 from hypembed.problem.losses import Ramp
 
@@ -37,7 +37,7 @@ class Recovery(Witnessed):
     def failure(self, samples: int) -> float:
         """An upper value of that chance, which may pass 1."""
 
-    def at(self, samples: int, delta: float) -> Bound:
+    def at(self, samples: int, delta: float) -> ExcessBound:
         failure = min(rounded_up(self.failure(samples)), 1.0)
         excess = 0.0 if failure <= delta else self.setting.loss_range
         bound = self._bound(excess, {"failure_probability": max(failure, math.ulp(0.0))})

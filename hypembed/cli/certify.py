@@ -21,7 +21,7 @@ from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
-    from hypembed.bounds.certificates import Certificate
+    from hypembed.bounds.certificates import RiskCertificate
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def certify(
         save_model(cast(hypembed.Embedding, result.model), out)
 
 
-def _print_certificate(result: "Certificate", extras: dict[str, float]) -> None:
+def _print_certificate(result: "RiskCertificate", extras: dict[str, float]) -> None:
     from hypembed.support.wording import upper
 
     facts = {key: result[key] for key in ("kind", "delta", "count", "measured", "vacuous")}

@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from hypembed.bounds.calculator import NAMES, applicable
 from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
-from hypembed.bounds.theorem import Bound
+from hypembed.bounds.theorem import ExcessBound
 from hypembed.geometry import SpaceLike
 from hypembed.models.embedding import Placement
 from hypembed.problem.problem import ProblemOptions
@@ -19,6 +19,7 @@ from hypembed.report.figures import new_figure, save_figure
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import check_fraction
 from hypembed.support.files import PathLike
+from hypembed.support.options import spelt_out
 from hypembed.support.wording import upper
 
 _POINTS = 80
@@ -26,6 +27,7 @@ _POINTS = 80
 _ABOVE_RANGE, _BELOW_RANGE, _PAST_SAMPLES, _LEAST_SPAN = 6, 6, 3, 12
 
 
+@spelt_out
 def plot_bounds(
     graph: Subject,
     space: SpaceLike | None = None,
@@ -44,10 +46,10 @@ def plot_bounds(
     delta, setting = check_fraction("delta", delta), pose(graph, space, witness, options)
     theorems = applicable(setting)[0]
 
-    def by_samples(power: float) -> tuple[Setting, dict[str, Bound]]:
+    def by_samples(power: float) -> tuple[Setting, dict[str, ExcessBound]]:
         return setting, {name: one.at(round(10**power), delta) for name, one in theorems.items()}
 
-    def by_radius(radius: float) -> tuple[Setting, dict[str, Bound]]:
+    def by_radius(radius: float) -> tuple[Setting, dict[str, ExcessBound]]:
         ball = setting.with_radius(radius)
         return ball, {
             name: one.at(ball.samples, delta) for name, one in applicable(ball)[0].items()
@@ -88,7 +90,7 @@ def _label_powers(axes: Axes, floor: int, ceiling: int) -> None:
 def _draw(
     axes: Axes,
     places: Floats,
-    evaluate: Callable[[float], tuple[Setting, dict[str, Bound]]],
+    evaluate: Callable[[float], tuple[Setting, dict[str, ExcessBound]]],
     floor: float,
     excess: float | None,
 ) -> None:
@@ -106,7 +108,7 @@ def _draw(
         axes.axhline(math.log10(excess), color="0.3", linestyle=":", linewidth=1, label="target")
 
 
-def _height(bound: Bound | None, floor: float) -> float:
+def _height(bound: ExcessBound | None, floor: float) -> float:
     if bound is None:
         return math.nan
     if bound.log10 is None:

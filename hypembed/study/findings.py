@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self, cast
 
-from hypembed.bounds.certificates import Certificate
+from hypembed.bounds.certificates import RiskCertificate
 from hypembed.graphs import Graph
 from hypembed.graphs.signs import Signs
 from hypembed.models.embedding import Embedding
@@ -60,7 +60,7 @@ class Certified(Result):
     guarantee: str
 
     @classmethod
-    def of(cls, quantity: str, proof: Certificate) -> Self:
+    def of(cls, quantity: str, proof: RiskCertificate) -> Self:
         figures = proof.risk_bound, proof.measured, proof.delta
         return cls(quantity, *figures, proof.vacuous, proof.guarantee)
 

@@ -9,6 +9,7 @@ from hypembed.bounds import GraphCounts, bound, crossover, largest_radius, sampl
 from hypembed.bounds.calculator import NAMES
 from hypembed.bounds.setting import pose
 from hypembed.bounds.spanning_tree import SpanningTree
+from hypembed.problem.laws import NoisyLaw
 from hypembed.problem.losses import Ramp, SeparableLoss
 from hypembed.support.wording import lower, upper
 from hypembed.trees import embed_tree
@@ -228,6 +229,18 @@ def test_a_loss_of_ones_own_inherits_no_lipschitz_constant(parent):
     assert result.best is None
     assert "define `lipschitz`" in result.reasons["covering"]
     assert bound(TREE, "H2", loss=Stated()).best is not None
+
+
+def test_a_law_of_ones_own_gets_only_the_bounds_that_read_its_probabilities():
+    class Swapped(NoisyLaw):
+        def negative(self, graph):
+            return self.positive(graph)
+
+    result = bound(TREE, "H2", law=Swapped(1), **EXAMPLE)
+    assert result.reasons.keys() == set(WITNESSED)
+    assert result.nu.negative == result.nu.positive
+    with pytest.raises(InputError, match="too little about Swapped"):
+        bound(GraphCounts(156, 155, 6), "H2", law=Swapped(1))
 
 
 def test_a_witness_with_a_learnt_curvature_fits_its_printed_space():

@@ -45,7 +45,7 @@ WHOLE = {
 )
 def test_the_constants_of_the_worked_example(noise, row):
     labels, result = NoisyLabels(156, 155, noise), bound("tree:5,3", "H2", noise=noise, **EXAMPLE)
-    plane = plane_bias("tree:5,3", noise=noise)
+    plane = plane_bias("tree:5,3", noise)
     found = [
         *(kind.right / 2 for kind in labels.kinds),
         labels.mistake_cost / 2,

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from hypembed import InputError, Problem
+from hypembed import InputError, Problem, read_graph
 from hypembed.bounds import GraphCounts, bound, nu, rademacher, statistics, variance
 from hypembed.bounds.setting import pose
 from tests.bounds.oracles import LAWS, dense_laws, dense_nu, pair_matrix, pooled, random_graph
@@ -75,9 +75,7 @@ def test_a_large_star_has_its_closed_form():
 @pytest.mark.parametrize("law", LAWS)
 def test_counts_bound_every_graph_that_has_them(law):
     graphs = [random_graph(seed, 9, density=0.05 * (1 + seed)) for seed in range(8)]
-    graphs += [
-        pose(one, "E1", None, {}).witnesses.graph for one in (nx.star_graph(5), nx.cycle_graph(30))
-    ]
+    graphs += [read_graph(one) for one in (nx.star_graph(5), nx.cycle_graph(30))]
     for graph, noise in itertools.product(graphs, (0, 0.3)):
         counts = GraphCounts(graph.node_count, graph.edge_count, graph.degrees.max())
         options = {"law": law, "noise": noise}
@@ -137,7 +135,7 @@ def test_the_spread_equals_a_dense_sum_or_is_just_above_it(law, monkeypatch):
 @pytest.mark.parametrize(("space", "width"), [("E1", 1), ("I1", 1), ("H1", 2 * np.cosh(2))])
 def test_the_monte_carlo_estimate_meets_an_enumeration(space, width):
     options = {"law": "skipgram", "noise": 0.2, "loss": "ramp", "radius": 1, "samples": 2}
-    graph = Problem(nx.path_graph(3), space).graph
+    graph = read_graph(nx.path_graph(3))
     result = rademacher(graph, space, trials=400, **options)
     draws = list(itertools.product(itertools.product(range(3), repeat=2), (-1, 1)))
     for term, law in zip(

@@ -63,6 +63,11 @@ class Loss(ABC):
         lowest, highest = self.value(positive, np.repeat(positive[::-1, None], negatives, axis=1))
         return float(lowest), float(highest)
 
+    @property
+    def flat_beyond(self) -> float:
+        """Raising a score past this no longer changes the loss."""
+        return math.inf
+
     @classmethod
     def defaults(cls, *, has_distance: bool) -> dict[str, Any]:
         """The fields whose default depends on the score. A score that it cannot take is refused."""

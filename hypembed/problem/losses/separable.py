@@ -23,12 +23,12 @@ class SeparableLoss(Loss):
 
     # The least of pull x term(s - θ) + push x term(θ - s) over all s, if that is known.
     least_cost: ClassVar[Callable[[Floats, Floats], Floats] | None] = None
-    # From this excess on, the term no longer rises.
-    flat_from: ClassVar[float] = math.inf
+    # The term is constant once a pair is this far from the threshold, on either side.
+    sloped_within: ClassVar[float] = math.inf
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        withdraw_claims(cls, ["term"], {"least_cost": None, "flat_from": math.inf})
+        withdraw_claims(cls, ["term"], {"least_cost": None, "sloped_within": math.inf})
         cls.contracts_by_pair = True
 
     def __post_init__(self) -> None:
@@ -38,6 +38,10 @@ class SeparableLoss(Loss):
     def defaults(cls, *, has_distance: bool) -> dict[str, Any]:
         # Few vectors can all be at obtuse angles, so non-edges need room above zero.
         return {} if has_distance else {"threshold": -SeparableLoss.threshold}
+
+    @property
+    def flat_beyond(self) -> float:
+        return self.threshold + self.sloped_within
 
     @abstractmethod
     def term(self, excess: Array) -> Array:
@@ -74,7 +78,7 @@ class Ramp(SeparableLoss):
     """The hinge with each term cut off at 1. It has no slope away from θ: train on the hinge."""
 
     name, states_constants = "ramp", True
-    least_cost, flat_from = staticmethod(np.minimum), 0.0
+    least_cost, sloped_within = staticmethod(np.minimum), 1.0
     trainable_stand_in = Hinge.name
 
     def term(self, excess: Array) -> Array:
