@@ -85,7 +85,7 @@ def assert_same_outcome(name, nodes, call=operator.call, **options):
 
 def random_points(space, count, spread=1.0, seed=0):
     generator = np.random.default_rng(seed)
-    return space.from_tangent(spread * generator.normal(size=(count, space.dimension)))
+    return space.from_tangent(spread * generator.normal(size=(count, space.geometry.dimension)))
 
 
 def edges_of(graph):

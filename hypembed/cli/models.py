@@ -98,7 +98,10 @@ def export(
     ] = None,
     coordinates: Annotated[
         str | None,
-        Option(help="Of hyperbolic factors: lorentz, or poincare, which is word2vec's default."),
+        Option(
+            help="lorentz; poincare, which is word2vec's default; or tangent, for tools that "
+            "assume flat space, such as k-means."
+        ),
     ] = None,
     relative: Annotated[
         bool,

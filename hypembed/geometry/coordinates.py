@@ -1,4 +1,4 @@
-"""A model's points in other libraries' conventions: Poincaré coordinates, and geoopt's tensors.
+"""A model's points for other libraries: Poincaré and tangent coordinates, and geoopt's tensors.
 
 Only hyperbolic factors have a Poincaré ball, which has one column fewer than the hyperboloid.
 """
@@ -7,33 +7,39 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
+from hypembed.geometry.centres import mean_point, tangent_from
 from hypembed.geometry.space import Space
 from hypembed.support.arrays import Array, Floats, dot, join, norm
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.names import Names
 
-Coordinates: TypeAlias = Literal["lorentz", "poincare"]
+Coordinates: TypeAlias = Literal["lorentz", "poincare", "tangent"]
 
 # A point that training left on the largest radius may be measured a rounding error past it.
 _RADIUS_SLACK = 1 + 1e-5
 
 
-def is_poincare(coordinates: str, space: Space) -> bool:
-    """Check a choice of coordinates."""
-    poincare = check_choice("coordinates", coordinates, get_args(Coordinates)) == "poincare"
-    if poincare and not space.has_ball:
+def checked_coordinates(coordinates: str, space: Space) -> Coordinates:
+    chosen: Coordinates = check_choice("coordinates", coordinates, get_args(Coordinates))
+    if chosen == "poincare" and not space.has_ball:
         raise InputError(f"{space} has no hyperbolic factor, so no Poincaré ball: drop that option")
-    return bool(poincare)
+    return chosen
+
+
+def in_coordinates(coordinates: str, points: Floats, names: Names, space: Space) -> Floats:
+    """A new array of the points. Tangent coordinates are taken at their mean."""
+    chosen = checked_coordinates(coordinates, space)
+    if chosen == "lorentz":
+        return points.copy()
+    check_floats_hold(space.radii(points), names, space)
+    if chosen == "poincare":
+        balls: Floats = join([factor.to_ball(points[:, at]) for factor, at in space.columns()])
+        return balls
+    return tangent_from(space, mean_point(space, points) if len(points) else points, points)
 
 
 def column_titles(count: int) -> list[str]:
     return [f"x{column}" for column in range(count)]
-
-
-def to_poincare(points: Floats, names: Names, space: Space) -> Floats:
-    check_floats_hold(space.radii(points), names, space)
-    converted: Floats = join([factor.to_ball(points[:, at]) for factor, at in space.columns()])
-    return converted
 
 
 def from_poincare(points: Floats, names: Names, space: Space) -> Floats:

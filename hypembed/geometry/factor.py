@@ -18,6 +18,8 @@ Gap: TypeAlias = Callable[[Array, Array], Array]
 
 MOST_DIMENSIONS = 10_000
 _MOST_SCALE = 1e6
+# Within this distance of its origin, a unit model is flat to float64's precision.
+NEAR_ORIGIN = 1e-10
 
 
 class Gram(NamedTuple):
@@ -206,12 +208,16 @@ class Factor(ABC):
         """The nearest chart point within the radius."""
 
     @abstractmethod
-    def from_tangent(self, vectors: Floats) -> Floats:
+    def from_tangent(self, vectors: Array) -> Array:
         """The points that these vectors lead to from the origin, stopping at the radius."""
 
     @abstractmethod
-    def to_tangent(self, points: Floats) -> Floats:
+    def to_tangent(self, points: Array) -> Array:
         """The vectors that lead from the origin to these points."""
+
+    def recentred(self, chart: Floats, centre: Floats) -> Floats:
+        """Chart points after the space has slid straight from `centre` to the origin."""
+        return chart - centre
 
     # Poincaré coordinates. A geometry without such a ball keeps its own.
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from hypembed.geometry.factor import Factor
-from hypembed.support.arrays import Array, Floats, shortened
+from hypembed.support.arrays import Array, shortened
 
 
 class Flat(Factor):
@@ -15,11 +15,10 @@ class Flat(Factor):
     def confine(self, chart: Array) -> Array:
         return shortened(chart, self.unit_radius)
 
-    def from_tangent(self, vectors: Floats) -> Floats:
-        points: Floats = self.confine(vectors / self.scale)
-        return points
+    def from_tangent(self, vectors: Array) -> Array:
+        return self.confine(vectors / self.scale)
 
-    def to_tangent(self, points: Floats) -> Floats:
+    def to_tangent(self, points: Array) -> Array:
         return points * self.scale
 
     def manifold(self) -> Any:

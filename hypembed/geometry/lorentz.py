@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.geometry.factor import Factor, Gap, Gram
+from hypembed.geometry.factor import NEAR_ORIGIN, Factor, Gap, Gram
 from hypembed.support.arrays import Array, Floats, dot, join, namespace, norm, shortened
 from hypembed.support.errors import warn
 
@@ -78,17 +78,27 @@ class Lorentz(Factor):
         conformal = 2 / (1 - dot(ball, ball))
         return join([conformal.clip(max=1 + math.cosh(self.unit_radius)), ball])
 
-    def from_tangent(self, vectors: Floats) -> Floats:
+    def from_tangent(self, vectors: Array) -> Array:
         unit = shortened(vectors / self.scale, self.unit_radius)
-        length = np.maximum(norm(unit), np.finfo(float).tiny)[..., None]
-        points: Floats = self._from_spatial(unit * (np.sinh(length) / length))
-        return points
+        length = norm(unit)[..., None].clip(min=NEAR_ORIGIN)
+        return self._from_spatial(unit * (namespace(unit).sinh(length) / length))
 
-    def to_tangent(self, points: Floats) -> Floats:
+    def to_tangent(self, points: Array) -> Array:
         spatial = points[..., 1:]
-        length = np.maximum(norm(spatial) / self.scale, np.finfo(float).tiny)[..., None]
-        vectors: Floats = spatial * (np.arcsinh(length) / length)
-        return vectors
+        length = (norm(spatial) / self.scale)[..., None].clip(min=NEAR_ORIGIN)
+        return spatial * (namespace(points).asinh(length) / length)
+
+    def recentred(self, chart: Floats, centre: Floats) -> Floats:
+        """A Möbius translation, which takes p to a multiple of (1 - |c|²)(p - c) - |p - c|² c.
+
+        The chart holds 2 / (1 - |c|²) itself, so nothing cancels, where a Lorentz boost would lose
+        e^2r at radius r.
+        """
+        offsets, both = chart[..., 1:] - centre[..., 1:], chart[..., :1] * centre[..., :1]
+        squares = dot(offsets, offsets)
+        towards = 2 / centre[..., :1] * offsets - squares * centre[..., 1:]
+        moved: Floats = join([2 + squares * both / 2, towards / (squares + 4 / both)])
+        return moved
 
     @property
     def ball_width(self) -> int:

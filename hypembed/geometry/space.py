@@ -196,16 +196,19 @@ class Space:
             return inside
         return join([inside, chart[..., self.width :].clip(-limit, limit)])
 
-    def from_tangent(self, vectors: Floats) -> Floats:
-        """The points that these vectors lead to from the origin, stopping at each radius."""
-        parts = self.columns(tangent=True)
-        points: Floats = join([factor.from_tangent(vectors[..., at]) for factor, at in parts])
-        return points
+    def from_tangent(self, vectors: Array) -> Array:
+        """The points that these vectors lead to from the origin, stopping at each radius.
 
-    def to_tangent(self, points: Floats) -> Floats:
+        This and `to_tangent` take NumPy arrays, or torch tensors with their gradients.
+        """
+        parts = list(self.columns(tangent=True))
+        if vectors.shape[-1] != (needed := parts[-1][1].stop):
+            raise InputError(f"a vector of {self} has {needed} columns, not {vectors.shape[-1]}")
+        return join([factor.from_tangent(vectors[..., at]) for factor, at in parts])
+
+    def to_tangent(self, points: Array) -> Array:
         """The vectors, of `geometry.dimension` numbers, from the origin to these points."""
-        vectors: Floats = self._each(points, lambda factor, part: factor.to_tangent(part))
-        return vectors
+        return self._each(points, lambda factor, part: factor.to_tangent(part))
 
     def radii(self, points: Floats) -> Floats:
         """Each point's distance from the origin, with a column for each factor."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.geometry.factor import Factor, Gap, Gram
+from hypembed.geometry.factor import NEAR_ORIGIN, Factor, Gap, Gram
 from hypembed.support.arrays import Array, Floats, dot, join, namespace, norm, shortened
 
 
@@ -72,16 +72,26 @@ class Sphere(Factor):
         outside = xp.atan2(norm(unit[..., 1:])[..., None], height) > self.unit_radius
         return xp.where(outside, rim, unit)
 
-    def from_tangent(self, vectors: Floats) -> Floats:
+    def from_tangent(self, vectors: Array) -> Array:
         unit = shortened(vectors / self.scale, self.unit_radius)
-        angle = norm(unit)[..., None]
-        points: Floats = join([np.cos(angle), unit * np.sinc(angle / np.pi)])
-        return points
+        xp, angle = namespace(unit), norm(unit)[..., None]
+        return join([xp.cos(angle), unit * xp.sinc(angle / math.pi)])
 
-    def to_tangent(self, points: Floats) -> Floats:
-        angle = np.arctan2(norm(points[..., 1:]), points[..., 0])[..., None]
-        vectors: Floats = self.scale * angle * _directions(points[..., 1:])
-        return vectors
+    def to_tangent(self, points: Array) -> Array:
+        xp, sideways = namespace(points), points[..., 1:]
+        angle = xp.atan2(norm(sideways), points[..., 0])[..., None]
+        # The origin has no direction, so there the general form would have no gradient.
+        general = self.scale * angle * _directions(sideways)
+        return xp.where(angle < NEAR_ORIGIN, self.scale * sideways, general)
+
+    def recentred(self, chart: Floats, centre: Floats) -> Floats:
+        """A rotation in the plane of the origin and the centre."""
+        direction = _directions(centre[..., 1:])
+        cosine, sine = centre[..., :1], dot(centre[..., 1:], direction)
+        height, along = chart[..., :1], dot(chart[..., 1:], direction)
+        shift = (cosine - 1) * along - sine * height
+        moved: Floats = join([cosine * height + sine * along, chart[..., 1:] + shift * direction])
+        return moved
 
     def manifold(self) -> Any:
         from hypembed.geometry import manifolds

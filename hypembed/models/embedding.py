@@ -13,10 +13,10 @@ from hypembed.compiled.codes import knows_space
 from hypembed.geometry import Space, SpaceLike
 from hypembed.geometry.coordinates import (
     Coordinates,
+    checked_coordinates,
     column_titles,
-    is_poincare,
+    in_coordinates,
     manifold_tensor,
-    to_poincare,
 )
 from hypembed.models.popularity import Popularity, checked_popularity
 from hypembed.models.record import Record
@@ -24,6 +24,7 @@ from hypembed.models.scorer import Scorer
 from hypembed.problem.losses import Loss
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count
+from hypembed.support.machine import check_memory
 from hypembed.support.names import Name, Names
 from hypembed.support.options import without_none
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from hypembed.compiled.distances import DistanceTable
 
 _NODES_WORTH_COMPILING = 3000
+_NUMBERS_A_BLOCK, _WHOLE_ROW_GAIN = 2**19, 8
 # Far out in hyperbolic space, a distance in float64 may pass the two radii by this share.
 _RADIUS_ROUNDING = 1e-5
 
@@ -107,6 +109,46 @@ class Placement(Scorer):
     def distance(self, first: Name, second: Name) -> float:
         """The dissimilarity of two nodes, by name."""
         return float(self.dissimilarities(self.names.rows([first]), self.names.rows([second]))[0])
+
+    def distances(self, firsts: Iterable[Name], seconds: Iterable[Name]) -> Floats:
+        """`distance` for many pairs: from each of `firsts` to its partner in `seconds`."""
+        heads, tails = self._rows(firsts), self._rows(seconds)
+        if len(heads) != len(tails):
+            raise InputError(
+                f"{len(heads):,} nodes cannot be paired with {len(tails):,}: give as many of "
+                "each, or use distance_matrix for every pair of them"
+            )
+        values, size = np.empty(len(heads)), max(1, _NUMBERS_A_BLOCK // self.width)
+        for start in range(0, len(heads), size):
+            block = slice(start, start + size)
+            values[block] = self.dissimilarities(heads[block], tails[block])
+        return values
+
+    def distance_matrix(
+        self, rows: Iterable[Name] | None = None, columns: Iterable[Name] | None = None
+    ) -> Floats:
+        """`distance` from each of `rows` to each of `columns`.
+
+        By default the rows are all of `names`, and the columns are the same nodes as the rows.
+        """
+        heads = self._rows(self.names if rows is None else rows)
+        tails = heads if columns is None else self._rows(columns)
+        check_memory(8 * len(heads) * len(tails), "name fewer nodes, or use nearest_neighbors")
+        # Whole rows come several times faster than single pairs, so they pay unless most is unused.
+        whole = len(tails) * _WHOLE_ROW_GAIN >= len(self)
+        size = max(1, _NUMBERS_A_BLOCK // max(1, len(self) if whole else len(tails) * self.width))
+        matrix = np.empty((len(heads), len(tails)))
+        for start in range(0, len(heads), size):
+            block = heads[start : start + size]
+            matrix[start : start + size] = (
+                self.dissimilarities_from(block)[:, tails]
+                if whole
+                else self.dissimilarities(block[:, None], tails)
+            )
+        return matrix
+
+    def _rows(self, names: Iterable[Name]) -> Integers:
+        return self.names.rows([names] if isinstance(names, str) else names)
 
     def neighbors(self, name: Name, count: int = 10) -> list[Neighbor]:
         """The `count` other nodes nearest to `name`, nearest first."""
@@ -186,13 +228,15 @@ class Embedding(Placement):
         return point
 
     def to_numpy(self, *, coordinates: Coordinates = "lorentz") -> Floats:
-        """A copy of the points, with hyperbolic factors in "lorentz" or "poincare" coordinates.
+        """A copy of the points, a row a node.
 
-        The Poincaré ball of curvature -c has radius 1/√c, as in geoopt.
+        Args:
+            coordinates: "lorentz" gives `points`. "poincare" puts each hyperbolic factor in its
+                ball, of radius 1/√c at curvature -c as in geoopt. "tangent" is for tools that
+                assume flat space, such as k-means: each row is the vector that leads from the
+                nodes' mean to the node, and is as long as that distance.
         """
-        if is_poincare(coordinates, self.space):
-            return to_poincare(self.points, self.names, self.space)
-        return self.points.copy()
+        return in_coordinates(coordinates, self.points, self.names, self.space)
 
     def to_pandas(self, *, coordinates: Coordinates = "lorentz") -> "pd.DataFrame":
         """`to_numpy` as a frame, indexed by name."""
@@ -214,11 +258,14 @@ class Embedding(Placement):
         `geoopt.ManifoldParameter(tensor)` makes it trainable. A point too far out for geoopt's
         own formulas gets a warning.
         """
+        chosen = checked_coordinates(coordinates, self.space)
+        if chosen == "tangent":
+            raise InputError("tangent coordinates lie on no curved manifold: use to_torch for them")
         return manifold_tensor(
             self.to_torch(coordinates=coordinates),
             self.space,
             self.space.radii(self.points),
-            poincare=is_poincare(coordinates, self.space),
+            poincare=chosen == "poincare",
         )
 
     @cached_property

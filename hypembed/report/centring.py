@@ -6,6 +6,7 @@ import gmpy2  # type: ignore[import-untyped, unused-ignore]
 import numpy as np
 
 from hypembed.geometry import Lorentz, Space
+from hypembed.geometry.centres import stepped
 from hypembed.support.arrays import Floats, Integers, dot, norm
 from hypembed.support.errors import InputError
 from hypembed.trees.embedding import TreeEmbedding
@@ -44,13 +45,8 @@ def principal_axes(vectors: Floats, count: int) -> tuple[Floats, float]:
 
 
 def hyperbolic_polar(factor: Lorentz, chart: Floats, centre: Floats) -> Polar:
-    """Chart points after the Möbius translation that takes `centre` to the origin.
-
-    The translated point is a positive multiple of (1 - |c|²)(p - c) - |p - c|² c. The chart holds
-    2 / (1 - |c|²) itself, so nothing cancels, where a Lorentz boost would lose e^2r at radius r.
-    """
-    offsets = chart[:, 1:] - centre[1:]
-    towards = 2 / centre[0] * offsets - dot(offsets, offsets) * centre[1:]
+    """Chart points as they lie round `centre`."""
+    towards = factor.recentred(chart, centre)[:, 1:]
     return Polar(Space(factor).measure(chart, centre), unit_vectors(towards))
 
 
@@ -62,17 +58,8 @@ def hyperbolic_median(factor: Lorentz, chart: Floats) -> Floats:
         distances, directions, _ = hyperbolic_polar(factor, sample, centre)
         # Weiszfeld's step: coth d bounds the second derivative of a distance d.
         bends = 1 / np.tanh(np.maximum(distances / factor.scale, 1e-9))
-        centre = _stepped(centre, directions.sum(axis=0) / bends.sum())
+        centre = stepped(factor, centre, factor.scale * directions.sum(axis=0) / bends.sum())
     return centre
-
-
-def _stepped(centre: Floats, step: Floats) -> Floats:
-    """The chart point that is a tangent `step` from `centre`, by Möbius addition."""
-    ball, near = centre[1:], unit_vectors(step) * np.tanh(norm(step) / 2)
-    inner, size = ball @ near, near @ near
-    below = 1 + 2 * inner + (ball @ ball) * size
-    moved = ((1 + 2 * inner + size) * ball + 2 / centre[0] * near) / below
-    return np.concatenate([[centre[0] * below / (1 - size)], moved])
 
 
 def tree_polar(model: TreeEmbedding, row: int) -> Polar:

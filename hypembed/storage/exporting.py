@@ -10,7 +10,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from hypembed.geometry import Space
-from hypembed.geometry.coordinates import column_titles, is_poincare
+from hypembed.geometry.coordinates import checked_coordinates, column_titles
 from hypembed.models.embedding import Embedding
 from hypembed.storage.saving import Model, check_is_model
 from hypembed.storage.vector_formats import format_of, kept_as_text
@@ -60,6 +60,7 @@ def export(
             stay text. "npz" holds the arrays `names` and `points`, and "npy" the points alone.
             "word2vec" is the text that gensim reads.
         coordinates: Of hyperbolic factors: "lorentz", or "poincare", which is word2vec's default.
+            Or "tangent", for tools that assume flat space: see `Embedding.to_numpy`.
         relative: In place of a tree's coordinates, write each node's parent, and its edge's
             embedded length and angle.
     """
@@ -75,11 +76,12 @@ def export(
     if coordinates is None:
         for_gensim = format == "word2vec" and model.space.has_ball
         coordinates = "poincare" if for_gensim else "lorentz"
-    poincare = is_poincare(coordinates, model.space)
+    coordinates = checked_coordinates(coordinates, model.space)
+    poincare, precise = coordinates == "poincare", coordinates != "tangent"
     if format != "npy":
         _check_names(model.names, format)
     with replacing(path) as temporary:
-        if isinstance(model, TreeEmbedding) and format in _KEEPING_EVERY_DIGIT:
+        if isinstance(model, TreeEmbedding) and precise and format in _KEEPING_EVERY_DIGIT:
             table = _relative_table(model) if relative else _precise_table(model, poincare)
             _write_text(temporary, format, table)
         else:

@@ -26,7 +26,7 @@ def model_of(problem, vectors, sample=None):
 
 
 def scattered(problem, sample=None):
-    shape = problem.graph.node_count, problem.space.dimension
+    shape = problem.graph.node_count, problem.space.geometry.dimension
     return model_of(problem, np.random.default_rng(0).normal(size=shape), sample)
 
 

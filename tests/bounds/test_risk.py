@@ -14,7 +14,7 @@ KINDS = list(itertools.product([False, True], repeat=2))
 
 def scattered(names, notation, seed=0):
     space = Space(notation)
-    vectors = np.random.default_rng(seed).normal(size=(len(names), space.dimension))
+    vectors = np.random.default_rng(seed).normal(size=(len(names), space.geometry.dimension))
     return Embedding(names, space.from_tangent(vectors), space)
 
 

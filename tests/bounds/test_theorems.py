@@ -163,7 +163,7 @@ def test_covering_in_each_geometry(space, options, log_size, slope, loss_range):
 def test_no_packing_is_larger_than_the_net_size(notation):
     """Points more than a mesh apart, added until none fits, are a net."""
     space, generator = Space(notation, 1.5), np.random.default_rng(0)
-    points = space.from_tangent(generator.normal(size=(4000, space.dimension)))
+    points = space.from_tangent(generator.normal(size=(4000, space.geometry.dimension)))
     size = 0
     while len(points):
         points, size = points[space.distance(points[0], points) > 0.4], size + 1
