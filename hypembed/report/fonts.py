@@ -1,52 +1,35 @@
-"""Finding fonts for the characters in users' names."""
+"""The fonts in which users' names are drawn."""
 
 from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
 from hypembed.support.errors import warn
 
-
-class Lettering:
-    """The installed fonts that the text of one figure needs.
-
-    Matplotlib draws a box and warns for each character that its font lacks. Here another font is
-    found for it, or else it is spelt as its code, which at least tells one name from another.
-    """
-
-    def __init__(self) -> None:
-        self.families: list[str] = list(rcParams["font.family"])
-        self._paths: list[str] = [findfont(FontProperties())]
-        self._missing: set[str] = set()
-
-    def spell(self, text: str) -> str:
-        return "".join(one if self._find(one) else ascii(one)[1:-1] for one in text)
-
-    def warn_of_missing(self) -> None:
-        if self._missing:
-            warn(
-                f"no installed font has {min(self._missing)!r}, so such characters are drawn as "
-                "their codes: install a font that has them, such as Noto Sans"
-            )
-
-    def _find(self, character: str) -> bool:
-        if any(_has(path, character) for path in self._paths):
-            return True
-        if character in self._missing:
-            return False
-        for font in fontManager.ttflist:
-            # That one has a placeholder for every character.
-            plain = font.style == "normal" and font.weight == 400 and "Last Resort" not in font.name
-            if plain and _has(font.fname, character):
-                self.families.append(font.name)
-                self._paths.append(font.fname)
-                return True
-        self._missing.add(character)
-        return False
+# Matplotlib takes each character from the first family that has it. Its own font covers European
+# scripts, Arabic and Hebrew. These add the scripts of Asia and Africa on Linux, macOS and Windows.
+_FALLBACKS = (
+    *(f"Noto Sans {script}" for script in ("CJK JP", "CJK SC", "Devanagari", "Bengali", "Tamil")),
+    *(f"Noto Sans {script}" for script in ("Telugu", "Thai", "Ethiopic")),
+    *("WenQuanYi Zen Hei", "Droid Sans Fallback", "Arial Unicode MS", "Hiragino Sans"),
+    *("Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Leelawadee UI", "Segoe UI Symbol"),
+)
 
 
-def _has(path: str, character: str) -> bool:
-    try:
-        return bool(get_font(path).get_char_index(ord(character)))
-    except OSError:
-        # Matplotlib's list of fonts outlives the ones that are removed.
-        return False
+def font_families() -> list[str]:
+    """The user's own choice, and then the fallbacks that are installed."""
+    installed = set(fontManager.get_font_names())
+    return [*rcParams["font.family"], *(family for family in _FALLBACKS if family in installed)]
+
+
+def drawable(text: str) -> str:
+    """The text, with codes for the characters that would all be drawn as the same empty box."""
+    if text.isascii():
+        return text
+    fonts = [get_font(findfont(FontProperties(family=[family]))) for family in font_families()]
+    missing = {one for one in text if not any(font.get_char_index(ord(one)) for font in fonts)}
+    if missing:
+        warn(
+            "no installed font has all the characters in these names, so some are drawn as their "
+            "codes: install Noto Sans for their script, or name a font in matplotlib's font.family"
+        )
+    return "".join(ascii(one)[1:-1] if one in missing else one for one in text)

@@ -11,7 +11,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 
-from hypembed.report.fonts import Lettering
+from hypembed.report.fonts import drawable, font_families
 from hypembed.report.labels import MARGIN, Label, place_labels, short_name
 from hypembed.report.panels import Panel
 from hypembed.report.scenes import FAINT, INK, MUTED, dots, strokes
@@ -39,20 +39,18 @@ class Scene(NamedTuple):
 
 def draw_sheet(title: str, scenes: Sequence[Scene], footnote: str, labels: int) -> Figure:
     """A figure with a panel for each scene, and at most `labels` names in each."""
-    lettering = Lettering()
-    figure, cells, side = _lay_out(title, scenes, footnote, lettering)
+    figure, cells, side = _lay_out(title, scenes, footnote)
     # The panel's units in one typographic point.
     point = 2 * MARGIN / side / 72
     for axes, (_, panel, skeleton, names) in zip(cells, scenes, strict=True):
         _draw_panel(axes, panel, skeleton, point)
-        texts = ((row, lettering.spell(short_name(name))) for row, name in names.items())
-        _draw_labels(axes, panel, place_labels(panel, texts, _FONT_SIZE * point, labels), lettering)
-    lettering.warn_of_missing()
+        texts = ((row, drawable(short_name(name))) for row, name in names.items())
+        _draw_labels(axes, panel, place_labels(panel, texts, _FONT_SIZE * point, labels))
     return figure
 
 
 def _lay_out(
-    title: str, scenes: Sequence[Scene], footnote: str, lettering: Lettering
+    title: str, scenes: Sequence[Scene], footnote: str
 ) -> tuple[Figure, list[Axes], float]:
     """A figure with its words, axes for each panel, and their width in inches.
 
@@ -63,8 +61,7 @@ def _lay_out(
     rows = math.ceil(len(scenes) / _MOST_COLUMNS)
     columns = math.ceil(len(scenes) / rows)
     captions = [
-        lettering.spell(scene.panel.describe(edges=len(scene.skeleton.edges) > 0))
-        for scene in scenes
+        drawable(scene.panel.describe(edges=len(scene.skeleton.edges) > 0)) for scene in scenes
     ]
     if alone:
         captions, footnote = [f"{captions[0]} {footnote}"], ""
@@ -77,7 +74,7 @@ def _lay_out(
     width, height = figure.get_size_inches()
 
     def write(left: float, top: float, lines: list[str], **style: Any) -> None:
-        style = {"size": _FONT_SIZE, "color": MUTED, "family": lettering.families, **style}
+        style = {"size": _FONT_SIZE, "color": MUTED, "family": font_families(), **style}
         place = ((left + 0.2) / width, 1 - top / height)
         figure.text(*place, "\n".join(lines), va="top", linespacing=1.4, parse_math=False, **style)
 
@@ -109,11 +106,11 @@ def _draw_panel(axes: Axes, panel: Panel, skeleton: Skeleton, point: float) -> N
         _write(axes, place, text, size=_FONT_SIZE - 1, color=MUTED)
 
 
-def _draw_labels(axes: Axes, panel: Panel, labels: list[Label], lettering: Lettering) -> None:
+def _draw_labels(axes: Axes, panel: Panel, labels: list[Label]) -> None:
     rows = np.array([label.row for label in labels], dtype=np.int64)
     _draw_dots(axes, panel, rows, s=22, facecolors="none", edgecolors=INK, linewidths=0.8, zorder=4)
     for _, text, place in labels:
-        _write(axes, place, text, size=_FONT_SIZE, color=INK, family=lettering.families)
+        _write(axes, place, text, size=_FONT_SIZE, color=INK, family=font_families())
 
 
 def _draw_curves(axes: Axes, curves: Complexes, **look: Any) -> None:
