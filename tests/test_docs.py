@@ -91,12 +91,43 @@ def test_the_reference_lists_every_public_name_and_command():
     assert public - listed == set()
 
 
+def documented_calls():
+    """Each call that a row of the reference shows: those of its name, and a class's methods."""
+    text = (ROOT / "docs/api.md").read_text("utf-8")
+    homes = {name: one for one in (he.gnn, he.trees, he.nn, he.bounds, he) for name in one.__all__}
+    for names, rest in re.findall(r"^\| (`.*?) \|(.*)", text, re.MULTILINE):
+        for name, arguments in re.findall(r"`(\w+)\((.*?)\)`", names):
+            yield getattr(homes[name], name), arguments
+        first = re.match(r"`(\w*)", names)[1]
+        owner = getattr(homes.get(first), first, None)
+        for name, arguments in re.findall(r"`(?:\w+\.)?(\w+)\((.*?)\)`", rest):
+            if inspect.isclass(owner) and hasattr(owner, name):
+                yield getattr(owner, name), arguments
+
+
+def untrue_arguments(function, arguments):
+    """Those that cannot be passed as shown. A bare `**options` vouches for no name."""
+    positional, _, keywords = (re.findall(r"\w+", part) for part in arguments.partition("*"))
+    parameters = inspect.signature(function).parameters.values()
+    by_place = [one.name for one in parameters if one.kind < one.VAR_POSITIONAL]
+    by_place = [name for name in by_place if name != "self"]
+    by_name = [one.name for one in parameters if one.kind != one.VAR_KEYWORD]
+    misplaced = [name for at, name in enumerate(positional) if by_place[at : at + 1] != [name]]
+    return misplaced + [name for name in keywords if name not in by_name]
+
+
 def test_the_reference_gives_true_arguments():
-    calls = re.findall(r"\| `(\w+)\((.*?)\)`", (ROOT / "docs/api.md").read_text("utf-8"))
-    assert len(calls) > 30
-    for name, arguments in calls:
-        home = next(one for one in (he, he.bounds, he.nn, he.trees) if name in one.__all__)
-        positional, _, keywords = (re.findall(r"\w+", part) for part in arguments.partition("*"))
-        parameters = inspect.signature(getattr(home, name)).parameters
-        assert list(parameters)[: len(positional)] == positional, name
-        assert "options" in parameters or set(keywords) <= set(parameters), name
+    calls = list(documented_calls())
+    assert len(calls) > 45
+    assert [(call, untrue) for call in calls if (untrue := untrue_arguments(*call))] == []
+
+
+def test_an_untrue_argument_would_be_found():
+    def function(graph, space, *, seed, **options):
+        pass
+
+    assert untrue_arguments(function, "graph, space, *, seed") == []
+    assert untrue_arguments(function, "graph, space, seed") == ["seed"]
+    assert untrue_arguments(function, "space, graph") == ["space", "graph"]
+    assert untrue_arguments(function, "graph, *, epochs, options") == ["epochs", "options"]
+    assert untrue_arguments(he.fit, "graph, space, *, epochs, epoch") == ["epoch"]
