@@ -6,8 +6,10 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeAlias
+from unittest.mock import patch
 
 import torch
 from torch_geometric.data import Data, Dataset
@@ -82,7 +84,8 @@ def _planetoid(name: str, root: PathLike | None) -> Any:
 
 def _open_graph_benchmark(name: str, root: PathLike | None) -> Any:
     with _fetching(name, root) as folder:
-        from ogb.nodeproppred import PygNodePropPredDataset
+        _import_ogb_offline()
+        from ogb.nodeproppred import dataset_pyg
 
         # A failed download leaves empty folders, which OGB would take for an old release.
         home = folder / name.replace("-", "_")
@@ -91,10 +94,27 @@ def _open_graph_benchmark(name: str, root: PathLike | None) -> Any:
             home.rmdir()
         # OGB reloads its cache with torch.load, which since torch 2.6 refuses unlisted classes.
         torch.serialization.add_safe_globals([Data, DataEdgeAttr, DataTensorAttr, GlobalStorage])
-        dataset = PygNodePropPredDataset(name, str(folder))
+        # OGB asks on standard input whether to delete an older copy, and whether to make a large
+        # download, and exits if that is declined. Keep the copy, and fetch what was asked for.
+        answers: dict[str, Any] = {"input": lambda _: "no", "decide_download": lambda _: True}
+        with patch.multiple(dataset_pyg, create=True, **answers):
+            dataset = dataset_pyg.PygNodePropPredDataset(name, str(folder))
         data, rows = dataset[0], dataset.get_idx_split()
     data.train_mask, data.val_mask, data.test_mask = rows["train"], rows["valid"], rows["test"]
     return data
+
+
+def _import_ogb_offline() -> None:
+    """If OGB can import `outdated`, it checks its version online, and Python waits for that."""
+    # None in place of a module makes its import fail.
+    modules: dict[str, Any] = sys.modules
+    loaded, modules["outdated"] = modules.get("outdated"), None
+    try:
+        import_module("ogb")
+    finally:
+        del modules["outdated"]
+        if loaded is not None:
+            modules["outdated"] = loaded
 
 
 @contextmanager

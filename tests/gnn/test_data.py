@@ -14,6 +14,7 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_dense_adj, to_undirected
 
 from hypembed import gnn
+from hypembed.gnn.datasets import _import_ogb_offline
 from hypembed.support.errors import HypembedWarning, InputError
 
 
@@ -23,8 +24,7 @@ def offline(*_):
 
 @pytest.fixture
 def no_downloads(monkeypatch):
-    # Without this, importing ogb asks the network for its latest version.
-    monkeypatch.setitem(sys.modules, "outdated", None)
+    _import_ogb_offline()
     monkeypatch.setattr(Planetoid, "download", offline)
     monkeypatch.setattr("ogb.nodeproppred.PygNodePropPredDataset.download", offline)
 
@@ -130,7 +130,7 @@ def test_planetoid_is_read_from_its_folder(no_downloads, tmp_path):
     assert not data.given_split().uniform
 
 
-def test_an_ogb_set_is_read_from_its_folder_and_then_from_its_cache(no_downloads, tmp_path):
+def test_an_ogb_set_is_read_quietly_from_its_folder_and_cache(no_downloads, tmp_path, monkeypatch):
     files = {
         "raw/edge": "0,1\n1,2\n",
         "raw/node-feat": "1,2\n3,4\n5,6\n7,8\n",
@@ -146,7 +146,8 @@ def test_an_ogb_set_is_read_from_its_folder_and_then_from_its_cache(no_downloads
         path = tmp_path / "ogbn_arxiv" / f"{name}.csv.gz"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(gzip.compress(text.encode()))
-    (tmp_path / "ogbn_arxiv" / "RELEASE_v1.txt").touch()
+    # With no file that names the release, OGB would offer to delete the folder.
+    monkeypatch.setattr("builtins.input", pytest.fail)
 
     for _ in range(2):
         data = gnn.load_data("ogbn-arxiv", root=tmp_path)
@@ -154,6 +155,7 @@ def test_an_ogb_set_is_read_from_its_folder_and_then_from_its_cache(no_downloads
         assert data.labels.tolist() == [0, 1, 0, 1]
         assert data.adjacency[1, 0] == pytest.approx(1 / math.sqrt(6))
         assert data.given_split().test.tolist() == [3]
+    assert sys.modules["ogb.version"].check_outdated is None
 
 
 def test_the_block_model_links_nodes_of_one_class(blocks):
