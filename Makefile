@@ -1,7 +1,8 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test test-versions test-lowest test-newest
 
 demo: .venv/installed
 	$(BIN)/hypembed compare mammals --report mammals.html
@@ -11,6 +12,29 @@ test: .venv/installed-for-tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --num-workers 2
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
+
+# Both ends of the ranges in setup.cfg: the main job, and then these tests.
+VERSION_TESTS ?= tests/test_nothing_lost.py tests/test_docs.py
+VERSION_PACKAGES := --editable ".[cluster,formats,gnn]" hypothesis mpmath pytest
+
+test-versions: test-lowest test-newest
+
+test-lowest test-newest: export OMP_NUM_THREADS = 1
+test-lowest test-newest: export NUMBA_CACHE_DIR = $(CURDIR)/$(<D)/numba
+test-lowest test-newest: test-%: build/%/installed
+	$(<D)/bin/hypembed compare mammals --seeds 2 --report $(<D)/mammals.html
+	$(<D)/bin/pytest -q $(VERSION_TESTS)
+
+build/lowest/installed: setup.cfg
+	$(PYTHON) -m venv $(@D)
+	sed -nE 's/^ +([a-z0-9_-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' setup.cfg > $(@D)/floors.txt
+	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/floors.txt $(VERSION_PACKAGES)
+	touch $@
+
+build/newest/installed: setup.cfg
+	$(NEWEST_PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile --upgrade --upgrade-strategy eager $(VERSION_PACKAGES)
+	touch $@
 
 .venv/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse import csgraph
 
+from hypembed.graphs.forests import minimum_forest
 from hypembed.graphs.graph import Graph
 from hypembed.graphs.reading import GraphLike, as_graph
 from hypembed.graphs.statistics import describe
@@ -112,5 +112,5 @@ def _in_random_forest(
         (costs, np.divmod(pairs[order], node_count)), shape=(node_count, node_count)
     )
     chosen = np.zeros(len(pairs), dtype=bool)
-    chosen[order[csgraph.minimum_spanning_tree(matrix).data.astype(np.int64) - 1]] = True
+    chosen[order[minimum_forest(matrix).data.astype(np.int64) - 1]] = True
     return chosen

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from hypembed.graphs import Graph
+from hypembed.graphs.forests import minimum_forest
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name
@@ -59,7 +60,7 @@ def strongest_forest(graph: Graph) -> Graph:
 
 def _cheapest_forest(graph: Graph, costs: Floats) -> Graph:
     """The minimum spanning forest of an undirected graph, by a cost above 0 for each edge."""
-    heads, tails = csgraph.minimum_spanning_tree(graph.adjacency(costs)).nonzero()
+    heads, tails = minimum_forest(graph.adjacency(costs)).nonzero()
     kept = np.zeros(len(graph.tails), dtype=bool)
     kept[graph.find_edges(heads, tails)] = kept[graph.find_edges(tails, heads)] = True
     return graph.with_edges(kept)
