@@ -41,6 +41,7 @@ from .sweeps.sweep import Sweep as Sweep
 from .training.extending import extend as extend
 from .training.fitting import fit as fit
 from .trees import TreeEmbedding as TreeEmbedding
+from .trees import TreeScores as TreeScores
 from .trees import embed_tree as embed_tree
 from .trees import learn_tree as learn_tree
 from .trees import score_tree as score_tree

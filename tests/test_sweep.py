@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import hypembed as he
 from hypembed.sweeps import cluster, run_store, runs
-from hypembed.sweeps.run_format import DamagedRunError, Run, decode_run, encode_run
+from hypembed.sweeps.run_format import DamagedRunError, FinishedRun, decode_run, encode_run
 from tests import sweep_runs
 from tests.sweep_runs import (
     Tally,
@@ -330,7 +330,7 @@ def test_a_damaged_run_is_made_again(kept, tmp_path):
 
 
 def test_no_spoiled_byte_is_read_as_another_outcome():
-    run = Run({"points": np.arange(3.0)}, ["a warning"])
+    run = FinishedRun({"points": np.arange(3.0)}, ["a warning"])
     content, refused = encode_run(run), 0
     for position in range(len(content)):
         spoiled = bytearray(content)

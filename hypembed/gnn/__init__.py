@@ -14,14 +14,14 @@ if not (find_spec("torch_geometric") and find_spec("sklearn")):
     )
 
 from hypembed.gnn.architecture import Architecture
-from hypembed.gnn.bounds import Bound, GapBounds, gap_bounds
+from hypembed.gnn.bounds import GapBound, GapBounds, gap_bounds
 from hypembed.gnn.certificates import (
-    Certificate,
+    ErrorCertificate,
     certify_clusters,
     certify_holdout,
     certify_transfer,
 )
-from hypembed.gnn.comparison import ModelResult, Trial, compare
+from hypembed.gnn.comparison import ModelResult, SeedResult, compare
 from hypembed.gnn.constants import Constants, architecture_constants, filter_norms, model_constants
 from hypembed.gnn.data import NodeData
 from hypembed.gnn.datasets import load_data
@@ -32,6 +32,11 @@ from hypembed.gnn.reading import read_data
 from hypembed.gnn.splits import NodeSplit
 from hypembed.gnn.training import History, Run, train
 
+# The names that these three had in the first release.
+Bound = GapBound
+Certificate = ErrorCertificate
+Trial = SeedResult
+
 __all__ = [
     "SGD",
     "Adam",
@@ -39,6 +44,8 @@ __all__ = [
     "Bound",
     "Certificate",
     "Constants",
+    "ErrorCertificate",
+    "GapBound",
     "GapBounds",
     "History",
     "ModelResult",
@@ -47,6 +54,7 @@ __all__ = [
     "NodeSplit",
     "Rates",
     "Run",
+    "SeedResult",
     "Trial",
     "architecture_constants",
     "build_model",

@@ -10,12 +10,13 @@ from hypembed.gnn.splits import NOT_UNIFORM
 from hypembed.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
 from hypembed.gnn.training import Run
 from hypembed.support.errors import InputError, check_fraction
+from hypembed.support.results import Result
 
 _NOT_SMOOTH = "a plain ReLU's gradient jumps, which Theorem 4.5 excludes: set a power (--power)"
 
 
 @dataclass(frozen=True)
-class Bound:
+class GapBound(Result):
     """An upper bound, or None and the reason that there is none.
 
     A value is `vacuous` when it is no less than `trivial`, which takes no theorem to reach.
@@ -25,6 +26,8 @@ class Bound:
     trivial: float | None = None
     reason: str | None = None
 
+    _derived = ("vacuous",)
+
     @property
     def vacuous(self) -> bool | None:
         if self.value is None or self.trivial is None:
@@ -33,7 +36,7 @@ class Bound:
 
 
 @dataclass(frozen=True)
-class GapBounds:
+class GapBounds(Result):
     """What the theorems say of one run, each with probability 1 - `delta` over the split.
 
     Attributes:
@@ -45,9 +48,9 @@ class GapBounds:
         constants: The constants on that ball.
     """
 
-    loss_gap: Bound
-    test_loss: Bound
-    gradient_gap: Bound
+    loss_gap: GapBound
+    test_loss: GapBound
+    gradient_gap: GapBound
     delta: float
     radius: float | None = None
     constants: Constants | None = None
@@ -59,7 +62,7 @@ def gap_bounds(run: Run, delta: float = 0.05) -> GapBounds:
         raise InputError(f"gap_bounds takes the result of train, not a {type(run).__name__}")
     delta = check_fraction("delta", delta)
     if reason := why_no_constants(run.architecture) if run.split.uniform else NOT_UNIFORM:
-        refusal = Bound(None, reason=reason)
+        refusal = GapBound(None, reason=reason)
         return GapBounds(refusal, refusal, refusal, delta)
 
     radius, share = covering_ball(run.distance)
@@ -74,8 +77,8 @@ def gap_bounds(run: Run, delta: float = 0.05) -> GapBounds:
         initial_loss=initial_loss,
     )
     return GapBounds(
-        Bound(gap, initial_loss + constants.lipschitz * radius),
-        Bound(float(run.history.train_loss[-1]) + gap, math.log(run.data.class_count)),
+        GapBound(gap, initial_loss + constants.lipschitz * radius),
+        GapBound(float(run.history.train_loss[-1]) + gap, math.log(run.data.class_count)),
         _gradient_gap(run, terms, radius, constants),
         delta,
         radius,
@@ -95,9 +98,9 @@ def covering_ball(distance: float) -> tuple[float, float]:
     return 2.0 ** (level - 1), 1 / (level * (level + 1))
 
 
-def _gradient_gap(run: Run, terms: SplitTerms, radius: float, constants: Constants) -> Bound:
+def _gradient_gap(run: Run, terms: SplitTerms, radius: float, constants: Constants) -> GapBound:
     if constants.smoothness is None or constants.exponent is None:
-        return Bound(None, reason=_NOT_SMOOTH)
+        return GapBound(None, reason=_NOT_SMOOTH)
     gap = gradient_gap_bound(
         terms,
         parameters=_parameter_count(run),
@@ -108,7 +111,7 @@ def _gradient_gap(run: Run, terms: SplitTerms, radius: float, constants: Constan
         initial_gradient=model_constants(run.data, run.initial_model).lipschitz,
     )
     trivial = 2 * constants.lipschitz
-    return Bound(min(gap, trivial), trivial)
+    return GapBound(min(gap, trivial), trivial)
 
 
 def _largest_initial_loss(run: Run) -> float:

@@ -17,12 +17,13 @@ from hypembed.gnn.labels import UNLABELLED, as_labels, as_predictions, labels_at
 from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit, check_fits
 from hypembed.support.arrays import Array, Integers
 from hypembed.support.errors import InputError, check_count, check_fraction
+from hypembed.support.results import NOT_PRINTED, Result
 
 _CLUSTERS_PER_CLASS = (1, 2, 4)
 
 
 @dataclass(frozen=True, eq=False)
-class Certificate:
+class ErrorCertificate(Result):
     """With probability 1 - `delta` over the split, `predictions` err on at most the share
     `error_bound` of its test nodes. `kind` is "holdout", "clusters" or "transfer".
     """
@@ -31,8 +32,10 @@ class Certificate:
     kind: str
     delta: float
     class_count: int
-    predictions: Integers = field(repr=False)
-    split: NodeSplit = field(repr=False)
+    predictions: Integers = field(repr=False, metadata=NOT_PRINTED)
+    split: NodeSplit = field(repr=False, metadata=NOT_PRINTED)
+
+    _derived = ("vacuous",)
 
     @property
     def vacuous(self) -> bool:
@@ -42,7 +45,7 @@ class Certificate:
 
 def certify_holdout(
     predictions: Array, labels: Array, split: NodeSplit, delta: float = 0.05, *, candidates: int = 1
-) -> Certificate:
+) -> ErrorCertificate:
     """Certify any model by its errors on `split.holdout`.
 
     Args:
@@ -59,12 +62,12 @@ def certify_holdout(
     wrong = predictions[split.holdout] != labels_at(labels, split.holdout, "hold-out")
     log_prior = -math.log(check_count("candidates", candidates))
     bound = holdout_bound(int(wrong.sum()), len(wrong), len(split.test), delta, log_prior=log_prior)
-    return Certificate(bound, "holdout", delta, _classes_seen(labels), predictions, split)
+    return ErrorCertificate(bound, "holdout", delta, _classes_seen(labels), predictions, split)
 
 
 def certify_clusters(
     data: DataLike, split: NodeSplit, delta: float = 0.05, *, clusters: Sequence[int] | None = None
-) -> Certificate:
+) -> ErrorCertificate:
     """Fit and certify a classifier with the training labels only, holding none out.
 
     It clusters the nodes without labels and gives each cluster its commonest known label. Such
@@ -87,30 +90,32 @@ def certify_clusters(
 
 def certify_clusterings(
     data: NodeData, clusterings: Sequence[Integers], split: NodeSplit, delta: float
-) -> Certificate:
+) -> ErrorCertificate:
     """The best certificate of a majority vote within one of these label-free clusterings."""
     known = np.concatenate([split.train, split.holdout])
     labels, classes = labels_at(data.labels, known, "training"), data.class_count
 
-    def certify(clustering: Integers) -> Certificate:
+    def certify(clustering: Integers) -> ErrorCertificate:
         votes = np.zeros((int(clustering.max()) + 1, classes), dtype=np.int64)
         np.add.at(votes, (clustering[known], labels), 1)
         errors = len(known) - int(votes.max(axis=1).sum())
         log_prior = -len(votes) * math.log(classes) - math.log(len(clusterings))
         bound = holdout_bound(errors, len(known), len(split.test), delta, log_prior=log_prior)
         predictions = votes.argmax(axis=1)[clustering]
-        return Certificate(bound, "clusters", delta, _classes_seen(data.labels), predictions, split)
+        return ErrorCertificate(
+            bound, "clusters", delta, _classes_seen(data.labels), predictions, split
+        )
 
     return min(map(certify, clusterings), key=lambda certificate: certificate.error_bound)
 
 
-def certify_transfer(predictions: Array, reference: Certificate) -> Certificate:
+def certify_transfer(predictions: Array, reference: ErrorCertificate) -> ErrorCertificate:
     """Certify any model, however it was fitted, by its distance from a certified one.
 
     It can err only where the reference errs or the two disagree. All the transfers from one
     reference hold together, so the best of them may be chosen freely.
     """
-    if not isinstance(reference, Certificate):
+    if not isinstance(reference, ErrorCertificate):
         raise InputError("the reference must come from certify_clusters or certify_holdout")
     split = reference.split
     predictions = as_predictions(predictions, split.node_count)
@@ -118,7 +123,7 @@ def certify_transfer(predictions: Array, reference: Certificate) -> Certificate:
     # Adding counts, not shares, keeps a bound that is attained from being rounded below the error.
     errors = round(reference.error_bound * len(split.test)) + int(disagreements)
     bound = min(errors / len(split.test), 1.0)
-    return Certificate(
+    return ErrorCertificate(
         bound, "transfer", reference.delta, reference.class_count, predictions, split
     )
 

@@ -1,16 +1,16 @@
 """Several architectures over several seeds: what is measured, and what is guaranteed."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
 
 from hypembed.gnn.architecture import Architecture
-from hypembed.gnn.bounds import Bound, GapBounds, gap_bounds
+from hypembed.gnn.bounds import GapBound, GapBounds, gap_bounds
 from hypembed.gnn.certificates import (
-    Certificate,
+    ErrorCertificate,
     certify_clusters,
     certify_holdout,
     certify_transfer,
@@ -23,6 +23,7 @@ from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit, check_fits
 from hypembed.gnn.training import History, Run, train
 from hypembed.support.errors import InputError, check_count, check_fraction
 from hypembed.support.progress import progress_bar
+from hypembed.support.results import NOT_PRINTED, Result
 
 DEFAULT_MODELS = ("gcn", "gcnii", "sgc", "appnp", "gprgnn")
 _MOST_SEEDS = 10_000
@@ -30,15 +31,15 @@ _MEASURED = ("loss_gap", "accuracy_gap", "gradient_gap", "test_loss", "test_accu
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class SeedResult(Result):
     """One architecture on one seed. `constants` are at the trained weights."""
 
     seed: int
-    split: NodeSplit
+    split: NodeSplit = field(metadata=NOT_PRINTED)
     history: History
     constants: Constants | None
     bounds: GapBounds
-    certificate: Certificate | None
+    certificate: ErrorCertificate | None
 
     def figures(self) -> dict[str, float | None]:
         """The figures after the last step, with None for any that does not apply."""
@@ -54,12 +55,16 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class ModelResult:
+class ModelResult(Result):
     """One model's trials, a seed each. `architecture` is None for a module of your own."""
 
     architecture: Architecture | None
-    trials: tuple[Trial, ...]
+    trials: tuple[SeedResult, ...]
     name: str
+
+    def as_dict(self) -> dict[str, Any]:
+        """The `summary`, which is what `gnn --json` prints for each model."""
+        return self.summary()
 
     def summary(self) -> dict[str, Any]:
         """The means over the seeds, their standard deviations, and each seed's own figures.
@@ -120,7 +125,7 @@ def compare(
         check_fits(split, data.node_count)
     options: dict[str, Any] = {"record_every": record_every, "device": device, "progress": False}
 
-    trials: list[list[Trial]] = [[] for _ in named]
+    trials: list[list[SeedResult]] = [[] for _ in named]
     with progress_bar("training", seeds * len(named), progress) as advance:
         for seed in range(first, first + seeds):
             nodes = split or NodeSplit.draw(data.labels, seed=seed, **shares)
@@ -150,17 +155,19 @@ def _named(models: Any) -> list[tuple[str, ModelLike]]:
     return list(zip(names, listed, strict=True))
 
 
-def _trial(run: Run, reference: Certificate | None, delta: float) -> Trial:
+def _trial(run: Run, reference: ErrorCertificate | None, delta: float) -> SeedResult:
     certificate = None
     if reference is not None:
         certificate = certify_transfer(run.predictions, reference)
     elif run.split.uniform:
         certificate = certify_holdout(run.predictions, run.data.labels, run.split, delta)
     constants = None if why_no_constants(run.architecture) else model_constants(run.data, run.model)
-    return Trial(run.seed, run.split, run.history, constants, gap_bounds(run, delta), certificate)
+    return SeedResult(
+        run.seed, run.split, run.history, constants, gap_bounds(run, delta), certificate
+    )
 
 
-def _named_bounds(bounds: GapBounds) -> dict[str, Bound]:
+def _named_bounds(bounds: GapBounds) -> dict[str, GapBound]:
     return {
         "loss_gap_bound": bounds.loss_gap,
         "test_loss_bound": bounds.test_loss,
@@ -168,7 +175,7 @@ def _named_bounds(bounds: GapBounds) -> dict[str, Bound]:
     }
 
 
-def _vacuous(trial: Trial) -> list[str]:
+def _vacuous(trial: SeedResult) -> list[str]:
     guarantees = {**_named_bounds(trial.bounds), "certified_error": trial.certificate}
     return [name for name, guarantee in guarantees.items() if guarantee and guarantee.vacuous]
 

@@ -15,10 +15,11 @@ from hypembed.gnn.published import published_lipschitz
 from hypembed.gnn.recursion import Recursion
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, check_count, check_finite
+from hypembed.support.results import Result
 
 
 @dataclass(frozen=True)
-class Constants:
+class Constants(Result):
     """Constants of the cross-entropy loss, for every node and label.
 
     While no weight block's spectral norm passes `weight_norm`, a move of the weights by t moves
@@ -40,6 +41,8 @@ class Constants:
     exponent: float | None
     linear_smoothness: float | None
     hoelder_smoothness: float | None
+
+    _derived = ("smoothness",)
 
     @property
     def smoothness(self) -> float | None:

@@ -7,6 +7,8 @@ from hypembed.gnn.architecture import Architecture
 from hypembed.support.errors import InputError, check_count, check_finite, check_positive, warn
 
 _MOST_STEPS = 10_000_000
+# The weights are float32, and a step of Adam is about as long as its rate.
+_HIGHEST_RATE = 1e30
 _LEAST_USEFUL_STEP = 1e-6
 
 
@@ -20,7 +22,10 @@ class Adam:
 
     def __post_init__(self) -> None:
         _check_sizes(self)
-        check_positive("rate", self.rate)
+        if check_positive("rate", self.rate) > _HIGHEST_RATE:
+            raise InputError(
+                f"a rate of {self.rate:g} would overflow the weights: give one such as 0.001"
+            )
 
     def step_sizes(self, architecture: Architecture | None) -> list[float]:
         return [self.rate] * self.steps

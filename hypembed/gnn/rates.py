@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from hypembed.gnn.theorems import SplitTerms
 from hypembed.support.errors import InputError, check_count, check_finite, check_positive
+from hypembed.support.results import Result
 
 
 @dataclass(frozen=True)
-class Rates:
+class Rates(Result):
     """The expressions inside the paper's O(...), whose constant factors are unknown.
 
     Compare them between step counts or sizes, never with a measured gap.
@@ -22,6 +23,8 @@ class Rates:
     loss_gap: float
     gradient_gap: float
     optimization: float
+
+    _derived = ("excess_test_loss",)
 
     @property
     def excess_test_loss(self) -> float:

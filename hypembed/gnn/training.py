@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -29,10 +29,11 @@ from hypembed.support.arrays import Floats, Integers
 from hypembed.support.devices import checked_device
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.progress import progress_bar
+from hypembed.support.results import NOT_PRINTED, Result
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class History(Result):
     """Figures after each number of steps in `steps`, from 0 to the last.
 
     Test figures are over the test nodes that have a label, and NaN if none has. `gradient_gap`
@@ -46,6 +47,8 @@ class History:
     test_accuracy: Floats
     gradient_gap: Floats
 
+    _derived = ("loss_gap", "accuracy_gap")
+
     @property
     def loss_gap(self) -> Floats:
         return np.abs(self.test_loss - self.train_loss)
@@ -56,21 +59,23 @@ class History:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class Run(Result):
     """A trained network, with where it started and its predicted class for every node.
 
     `architecture` is None if the network is a module of your own.
     """
 
-    data: NodeData
-    split: NodeSplit
+    data: NodeData = field(metadata=NOT_PRINTED)
+    split: NodeSplit = field(metadata=NOT_PRINTED)
     optimizer: Adam | SGD
     seed: int
-    initial_model: nn.Module
-    model: nn.Module
+    initial_model: nn.Module = field(metadata=NOT_PRINTED)
+    model: nn.Module = field(metadata=NOT_PRINTED)
     history: History
-    predictions: Integers
+    predictions: Integers = field(metadata=NOT_PRINTED)
     architecture: Architecture | None = None
+
+    _derived = ("distance",)
 
     @property
     def distance(self) -> float:

@@ -15,7 +15,8 @@ def checked_device(name: str) -> torch.device:
     if device.type == "cuda" and not torch.cuda.is_available():
         raise InputError(f"torch finds no GPU: install a CUDA build and a driver, or {remedy}")
     try:
-        torch.zeros(1, dtype=torch.float64, device=device)
+        # The meta device makes tensors, but holds no values to read back.
+        torch.zeros(1, dtype=torch.float64, device=device).item()
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:
         cause = str(error).partition("\n")[0].partition(". ")[0]
         raise InputError(f"cannot compute in float64 on {name} ({cause}): {remedy}") from None

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 _FORMAT = "hypembed run"
 
 
-class Run(NamedTuple):
+class FinishedRun(NamedTuple):
     """What a function returned, and the messages of the warnings that it raised."""
 
     outcome: Any
@@ -31,7 +31,7 @@ class DamagedRunError(Exception):
     """These bytes are not a whole run."""
 
 
-def encode_run(run: Run) -> bytes:
+def encode_run(run: FinishedRun) -> bytes:
     arrays: dict[str, Any] = {}
     header = {
         "format": _FORMAT,
@@ -44,7 +44,7 @@ def encode_run(run: Run) -> bytes:
     return file.getvalue()
 
 
-def decode_run(content: bytes) -> Run:
+def decode_run(content: bytes) -> FinishedRun:
     """Read what `encode_run` wrote. Nothing in it is ever executed."""
     try:
         arrays = read_arrays(io.BytesIO(content))
@@ -66,7 +66,7 @@ def digest(value: Any, what: str) -> str:
     return hashed.hexdigest()
 
 
-def _read(archive: Mapping[str, Any]) -> Run:
+def _read(archive: Mapping[str, Any]) -> FinishedRun:
     header = json.loads(archive["header"].tobytes())
     if header["format"] != _FORMAT:
         raise DamagedRunError
@@ -75,7 +75,7 @@ def _read(archive: Mapping[str, Any]) -> Run:
             f"its format version is {header['version']}, and this hypembed reads up to "
             f"{FORMAT_VERSION}: upgrade hypembed, or name another store"
         )
-    return Run(_restored(header["outcome"], archive), header["warnings"])
+    return FinishedRun(_restored(header["outcome"], archive), header["warnings"])
 
 
 def _flattened(value: Any, arrays: dict[str, Any], what: str) -> Any:

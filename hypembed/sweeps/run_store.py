@@ -10,7 +10,7 @@ from hypembed.graphs.graph import Graph
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, digest_of, replacing, writable_folder
 from hypembed.support.transactions import written_at_once
-from hypembed.sweeps.run_format import Run, decode_run, digest
+from hypembed.sweeps.run_format import FinishedRun, decode_run, digest
 
 
 class RunStore:
@@ -27,7 +27,7 @@ class RunStore:
         return self.folder / f"{key[:40]}.npz"
 
     @staticmethod
-    def read(path: Path) -> Run | None:
+    def read(path: Path) -> FinishedRun | None:
         """The run at `path`, or None if there is none yet. May raise `DamagedRunError`."""
         try:
             return decode_run(path.read_bytes())

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from hypembed.support.errors import HypembedWarning, InputError
 from hypembed.support.version import __version__
-from hypembed.sweeps.run_format import Run, encode_run
+from hypembed.sweeps.run_format import FinishedRun, encode_run
 
 _unpacking = threading.Lock()
 _messages: ContextVar[list[str]] = ContextVar("messages")
@@ -88,7 +88,7 @@ def make_run(call: Call, parcel: Parcel) -> bytes:
         ) from None
     with _SETTINGS.applied() as messages:
         outcome = function(shared, pickle.loads(call.task))
-    return encode_run(Run(outcome, list(dict.fromkeys(messages))))
+    return encode_run(FinishedRun(outcome, list(dict.fromkeys(messages))))
 
 
 class _RunSettings:

@@ -14,7 +14,7 @@ from hypembed.support.machine import check_threads
 from hypembed.support.progress import progress_bar
 from hypembed.sweeps.cluster import Cluster
 from hypembed.sweeps.executors import GivenExecutor, LocalProcesses, ThisProcess, Workers
-from hypembed.sweeps.run_format import DamagedRunError, Run, decode_run, digest
+from hypembed.sweeps.run_format import DamagedRunError, FinishedRun, decode_run, digest
 from hypembed.sweeps.run_store import RunStore
 from hypembed.sweeps.runs import Call, Parcel, pack
 
@@ -110,7 +110,7 @@ class Sweep:
         self._repeat_warnings(ordered)
         return [run.outcome for run in ordered]
 
-    def _stored(self, paths: list[Path]) -> dict[int, Run]:
+    def _stored(self, paths: list[Path]) -> dict[int, FinishedRun]:
         """The runs that the store holds whole, by their place among the tasks."""
         runs, damaged = {}, []
         for position, path in enumerate(paths):
@@ -124,7 +124,7 @@ class Sweep:
             warn(f"damaged runs in the store will be made again: {damaged[0]}{others}")
         return runs
 
-    def _repeat_warnings(self, runs: list[Run]) -> None:
+    def _repeat_warnings(self, runs: list[FinishedRun]) -> None:
         for run in runs:
             for message in run.warnings:
                 if message not in self._warned:

@@ -1,4 +1,5 @@
 import copy
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -112,3 +113,24 @@ def test_cuda_agrees_with_the_cpu(blocks, model):
     )
     for figure in ("test_loss", "gradient_gap", "lipschitz", "loss_gap_bound"):
         assert on_cuda[figure] == pytest.approx(on_cpu[figure], rel=1e-2)
+
+
+def test_every_result_is_exported_and_gives_plain_values(smooth_run, blocks, split):
+    (compared,) = gnn.compare(blocks, "sgc", seeds=1, optimizer=gnn.Adam(steps=1))
+    bounds, trial = gnn.gap_bounds(smooth_run), compared.trials[0]
+    rates = gnn.sgd_rates(10, train=10, test=10, exponent=1)
+    results = [smooth_run, smooth_run.history, bounds, bounds.loss_gap, bounds.constants, rates]
+    for result in [*results, compared, trial, trial.certificate]:
+        assert getattr(gnn, type(result).__name__) is type(result)
+        assert json.loads(json.dumps(result.as_dict())) == result.as_dict()
+    assert smooth_run["history"]["loss_gap"] == smooth_run.history.loss_gap.tolist()
+    assert trial["certificate"]["vacuous"] == trial.certificate.vacuous
+
+
+def test_a_rate_past_float32_and_a_device_with_no_values_are_refused(blocks, split):
+    with pytest.raises(InputError, match="would overflow the weights"):
+        gnn.Adam(rate=1e300)
+    with pytest.raises(InputError, match="too large for a float"):
+        gnn.Adam(rate=10**400)
+    with pytest.raises(InputError, match="cannot compute in float64 on meta"):
+        gnn.train(blocks, "sgc", split, device="meta")
