@@ -1,3 +1,5 @@
+import gzip
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -71,6 +73,11 @@ def test_an_export_comes_back(tmp_path, file, space, coordinates):
     [
         ("\ufeff" + TEXT.replace("\n", " \r\n\r\n"), {}),
         (TEXT.replace(" ", "\t").rstrip(), {}),
+        (TEXT[4:], {}),
+        (gzip.compress(TEXT.encode()), {}),
+        (TEXT[4:].replace(" ", ","), {"file": "v.csv"}),
+        ("Vectors\n" + TEXT.replace("3 2", "word a b").replace(" ", ";"), {"file": "v.csv"}),
+        (TEXT.replace("3 2", " 0 1").replace(" ", "\t").replace(".", ","), {"file": "v.tsv"}),
         (TEXT, {"file": "odd.csv", "format": "word2vec"}),
         (TEXT.replace("3 2", "Name X0 X1").replace(" ", "\t"), {"format": "tsv"}),
         (TEXT.replace("3 2", "name x0 x1").replace(" ", ", ") + ",,\n", {"file": "v.CSV"}),
@@ -82,6 +89,10 @@ def test_files_as_people_save_them(read, text, options):
     assert np.array_equal(model.points, clean.points)
 
 
+def test_a_token_may_be_white_space(read):
+    assert read("2 2\n\xa0 0 0.5\nred\xa0 oak  0.5 0\n").names == ("\xa0", "red\xa0 oak")
+
+
 def test_the_radius_grows_to_hold_every_point(read):
     assert read(TEXT).space.factors[0].radius == 20
     far = read(f"1 2\nfar {np.tanh(11)} 0\n")
@@ -91,16 +102,15 @@ def test_the_radius_grows_to_hold_every_point(read):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("", {}, "opens with the number of vectors"),
+        ("", {}, "holds no vector"),
         ("0 2\n", {}, "holds no vector"),
-        (TEXT[4:], {}, "opens with the number of vectors"),
         (TEXT[:-11], {}, "says 3 vectors, and it has 2"),
         (TEXT + "ox 0 0\n", {}, "says 3 vectors, and it has 4"),
         ("99999999999 2\na 0 0\n", {}, "says 99,999,999,999 vectors"),
-        (TEXT[:-3], {}, "line 4 should be a name and 2 coordinates"),
-        (TEXT.replace("dog", "dog 0.1"), {}, "line 2 should be a name and 2 coordinates"),
-        (TEXT.replace("0.5", "0,5"), {}, "line 2: .*'0,5'"),
-        (TEXT.replace("0.5", "nan"), {}, "'dog' is NaN"),
+        (TEXT[:-3], {}, "line 4: expected a name and 2 coordinates"),
+        (TEXT.replace("dog", "dog 0.1"), {}, "line 2: expected a name and 2 coordinates"),
+        (TEXT.replace("0.5", "half"), {}, "line 2: 'half' is not a number"),
+        (TEXT.replace("0.5", "nan"), {}, "line 2: 'nan' is not a number"),
         (TEXT.replace("0.5", "1e200"), {}, "'dog' has norm inf"),
         (TEXT.replace("cat", "dog"), {}, "two nodes are named 'dog'"),
         (TEXT, {"space": "H2:-4"}, "'dog' has norm 0.559.* ends at 0.5"),
@@ -109,10 +119,9 @@ def test_the_radius_grows_to_hold_every_point(read):
         (TEXT, {"space": "S1"}, "does not lie on S1"),
         ("1 2\nfar 0.99999999999999 0\n", {}, "'far' is at radius 32.9"),
         (b"1 2\ndog \x00\x00\x80\xbf\x00\x00\x80\x3e", {}, "not UTF-8 text"),
-        ("a\t0\t0\nb\t0\n", {"format": "tsv"}, "line 2 should be a name and 2"),
-        ("\t0\t1\na\t0\t0\n", {"format": "tsv", "space": "E2"}, "line 1 should be a name"),
-        ("a,0,0\n", {"format": "csv"}, "opens with the titles name,x0"),
-        ('name,x0,x1\n"a,0,0\n', {"format": "csv"}, "cannot import"),
+        ("a\t0\t0\nb\t0\n", {"format": "tsv"}, "line 2: expected a name and 2"),
+        ("1.25,0.75,0\n", {"format": "csv"}, "holds numbers alone"),
+        ('name,x0,x1\n"a,0,0\n', {"format": "csv"}, "line 2: .* pair the quotes"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(read, text, options, message):

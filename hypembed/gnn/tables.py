@@ -1,33 +1,32 @@
 """Tables with a row a node: which row is the header, and which columns hold what."""
 
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container
 from dataclasses import dataclass
-from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.graphs.text import Row, Table, line_error
+from hypembed.graphs.header import HeaderRule, is_counting
+from hypembed.graphs.numbers import NumberReader
+from hypembed.graphs.text import Table, line_error, shortened
 from hypembed.support.errors import InputError, warn
 from hypembed.support.files import PathLike
 
 _NODE_TITLE = re.compile(r"(node|vertex)[\W_]?(id|name|index)?|id|name", re.IGNORECASE)
 _ID_TITLE = re.compile(r".+[\W_]id", re.IGNORECASE)
 _LABEL_TITLES = ("label", "class", "category", "target")
-_ROWS_SEARCHED_FOR_HEADER = 10
-_TRUTHS = {"true": "1", "false": "0"}
-_DECIMAL_COMMA_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_TRUTHS = {"true": 1, "false": 0}
 
 
 @dataclass(frozen=True)
 class _Layout:
-    """The column that names the node, the other columns, and the rows below the header."""
+    """The column that names the node, the other columns, and the line where the data starts."""
 
     titles: list[str]
     node: int
     others: list[int]
-    rows: Iterator[Row]
+    first_line: int
 
     @property
     def width(self) -> int:
@@ -52,14 +51,7 @@ def read_features(
     source: Table, linked: Container[str], *, with_labels: bool
 ) -> tuple[dict[str, int], NDArray[np.float32]]:
     """Each node's row number, and the features. `linked` holds the nodes that edges name."""
-
-    def is_heading(fields: list[str]) -> bool:
-        counting = [[str(first + step) for step in range(len(fields) - 1)] for first in (0, 1)]
-        numbered = len(fields) > 3 and fields[1:] in counting
-        labelled = any(field.lower() in _LABEL_TITLES for field in fields[1:])
-        return numbered or labelled or all(_number(field) is None for field in fields[1:])
-
-    path, table = source.name, _find_layout(source, linked, is_heading)
+    path, table, numbers = source.name, _find_layout(source, linked), NumberReader(source.name)
     skipped = table.label_column(path, with_features=True) if with_labels else table.titled_label()
     if skipped is not None and not with_labels:
         warn(
@@ -71,7 +63,7 @@ def read_features(
     needed = max([table.node, *columns]) + 1
     positions: dict[str, int] = {}
     rows: list[NDArray[np.float32]] = []
-    for number, fields in table.rows:
+    for number, fields in source.rows(table.first_line):
         if not needed <= len(fields) <= table.width:
             raise line_error(
                 path,
@@ -83,24 +75,23 @@ def read_features(
         if not name or positions.setdefault(name, len(rows)) != len(rows):
             problem = f"the node {name!r} has features already" if name else "no node is named"
             raise line_error(path, number, f"{problem}: start each row with a node of its own")
-        rows.append(_feature_row(path, number, [fields[column] for column in columns]))
+        rows.append(_feature_row(path, number, [fields[column] for column in columns], numbers))
+    numbers.check_marks()
     return positions, np.array(rows)
 
 
 def read_labels(source: Table, nodes: Container[str], *, with_features: bool) -> dict[str, str]:
     """The label of each node that is listed, which is empty if the row gives none."""
     path = source.name
-    if {len(fields) for _, fields in source.rows()} == {1}:
+    table = _find_layout(source, nodes, least_width=2)
+    if all(len(fields) == 1 for _, fields in source.rows(table.first_line)) and not table.titles:
         raise InputError(
             f"{path} has one column: put each node's name before its class, "
             "or save the classes with numpy.save"
         )
-    # A first row that names no node is a header, unless its label is one that others have.
-    used = {fields[-1] for _, fields in source.rows() if fields[0] in nodes}
-    table = _find_layout(source, nodes, lambda fields: fields[-1] not in used, least_width=2)
     column = table.label_column(path, with_features)
     labels: dict[str, str] = {}
-    for number, fields in table.rows:
+    for number, fields in source.rows(table.first_line):
         if len(fields) > table.width:
             problem = f"expected {table.width} fields but found {len(fields)}"
             raise line_error(path, number, f"{problem}: quote a label that holds the separator")
@@ -115,54 +106,30 @@ def read_labels(source: Table, nodes: Container[str], *, with_features: bool) ->
     return labels
 
 
-def _find_layout(
-    source: Table,
-    nodes: Container[str],
-    is_heading: Callable[[list[str]], bool],
-    least_width: int = 0,
-) -> _Layout:
-    """Skip a title and a header. A row that starts with one of `nodes` is never either."""
-    path, rows = source.name, source.rows()
-    opening = list(islice(rows, _ROWS_SEARCHED_FOR_HEADER))
-    start = _first_data_row([fields for _, fields in opening], nodes, is_heading)
-    if start == len(opening):
+def _find_layout(source: Table, nodes: Container[str], least_width: int = 0) -> _Layout:
+    opening = HeaderRule(_has_known_titles, nodes=nodes).read(source)
+    if not opening.rows:
         raise InputError(
-            f"{path} holds no row for a node of the graph: start each row with a node's name, "
-            "spelt as in the edge list"
+            f"{source.name} holds no row for a node of the graph: start each row with a node's "
+            "name, spelt as in the edge list"
         )
-    first = opening[start][1]
-    titles = _titles(opening[start - 1][1] if start else [], len(first))
+    titles = opening.titles or []
+    # A node whose label is empty looks like a title, since it stands alone on its line.
+    first_line = next((at for at, fields in opening.skipped if fields[0] in nodes), None)
+    number, first = opening.rows[0]
     node = _node_column(titles) or 0
     # A data frame's index is saved as a first column with no title.
     columns = range(1 if node and not titles[0] else 0, len(titles) or max(len(first), least_width))
     others = [column for column in columns if column != node]
     if not others:
-        raise line_error(path, opening[start][0], "expected a node's name and then its values")
-    return _Layout(titles, node, others, chain(opening[start:], rows))
+        raise line_error(source.name, number, "expected a node's name and then its values")
+    return _Layout(titles, node, others, first_line or number)
 
 
-def _first_data_row(
-    opening: list[list[str]], nodes: Container[str], is_heading: Callable[[list[str]], bool]
-) -> int:
-    start = 0
-    for position, fields in enumerate(opening):
-        if fields[0] in nodes:
-            break
-        if len(fields) > 1 and (not fields[0] or _node_column(fields) is not None):
-            return position + 1
-        if start == position and is_heading(fields):
-            start += 1
-    return start
-
-
-def _titles(above: list[str], width: int) -> list[str]:
-    """The columns' titles, if the row above data of this width holds them."""
-    if len(above) < 2:
-        return []
-    if len(above) >= width or _node_column(above) is not None:
-        return above
-    # R writes no title over the names of the rows.
-    return ["", *above] if len(above) == width - 1 else []
+def _has_known_titles(fields: list[str]) -> bool:
+    numbered = len(fields) > 3 and (is_counting(fields[1:]) or is_counting(fields[1:], first=1))
+    labelled = any(field.lower() in _LABEL_TITLES for field in fields[1:])
+    return numbered or labelled or _node_column(fields) is not None
 
 
 def _node_column(titles: list[str]) -> int | None:
@@ -173,25 +140,13 @@ def _node_column(titles: list[str]) -> int | None:
     return named
 
 
-def _feature_row(path: PathLike, number: int, fields: list[str]) -> NDArray[np.float32]:
-    with np.errstate(over="ignore"):
-        try:
-            row = np.array(fields, dtype=np.float32)
-        except ValueError:
-            row = np.array([_number(field) for field in fields], dtype=np.float32)
-    for column in np.flatnonzero(~np.isfinite(row))[:1]:
-        ambiguous = _DECIMAL_COMMA_OR_THOUSANDS.fullmatch(fields[column])
-        problem = "has a decimal comma or a thousands mark" if ambiguous else "is no finite number"
-        raise line_error(
-            path, number, f"feature {column + 1}, {fields[column]!r}, {problem}: write it as 1234.5"
-        )
-    return row
-
-
-def _number(field: str) -> float | None:
-    if _DECIMAL_COMMA_OR_THOUSANDS.fullmatch(field):
-        return None
-    try:
-        return float(_TRUTHS.get(field.lower(), field).replace(",", "."))
-    except ValueError:
-        return None
+def _feature_row(
+    path: PathLike, line: int, fields: list[str], numbers: NumberReader
+) -> NDArray[np.float32]:
+    row = numbers.read(fields, [line] * len(fields))
+    for column in np.flatnonzero(~(np.abs(row) <= np.finfo(np.float32).max)):
+        if fields[column].lower() not in _TRUTHS:
+            problem = f"feature {column + 1}, {shortened(fields[column])}, is no finite number"
+            raise line_error(path, line, f"{problem}: write it as 1234.5")
+        row[column] = _TRUTHS[fields[column].lower()]
+    return row.astype(np.float32)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, product
 
+from hypembed.graphs.numbers import is_number
 from hypembed.graphs.text import Row, line_error, shortened
-from hypembed.graphs.weights import is_number
 from hypembed.support.errors import InputError, warn
 
 WEIGHT_TITLES: tuple[str, ...] = ("weight", "strength", "length", "distance", "count", "value")

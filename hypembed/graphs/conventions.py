@@ -8,9 +8,9 @@ import numpy as np
 from hypembed.graphs.columns import Columns, plain_title
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.header import Opening
+from hypembed.graphs.numbers import is_number
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.text import Table
-from hypembed.graphs.weights import is_number
 from hypembed.support.errors import InputError, warn
 
 # How the files of KONECT and SNAP open.

@@ -9,9 +9,9 @@ import numpy as np
 from hypembed.graphs.columns import Columns, names_ends, plain_title
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.header import Opening, is_counting
+from hypembed.graphs.numbers import is_number
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.text import Row, Table, line_error, shortened
-from hypembed.graphs.weights import is_number
 from hypembed.support.errors import InputError, warn
 
 _ENDS_IN_A_NUMBER = re.compile(r"\S+ +[\d.]+")

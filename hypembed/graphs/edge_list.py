@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hypembed.graphs.columns import Columns, are_numbers, find_columns
+from hypembed.graphs.columns import Columns, are_numbers, find_columns, names_ends
 from hypembed.graphs.conventions import doubt_conventions
 from hypembed.graphs.doubts import doubt_edge_list
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.graph import check_size
-from hypembed.graphs.header import read_opening
+from hypembed.graphs.header import HeaderRule
 from hypembed.graphs.numbering import Numbering
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.text import SEPARATOR_NAMES, Row, Table, line_error, shortened
@@ -31,7 +31,9 @@ def read_edge_list(name: str, text: str, options: ReadOptions) -> Edges:
     chosen, header = options.columns or [], options.header
     if header is None and not are_numbers(chosen):
         header = True
-    opening = read_opening(table, header, options.weighted)
+    opening = HeaderRule(names_ends, name_columns=2).read(table, header)
+    if not opening.rows:
+        raise InputError(f"{name} holds no edge: each line needs two node names")
     columns = find_columns(name, opening.titles, opening.rows, chosen, options.weighted)
 
     collector = _Collector(name, columns, Numbering(1 + len(text) // _CHARACTERS_A_SLOT))

@@ -1,18 +1,16 @@
-"""The text of a file or of standard input, which may be compressed, within limits on size."""
+"""The content of a file or of standard input, which may be compressed, within limits on size."""
 
-import bz2
-import gzip
 import io
-import lzma
 import os
-import re
 import sys
+import tarfile
 import zipfile
-import zlib
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import PurePosixPath
-from typing import Any
+from typing import IO
+
+from xopen import xopen
 
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike
@@ -25,7 +23,6 @@ MOST_EXPANSION = 500
 _BYTES_AT_ANY_EXPANSION = 100_000_000
 _BYTES_AT_A_TIME = 2**22
 _COPIES_HELD = 3
-_UNREADABLE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 def source_name(source: PathLike) -> str:
@@ -33,16 +30,38 @@ def source_name(source: PathLike) -> str:
 
 
 def read_text(source: PathLike, encoding: str | None = None) -> str:
-    """The whole text, with plain line ends and no byte-order mark.
+    return decoded(source_name(source), read_bytes(source), encoding)
+
+
+def read_bytes(source: PathLike) -> bytes:
+    """The content, unpacked if it is compressed or is an archive of one file."""
+    name, piped = source_name(source), source == STANDARD_INPUT
+    with _reading(name):
+        with nullcontext(sys.stdin.buffer) if piped else open(source, "rb") as file:
+            _check_size(name, 0 if piped else os.path.getsize(source))
+            packed = _read(file, name)
+        # Given no file name, xopen goes by the content. Browsers unpack files and keep the suffix.
+        with xopen(io.BytesIO(packed), "rb", threads=0) as file:
+            content = packed if isinstance(file, io.BytesIO) else _read(file, name, len(packed))
+    members = archive_members(name, content)
+    return read_member(name, content, members[0]) if len(members) == 1 else content
+
+
+def decoded(name: str, content: bytes, encoding: str | None = None) -> str:
+    """The text, with plain line ends and no byte-order mark.
 
     A caller that has no option for the encoding passes none, and the text must then be UTF-8.
     """
-    name = source_name(source)
+    if members := archive_members(name, content):
+        if "xl/workbook.xml" in members:
+            raise InputError(f"{name} is a spreadsheet: save its sheet as CSV")
+        raise InputError(
+            f"{name} holds {len(members):,} files, {members[:4]}: unpack it and name one of them"
+        )
     remedy = "save it as UTF-8" + ", or pass --encoding, such as cp1252 or utf-16" * bool(encoding)
     encoding = encoding or "utf-8"
     try:
-        with io.TextIOWrapper(_read_bytes(source, name), encoding) as file:
-            text = file.read()
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}: name one such as cp1252") from None
     except UnicodeError:
@@ -52,53 +71,41 @@ def read_text(source: PathLike, encoding: str | None = None) -> str:
     return text.replace("\ufeff", "")
 
 
-def _read_bytes(source: PathLike, name: str) -> io.BytesIO:
+def archive_members(name: str, content: bytes) -> list[str]:
+    """The paths of the files in a zip or tar archive. Other content has none."""
+    paths: list[str] = []
+    with _reading(name):
+        if content.startswith(b"PK\x03\x04"):
+            paths = zipfile.ZipFile(io.BytesIO(content)).namelist()
+        elif content.startswith((b"ustar\0", b"ustar  \0"), 257):
+            paths = [one.name for one in tarfile.TarFile(fileobj=io.BytesIO(content)) if one.size]
+    # Archives made on macOS carry a hidden file beside each real one.
+    return [one for one in paths if one[-1:] != "/" and PurePosixPath(one).name[:1] != "."]
+
+
+def read_member(name: str, content: bytes, path: str) -> bytes:
+    """One of the `archive_members`."""
+    with _reading(name):
+        if content.startswith(b"PK\x03\x04"):
+            return _read(zipfile.ZipFile(io.BytesIO(content)).open(path), name, len(content))
+        file = tarfile.TarFile(fileobj=io.BytesIO(content)).extractfile(path)
+        return b"" if file is None else _read(file, name, len(content))
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
     try:
-        piped = source == STANDARD_INPUT
-        with nullcontext(sys.stdin.buffer) if piped else open(source, "rb") as file:
-            _check_size(name, 0 if piped else os.path.getsize(source))
-            content = _copy(file, name)
-        return _unpacked(content, name)
+        yield
+    except (InputError, MemoryError):
+        raise
     except FileNotFoundError:
         raise InputError(f"there is no file {name}: check the path") from None
-    except _UNREADABLE as error:
+    except Exception as error:  # Each compression library has errors of its own.
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {name} ({cause}): name a whole, readable file") from None
 
 
-def _unpacked(content: io.BytesIO, name: str) -> io.BytesIO:
-    # Standard input has no suffix, so the first bytes name the compression.
-    openers: dict[bytes, Callable[[io.BytesIO], Any]] = {
-        rb"\x1f\x8b": gzip.open,
-        rb"BZh\d1AY": bz2.open,
-        rb"\xfd7zXZ": lzma.open,
-        rb"PK\x03\x04": lambda archive: _only_member(zipfile.ZipFile(archive), name),
-    }
-    packed = content.getvalue()
-    for mark, opener in openers.items():
-        if re.match(mark, packed):
-            with opener(content) as file:
-                return _copy(file, name, packed_size=len(packed))
-    return content
-
-
-def _only_member(archive: zipfile.ZipFile, name: str) -> Any:
-    if "xl/workbook.xml" in archive.namelist():
-        raise InputError(f"{name} is a spreadsheet: save its sheet as CSV")
-    # Archives made on macOS carry a hidden file beside each real one.
-    members = [
-        member
-        for member in archive.namelist()
-        if not member.endswith("/") and not PurePosixPath(member).name.startswith(".")
-    ]
-    if len(members) != 1:
-        raise InputError(
-            f"{name} holds {len(members):,} files, {members[:4]}: unpack it and name one of them"
-        )
-    return archive.open(members[0])
-
-
-def _copy(file: Any, name: str, packed_size: int = MOST_BYTES) -> io.BytesIO:
+def _read(file: IO[bytes], name: str, packed_size: int = MOST_BYTES) -> bytes:
     content = io.BytesIO()
     while content.write(file.read(_BYTES_AT_A_TIME)):
         _check_size(name, content.tell())
@@ -107,8 +114,7 @@ def _copy(file: Any, name: str, packed_size: int = MOST_BYTES) -> io.BytesIO:
                 f"{name} unpacks to more than {MOST_EXPANSION} times its size: "
                 "if it is what you meant, unpack it first"
             )
-    content.seek(0)
-    return content
+    return content.getvalue()
 
 
 def _check_size(name: str, size: int) -> None:

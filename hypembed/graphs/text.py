@@ -1,6 +1,7 @@
 """Splitting a text table, as people save one, into numbered rows of fields."""
 
 import csv
+import io
 import re
 import string
 from collections.abc import Iterator
@@ -56,20 +57,30 @@ class Table:
     def __init__(
         self, name: str, text: str, separator: str | None = None, comments: str | None = None
     ) -> None:
-        self.name, self._text, self._doubts_comments = name, text, comments is None
+        self.name, self._text, self.guesses_comments = name, text, comments is None
         marks = _COMMENT_MARKS if comments is None else comments
         self.comments = "" if marks.lower() == "none" else marks
         opening = list(islice(self._unmarked_lines(), _LINES_INSPECTED))
-        self.separator = _checked(separator or _find_separator([line for _, line in opening]))
+        self.separator = _checked(separator or find_separator([line for _, line in opening]))
+        self._splitter = None if self.separator == " " else self.separator
         self._first_row = opening[0][0] if opening else 0
         self._width = len(self._split(*opening[-1])) if opening else 0
 
-    def rows(self) -> Iterator[Row]:
-        """Every row but the blank ones and the comments."""
-        return chain.from_iterable(self.rows_of(*block) for block in self.blocks())
+    def rows(self, first_line: int = 1) -> Iterator[Row]:
+        """Every row from that line on, but for the blank ones and the comments."""
+        return chain.from_iterable(self.rows_of(*block) for block in self.blocks(first_line))
+
+    def marked_row(self) -> Row | None:
+        """The last comment line above the first row, split as a row is, without its mark."""
+        lines = islice(io.StringIO(self._text[:_CHARACTERS_A_BLOCK]), max(self._first_row - 1, 0))
+        filled = [(at, line.strip()) for at, line in enumerate(lines, 1) if line.strip(" \t,;|\n")]
+        if not filled:
+            return None
+        number, line = filled[-1]
+        return number, [field.strip(' "') for field in line[1:].split(self._splitter)]
 
     def line(self, number: int) -> str:
-        """One of the first lines, as it was written."""
+        """One line, as it was written."""
         return next(self.blocks(number), (0, ""))[1].partition("\n")[0]
 
     def blocks(self, first_line: int = 1) -> Iterator[tuple[int, str]]:
@@ -117,7 +128,7 @@ class Table:
             except csv.Error:
                 return []
         joined = block.replace("\n", ended + separator) + ended
-        return joined.split(None if separator == " " else separator)
+        return joined.split(self._splitter)
 
     def _split(self, number: int, line: str) -> list[str]:
         if '"' in line:
@@ -129,7 +140,7 @@ class Table:
                 problem = f"the quotes do not pair up ({error}): write a quote in a name twice"
                 raise line_error(self.name, number, f"{problem}, and a row on one line") from None
         else:
-            fields = line.split(None if self.separator == " " else self.separator)
+            fields = line.split(self._splitter)
         fields = [field.strip() for field in fields]
         while fields and not fields[-1]:
             fields.pop()
@@ -150,7 +161,7 @@ class Table:
 
     def _is_comment(self, number: int, line: str) -> bool:
         text = line.strip()
-        if not self._doubts_comments or len(text) == 1 or text[1] in _AFTER_A_COMMENT_MARK:
+        if not self.guesses_comments or len(text) == 1 or text[1] in _AFTER_A_COMMENT_MARK:
             return True
         width = len(self._split(number, line))
         if width == 1 or (number < self._first_row and width != self._width):
@@ -171,7 +182,7 @@ def _checked(separator: str) -> str:
     return separator
 
 
-def _find_separator(lines: list[str]) -> str:
+def find_separator(lines: list[str]) -> str:
     # A title may stand above the table, so the earliest lines have no say.
     votes = [line.strip()[:_CHARACTERS_INSPECTED] for line in lines[len(lines) // 2 :]]
     votes = [_with_decimal_point(_NOT_SEPARATING.sub("name", line)) for line in votes]

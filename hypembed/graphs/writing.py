@@ -1,21 +1,15 @@
 """Writing an edge list that `read_graph` reads back as the same edges."""
 
-import bz2
 import csv
-import gzip
-import lzma
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from xopen import xopen
 
 from hypembed.graphs.graph import Graph
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, replacing
 from hypembed.support.names import Names
-
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def write_edge_list(graph: Graph, path: PathLike) -> None:
@@ -24,8 +18,7 @@ def write_edge_list(graph: Graph, path: PathLike) -> None:
     names = np.array(_spelt(graph.names), dtype=object)
     columns = [names[heads], names[tails], *([] if values is None else [values.tolist()])]
     separator = "," if ".csv" in map(str.lower, Path(path).suffixes) else "\t"
-    opener = _OPENERS.get(Path(path).suffix.lower(), open)
-    with replacing(path) as temporary, opener(temporary, "wt", encoding="utf-8") as file:
+    with replacing(path) as temporary, xopen(temporary, "wt", threads=0) as file:
         writer = csv.writer(
             file, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n"
         )

@@ -1,19 +1,22 @@
 """Making a model of vectors that another program trained."""
 
 import csv
+import io
 import re
-from array import array
 from collections.abc import Iterator
-from typing import TextIO, TypeAlias
+from itertools import chain, islice
 
 import numpy as np
 
 from hypembed.geometry import Space, SpaceLike
 from hypembed.geometry.coordinates import (
     check_floats_hold,
-    column_titles,
     from_poincare,
 )
+from hypembed.graphs.header import ROWS_INSPECTED, HeaderRule, is_counting
+from hypembed.graphs.numbers import NumberReader, is_number
+from hypembed.graphs.source import read_text, source_name
+from hypembed.graphs.text import Row, find_separator, line_error, shortened
 from hypembed.models.embedding import Embedding, checked_points
 from hypembed.storage.vector_formats import format_of, name_in_cell
 from hypembed.support.arrays import Floats
@@ -21,9 +24,8 @@ from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike
 from hypembed.support.names import Names
 
-_Row: TypeAlias = tuple[int, str, list[str]]
-"""A line's number, its name, and the fields that should be its coordinates."""
-
+# Only spaces and tabs part word2vec's fields: a token may be any other white space.
+_GAP = re.compile(r"[ \t]+")
 _COUNTS = re.compile(r"\s*(\d{1,12})\s+([1-9]\d{0,11})\s*")
 _FRACTION = re.compile(r"[+-]?(\d*[.,]\d+(e[+-]?\d+)?|\d+e[+-]?\d+)", re.IGNORECASE)
 
@@ -32,44 +34,46 @@ def import_vectors(path: PathLike, space: SpaceLike, *, format: str | None = Non
     """Read named vectors, such as a gensim `PoincareModel`'s, as a model. Names stay text.
 
     Args:
-        path: UTF-8 text: word2vec's, or a table as `export` writes one.
+        path: UTF-8 text, which may be compressed: word2vec's or GloVe's, or a table with a name
+            and then its coordinates in each row.
         space: The space that they were trained in, which no such file records: "H10" for ten
             Poincaré coordinates. The number of columns tells those from Lorentz coordinates. The
             radius grows if a point lies past it.
         format: "word2vec", "tsv" or "csv". By default, word2vec unless the suffix names another.
     """
-    space, read_rows = Space(space), _READERS[format_of(path, format, _READERS) or "word2vec"]
+    space, kind = Space(space), format_of(path, format, ("word2vec", "tsv", "csv")) or "word2vec"
+    name, text = source_name(path), read_text(path)
+    if kind == "word2vec":
+        names, vectors = _gathered(name, _word2vec_rows(name, text))
+    else:
+        names, vectors = _gathered(name, _table_rows(name, text, kind))
     try:
-        with open(path, encoding="utf-8-sig", newline="") as file:
-            names, vectors = _gathered(read_rows(file))
-        return _placed(names, vectors, space)
-    except (InputError, csv.Error) as error:
-        cause = str(error)
-    except UnicodeDecodeError:
-        cause = "it is not UTF-8 text: unpack it, or write it with save_word2vec_format as text"
-    except OSError as error:
-        cause = f"{error.strerror}: check the path"
-    raise InputError(f"cannot import {path}: {cause}")
+        return _placed(Names.of(names), vectors, space)
+    except InputError as error:
+        raise InputError(f"cannot import {name}: {error}") from None
 
 
-def _gathered(rows: Iterator[_Row]) -> tuple[Names, Floats]:
+def _gathered(name: str, rows: Iterator[Row]) -> tuple[list[str], Floats]:
+    """The names and the vectors, from rows that each hold a name and then its coordinates."""
     names: list[str] = []
-    values, width = array("d"), 0
-    for number, name, fields in rows:
-        width = width or len(fields)
-        if not name or not fields or len(fields) != width:
-            raise InputError(
-                f"line {number} should be a name and {width or 'its'} coordinates: mend it, or "
-                "name another format"
-            )
-        try:
-            values.extend(map(float, fields))
-        except ValueError as error:
-            raise InputError(f"line {number}: {error}: write numbers such as -0.25") from None
-        names.append(name)
+    vectors: list[Floats] = []
+    numbers = NumberReader(name)
+    for line, (node, *fields) in rows:
+        width = len(vectors[0]) if vectors else len(fields)
+        if not node or not fields or len(fields) != width:
+            problem = f"expected a name and {width or 'its'} coordinates"
+            raise line_error(name, line, f"{problem}: mend the line, or name another format")
+        names.append(node)
+        vectors.append(numbers.read(fields, [line] * width))
+        for column in np.flatnonzero(np.isnan(vectors[-1]))[:1]:
+            problem = f"{shortened(fields[column])} is not a number"
+            raise line_error(name, line, f"{problem}: write coordinates such as -0.25")
     if not names:
-        raise InputError("it holds no vector: name a file that does")
-    return Names.of(names), np.frombuffer(values).reshape(len(names), width)
+        raise InputError(f"{name} holds no vector: name a file that does")
+    if all(map(_FRACTION.fullmatch, names)):
+        raise InputError(f"{name} holds numbers alone: start each row with its node's name")
+    numbers.check_marks()
+    return names, np.array(vectors)
 
 
 def _placed(names: Names, vectors: Floats, space: Space) -> Embedding:
@@ -94,63 +98,54 @@ def _placed(names: Names, vectors: Floats, space: Space) -> Embedding:
     return Embedding(names, points, Space(space, np.minimum(reach, limits).tolist()))
 
 
-def _word2vec_rows(file: TextIO) -> Iterator[_Row]:
-    lines = _filled_lines(file)
-    counts = _COUNTS.fullmatch(next(lines, (0, ""))[1])
-    if counts is None:
+def _word2vec_rows(name: str, text: str) -> Iterator[Row]:
+    """The first line may give the number of vectors and their dimension. GloVe leaves it out."""
+    lines = [(at, line.strip(" \t")) for at, line in enumerate(text.split("\n"), 1) if line.strip()]
+    counts = _COUNTS.fullmatch(lines[0][1]) if lines else None
+    if counts and int(counts[1]) != len(lines) - 1:
         raise InputError(
-            "word2vec text opens with the number of vectors and their dimension, such as '1180 5': "
-            "make that the first line, or name another format"
+            f"the first line of {name} says {int(counts[1]):,} vectors, and it has "
+            f"{len(lines) - 1:,}: name a whole file"
         )
-    promised, width, found = int(counts[1]), int(counts[2]), 0
-    for number, line in lines:
+    if counts:
+        width = int(counts[2])
+    else:
+        width = min((len(_GAP.findall(line)) for _, line in lines[:ROWS_INSPECTED]), default=0)
+    for number, line in lines[bool(counts) :]:
+        fields = _GAP.split(line)
         # gensim writes a name that has spaces as it is, so the coordinates count from the end.
-        name, *fields = line.strip(" \t").rsplit(maxsplit=width)
-        if len(fields) < width or _ends_in_a_coordinate(name):
-            raise InputError(
-                f"line {number} should be a name and {width} coordinates, as the first line says: "
-                "mend one of them"
-            )
-        found += 1
-        yield number, name, fields
-    if found != promised:
-        raise InputError(
-            f"its first line says {promised:,} vectors, and it has {found:,}: name a whole file"
-        )
+        words = len(fields) - width
+        # `Apollo 11` is a name, but `Apollo 0.11` is a row with a number too many.
+        if not width or words < 1 or (words > 1 and _FRACTION.fullmatch(fields[words - 1])):
+            problem = f"expected a name and {width or 'its'} coordinates between spaces"
+            raise line_error(name, number, f"{problem}: mend the line, or name another format")
+        gap = next(islice(_GAP.finditer(line), words - 1, None))
+        yield number, [line[: gap.start()], *fields[words:]]
 
 
-def _ends_in_a_coordinate(name: str) -> bool:
-    """`Apollo 11` is a name, but `Apollo 0.11` is a row with a number too many."""
-    words = name.rsplit(maxsplit=1)
-    return len(words) == 2 and _FRACTION.fullmatch(words[1]) is not None
+def _table_rows(name: str, text: str, kind: str) -> Iterator[Row]:
+    """The rows below any header. Unlike a `Table`'s, their names keep every character."""
+    rows = (row for row in _split_lines(name, text, kind) if "".join(row[1]).strip())
+    first = list(islice(rows, ROWS_INSPECTED))
+    stripped = [(number, [field.strip() for field in fields]) for number, fields in first]
+    opening = HeaderRule(_has_known_titles).split(name, stripped)
+    for number, (node, *fields) in chain(first[len(first) - len(opening.rows) :], rows):
+        yield number, [name_in_cell(node) if kind == "csv" else node, *map(str.strip, fields)]
 
 
-def _tsv_rows(file: TextIO) -> Iterator[_Row]:
-    for position, (number, line) in enumerate(_filled_lines(file)):
-        name, *fields = line.rstrip().split("\t")
-        if position or not _is_header([name, *fields]):
-            yield number, name, fields
+def _split_lines(name: str, text: str, kind: str) -> Iterator[Row]:
+    if kind == "tsv":
+        yield from enumerate((line.rstrip().split("\t") for line in text.split("\n")), 1)
+        return
+    separator = find_separator(list(islice(filter(str.strip, io.StringIO(text)), ROWS_INSPECTED)))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
+    try:
+        yield from ((reader.line_num, fields) for fields in reader)
+    except csv.Error as error:
+        raise line_error(name, reader.line_num, f"{error}: pair the quotes up") from None
 
 
-def _csv_rows(file: TextIO) -> Iterator[_Row]:
-    reader = csv.reader(file, strict=True)
-    rows = (row for row in reader if "".join(row).strip())
-    if not _is_header(next(rows, [])):
-        raise InputError(
-            "a .csv opens with the titles name,x0,x1,... between commas: make that the first row"
-        )
-    for name, *fields in rows:
-        yield reader.line_num, name_in_cell(name), fields
-
-
-def _is_header(row: list[str]) -> bool:
-    return [cell.strip().lower() for cell in row] == ["name", *column_titles(len(row) - 1)]
-
-
-def _filled_lines(file: TextIO) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(file, start=1):
-        if not line.isspace():
-            yield number, line.rstrip("\r\n")
-
-
-_READERS = {"word2vec": _word2vec_rows, "tsv": _tsv_rows, "csv": _csv_rows}
+def _has_known_titles(fields: list[str]) -> bool:
+    return fields[0].lower() in ("name", "id", "node") and (
+        len(fields) == 1 or is_counting(fields[1:]) or not any(map(is_number, fields))
+    )

@@ -40,6 +40,9 @@ def assert_clean(data):
         {},
         {"edges": "source\ttarget\tweight\na\tb\t1\nb\ta\t1\nc\tb\t1\n"},
         {"features": "paper,year,length\n" + CLEAN["features"]},
+        {"features": "#paper,year,length\n" + CLEAN["features"]},
+        {"features": "Papers, by year\npaper,year,length\n" + CLEAN["features"]},
+        {"labels": "c,\n" + CLEAN["labels"]},
         {"features": ",0,1\n" + CLEAN["features"]},
         {"features": "My export\n\nNode_ID,0,1\n" + CLEAN["features"]},
         {"features": "\ufeffc;0,5;TRUE\r\nb;2;False\r\n;;\r\na;-3;4\r\nalone;0;0\r\n"},
@@ -77,6 +80,11 @@ def test_one_table_without_a_header_ends_with_the_labels(read, tmp_path):
     path.write_text("a\t1\t2\tcat\nb\t3\t4\tdog\nc\t5\t6\tcat\n")
     data = read(features=path, labels=path)
     assert (data.features.tolist(), data.labels.tolist()) == ([[1, 2], [3, 4], [5, 6]], [0, 1, 0])
+
+
+def test_other_rows_settle_what_a_comma_before_three_digits_is(read):
+    data = read(features="a;1,625\nb;1,5\nc;2\nalone;0\n")
+    assert data.features.ravel().tolist() == [1.625, 1.5, 2, 0]
 
 
 def test_a_row_that_nothing_else_names_is_reported(read):
