@@ -15,7 +15,7 @@ import hypembed as he
 from hypembed.problem import paths
 from hypembed.storage.saving import read_file
 from hypembed.training import compiled_engine, running
-from hypembed.training.running import Run
+from hypembed.training.running import TrainingRun
 
 KARATE = he.read_graph("karate")
 SHORT = {"epochs": 4, "negatives": 5, "threads": 1}
@@ -34,7 +34,7 @@ def in_a_folder_and_hearing_ctrl_c(tmp_path, monkeypatch):
 @contextmanager
 def signalled(stretch, *signals):
     """Send these signals, or Ctrl-C, in the middle of a stretch. Yields the stretches begun."""
-    step, begun = Run.step, []
+    step, begun = TrainingRun.step, []
 
     def step_with_signals(run):
         begun.append(len(run.losses))
@@ -44,7 +44,7 @@ def signalled(stretch, *signals):
         step(run)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Run, "step", step_with_signals)
+        patch.setattr(TrainingRun, "step", step_with_signals)
         yield begun
 
 

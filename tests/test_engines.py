@@ -8,13 +8,12 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
-from hypembed.nn.steps import STEPS
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import hypembed as he
 from hypembed.training import torch_engine
-from hypembed.training.torch_pairs import PAIRS
+from hypembed.training.torch_pairs import pairs_in
 from tests.helpers import (
     LAWS,
     LOSSES,
@@ -49,12 +48,12 @@ def test_the_derivatives_of_pairs_with_one_head_are_autograds(space):
         part = he.Space(factor)
         chart = torch.tensor(part.to_chart(random_points(part, 12))).view(3, 4, -1)
         heads, tails, slopes = chart[:, :1], chart[:, 1:], torch.arange(9.0).view(3, 3) - 3
-        pairs = PAIRS[type(factor)](factor, heads, tails)
+        pairs = pairs_in(factor, heads, tails)
         values, pull_back = torch.func.vjp(part.measure, heads, tails)
         torch.testing.assert_close(pairs.values, values, rtol=1e-12, atol=0)
         found, expected = pairs.partials(slopes.double()), pull_back(slopes.double())
         for points, *partials in zip((heads, tails), found, expected, strict=True):
-            torch.testing.assert_close(*(STEPS[type(factor)].gradient(points, p) for p in partials))
+            torch.testing.assert_close(*(factor.gradient(points, p) for p in partials))
 
 
 @pytest.mark.parametrize("nodes", [7, 200], ids=["every row", "the batch's rows"])

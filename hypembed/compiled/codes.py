@@ -1,6 +1,6 @@
 """The geometries and losses that the kernels know, by their codes. This does not load numba.
 
-The tables hold exact classes. A subclass may have a formula of its own, which a kernel would ignore.
+The tables hold exact classes. A kernel would ignore a subclass's own formula.
 """
 
 from hypembed.geometry import Euclidean, Factor, InnerProduct, Lorentz, Space, Sphere

@@ -66,12 +66,12 @@ def check_separable(loss: Loss) -> SeparableLoss:
 
 
 def has_bayes_risk(loss: Loss) -> bool:
-    return isinstance(loss, SeparableLoss) and loss.least_cost is not None
+    return isinstance(loss, SeparableLoss) and type(loss).least_cost is not None
 
 
 def bayes_risk(problem: Task) -> float:
     """The least risk of any symmetric dissimilarity, whether or not a space can realise it."""
-    least_cost = problem.loss.least_cost if isinstance(problem.loss, SeparableLoss) else None
+    least_cost = type(problem.loss).least_cost if isinstance(problem.loss, SeparableLoss) else None
     if least_cost is None:
         raise InputError(
             f"the Bayes risk of the {problem.loss.name} loss is not known: "

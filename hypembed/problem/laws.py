@@ -133,7 +133,8 @@ class DegreeLaw(UniformLaw):
         return power
 
     def _tail_weights(self, graph: Graph) -> Floats:
-        return graph.degrees.astype(float) ** (self.power or 0.0)
+        weights: Floats = graph.degrees.astype(float) ** (self.power or 0.0)
+        return weights
 
 
 class NoisyLaw(Law):
@@ -170,8 +171,11 @@ def make_law(
 ) -> Law:
     """Check a law's settings and fill in the defaults. Noise or a power implies its law."""
     if isinstance(name, Law):
-        pairs = zip((negatives, noise, power), vars(name).values(), strict=True)
-        return name.checked(*(own if given is None else given for given, own in pairs))
+        return name.checked(
+            name.negatives if negatives is None else negatives,
+            name.noise if noise is None else noise,
+            name.power if power is None else power,
+        )
     if name is None:
         name = "degree" if power is not None else "uniform" if noise is None else "noisy"
     return LAWS[check_choice("law", name, LAWS)].checked(negatives, noise, power)

@@ -4,7 +4,6 @@ import math
 import networkx as nx
 import numpy as np
 import pytest
-from hypembed.bounds.recorded import problem_of
 
 from hypembed import Embedding, InputError, Problem, Space, read_graph, split_edges
 from hypembed.bounds import certify, certify_links
@@ -12,6 +11,8 @@ from hypembed.bounds.certificates import quantised
 from hypembed.bounds.hypergeometric import holdout_bound
 from hypembed.bounds.kl import kl_inverse
 from hypembed.evaluation.risk import bayes_risk, expected_risk
+from hypembed.models.provenance import task_of
+from hypembed.models.record import Record
 from hypembed.trees import embed_tree, learn_tree
 from tests.bounds.oracles import EXAMPLE, fails_too_often
 
@@ -22,7 +23,13 @@ RAMP = {"loss": "ramp", "threshold": 2, "radius": 2, "noise": 0.3}
 
 def model_of(problem, vectors, sample=None):
     points = problem.space.from_tangent(np.asarray(vectors, dtype=float))
-    return Embedding(problem.graph.names, points, problem.space, problem.settings(), sample=sample)
+    return Embedding(
+        problem.graph.names,
+        points,
+        problem.space,
+        Record(problem.objective, problem.graph.record),
+        sample=sample,
+    )
 
 
 def scattered(problem, sample=None):
@@ -101,15 +108,15 @@ def test_a_holdout_takes_its_range_from_the_points_and_not_from_a_loose_ball():
 
 def test_a_model_can_be_scored_by_another_loss():
     model = scattered(Problem("karate", "H2", loss="hinge", threshold=3, law="degree", negatives=2))
-    problem = problem_of(model, "karate", loss="ramp")
+    problem = task_of(model, "karate", loss="ramp")
     assert (problem.loss.name, problem.loss.threshold) == ("ramp", 3)
     assert (problem.law.name, problem.law.negatives) == ("degree", 2)
-    assert problem_of(model, "karate", loss="margin").loss.name == "margin"
+    assert task_of(model, "karate", loss="margin").loss.name == "margin"
 
 
 def test_a_certificate_states_the_options_that_it_took_from_the_model():
     model = scattered(Problem("karate", "H2", law="degree", negatives=7))
-    guarantee = certify(model, problem_of(model, "karate", loss="ramp"), tuples=10).guarantee
+    guarantee = certify(model, task_of(model, "karate", loss="ramp"), tuples=10).guarantee
     scoring = "degree law, power 0.75, noise 0, negatives 7, threshold 4, plain distance"
     assert f"({scoring})" in guarantee
 

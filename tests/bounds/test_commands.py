@@ -7,6 +7,7 @@ import pytest
 from hypembed import Embedding, Problem, load, save, split_edges
 from hypembed.bounds.calculator import NAMES
 from hypembed.graphs.writing import write_edge_list
+from hypembed.models.record import Record
 from hypembed.report.bounds import plot_bounds
 from hypembed.trees import embed_tree
 from tests.bounds.oracles import EXAMPLE
@@ -19,7 +20,13 @@ def saved(problem, path):
     sample = problem.draw(problem.samples) if problem.samples else None
     points = problem.space.from_tangent(vectors)
     save(
-        Embedding(problem.graph.names, points, problem.space, problem.settings(), sample=sample),
+        Embedding(
+            problem.graph.names,
+            points,
+            problem.space,
+            Record(problem.objective, problem.graph.record),
+            sample=sample,
+        ),
         path,
     )
     return path
