@@ -108,7 +108,7 @@ def _with_more_digits(scores: "TreeScores") -> dict[str, Any]:
     return facts
 
 
-def _rule_or_number(text: str) -> str | float:
+def _rule_or_number(text: str) -> Any:
     try:
         return float(text)
     except ValueError:

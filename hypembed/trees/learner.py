@@ -54,7 +54,7 @@ def learn_tree(
         raise InputError(
             f"edges lie at squared distance θ - 1: raise θ above 1, from {threshold:g}"
         )
-    tree = _most_counted_tree(names, rows)
+    tree = _most_counted_tree(Graph.from_rows(names, rows[:, 0], rows[:, 1], np.ones(len(rows))))
     rule = "margin" if threshold is None else "threshold"
     record = replace(record, scale_rule=rule, versions={"hypembed": __version__})
     embedding = TreeEmbedding(tree, *_scale_and_threshold(tree, threshold), record)
@@ -64,6 +64,14 @@ def learn_tree(
             f"{room:g}: raise the radius, or give more samples"
         )
     return embedding
+
+
+def learn_from_counts(graph: Graph) -> TreeEmbedding:
+    """`learn_tree` for pairs that are counted already, as strengths. Other edges count once."""
+    counts = np.ones(len(graph.tails)) if graph.strengths is None else graph.strengths
+    tree = _most_counted_tree(Graph.from_rows(graph.names, graph.heads, graph.tails, counts))
+    record = Record(scale_rule="margin", versions={"hypembed": __version__})
+    return TreeEmbedding(tree, *_scale_and_threshold(tree, None), record)
 
 
 def _room(space: Space) -> float:
@@ -107,8 +115,8 @@ def _named_rows(pairs: Iterable[tuple[Name, Name]]) -> tuple[Names, Integers]:
     return Names.of(rows), np.array(ends, dtype=np.int64).reshape(-1, 2)
 
 
-def _most_counted_tree(names: Names, pairs: Integers) -> RootedTree:
-    counted = Graph.from_rows(names, pairs[:, 0], pairs[:, 1], np.ones(len(pairs)))
+def _most_counted_tree(counted: Graph) -> RootedTree:
+    names = counted.names
     if not counted.edge_count:
         raise InputError("no pair joins two distinct nodes: give some that do")
     heads, tails, _ = strongest_forest(counted).edge_rows()

@@ -1,0 +1,69 @@
+"""What a learner is given."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from hypembed.geometry import Space
+from hypembed.graphs import Graph
+from hypembed.problem.objective import Objective
+from hypembed.problem.problem import Problem, ProblemOptions, Task
+from hypembed.support.arrays import Integers
+
+_LEAST_COUNT_SHARE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """A graph, and how tuples are drawn from it and judged.
+
+    If `options` fixes a number of samples, a learner may see only `sample` and the nodes' names.
+
+    Attributes:
+        options: Those of `Problem`. Some of their defaults depend on the learner's space.
+        seed: Fixes the sample, and all that the learner draws.
+        epochs: The budget of a learner that takes steps, or None for its own default.
+        direct: Where missing parents are sought, the direct edges, whose closure `graph` is.
+    """
+
+    graph: Graph
+    options: ProblemOptions = field(default_factory=ProblemOptions)
+    seed: int = 0
+    epochs: int | None = None
+    threads: int | None = 1
+    direct: Graph | None = None
+
+    @cached_property
+    def task(self) -> Task:
+        """The loss and the law, for a learner that has no space."""
+        return Task(self.graph, Objective.of(self.options))
+
+    def problem(self, space: Space) -> Problem:
+        """The problem to train on in this space."""
+        options = self.options.copy()
+        if self.task.loss.trainable_stand_in is not None:
+            options["loss"] = self.task.loss.trainable_stand_in
+        return Problem(self.graph, space, **options)
+
+    @cached_property
+    def sample(self) -> Integers | None:
+        """The fixed sample, which is the same for every learner, or None if there is none."""
+        return self.task.fixed_sample(self.seed)
+
+    @cached_property
+    def edges(self) -> Graph:
+        """The edges that a rule works from."""
+        if self.sample is None:
+            return self.graph if self.direct is None else self.direct.undirected()
+        pairs, pair_of_tuple, counts = np.unique(
+            self.sample[:, 0], axis=0, return_inverse=True, return_counts=True
+        )
+        # Noise adds pairs that are seldom drawn twice, and chains through them would lead anywhere.
+        heads, tails = pairs[counts >= _LEAST_COUNT_SHARE * np.median(counts[pair_of_tuple])].T
+        return Graph.from_rows(self.graph.names, heads, tails, directed=self.graph.directed)
+
+    @cached_property
+    def ties(self) -> np.random.Generator:
+        """The draws by which rules break their ties."""
+        return np.random.default_rng([self.seed, *b"ties"])

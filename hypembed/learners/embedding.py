@@ -1,0 +1,150 @@
+"""The learner that trains an embedding in one space."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from hypembed.geometry import Radius, Space, SpaceLike
+from hypembed.learners.data import TrainingData
+from hypembed.learners.learner import Learner, Tuned
+from hypembed.models.embedding import Embedding
+from hypembed.models.scorer import Scorer
+from hypembed.support.errors import InputError
+from hypembed.training.fitting import fit
+
+# One step of tuning multiplies a setting by this much.
+_SCALE_STEP, _RATE_STEP, _RADIUS_STEP = 2.0, 2.5, 0.7
+
+
+@dataclass(frozen=True)
+class EmbeddingLearner(Learner):
+    """`fit` in one space. Tuning moves whatever the user left open.
+
+    Attributes:
+        notation: The space as the user wrote it.
+        scales: For each factor, the scale that tuning chose, or None to keep it as written.
+        radius, rate: None takes the default.
+    """
+
+    notation: str
+    radius: list[float] | None = None
+    rate: float | None = None
+    scales: tuple[float | None, ...] | None = None
+    init: Any = "auto"
+
+    @classmethod
+    def of(cls, given: SpaceLike, radius: Radius | None = None, rate: float | None = None) -> Self:
+        space = Space(given, radius)
+        space.check_accurate()
+        parts = given.upper().split("X") if isinstance(given, str) else map(str, space.factors)
+        notation, radii = "x".join(part.strip() for part in parts), _radii(space)
+        by_default = radius is None and radii == _radii(Space(notation))
+        return cls(notation, None if by_default else radii, rate)
+
+    @property
+    def label(self) -> str:
+        return self.notation
+
+    @property
+    def title(self) -> str:
+        return self.space.title
+
+    @property
+    def space(self) -> Space:
+        return Space(self._scaled_notation, self.radius)
+
+    @property
+    def _scaled_notation(self) -> str:
+        parts = self.notation.split("x")
+        return "x".join(
+            part if scale is None else f"{part}@{scale:.3g}"
+            for part, scale in zip(parts, self.scales or [None] * len(parts), strict=True)
+        )
+
+    def learn(self, data: TrainingData) -> Embedding:
+        return fit(
+            data.problem(self.space),
+            init=self.init,
+            seed=data.seed,
+            epochs=data.epochs,
+            rate=self.rate,
+            threads=data.threads,
+            progress=False,
+        )
+
+    @property
+    def _scale_knobs(self) -> list[str | None]:
+        """For each curved factor that was written without a curvature, its letter."""
+        written = zip(self.notation.split("x"), self.space.factors, strict=True)
+        return [
+            factor.letter if factor.curvature_sign and part[1:].isdecimal() else None
+            for part, factor in written
+        ]
+
+    @property
+    def knobs(self) -> list[str]:
+        others = [name for name in ("rate", "radius") if getattr(self, name) is None]
+        return sorted(set(filter(None, self._scale_knobs))) + others
+
+    def moved(self, steps: Mapping[str, float], first: Scorer) -> Self | None:
+        assert isinstance(first, Embedding)
+        if steps.get("radius", 0) < 0:
+            return None
+        rate = _rate_of(first)
+        if steps.get("rate"):
+            rate = _rounded(rate * _RATE_STEP ** steps["rate"])
+        moved = replace(self, scales=self._scales_after(steps), rate=rate)
+        try:
+            if steps.get("radius"):
+                # A default radius is too large to bind, so start from what the points took.
+                reach = np.minimum(_radii(first.occupied), _radii(moved.space))
+                shrunk = reach * _RADIUS_STEP ** steps["radius"]
+                moved = replace(moved, radius=list(map(_rounded, shrunk)))
+            moved.space.check_accurate()
+        except InputError:
+            return None
+        return moved
+
+    def _scales_after(self, steps: Mapping[str, float]) -> tuple[float | None, ...]:
+        return tuple(
+            None if knob is None else factor.scale * _SCALE_STEP ** steps.get(knob, 0)
+            for knob, factor in zip(self._scale_knobs, self.space.factors, strict=True)
+        )
+
+    def settled(self, model: Scorer) -> Self:
+        assert model.record.course is not None
+        # The rate was tuned for this start, which a thinner graph might not get by default.
+        init, scales = model.record.course.init, self._scales_after({})
+        return replace(self, scales=scales, rate=_rate_of(model), init=init)
+
+    @property
+    def tuned(self) -> Tuned | None:
+        if self.rate is None:
+            return None
+        return Tuned(self._scaled_notation, _radii(self.space), self.rate)
+
+    def packed(self, model: Scorer) -> dict[str, Any]:
+        assert isinstance(model, Embedding)
+        space = {"space": self._scaled_notation, "radius": _radii(model.space)}
+        return {**space, "points": model.points, "settings": model.settings}
+
+    def unpacked(self, packed: Mapping[str, Any], data: TrainingData) -> Embedding:
+        space = Space(packed["space"], packed["radius"])
+        return Embedding(data.graph.names, packed["points"], space, packed["settings"])
+
+
+def _radii(space: Space) -> list[float]:
+    return [factor.radius for factor in space.factors]
+
+
+def _rate_of(model: Scorer) -> float:
+    rate = model.record.training and model.record.training.rate
+    assert rate is not None
+    return rate
+
+
+def _rounded(value: float) -> float:
+    """To three digits, so that what is printed is what was run."""
+    return float(f"{value:.3g}")

@@ -1,0 +1,35 @@
+"""The learners that `compare` knows. A new one needs a file of its own, and a line here."""
+
+from hypembed.geometry import Radius, SpaceLike
+from hypembed.learners.data import TrainingData
+from hypembed.learners.embedding import EmbeddingLearner
+from hypembed.learners.learner import Learner
+from hypembed.learners.rules.degree import Degree
+from hypembed.learners.rules.rule import Rule, RuleLearner
+from hypembed.learners.rules.transitivity import Transitivity
+from hypembed.learners.spanning_tree import SpanningTreeLearner
+
+RULES: list[type[Rule]] = [
+    Degree,
+    Transitivity,
+]
+"""Every comparison scores each of these that suits its data."""
+
+NAMED_LEARNERS: list[Learner] = [
+    SpanningTreeLearner(),
+]
+"""`--spaces` takes their labels, beside the notation of spaces."""
+
+
+def make_learner(
+    given: SpaceLike, radius: Radius | None = None, rate: float | None = None
+) -> Learner:
+    """The learner with this label, or the one that embeds in this space."""
+    for learner in NAMED_LEARNERS:
+        if isinstance(given, str) and given.strip().lower() == learner.label:
+            return learner
+    return EmbeddingLearner.of(given, radius, rate)
+
+
+def rules_for(data: TrainingData) -> list[RuleLearner]:
+    return [RuleLearner(rule) for rule in RULES if rule.suits(data)]

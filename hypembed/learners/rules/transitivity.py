@@ -1,0 +1,62 @@
+"""The rule that an ancestor's ancestor is an ancestor."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from hypembed.graphs import Graph
+from hypembed.learners.data import TrainingData
+from hypembed.learners.rules.degree import Degree
+from hypembed.learners.rules.rule import Rule
+from hypembed.support.arrays import Floats, Integers
+
+_ENTRIES_A_BLOCK, _MOST_HEADS_A_BLOCK = 2**24, 256
+
+
+class Transitivity(Rule):
+    """First the tails that a chain of two or more edges leads to, and then the others by degree."""
+
+    name, title = "transitivity", "transitivity"
+    meaning = "puts first what a chain of known edges leads to"
+
+    @classmethod
+    def suits(cls, data: TrainingData) -> bool:
+        return data.edges.directed
+
+    def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
+        super().__init__(graph, generator)
+        self._degree, self._adjacency = Degree(graph, generator), graph.adjacency()
+
+    def scores_from(self, rows: Integers) -> Floats:
+        values = self._degree.scores_from(rows)
+        nodes, implied = self._implied(rows)
+        values[:, nodes] -= implied
+        return values
+
+    def scores(self, heads: Integers, tails: Integers) -> Floats:
+        heads, tails = np.broadcast_arrays(heads, tails)
+        values, order = self._degree.scores(heads, tails), np.argsort(heads, axis=None)
+        rows, starts, places = np.unique(heads.flat[order], return_index=True, return_inverse=True)
+        starts = np.append(starts, len(order))
+        size = min(_MOST_HEADS_A_BLOCK, max(1, _ENTRIES_A_BLOCK // len(self)))
+        for first in range(0, len(rows), size):
+            span = slice(starts[first], starts[min(first + size, len(rows))])
+            nodes, implied = self._implied(rows[first : first + size])
+            wanted = tails.flat[order[span]]
+            columns = np.searchsorted(nodes, wanted).clip(max=len(nodes) - 1)
+            found = (nodes[columns] == wanted) & implied[places[span] - first, columns]
+            values.flat[order[span][found]] -= 1
+        return values
+
+    def _implied(self, rows: Integers) -> tuple[Integers, NDArray[np.bool_]]:
+        """The nodes that any of the rows reaches, and which of them each row's chains lead to.
+
+        In a hierarchy those nodes are few, so a search from each row need not pass over them all.
+        """
+        nearest = csgraph.dijkstra(self._adjacency, indices=rows, unweighted=True, min_only=True)
+        nodes = np.flatnonzero(np.isfinite(nearest))
+        edges = self._adjacency[nodes][:, nodes]
+        hops = csgraph.dijkstra(edges, indices=np.searchsorted(nodes, rows), unweighted=True)
+        reached = sparse.csr_array(np.isfinite(hops) & (hops > 0), dtype=np.float64)
+        return nodes, sparse.csr_array(reached @ edges).toarray() > 0
