@@ -114,7 +114,7 @@ def compare(
 
 
 def _print_comparison(result: "Comparison") -> None:
-    from hypembed.study.sentences import METRIC_TITLES
+    from hypembed.study.metrics import METRICS
 
     say(f"Protocol: {result.protocol}. {result.reason}")
     say(f"Signs: {result.signs}")
@@ -124,7 +124,7 @@ def _print_comparison(result: "Comparison") -> None:
     rows += [
         (f"{row.baseline} baseline", *_figures(row, columns), None) for row in result.baselines
     ]
-    title = METRIC_TITLES[result.metric]
+    title = METRICS[result.metric].title
     print_table(("space", title, "deviation", *columns, "behind the top"), rows)
     say("")
     best = next(row for row in result.results if row.space == result.best)

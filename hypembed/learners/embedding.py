@@ -125,6 +125,10 @@ class EmbeddingLearner(Learner):
             return None
         return Tuned(self._scaled_notation, _radii(self.space), self.rate)
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {"given": self.notation, "radius": self.radius, "rate": self.rate}
+
     def packed(self, model: Scorer) -> dict[str, Any]:
         assert isinstance(model, Embedding)
         space = {"space": self._scaled_notation, "radius": _radii(model.space)}

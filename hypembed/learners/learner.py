@@ -86,7 +86,12 @@ class Learner(ABC):
         """The settings of a settled learner, if it has any."""
         return None
 
-    # A sweep's runs return plain values only.
+    # A sweep's runs take and return plain values only.
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Those of `make_learner` that make this learner, before any tuning."""
+        return {"given": self.label}
 
     def packed(self, model: Scorer) -> dict[str, Any]:
         """Plain values and arrays from which `unpacked` makes the model again."""

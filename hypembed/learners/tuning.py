@@ -1,5 +1,6 @@
 """Tuning a learner on validation data, in a fixed number of runs."""
 
+import time
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -17,11 +18,12 @@ _LEAST_STRIDE = 2**-8
 
 
 class Attempt(NamedTuple):
-    """A learner, what it learnt, and that model's score on the validation data."""
+    """A learner, what it learnt, that model's score on the validation data, and the time taken."""
 
     learner: Learner
     model: Scorer
     score: float
+    seconds: float
 
 
 def tune(
@@ -30,8 +32,10 @@ def tune(
     """The best of so many runs. The first has the defaults, and the others move from it."""
 
     def attempt(candidate: Learner) -> Attempt:
+        began = time.perf_counter()
         model = candidate.learn(data)
-        return Attempt(candidate.settled(model), model, validate(model))
+        seconds = time.perf_counter() - began
+        return Attempt(candidate.settled(model), model, validate(model), seconds)
 
     first = best = attempt(learner)
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter, FixedLocator, MaxNLocator, NullLocat
 from hypembed.geometry import Space
 from hypembed.report.scenes import COLOURS, FAINT, INK, MUTED
 from hypembed.study.findings import Comparison, CurvePoint, SpaceScores
-from hypembed.study.tables import merits
+from hypembed.study.metrics import METRICS
 
 # A name, a colour and a marker.
 _GEOMETRIES = {
@@ -47,7 +47,7 @@ def draw_quality(axes: Axes, comparison: Comparison) -> None:
     dimension. Spaces that all have one dimension stand in a row instead, the highest scorer first.
     Everything is labelled, for the caller's legend.
     """
-    rows = sorted(comparison.results, key=lambda row: merits([row.score], comparison.metric))
+    rows = sorted(comparison.results, key=lambda row: METRICS[comparison.metric].merit(row.score))
     if len({row.dimension for row in rows}) > 1:
         _draw_by_dimension(axes, rows)
     else:

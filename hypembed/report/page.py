@@ -18,8 +18,7 @@ from hypembed.report.figures import new_figure
 from hypembed.report.gallery import make_gallery
 from hypembed.report.scenes import INK
 from hypembed.study.findings import Comparison, SpaceScores
-from hypembed.study.sentences import METRIC_TITLES
-from hypembed.study.tables import merits
+from hypembed.study.metrics import METRICS
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, check_writable, replacing
 from hypembed.support.wording import upper
@@ -62,7 +61,9 @@ def write_report(
         kind = type(comparison).__name__
         raise InputError(f"write_report takes what `compare` returns and then a path, not a {kind}")
     check_report_path(path)
-    ranked = sorted(comparison.results, key=lambda row: -merits([row.score], comparison.metric)[0])
+    ranked = sorted(
+        comparison.results, key=lambda row: -METRICS[comparison.metric].merit(row.score)
+    )
     leading = sorted(ranked, key=lambda row: row.space != comparison.best)
     page = _templates().get_template("page.html")
     text = page.render(
@@ -70,7 +71,7 @@ def write_report(
         title=title or "Flat or hyperbolic?",
         fonts=_FONTS,
         command=command,
-        metric=METRIC_TITLES[comparison.metric],
+        metric=METRICS[comparison.metric].title,
         ranked=ranked,
         bounded=_with_excess_bounds(ranked),
         charts=_charts(comparison, leading[:_MOST_CURVES]),

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from hypembed.geometry import Lorentz
 from hypembed.graphs import Graph, GraphLike
 from hypembed.models.embedding import Embedding, nearest_in_row
 from hypembed.models.provenance import aligned, read_like
@@ -107,7 +106,7 @@ def _neighbourhood(model: Model, row: int | None) -> Integers:
 def _worth_naming(model: Model, skeleton: Skeleton, near: Integers, count: int) -> list[int]:
     """The centre and its nearest neighbours, and then the nodes that the graph makes much of."""
     rows = skeleton.rows
-    hyperbolic = all(isinstance(factor, Lorentz) for factor in model.space.factors)
+    hyperbolic = all(factor.curvature_sign < 0 for factor in model.space.factors)
     if hyperbolic and not len(skeleton.edges):
         # With no graph to ask, the general nodes are the ones near the origin.
         rows = np.argsort(model.space.radii(model.points).sum(axis=1))

@@ -12,23 +12,27 @@ from hypembed.geometry import SpaceLike
 from hypembed.graphs import Graph, GraphLike, as_graph
 from hypembed.graphs.signs import graph_signs
 from hypembed.graphs.splits import merged
+from hypembed.learners.learner import Learner
+from hypembed.learners.registry import rules_for
 from hypembed.problem.problem import ProblemOptions
 from hypembed.study import sentences
-from hypembed.study.contest import CURVE_SHARES, make_task, model_of, run_task
-from hypembed.study.entries import Entry, make_entries
+from hypembed.study.contest import Outcome, run_learners
+from hypembed.study.entries import make_entries
 from hypembed.study.findings import Comparison
-from hypembed.study.protocols import (
-    TRIALS,
+from hypembed.study.protocols.choice import (
+    ProtocolName,
+    checked_options,
     choose_protocol,
-    describe_trial,
-    gather_edges,
-    problem_options,
 )
-from hypembed.study.tables import Outcomes, baseline_rows, merits, space_rows
-from hypembed.study.trial import Edges, Plan, Trial
-from hypembed.study.verdict import above_baselines, complexity, seeds_needed, tied_with_top
-from hypembed.support.errors import check_count, check_positive
+from hypembed.study.protocols.own_split import gather_edges
+from hypembed.study.protocols.round import Edges, Plan, Round
+from hypembed.study.significance import above_baselines, seeds_needed, tied_with_top
+from hypembed.study.tables import baseline_rows, space_rows
+from hypembed.study.verdict import complexity
+from hypembed.support.errors import InputError, check_count, check_fraction, check_positive
 from hypembed.support.files import PathLike, writable_folder
+from hypembed.support.options import spelt_out, without_none
+from hypembed.support.version import library_versions
 from hypembed.sweeps.sweep import Sweep
 from hypembed.training.schedule import default_epochs
 
@@ -48,12 +52,13 @@ _QUICK = _Effort(seeds=5, runs=8, positives=600_000, epochs=(20, 1000), queries=
 _THOROUGH = _Effort(seeds=10, runs=16, positives=2_000_000, epochs=(60, 3000), queries=100_000)
 
 
+@spelt_out
 def compare(
     graph: GraphLike,
     spaces: str | Sequence[SpaceLike] | None = None,
     *,
     dimension: int | None = None,
-    protocol: str | None = None,
+    protocol: ProtocolName | None = None,
     thorough: bool = False,
     held_out: float = 0.1,
     validation: GraphLike | None = None,
@@ -100,111 +105,89 @@ def compare(
             each ordered edge, and the other protocols to 10 negatives.
     """
     effort, radius = _THOROUGH if thorough else _QUICK, options.pop("radius", None)
-    entries = make_entries(spaces, dimension, radius)
-    if seeds is None:
-        seeds = seeds_needed(len(entries), effort.seeds)
-    count = check_count("seeds", seeds, most=_MOST_SEEDS)
-    seed_list = [check_count("seed", seed, least=0) + step for step in range(count)]
+    rate = None if rate is None else check_positive("rate", rate)
+    learners = make_entries(spaces, dimension, radius, rate)
+    count = seeds_needed(len(learners), effort.seeds) if seeds is None else seeds
+    seed = check_count("seed", seed, least=0)
+    seed_list = list(range(seed, seed + check_count("seeds", count, most=_MOST_SEEDS)))
     edges = gather_edges(as_graph(graph), validation, test)
-    protocol, cause = choose_protocol(
-        edges, protocol, held_out, sampled=options.get("samples") is not None
-    )
-    posed = problem_options(edges["graph"], protocol, options)
+    held_out = check_fraction("held_out", held_out)
+    kind, reason = choose_protocol(edges, protocol, held_out, options)
+    options = checked_options(edges["graph"], kind, options)
     if epochs is None:
         epochs = default_epochs(edges["graph"], effort.positives, effort.epochs)
-    plan = Plan(
-        protocol,
-        float(held_out),
-        check_count("epochs", epochs, least=0, most=_MOST_EPOCHS),
-        None if rate is None else check_positive("rate", rate),
-        effort.runs,
-        effort.queries,
-        posed,
-    )
+    epochs = check_count("epochs", epochs, least=0, most=_MOST_EPOCHS)
+    plan = Plan(kind.name, held_out, epochs, effort.runs, effort.queries, options)
+    first = kind(edges, plan, seed)
+    _check_learners(learners, first)
     if splits is not None:
-        _write_splits(edges, plan, seed_list, Path(splits))
+        for one in seed_list:
+            kind(edges, plan, one).write(writable_folder(Path(splits) / f"{kind.name}-{one}"))
     with Sweep(
         edges, executor=executor, cluster=cluster, threads=threads, store=store, progress=progress
     ) as sweep:
-        outcomes = _run(sweep, plan, entries, seed_list)
-    settings = _settings(plan, entries, seed_list, bool(thorough))
-    if radius is not None:
-        settings["radius"] = np.asarray(radius).tolist()
-    trial = TRIALS[protocol](edges, plan, seed_list[0])
-    return _findings(edges, trial, cause, entries, outcomes, settings)
-
-
-def _write_splits(edges: Edges, plan: Plan, seeds: list[int], folder: Path) -> None:
-    for seed in seeds:
-        own = writable_folder(folder / f"{plan.protocol}-{seed}")
-        TRIALS[plan.protocol](edges, plan, seed).write(own)
-
-
-def _run(sweep: Sweep, plan: Plan, entries: list[Entry], seeds: list[int]) -> list[Outcomes]:
-    """Each space's outcomes, and then the baselines'."""
-    guarantees = len(entries) * len(CURVE_SHARES)
-    tasks = [
-        make_task(plan, seed, entry, guarantees if entry and seed == seeds[0] else 0)
-        for entry in (*entries, None)
-        for seed in seeds
-    ]
-    outcomes = sweep.map(run_task, tasks, title="comparing")
-    return [outcomes[start : start + len(seeds)] for start in range(0, len(tasks), len(seeds))]
-
-
-def _settings(plan: Plan, entries: list[Entry], seeds: list[int], thorough: bool) -> dict[str, Any]:
+        outcomes, rule_scores = run_learners(sweep, plan, learners, seed_list)
     settings = {
-        "spaces": [entry.label for entry in entries],
-        "protocol": plan.protocol,
-        "thorough": thorough,
-        "held_out": plan.held_out if plan.protocol == "links" else None,
-        "seeds": len(seeds),
-        "seed": seeds[0],
-        "epochs": plan.epochs,
-        "rate": plan.rate,
-        **plan.options,
+        "spaces": [learner.label for learner in learners],
+        "protocol": kind.name,
+        "thorough": bool(thorough),
+        "held_out": held_out if kind.holds_out else None,
+        "seeds": len(seed_list),
+        "seed": seed,
+        "epochs": epochs,
+        "rate": rate,
+        **options,
+        "radius": np.asarray(radius).tolist(),
     }
-    return {key: value for key, value in settings.items() if value is not None}
+    return _findings(edges, first, reason, learners, outcomes, rule_scores, without_none(settings))
+
+
+def _check_learners(learners: list[Learner], first: Round) -> None:
+    data = first.data()
+    for learner in learners:
+        if (refusal := learner.refusal(data)) is not None:
+            raise InputError(f"{learner.label} cannot enter this comparison: {refusal}")
 
 
 def _findings(
     edges: Edges,
-    trial: Trial,
-    cause: str,
-    entries: list[Entry],
-    outcomes: list[Outcomes],
+    first: Round,
+    reason: str,
+    learners: list[Learner],
+    outcomes: list[list[Outcome]],
+    rule_scores: list[dict[str, dict[str, float]]],
     settings: dict[str, Any],
 ) -> Comparison:
-    metric, spaces = trial.metric, {entry.label: entry.space for entry in entries}
-    results, baselines = (
-        space_rows(entries, outcomes[:-1], metric),
-        baseline_rows(outcomes[-1], metric),
-    )
-    scores = {row.space: merits(row.scores, metric) for row in results}
+    metric, data = first.metric, first.data()
+    results = space_rows(learners, outcomes, metric)
+    baselines = baseline_rows(rules_for(data), rule_scores, metric)
+    scores = {row.space: metric.merits(row.scores) for row in results}
     tied = tied_with_top(scores)
-    above = above_baselines(scores, (merits(row.scores, metric) for row in baselines))
-    best = results[list(spaces).index(min(tied, key=lambda label: complexity(spaces[label])))]
-    models = {
-        label: model_of(runs[0], edges) for label, runs in zip(spaces, outcomes, strict=False)
-    }
+    above = above_baselines(scores, (metric.merits(row.scores) for row in baselines))
+    winner = min((learner for learner in learners if learner.label in tied), key=complexity)
+    best = results[learners.index(winner)]
     parts = [part for part in edges.values() if isinstance(part, Graph)]
     whole = parts[0] if len(parts) == 1 else merged(*parts)
+    needed = sentences.data_needed(best, metric, first.unit), first.provable_size(winner)
     return Comparison(
         verdict=sentences.verdict(best, tied, above, results, baselines, metric),
         best=best.space,
         tied=tied,
         above_baselines=above,
-        protocol=trial.plan.protocol,
-        reason=f"It is used because {cause}. {describe_trial(trial)}",
-        metric=metric,
-        unit=trial.unit,
+        protocol=first.name,
+        reason=f"It is used because {reason}. {first.describe()}",
+        metric=metric.key,
+        unit=first.unit,
         results=results,
         baselines=baselines,
-        data_needed=sentences.data_needed(best, spaces[best.space], trial),
-        guarantee=sentences.guarantee(best, trial),
-        signs=graph_signs(whole, trial.seed),
+        data_needed=" ".join(filter(None, needed)),
+        guarantee=first.guarantee(best.space, best.certificate),
+        signs=graph_signs(whole, first.seed),
         settings=settings,
-        versions=models[best.space].settings["versions"],
+        versions=library_versions("numba"),
         graph=whole,
-        models=models,
+        models={
+            learner.label: learner.unpacked(runs[0]["model"], data)
+            for learner, runs in zip(learners, outcomes, strict=True)
+        },
     )

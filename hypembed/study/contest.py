@@ -1,60 +1,95 @@
 """The independent runs of a comparison. They take and return plain values, as a sweep needs."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
-from functools import partial
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
-from hypembed.geometry import Space
-from hypembed.models.embedding import Embedding
-from hypembed.study.entries import Entry
-from hypembed.study.protocols import TRIALS
-from hypembed.study.trial import Edges, Plan, Trial
-from hypembed.study.tuning import Tuner
+from hypembed.learners.learner import Learner
+from hypembed.learners.registry import make_learner, rules_for
+from hypembed.learners.tuning import tune
+from hypembed.models.scorer import Scorer
+from hypembed.study.protocols.choice import PROTOCOLS
+from hypembed.study.protocols.round import Edges, Plan, Round
 from hypembed.support.errors import muted
+from hypembed.sweeps.sweep import Sweep
 
 CURVE_SHARES = (0.125, 0.25, 0.5, 0.75, 1.0)
 
 
-def make_task(plan: Plan, seed: int, entry: Entry | None, guarantees: int = 0) -> dict[str, Any]:
-    """A run for one seed of one space or, with no entry, of the baselines.
+class PointOutcome(TypedDict):
+    """One point of a learning curve. Only the first seed's have the last two."""
 
-    With a number of `guarantees` that are to hold at once, it returns its own, and its model.
-    """
-    fields = None if entry is None else asdict(entry)
-    return {"plan": asdict(plan), "seed": seed, "entry": fields, "guarantees": guarantees}
+    size: int
+    scores: dict[str, float]
+    certificate: NotRequired[dict[str, Any] | None]
+    excess: NotRequired[tuple[float | None, bool]]
 
 
-def run_task(edges: Edges, task: dict[str, Any]) -> dict[str, Any]:
+class Outcome(TypedDict):
+    """What one learner did with one seed. Only the first seed's has the model."""
+
+    tuned: dict[str, Any] | None
+    curve: list[PointOutcome]
+    seconds: float
+    model: NotRequired[dict[str, Any]]
+
+
+def run_learners(
+    sweep: Sweep, plan: Plan, learners: list[Learner], seeds: list[int]
+) -> tuple[list[list[Outcome]], list[dict[str, dict[str, float]]]]:
+    """Each learner's outcome for each seed, and for each seed the scores of the rules."""
+    guarantees = len(learners) * len(CURVE_SHARES)
+    tasks = [
+        {
+            "plan": asdict(plan),
+            "seed": seed,
+            "learner": learner and learner.arguments,
+            "guarantees": guarantees if learner and seed == seeds[0] else 0,
+        }
+        for learner in (*learners, None)
+        for seed in seeds
+    ]
+    done = sweep.map(run_task, tasks, title="comparing")
+    *outcomes, rules = (done[at : at + len(seeds)] for at in range(0, len(tasks), len(seeds)))
+    return outcomes, rules
+
+
+def run_task(edges: Edges, task: dict[str, Any]) -> Outcome | dict[str, dict[str, float]]:
     plan = Plan(**task["plan"])
-    trial = TRIALS[plan.protocol](edges, plan, task["seed"])
-    if task["entry"] is None:
-        return {name: trial.test(baseline) for name, baseline in trial.baselines().items()}
+    round_ = PROTOCOLS[plan.protocol](edges, plan, task["seed"])
+    if task["learner"] is None:
+        return _run_rules(round_)
     # Tuning tries settings that fail, and a thin share of the data may too. The scores show it.
     with muted():
-        return _run_space(trial, Entry(**task["entry"]), task["guarantees"])
+        return _run_learner(round_, make_learner(**task["learner"]), task["guarantees"])
 
 
-def _run_space(trial: Trial, entry: Entry, guarantees: int) -> dict[str, Any]:
-    tuner = Tuner(entry, trial.plan.rate, trial.train, trial.validate)
-    tuner.tune(trial.plan.runs)
-    model, curve = tuner.model, []
-    # The rate was tuned for this start, which a thinner graph might not get by default.
-    retrain = partial(trial.train, model.space, tuner.tuned.rate, init=model.settings["init"])
+def _run_rules(round_: Round) -> dict[str, dict[str, float]]:
+    data = round_.data()
+    return {
+        rule.label: round_.test(round_.prepared(rule, rule.learn(data))) for rule in rules_for(data)
+    }
+
+
+def _run_learner(round_: Round, learner: Learner, guarantees: int) -> Outcome:
+    """With a number of `guarantees` that are to hold together, it gives its own, and its model."""
+
+    def validate(model: Scorer) -> float:
+        return round_.validate(round_.prepared(learner, model))
+
+    best, curve = tune(learner, round_.data(), validate, round_.plan.runs), []
     for share in CURVE_SHARES:
-        trained = model if share == 1 else retrain(share)
-        point: dict[str, Any] = {"size": trial.size(share), "scores": trial.test(trained)}
+        trained = best.model if share == 1 else best.learner.learn(round_.data(share))
+        model = round_.prepared(learner, trained)
+        point = PointOutcome(size=round_.size(share), scores=round_.test(model))
         if guarantees:
-            certified = trial.certify(trained, share, guarantees)
-            point["certificate"] = certified and certified.as_dict()
-            point["excess"] = trial.excess_bound(entry.space, share)
+            certified = round_.certify(model, share, guarantees)
+            point["certificate"] = None if certified is None else certified.as_dict()
+            point["excess"] = round_.excess_bound(learner, share)
         curve.append(point)
-    outcome = {"tuned": tuner.tuned.as_dict(), "curve": curve, "seconds": model.settings["seconds"]}
+    tuned = best.learner.tuned
+    outcome = Outcome(
+        tuned=None if tuned is None else tuned.as_dict(), curve=curve, seconds=best.seconds
+    )
     if guarantees:
-        outcome["model"] = {"points": model.points, "settings": model.settings}
+        outcome["model"] = best.learner.packed(best.model)
     return outcome
-
-
-def model_of(outcome: Mapping[str, Any], edges: Edges) -> Embedding:
-    space, model = Space(outcome["tuned"]["space"], outcome["tuned"]["radius"]), outcome["model"]
-    return Embedding(edges["graph"].names, model["points"], space, model["settings"])

@@ -1,10 +1,11 @@
-"""The spaces that enter a comparison, and what about each is left to tune."""
+"""The learners that enter a comparison."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from hypembed.geometry import Factor, Radius, Space, SpaceLike
 from hypembed.geometry.factor import MOST_DIMENSIONS
+from hypembed.learners.learner import Learner
+from hypembed.learners.registry import make_learner
 from hypembed.support.errors import InputError, check_count
 
 DEFAULT_SPACES = ("E2", "H2", "E5", "H5")
@@ -13,69 +14,31 @@ MOST_SPACES = 200
 _MOST_PLANES = 10
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A space as the caller wrote it, and its radius if that was given too.
-
-    A factor that is written with a curvature or a scale keeps it.
-    """
-
-    label: str
-    radius: list[float] | None
-
-    @property
-    def space(self) -> Space:
-        return Space(self.label, self.radius)
-
-    @property
-    def free_letters(self) -> list[str]:
-        """The curved geometries whose scale may be tuned."""
-        return sorted({part[0] for part in self.label.split("x") if _is_free(part)})
-
-    def rescaled(self, ratios: dict[str, float]) -> str:
-        """The space's notation, with each free factor's scale multiplied by its letter's ratio."""
-        return "x".join(
-            f"{part}@{factor.scale * ratios[factor.letter]:.3g}" if _is_free(part) else part
-            for part, factor in zip(self.label.split("x"), self.space.factors, strict=True)
-        )
-
-
-def _is_free(part: str) -> bool:
-    return part[0] in "HS" and part[1:].isdecimal()
-
-
 def make_entries(
-    spaces: str | Sequence[SpaceLike] | None, dimension: int | None, radius: Radius | None
-) -> list[Entry]:
-    """The listed spaces and then the signatures of that dimension, all checked."""
+    spaces: str | Sequence[SpaceLike] | None,
+    dimension: int | None,
+    radius: Radius | None,
+    rate: float | None,
+) -> list[Learner]:
+    """The listed learners and then the signatures of that dimension, all checked."""
     if spaces is None:
         spaces = DEFAULT_SPACES if dimension is None else ()
     listed = spaces.split(",") if isinstance(spaces, str) else spaces
-    entries: dict[str, Entry] = {}
+    entries: dict[str, Learner] = {}
     for given in [listed] if isinstance(listed, Space | Factor) else listed:
-        entry = _entry(given, radius)
-        if entries.setdefault(entry.label, entry) is not entry:
+        entry = make_learner(given, radius, rate)
+        if entry.label in entries:
             raise InputError(
                 f"the space {entry.label} is listed twice: list each once, and compare radii in "
                 "two calls"
             )
+        entries[entry.label] = entry
     for label in [] if dimension is None else signatures(dimension):
-        entries.setdefault(label, _entry(label, radius))
+        entries.setdefault(label, make_learner(label, radius, rate))
     if not entries:
         raise InputError("there is no space to compare: list some, such as E2,H2")
     check_count("the number of spaces", len(entries), most=MOST_SPACES)
     return list(entries.values())
-
-
-def _entry(given: SpaceLike, radius: Radius | None) -> Entry:
-    space = Space(given, radius)
-    space.check_accurate()
-    parts = given.upper().split("X") if isinstance(given, str) else map(str, space.factors)
-    label = "x".join(part.strip() for part in parts)
-    radii = [factor.radius for factor in space.factors]
-    if radius is None and radii == [factor.radius for factor in Space(label).factors]:
-        return Entry(label, None)
-    return Entry(label, radii)
 
 
 def signatures(dimension: int) -> list[str]:

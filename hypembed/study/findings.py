@@ -1,13 +1,14 @@
 """What a comparison finds."""
 
-from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any, Self, cast
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from hypembed.bounds.certificates import RiskCertificate
 from hypembed.graphs import Graph
 from hypembed.graphs.signs import Signs
-from hypembed.models.embedding import Embedding
-from hypembed.support.results import Result
+from hypembed.learners.learner import Tuned
+from hypembed.models.scorer import Scorer
+from hypembed.support.results import NOT_PRINTED, Result
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,10 @@ class Scores(Result):
 
 @dataclass(frozen=True)
 class BaselineScores(Scores):
-    """The scores of a rule that needs no geometry: "degree" or "transitivity"."""
+    """The scores of a rule that needs no training. `title` is its name in a sentence."""
 
     baseline: str
+    title: str
 
 
 @dataclass(frozen=True)
@@ -82,24 +84,13 @@ class CurvePoint(Result):
 
 
 @dataclass(frozen=True)
-class Tuned(Result):
-    """What tuning chose for one seed, as `fit` takes it."""
-
-    space: str
-    radius: list[float]
-    rate: float
-
-    def __str__(self) -> str:
-        radii = ",".join(f"{radius:g}" for radius in self.radius)
-        return f"space {self.space}, radius {radii}, rate {self.rate:g}"
-
-
-@dataclass(frozen=True)
 class SpaceScores(Scores):
     """One space's scores.
 
     Attributes:
         space: Its name as it was given.
+        title: What kind of model it is, such as "hyperbolic".
+        dimension: How many numbers it learns for each node.
         behind: An interval for how far the truly best space leads it, or None for one seed.
         seconds: The mean time of one training run.
         tuned: The settings for each seed.
@@ -108,6 +99,7 @@ class SpaceScores(Scores):
     """
 
     space: str
+    title: str
     dimension: int
     behind: tuple[float, float] | None
     seconds: float
@@ -152,9 +144,5 @@ class Comparison(Result):
     signs: Signs
     settings: dict[str, Any]
     versions: dict[str, str]
-    graph: Graph = field(repr=False, compare=False)
-    models: dict[str, Embedding] = field(repr=False, compare=False)
-
-    def as_dict(self) -> dict[str, Any]:
-        plain = asdict(replace(self, graph=cast(Graph, None), models={}))
-        return {one.name: plain[one.name] for one in fields(self) if one.compare}
+    graph: Graph = field(repr=False, compare=False, metadata=NOT_PRINTED)
+    models: dict[str, Scorer] = field(repr=False, compare=False, metadata=NOT_PRINTED)

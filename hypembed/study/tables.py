@@ -1,45 +1,39 @@
 """Turning the outcomes of a comparison's runs into its rows of scores."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from hypembed.study.edge_trials import RANKING_KEYS
-from hypembed.study.entries import Entry
-from hypembed.study.findings import BaselineScores, Certified, CurvePoint, SpaceScores, Tuned
-from hypembed.study.verdict import behind_top
-
-Outcomes: TypeAlias = Sequence[Mapping[str, Any]]
-"""One for each seed."""
-
-
-def merits(scores: Sequence[float], metric: str) -> list[float]:
-    """The scores with the sign that makes higher better."""
-    return [-score if metric == "risk" else score for score in scores]
+from hypembed.learners.learner import Learner, Tuned
+from hypembed.study.contest import Outcome
+from hypembed.study.findings import BaselineScores, Certified, CurvePoint, SpaceScores
+from hypembed.study.metrics import METRICS, RANKING_KEYS, Metric
+from hypembed.study.significance import behind_top
 
 
 def space_rows(
-    entries: Sequence[Entry], outcomes: Sequence[Outcomes], metric: str
+    learners: Sequence[Learner], outcomes: Sequence[Sequence[Outcome]], metric: Metric
 ) -> list[SpaceScores]:
     averages = [_averaged(_scores_at(runs, -1), metric) for runs in outcomes]
     behind = behind_top(
         {
-            entry.label: merits(scores["scores"], metric)
-            for entry, scores in zip(entries, averages, strict=True)
+            learner.label: metric.merits(scores["scores"])
+            for learner, scores in zip(learners, averages, strict=True)
         }
     )
     rows = []
-    for entry, runs, scores in zip(entries, outcomes, averages, strict=True):
+    for learner, runs, scores in zip(learners, outcomes, averages, strict=True):
         curve = [_curve_point(runs, place, metric) for place in range(len(runs[0]["curve"]))]
         rows.append(
             SpaceScores(
                 **scores,
-                space=entry.label,
-                dimension=entry.space.dimension,
-                behind=behind[entry.label] if len(runs) > 1 else None,
+                space=learner.label,
+                title=learner.title,
+                dimension=learner.dimension,
+                behind=behind[learner.label] if len(runs) > 1 else None,
                 seconds=float(np.mean([run["seconds"] for run in runs])),
-                tuned=[Tuned(**run["tuned"]) for run in runs],
+                tuned=[Tuned(**run["tuned"]) for run in runs if run["tuned"]],
                 curve=curve,
                 certificate=curve[-1].certificate,
             )
@@ -47,31 +41,37 @@ def space_rows(
     return rows
 
 
-def baseline_rows(runs: Outcomes, metric: str) -> list[BaselineScores]:
+def baseline_rows(
+    rules: Sequence[Learner], runs: Sequence[Mapping[str, Mapping[str, float]]], metric: Metric
+) -> list[BaselineScores]:
     return [
-        BaselineScores(**_averaged([run[name] for run in runs], metric), baseline=name)
-        for name in runs[0]
+        BaselineScores(
+            **_averaged([run[rule.label] for run in runs], metric),
+            baseline=rule.label,
+            title=rule.title,
+        )
+        for rule in rules
     ]
 
 
-def _scores_at(runs: Outcomes, place: int) -> Outcomes:
+def _scores_at(runs: Sequence[Outcome], place: int) -> list[dict[str, float]]:
     return [run["curve"][place]["scores"] for run in runs]
 
 
-def _averaged(tests: Outcomes, metric: str) -> dict[str, Any]:
+def _averaged(tests: Sequence[Mapping[str, float]], metric: Metric) -> dict[str, Any]:
     means = {key: float(np.mean([test[key] for test in tests])) for key in tests[0]}
-    scores = [float(test[metric]) for test in tests]
+    scores = [float(test[metric.key]) for test in tests]
     return {
-        "score": means[metric],
+        "score": means[metric.key],
         "deviation": float(np.std(scores, ddof=1)) if len(scores) > 1 else None,
         "scores": scores,
-        **{key: means.get(key) for key in (*RANKING_KEYS, "risk")},
+        **{key: means.get(key) for key in (*RANKING_KEYS, *METRICS)},
     }
 
 
-def _curve_point(runs: Outcomes, place: int, metric: str) -> CurvePoint:
+def _curve_point(runs: Sequence[Outcome], place: int, metric: Metric) -> CurvePoint:
     first, scores = runs[0]["curve"][place], _averaged(_scores_at(runs, place), metric)
-    certificate = first["certificate"] and Certified(**first["certificate"])
+    certificate = Certified(**first["certificate"]) if first["certificate"] else None
     return CurvePoint(
         first["size"], scores["score"], scores["deviation"], certificate, *first["excess"]
     )

@@ -1,83 +1,11 @@
-"""Which spaces the scores cannot tell apart, which is simplest, and which beat the baselines.
+"""Which model to use."""
 
-Scores here are one for each seed, in one order, and higher is better.
-"""
-
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
-from typing import TypeAlias
-
-import numpy as np
-from scipy.special import stdtrit
-
-from hypembed.geometry import Space
 from hypembed.geometry.notation import GEOMETRIES
-
-BySeed: TypeAlias = Sequence[float]
-
-_ERROR_RATE = 0.05
-_FEW_SPACES = 4
+from hypembed.learners.learner import Learner
 
 
-def behind_top(scores: Mapping[str, BySeed]) -> dict[str, tuple[float, float]]:
-    """For each space from the top scorer down, an interval for how far the true top is ahead of it.
-
-    The paired t intervals hold for every pair of spaces at once (Bonferroni), and so for the
-    largest lead over each. A steady runner-up can thus show what an unsteady top scorer cannot.
-    """
-    tail, behind = _pair_tail(len(scores)), {}
-    for label in sorted(scores, key=lambda label: -np.mean(scores[label])):
-        least, most = zip(
-            *(_lead(rival, scores[label], tail) for rival in scores.values()), strict=True
-        )
-        behind[label] = max(least), max(most)
-    return behind
-
-
-def tied_with_top(scores: Mapping[str, BySeed]) -> list[str]:
-    """The top scorer, then each space that is not shown to be worse than another."""
-    return [label for label, (least, _) in behind_top(scores).items() if least <= 0]
-
-
-def seeds_needed(spaces: int, seeds: int) -> int:
-    """The seeds that keep the intervals of this many spaces as narrow as `seeds` keep a few's."""
-    widest = _margin(seeds, _pair_tail(_FEW_SPACES))
-    return next(more for more in count(seeds) if _margin(more, _pair_tail(spaces)) <= widest)
-
-
-def above_baselines(scores: Mapping[str, BySeed], baselines: Iterable[BySeed]) -> list[str]:
-    """The spaces that one-sided paired tests, corrected over the spaces, put above each baseline.
-
-    A space must pass every baseline's test, so their number needs no correction. One seed shows
-    nothing.
-    """
-    tail, rivals = _ERROR_RATE / len(scores), list(baselines)
-    return [
-        label
-        for label, own in scores.items()
-        if len(own) > 1 and all(_lead(own, rival, tail)[0] > 0 for rival in rivals)
-    ]
-
-
-def _pair_tail(spaces: int) -> float:
-    return _ERROR_RATE / (2 * max(1, math.comb(spaces, 2)))
-
-
-def _margin(seeds: int, tail: float) -> float:
-    """Half a t interval's width, in standard deviations of one seed's value."""
-    return float(stdtrit(seeds - 1, 1 - tail)) / math.sqrt(seeds)
-
-
-def _lead(first: BySeed, second: BySeed, tail: float) -> tuple[float, float]:
-    """Each end is wrong with chance `tail`. One seed gives only its own lead, as both ends."""
-    leads = np.subtract(first, second)
-    margin = _margin(len(leads), tail) * leads.std(ddof=1) if len(leads) > 1 else 0.0
-    return float(leads.mean() - margin), float(leads.mean() + margin)
-
-
-def complexity(space: Space) -> tuple[int, int, list[int]]:
-    """A sort key: the lowest dimension, then the fewest factors, then E, I, S, H."""
-    letters = list(GEOMETRIES)
-    kinds = sorted(letters.index(factor.letter) for factor in space.factors)
-    return space.dimension, len(space.factors), kinds
+def complexity(learner: Learner) -> tuple[int, bool, int, list[int]]:
+    """A sort key: the fewest numbers a node, then the fewest factors, then E, I, S, H."""
+    factors = () if learner.space is None else learner.space.factors
+    kinds = sorted(list(GEOMETRIES).index(factor.letter) for factor in factors)
+    return learner.dimension, learner.space is None, len(factors), kinds

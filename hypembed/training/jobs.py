@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
-from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
@@ -21,7 +20,7 @@ from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
 from hypembed.support.machine import check_memory, stop_if_cancelled
 from hypembed.support.progress import progress_bar
-from hypembed.support.version import __version__
+from hypembed.support.version import library_versions
 from hypembed.training.checkpoints import Checkpoint
 from hypembed.training.diagnosis import warn_of_failure
 from hypembed.training.engine import Engine
@@ -118,7 +117,9 @@ def _model(job: Job, run: TrainingRun, start: str, sample: Integers | None) -> E
     given = problem.graph if job.validation is None else job.validation.given
     course = Course(start, run.positives, run.seconds)
     record = Record(problem.objective.without_code(), given.record, job.training, course)
-    record = replace(record, seed=job.seed, versions=_versions(job.training))
+    record = replace(
+        record, seed=job.seed, versions=library_versions(*_ENGINE_LIBRARIES[job.training.engine])
+    )
     if job.validation is None or run.stopper is None:
         space, chart = run.space, run.chart()
     else:
@@ -198,8 +199,3 @@ def engine_class(training: Training) -> Callable[..., Engine]:
     from hypembed.training.compiled_engine import CompiledEngine
 
     return CompiledEngine
-
-
-def _versions(training: Training) -> dict[str, str]:
-    libraries = ("numpy", "scipy", *_ENGINE_LIBRARIES[training.engine])
-    return {"hypembed": __version__} | {library: version(library) for library in libraries}

@@ -139,7 +139,7 @@ def test_the_plot_names_the_radius_of_each_factor():
 
 def test_an_exact_risk_is_refused_before_any_tuple_is_drawn(run, tmp_path, monkeypatch):
     model = saved(Problem("karate", "H2"), tmp_path / "model.npz")
-    monkeypatch.delattr(Problem, "draw")
+    monkeypatch.setattr(Problem, "draw", None)
     assert "no exact value" in run("certify", model, "karate", "--exact").err
 
 

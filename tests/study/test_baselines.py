@@ -6,14 +6,16 @@ import pytest
 
 import hypembed as he
 from hypembed.graphs.signs import graph_signs
-from hypembed.study.baselines import Calibrated, Degree, Transitivity
+from hypembed.learners.rules.degree import Degree
+from hypembed.learners.rules.transitivity import Transitivity
+from hypembed.study.protocols.calibration import Calibrated
 
 NETWORK = nx.gnm_random_graph(30, 45, seed=0, directed=True)
 GRAPH, ROWS = he.read_graph(NETWORK), np.arange(30)
 
 
 def test_degree_puts_a_tail_with_more_edges_first_and_leaves_no_tie():
-    values = Degree(GRAPH, np.random.default_rng(0)).dissimilarities_from(ROWS)
+    values = Degree(GRAPH, np.random.default_rng(0)).scores_from(ROWS)
     for line in values:
         degrees = [NETWORK.in_degree[node] for node in np.argsort(line)]
         assert degrees == sorted(degrees, reverse=True)
@@ -22,19 +24,19 @@ def test_degree_puts_a_tail_with_more_edges_first_and_leaves_no_tie():
 
 def test_transitivity_puts_first_what_a_walk_of_two_or_more_edges_reaches():
     rule = Transitivity(GRAPH, np.random.default_rng(0))
-    values = rule.dissimilarities_from(ROWS)
+    values = rule.scores_from(ROWS)
     for head in ROWS:
         implied = {tail for step in nx.descendants(NETWORK, head) for tail in NETWORK[step]}
         assert set(np.flatnonzero(values[head] <= 0)) == implied
     heads, tails = np.random.default_rng(0).integers(30, size=(2, 7, 3))
-    assert np.array_equal(rule.dissimilarities(heads, tails), values[heads, tails])
+    assert np.array_equal(rule.scores(heads, tails), values[heads, tails])
 
 
 def test_a_calibrated_degree_baseline_is_nearly_perfect_on_a_star():
     problem = he.Problem(nx.star_graph(12), "E1", loss="ramp", noise=0.001, negatives=1)
     generator = np.random.default_rng(0)
     rule = Degree(problem.graph, generator)
-    fitted = Calibrated(rule, problem.graph, problem.draw(2000, generator), problem.loss)
+    fitted = Calibrated(rule, problem.draw(2000, generator), problem.loss)
     assert he.bayes_risk(problem) <= he.expected_risk(fitted, problem) < 0.2
 
 
@@ -55,6 +57,6 @@ def test_a_calibrated_baseline_cannot_part_a_node_from_itself():
     problem = he.Problem(nx.complete_graph(8), "E1", loss="ramp", law="skipgram")
     generator = np.random.default_rng(0)
     rule = Degree(problem.graph, generator)
-    fitted = Calibrated(rule, problem.graph, problem.draw(200, generator), problem.loss)
+    fitted = Calibrated(rule, problem.draw(200, generator), problem.loss)
     assert he.expected_risk(fitted, problem) == pytest.approx(1 + 50 / 8)
-    assert not fitted.dissimilarities(ROWS[:8], ROWS[:8]).any()
+    assert not fitted.scores(ROWS[:8], ROWS[:8]).any()

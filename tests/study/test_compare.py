@@ -252,7 +252,7 @@ def test_every_point_of_a_learning_curve_gets_as_many_steps_from_the_same_start(
         runs.append(he.fit(*arguments, **options))
         return runs[-1]
 
-    monkeypatch.setattr("hypembed.study.trial.fit", recording_fit)
+    monkeypatch.setattr("hypembed.learners.embedding.fit", recording_fit)
     he.compare("mammals", "H2", **BRIEF | {"seeds": 1, "epochs": 6})
     assert {model.settings["init"] for model in runs} == {"tree"}
     positives = [model.settings["positives"] for model in runs]

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 import hypembed as he
-from hypembed.study.entries import make_entries, signatures
-from hypembed.study.tuning import Tuner, compass_search
+from hypembed.learners.data import TrainingData
+from hypembed.learners.registry import make_learner
+from hypembed.learners.tuning import compass_search, tune
+from hypembed.study.entries import signatures
 
 
 def test_the_search_climbs_to_a_peak_without_scoring_a_position_twice():
@@ -28,19 +30,16 @@ def test_the_search_ends_when_every_move_is_out_of_range():
 def test_every_space_gets_as_many_runs_and_keeps_the_best_on_validation(space):
     graph, runs = he.read_graph("karate"), []
 
-    def train(space, rate):
-        return he.fit(graph, space, rate=rate, epochs=2, threads=1)
-
     def validate(model):
         runs.append((he.evaluate(model, graph).map, model))
         return runs[-1][0]
 
-    tuner = Tuner(make_entries(space, None, None)[0], None, train, validate)
-    tuner.tune(8)
+    best = tune(make_learner(space), TrainingData(graph, epochs=2), validate, 8)
     assert len(runs) == 8
-    assert tuner.model is max(runs, key=lambda run: run[0])[1]
-    again = train(he.Space(tuner.tuned.space, tuner.tuned.radius), tuner.tuned.rate)
-    assert np.array_equal(again.points, tuner.model.points)
+    assert best.model is max(runs, key=lambda run: run[0])[1]
+    tuned = best.learner.tuned
+    again = he.fit(graph, he.Space(tuned.space, tuned.radius), rate=tuned.rate, epochs=2, threads=1)
+    assert np.array_equal(again.points, best.model.points)
 
 
 @pytest.mark.parametrize("dimension", [1, 2, 3, 4, 5, 6, 7, 10, 21, 50])

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import hypembed as he
-from hypembed.study.verdict import (
+from hypembed.learners.registry import make_learner
+from hypembed.study.significance import (
     above_baselines,
     behind_top,
-    complexity,
     seeds_needed,
     tied_with_top,
 )
+from hypembed.study.verdict import complexity
 
 
 def test_pairing_finds_a_small_steady_lead_but_not_a_large_unsteady_one():
@@ -73,5 +73,5 @@ def test_a_space_must_beat_every_baseline():
 
 def test_the_order_of_simplicity():
     shuffled = ["E1xH1", "H2", "E3", "S2", "I2", "E2"]
-    order = sorted(shuffled, key=lambda text: complexity(he.Space(text)))
+    order = sorted(shuffled, key=lambda text: complexity(make_learner(text)))
     assert order == ["E2", "I2", "S2", "H2", "E1xH1", "E3"]

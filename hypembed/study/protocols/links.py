@@ -1,0 +1,88 @@
+"""The protocol that hides some links, and ranks them."""
+
+from hypembed.bounds import certify_links
+from hypembed.graphs import Graph
+from hypembed.graphs.splits import (
+    NOTHING_TO_HOLD_OUT,
+    divide,
+    hold_out,
+    joined_pairs,
+    merged,
+    split_sizes,
+)
+from hypembed.models.scorer import Scorer
+from hypembed.study.findings import Certified
+from hypembed.study.protocols.ranking import RankingRound
+from hypembed.study.protocols.round import DELTA, Edges, Plan
+from hypembed.support.errors import InputError
+
+
+def link_counts(graph: Graph, held_out: float) -> tuple[int, int, bool]:
+    """How many pairs go to validation and to the test, and whether that is all that was asked."""
+    requested, possible = split_sizes(graph, held_out)
+    wanted = requested + max(1, requested // 2)
+    if possible >= wanted:
+        return wanted - requested, requested, True
+    validation = max(min(1, possible // 2), possible // 3)
+    return validation, possible - validation, False
+
+
+class LinkRound(RankingRound):
+    """Tuning takes each test edge for a non-edge, as training does."""
+
+    name, holds_out = "links", True
+    _guarantee_remark = ", with its test edges halved at random"
+
+    def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
+        super().__init__(edges, plan, seed)
+        generator, test, validation = self.generator("split"), edges["test"], edges["validation"]
+        validating, testing, _ = link_counts(self.graph, plan.held_out)
+        self.training = self.graph
+        if test is None:
+            self.training, held = hold_out(self.graph, validating + testing, generator)
+            validation, test = divide(held, validating / (validating + testing), generator)
+        elif validation is None:
+            self.training, validation = hold_out(self.graph, max(1, validating), generator)
+        assert validation is not None
+        self.validation, self.testing = validation, test
+        self.known = self.training, merged(self.training, validation)
+
+    @classmethod
+    def check(cls, graph: Graph, held_out: float) -> None:
+        validation, test, _ = link_counts(graph, held_out)
+        if not test:
+            raise InputError(NOTHING_TO_HOLD_OUT)
+        if not validation:
+            raise InputError(
+                "only one edge can be held out without cutting the graph, and tuning needs "
+                "another: compare with --protocol samples or --protocol reconstruction instead"
+            )
+
+    def describe(self) -> str:
+        return (
+            f"Each seed trains on {self._drawn_from}{self.training.edge_count:,} edges, tunes on "
+            f"{self.validation.edge_count:,} and is scored by the MAP of "
+            f"{self.testing.edge_count:,} more."
+        )
+
+    def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
+        links = len(joined_pairs(self.testing)[0])
+        if links < 2:
+            return None
+        pool = divide(self.testing, self.plan.queries / links, self.generator("pool"))[0]
+        proof = certify_links(
+            model,
+            self.part(share),
+            pool,
+            delta=DELTA,
+            candidates=candidates,
+            seed=self.seed,
+            threads=1,
+            progress=False,
+        )
+        return Certified.of("miss rate", proof)
+
+    def guarantee(self, label: str, certificate: Certified | None) -> str:
+        if certificate is None:
+            return "None: a guarantee needs at least two test edges."
+        return super().guarantee(label, certificate)

@@ -1,0 +1,52 @@
+"""A split that the user brings."""
+
+from itertools import combinations
+
+from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs.reading import read_alike
+from hypembed.graphs.splits import shared_pairs
+from hypembed.study.protocols.round import Edges
+from hypembed.support.errors import InputError, warn
+from hypembed.support.names import Names
+
+
+def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | None) -> Edges:
+    """Put a split of the caller's own on one list of nodes, and refuse one that leaks."""
+    if test is None:
+        if validation is not None:
+            raise InputError("validation edges need test edges beside them: give both")
+        return Edges(graph=graph, validation=None, test=None)
+    given = {"validation": validation, "test": test}
+    parts = {"training": graph}
+    parts |= {name: _held_out(one, graph, name) for name, one in given.items() if one is not None}
+    known = {*graph.names, *map(str, graph.names)}
+    new = {name: None for part in parts.values() for name in part.names if name not in known}
+    if new:
+        warn(
+            f"{len(new):,} nodes, such as {next(iter(new))!r}, are in no training edge, so no "
+            "space can predict their links"
+        )
+    names = Names.of([*graph.names, *new])
+    parts = {name: part.on_nodes(names) for name, part in parts.items()}
+    _check_apart(parts)
+    return Edges(graph=parts["training"], validation=parts.get("validation"), test=parts["test"])
+
+
+def _held_out(source: GraphLike, graph: Graph, name: str) -> Graph:
+    links = read_alike(source, graph.record, links=True)
+    if links.directed != graph.directed:
+        raise InputError(f"only one of the training and {name} edges is directed: read both alike")
+    if not links.edge_count:
+        raise InputError(f"there is no {name} edge: give some")
+    return links
+
+
+def _check_apart(parts: dict[str, Graph]) -> None:
+    for first, second in combinations(parts, 2):
+        common, names = shared_pairs(parts[second], parts[first]), parts[first].names
+        if len(common):
+            head, tail = common[0]
+            raise InputError(
+                f"the {first} and {second} edges share {len(common):,} pairs, such as "
+                f"{names[head]!r} and {names[tail]!r}: keep each pair, in both directions, in one"
+            )

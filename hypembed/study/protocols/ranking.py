@@ -1,0 +1,61 @@
+"""What the protocols that rank edges share."""
+
+from pathlib import Path
+
+from hypembed.evaluation.ranking import rank_edges
+from hypembed.graphs import Graph
+from hypembed.graphs.splits import divide
+from hypembed.graphs.writing import write_edge_list
+from hypembed.learners.data import TrainingData
+from hypembed.models.scorer import Scorer
+from hypembed.study.metrics import MAP, RANKING_KEYS
+from hypembed.study.protocols.round import Round
+
+# Enough to put the AUC within about 0.001.
+_NON_EDGES_FOR_AUC = 200_000
+
+
+class RankingRound(Round):
+    """Trains on `training`, and ranks the other two graphs' edges from their heads."""
+
+    metric, unit = MAP, "edges"
+    training: Graph
+    validation: Graph
+    testing: Graph
+    # The edges that are no rivals of the validation edges, and of the test edges.
+    known: tuple[Graph, Graph]
+
+    def data(self, share: float = 1.0) -> TrainingData:
+        part = self.part(share)
+        # An epoch follows the number of edges, and less data must not also mean fewer steps.
+        epochs = round(self.plan.epochs * len(self.training.tails) / len(part.tails))
+        return TrainingData(part, self.plan.options, self.seed, epochs)
+
+    def size(self, share: float) -> int:
+        return self.part(share).edge_count
+
+    def part(self, share: float) -> Graph:
+        if share == 1:
+            return self.training
+        return divide(self.training, share, self.generator("curve"))[0]
+
+    def validate(self, model: Scorer) -> float:
+        queries = self.plan.queries // 2
+        return rank_edges(
+            model, self.validation, self.known[0], queries, self.seed, non_edges=0
+        ).map
+
+    def test(self, model: Scorer) -> dict[str, float]:
+        ranked = self.testing, self.known[1], self.plan.queries, self.seed
+        ranking = rank_edges(model, *ranked, non_edges=_NON_EDGES_FOR_AUC)
+        return {key: ranking[key] for key in RANKING_KEYS}
+
+    def write(self, folder: Path) -> None:
+        parts = {"train": self.training, "validation": self.validation, "test": self.testing}
+        for name, graph in parts.items():
+            write_edge_list(graph, folder / f"{name}.tsv")
+
+    @property
+    def _drawn_from(self) -> str:
+        samples = self.plan.options.get("samples")
+        return "" if samples is None else f"{samples:,.0f} tuples from "

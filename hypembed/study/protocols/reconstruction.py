@@ -1,0 +1,54 @@
+"""The protocol that ranks the training edges themselves."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from hypembed.graphs import Graph
+from hypembed.graphs.statistics import describe
+from hypembed.graphs.writing import write_edge_list
+from hypembed.study.findings import Certified
+from hypembed.study.protocols.ranking import RankingRound
+from hypembed.study.protocols.round import Edges, Plan
+from hypembed.support.errors import InputError
+
+_TUNING_QUERIES = 0.2
+
+
+class ReconstructionRound(RankingRound):
+    """All edges are trained on. Tuning ranks those of some heads, and the test the others."""
+
+    name = "reconstruction"
+
+    def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
+        super().__init__(edges, plan, seed)
+        self.training, self.known = self.graph, (self.graph, self.graph)
+        heads = self.generator("split").permutation(np.unique(self.graph.heads))
+        tuning = np.isin(self.graph.heads, heads[: max(1, int(_TUNING_QUERIES * len(heads)))])
+        ordered = replace(self.graph, directed=True)
+        self.validation, self.testing = ordered.with_edges(tuning), ordered.with_edges(~tuning)
+
+    @classmethod
+    def check(cls, graph: Graph, held_out: float) -> None:
+        if np.count_nonzero(np.diff(graph.offsets)) < 2:
+            raise InputError("all edges leave one node, so none is left to test on: try --reverse")
+
+    def write(self, folder: Path) -> None:
+        write_edge_list(self.validation, folder / "validation.tsv")
+        write_edge_list(self.testing, folder / "test.tsv")
+
+    def describe(self) -> str:
+        return (
+            f"Each seed trains on {self._drawn_from}every edge, tunes on those of a fifth of the "
+            "nodes and is scored by the MAP of the others'."
+        )
+
+    def guarantee(self, label: str, certificate: Certified | None) -> str:
+        sentence = (
+            "None: every scored edge was trained on, so the score says nothing of unseen ones."
+        )
+        summary = describe(self.graph)
+        if summary.components == 1 and not summary.cycles and not summary.directed:
+            sentence += " This graph is a tree, which `hypembed tree` embeds in H2 with MAP 1."
+        return sentence
