@@ -79,7 +79,9 @@ def certify_links(
         f"{others}."
     )
     terms = {"top": top, "misses": errors, "unseen": remaining}
-    vacuous = share >= 1 or top >= linkable_totals(known, np.ones(len(model)))[pool.heads].max()
+    vacuous = bool(
+        share >= 1 or top >= linkable_totals(known, np.ones(len(model)))[pool.heads].max()
+    )
     return RiskCertificate(
         share, "hypergeometric", delta, errors / count, count, vacuous, guarantee, terms, model
     )

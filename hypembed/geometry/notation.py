@@ -26,9 +26,9 @@ def parse_space(text: str, *, has_radius: bool) -> tuple[list[Factor], float | N
 
     A radius is a length, so with one a bare `S` is the unit sphere.
     """
-    factors, suffix = [], _POPULARITY.search(text.upper())
-    for part in _POPULARITY.sub("", text.upper()).split("X"):
-        match = _FACTOR.fullmatch(part.strip())
+    factors, (parts, limit) = [], split_notation(text)
+    for part in parts:
+        match = _FACTOR.fullmatch(part)
         if match is None or match[1] not in GEOMETRIES:
             raise InputError(
                 f"unknown space {text!r}: write E (Euclidean), H (hyperbolic), S (sphere) or "
@@ -39,7 +39,14 @@ def parse_space(text: str, *, has_radius: bool) -> tuple[list[Factor], float | N
         if curvature is None and scale is None and not has_radius:
             scale = geometry.training_scale
         factors.append(geometry(int(match[2]), curvature, scale=scale))
-    return factors, None if suffix is None else checked_limit(float(suffix[1] or DEFAULT_LIMIT))
+    return factors, limit
+
+
+def split_notation(text: str) -> tuple[list[str], float | None]:
+    """Each factor as it is written, in capitals, and the limit of popularity if there is any."""
+    suffix = _POPULARITY.search(text.upper())
+    parts = [part.strip() for part in _POPULARITY.sub("", text.upper()).split("X")]
+    return parts, None if suffix is None else checked_limit(float(suffix[1] or DEFAULT_LIMIT))
 
 
 def popularity_suffix(limit: float | None) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hypembed.geometry import Radius, Space, SpaceLike
+from hypembed.geometry.notation import popularity_suffix, split_notation
 from hypembed.learners.data import TrainingData
 from hypembed.learners.learner import Learner, Tuned
 from hypembed.models.embedding import Embedding
@@ -25,12 +26,13 @@ class EmbeddingLearner(Learner):
     Attributes:
         notation: The space as the user wrote it.
         scales: For each factor, the scale that tuning chose, or None to keep it as written.
-        radius, rate: None takes the default.
+        radius, rate, popularity_rate: None takes the default.
     """
 
     notation: str
     radius: list[float] | None = None
     rate: float | None = None
+    popularity_rate: float | None = None
     scales: tuple[float | None, ...] | None = None
     init: Any = "auto"
 
@@ -38,8 +40,10 @@ class EmbeddingLearner(Learner):
     def of(cls, given: SpaceLike, radius: Radius | None = None, rate: float | None = None) -> Self:
         space = Space(given, radius)
         space.check_accurate()
-        parts = given.upper().split("X") if isinstance(given, str) else map(str, space.factors)
-        notation, radii = "x".join(part.strip() for part in parts), _radii(space)
+        # As written, since a bare H2 leaves its curvature to tuning and H2:-1 does not.
+        parts, popularity = split_notation(given if isinstance(given, str) else str(space))
+        notation = "x".join(parts) + popularity_suffix(popularity)
+        radii = _radii(space)
         by_default = radius is None and radii == _radii(Space(notation))
         return cls(notation, None if by_default else radii, rate)
 
@@ -57,11 +61,12 @@ class EmbeddingLearner(Learner):
 
     @property
     def _scaled_notation(self) -> str:
-        parts = self.notation.split("x")
-        return "x".join(
+        parts, popularity = split_notation(self.notation)
+        scaled = (
             part if scale is None else f"{part}@{scale:.3g}"
             for part, scale in zip(parts, self.scales or [None] * len(parts), strict=True)
         )
+        return "x".join(scaled) + popularity_suffix(popularity)
 
     def learn(self, data: TrainingData) -> Embedding:
         return fit(
@@ -70,6 +75,7 @@ class EmbeddingLearner(Learner):
             seed=data.seed,
             epochs=data.epochs,
             rate=self.rate,
+            popularity_rate=self.popularity_rate,
             threads=data.threads,
             progress=False,
         )
@@ -77,7 +83,7 @@ class EmbeddingLearner(Learner):
     @property
     def _scale_knobs(self) -> list[str | None]:
         """For each curved factor that was written without a curvature, its letter."""
-        written = zip(self.notation.split("x"), self.space.factors, strict=True)
+        written = zip(split_notation(self.notation)[0], self.space.factors, strict=True)
         return [
             factor.letter if factor.curvature_sign and part[1:].isdecimal() else None
             for part, factor in written
@@ -85,17 +91,19 @@ class EmbeddingLearner(Learner):
 
     @property
     def knobs(self) -> list[str]:
-        others = [name for name in ("rate", "radius") if getattr(self, name) is None]
+        settings = ["rate", *["popularity_rate"] * self.space.has_popularity, "radius"]
+        others = [name for name in settings if getattr(self, name) is None]
         return sorted(set(filter(None, self._scale_knobs))) + others
 
     def moved(self, steps: Mapping[str, float], first: Scorer) -> Self | None:
         assert isinstance(first, Embedding)
         if steps.get("radius", 0) < 0:
             return None
-        rate = _rate_of(first)
-        if steps.get("rate"):
-            rate = _rounded(rate * _RATE_STEP ** steps["rate"])
-        moved = replace(self, scales=self._scales_after(steps), rate=rate)
+        rates: dict[str, Any] = {
+            name: _rounded(rate * _RATE_STEP ** steps[name]) if steps.get(name) else rate
+            for name, rate in _rates(first).items()
+        }
+        moved = replace(self, scales=self._scales_after(steps), **rates)
         try:
             if steps.get("radius"):
                 # A default radius is too large to bind, so start from what the points took.
@@ -117,13 +125,13 @@ class EmbeddingLearner(Learner):
         assert model.record.course is not None
         # The rate was tuned for this start, which a thinner graph might not get by default.
         init, scales = model.record.course.init, self._scales_after({})
-        return replace(self, scales=scales, rate=_rate_of(model), init=init)
+        return replace(self, scales=scales, init=init, **_rates(model))
 
     @property
     def tuned(self) -> Tuned | None:
         if self.rate is None:
             return None
-        return Tuned(self._scaled_notation, _radii(self.space), self.rate)
+        return Tuned(self._scaled_notation, _radii(self.space), self.rate, self.popularity_rate)
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -132,21 +140,23 @@ class EmbeddingLearner(Learner):
     def packed(self, model: Scorer) -> dict[str, Any]:
         assert isinstance(model, Embedding)
         space = {"space": self._scaled_notation, "radius": _radii(model.space)}
-        return {**space, "points": model.points, "settings": model.settings}
+        numbers = {"points": model.points, "popularity": model.popularity}
+        return {**space, **numbers, "settings": model.settings}
 
     def unpacked(self, packed: Mapping[str, Any], data: TrainingData) -> Embedding:
         space = Space(packed["space"], packed["radius"])
-        return Embedding(data.graph.names, packed["points"], space, packed["settings"])
+        points, popularity = packed["points"], packed["popularity"]
+        return Embedding(data.graph.names, points, space, packed["settings"], popularity=popularity)
 
 
 def _radii(space: Space) -> list[float]:
     return [factor.radius for factor in space.factors]
 
 
-def _rate_of(model: Scorer) -> float:
-    rate = model.record.training and model.record.training.rate
-    assert rate is not None
-    return rate
+def _rates(model: Scorer) -> dict[str, Any]:
+    training = model.record.training
+    assert training is not None
+    return {"rate": training.rate, "popularity_rate": training.popularity_rate}
 
 
 def _rounded(value: float) -> float:

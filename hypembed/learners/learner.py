@@ -8,6 +8,7 @@ from typing import Any, Self
 from hypembed.geometry import Space
 from hypembed.learners.data import TrainingData
 from hypembed.models.scorer import Scorer
+from hypembed.support.options import without_none
 from hypembed.support.results import Result
 
 
@@ -18,10 +19,15 @@ class Tuned(Result):
     space: str
     radius: list[float]
     rate: float
+    popularity_rate: float | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return without_none(super().as_dict())
 
     def __str__(self) -> str:
         radii = ",".join(f"{radius:g}" for radius in self.radius)
-        return f"space {self.space}, radius {radii}, rate {self.rate:g}"
+        popular = f", popularity rate {self.popularity_rate:g}" if self.popularity_rate else ""
+        return f"space {self.space}, radius {radii}, rate {self.rate:g}{popular}"
 
 
 class Learner(ABC):

@@ -5,7 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from hypembed import Embedding, InputError, Problem, Space, read_graph, split_edges
+from hypembed import Embedding, InputError, Problem, Space, fit, read_graph, split_edges
 from hypembed.bounds import certify, certify_links
 from hypembed.bounds.certificates import quantised
 from hypembed.bounds.hypergeometric import holdout_bound
@@ -140,8 +140,7 @@ def test_a_certificate_refuses_outside_its_hypotheses():
     other = nx.karate_club_graph()
     other.remove_edge(0, 1)
     custom = scattered(Problem("karate", "E2", loss=lambda positive, _: positive))
-    bent = scattered(problem, drawn.sample)
-    bent.settings["learn_curvature"] = True
+    bent = fit(problem, epochs=0, init="random", learn_curvature=True)
     for model, graph, options, message in [
         (bent, "karate", {"kind": "training"}, "fixed in advance"),
         (scattered(problem), "karate", {"kind": "training"}, "not trained on a fixed sample"),
