@@ -1,6 +1,9 @@
+import multiprocessing
 import operator
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 
 import networkx as nx
 import numpy as np
@@ -8,6 +11,7 @@ import pytest
 from scipy import stats
 
 import hypembed as he
+from hypembed.problem import paths
 from hypembed.problem.samplers import Sample
 from hypembed.training.engine import Stretch
 from hypembed.training.jobs import engine_class
@@ -83,6 +87,21 @@ def assert_same_outcome(name, nodes, call=operator.call, **options):
         np.testing.assert_allclose(ours, theirs, rtol=1e-11, atol=1e-12)
 
 
+def assert_paths_are_renewed(name, pool_of, **options):
+    """Points that match their paths have no loss, unless a length on the device is out of date."""
+    problem = he.Problem(nx.path_graph(40), "E1", loss="distortion")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(paths, "_LENGTHS_KEPT", 1)
+        sampler = paths.PathSampler(problem.graph, 8, 1, np.random.default_rng(0))
+    engine, seen = make_engine(name, problem, np.arange(40.0)[:, None], **options), set()
+    for _ in range(3):
+        pool = sampler.supply_device(300)
+        assert engine.run(Stretch(6, 0.0, problem.space, pool)).loss < 1e-12
+        assert [int(one) for one in pool_of(engine).sources] == pool.sources.tolist()
+        seen.add(pool.sources.tobytes())
+    assert len(seen) == 3
+
+
 def random_points(space, count, spread=1.0, seed=0):
     generator = np.random.default_rng(seed)
     return space.from_tangent(spread * generator.normal(size=(count, space.geometry.dimension)))
@@ -100,6 +119,37 @@ def fit_of_counts(counts, probabilities):
     if counts[~possible].any():
         return 0.0
     return stats.chisquare(counts[possible], counts.sum() * probabilities[possible]).pvalue
+
+
+def two_components():
+    """A path of four nodes, an edge and a lone node, with their numbers interleaved."""
+    graph = nx.empty_graph(7)
+    graph.add_edges_from([(0, 2), (2, 5), (5, 6), (1, 4)])
+    return graph
+
+
+def path_probabilities(graph):
+    """Each pair's shortest path, and its probability under the distortion loss."""
+    lengths = nx.floyd_warshall_numpy(graph)
+    joined = np.isfinite(lengths) & (lengths > 0)
+    rows = joined / np.maximum(joined.sum(axis=1, keepdims=True), 1)
+    return lengths, rows / rows.sum()
+
+
+def needs_gpu(available):
+    """The marks of a test that runs on a card. `pytest -m gpu` picks those tests."""
+    return [pytest.mark.gpu, pytest.mark.skipif(not available, reason="needs a CUDA device")]
+
+
+@contextmanager
+def in_process_with(variables):
+    """Gives a function that makes a call in one new process, which has these variables set."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in variables.items():
+                patch.setenv(name, value)
+            pool.submit(int).result()
+        yield lambda function, *args, **options: pool.submit(function, *args, **options).result()
 
 
 def python(code, **options):

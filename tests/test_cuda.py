@@ -1,17 +1,11 @@
 """The CUDA engine against the CPU's: in numba's simulator, and on a GPU where there is one."""
 
-import multiprocessing
 import operator
 import re
 import sys
-import threading
-import warnings
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
-from types import SimpleNamespace
+from pathlib import Path
 
 import networkx as nx
-import numba
 import numpy as np
 import pytest
 
@@ -21,65 +15,44 @@ if sys.platform == "darwin":
 from numba import cuda
 
 import hypembed as he
-from hypembed.compiled.cuda import drawing, kernels, moving, weighing
-from hypembed.compiled.cuda.batch import empty_batch
-from hypembed.compiled.layout import objective
+from hypembed.compiled.cuda import drawing
+from hypembed.problem import paths
+from hypembed.support.errors import muted
 from hypembed.training import cuda_engine, jobs
+from hypembed.training.card import Card
 from hypembed.training.compiled_engine import tuple_source
+from hypembed.training.engine import Stretch
+from tests import simulator
 from tests.helpers import (
     LAWS,
     LOSSES,
     SPACES,
     TUPLE,
+    assert_paths_are_renewed,
     assert_same_outcome,
     assert_same_step,
     fit_of_counts,
+    in_process_with,
     make_engine,
+    needs_gpu,
+    path_probabilities,
     random_points,
     run_stretches,
     stretch_of,
+    two_components,
 )
 
-needs_gpu = pytest.mark.skipif(not cuda.is_available(), reason="needs a CUDA device")
-
-
-def prepare_simulator():
-    """Have the simulator's stand-in for `cuda` last through a whole launch, in every module.
-
-    Left alone, the first thread to leave a device function takes it away from the others.
-    """
-    from numba.cuda.simulator import kernel
-
-    swap = kernel.swapped_cuda_module
-    residents = drawing.draw_tuple, weighing.weigh_pairs, moving.add_steps
-
-    @contextmanager
-    def swap_everywhere(function, stand_in):
-        with ExitStack() as stack:
-            if threading.current_thread() is threading.main_thread():
-                for one in (function, *(resident.py_func for resident in residents)):
-                    stack.enter_context(swap(one, stand_in))
-            yield
-
-    kernel.swapped_cuda_module = swap_everywhere
-    # Its scheduler spins while it waits, and each of its threads is one of Python's.
-    sys.setswitchinterval(1e-5)
-    cuda_engine._MOVERS_A_BLOCK = 8
-    warnings.filterwarnings("ignore", "overflow encountered in scalar")  # random bits wrap round
+on_a_gpu = needs_gpu(cuda.is_available())
 
 
 @pytest.fixture(scope="module")
 def simulate():
-    """Call a function in a process of its own, since numba picks the simulator as it loads."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("NUMBA_ENABLE_CUDASIM", "1")
-            patch.setenv("NUMBA_DISABLE_JIT", "1")
-            pool.submit(prepare_simulator).result()
-        yield lambda function, *args, **options: pool.submit(function, *args, **options).result()
+    with in_process_with(simulator.VARIABLES) as call:
+        call(simulator.install)
+        yield call
 
 
-@pytest.fixture(params=["simulator", pytest.param("gpu", marks=needs_gpu)])
+@pytest.fixture(params=["simulator", pytest.param("gpu", marks=on_a_gpu)])
 def call(request):
     return request.getfixturevalue("simulate") if request.param == "simulator" else operator.call
 
@@ -108,7 +81,7 @@ def test_more_pairs_than_threads_and_more_columns_than_lanes(call):
 
 @pytest.mark.parametrize(("rate", "cut"), [(1e-3, False), (1.0, True)])
 def test_a_hub_gets_every_gradient_and_moves_once(call, rate, cut):
-    """Twelve blocks add to the same rows, which makes one step at twelve times the rate."""
+    """Twelve tuples add to the same rows, which makes one step at twelve times the rate."""
     space = he.Space("H3")
     points = random_points(space, 7)
     found, _ = call(run_stretches, "cuda", space, points, TUPLE, [(12, rate)], batch_size=12)
@@ -126,21 +99,76 @@ def test_nothing_carries_over_between_batches(call):
     assert loss == pytest.approx(last, rel=1e-12)
 
 
-def draw_on_device(problem, count, threads=1):
-    @cuda.jit
-    def draw(source, nodes):
-        for number in range(len(nodes)):
-            drawing.draw_tuple(source, 1, number, nodes[number])
+def with_blocks(blocks, problem, tuples, batch_size):
+    """The chart and the outcome after a stretch on at most so many blocks."""
+    points = random_points(problem.space, problem.graph.node_count)
+    engine = make_engine("cuda", problem, points, batch_size=batch_size)
+    engine._blocks = min(engine._blocks, blocks)
+    outcome = engine.run(Stretch(tuples, 0.01, problem.space))
+    return engine.chart(), *outcome
 
-    nodes = cuda.to_device(np.zeros((count, 2, 1 + problem.law.negatives), np.int32))
-    draw[1, threads](cuda_engine._uploaded(tuple_source(problem)), nodes)
-    return nodes.copy_to_host()
+
+def assert_blocks_change_nothing(call, *run):
+    alone, together = (call(with_blocks, blocks, *run) for blocks in (1, sys.maxsize))
+    for found, expected in zip(together, alone, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-9)
+
+
+@pytest.mark.parametrize("law", ["uniform", "noisy"])
+def test_the_number_of_blocks_changes_nothing(call, law):
+    problem = he.Problem("karate", "H2xS2", law=law, noise=0.1, negatives=3)
+    assert_blocks_change_nothing(call, problem, 12, 5)
+
+
+@pytest.mark.parametrize("law", [pytest.param(law, marks=on_a_gpu) for law in ("uniform", "noisy")])
+def test_a_full_card_does_what_one_block_does(law):
+    """Every block has several tuples a batch, and all meet at the hubs."""
+    problem = he.Problem("mammals", "H5xE9", law=law, noise=0.1, loss="logistic", squared=True)
+    assert_blocks_change_nothing(operator.call, problem, 25_000, 10_000)
+
+
+def without_barrier(place):
+    simulator.card.broken_barrier = place
+    try:
+        with_blocks(2, he.Problem("tree:2,1", "E2", negatives=3, loss="logistic"), 6, 4)
+    finally:
+        simulator.card.broken_barrier = None
+
+
+BARRIERS = [
+    pytest.param((str(file), number), id=f"{file.name}:{number}")
+    for file in sorted(Path(drawing.__file__).parent.glob("*.py"))
+    for number, line in enumerate(file.read_text().splitlines(), start=1)
+    if re.search(r"\.sync(threads)?\(\)", line)
+]
+
+
+@pytest.mark.parametrize("place", BARRIERS)
+def test_the_simulator_finds_a_race_without_any_one_barrier(simulate, place):
+    with pytest.raises(simulator.RaceError):
+        simulate(without_barrier, place)
+
+
+@cuda.jit
+def draw_kernel(source, pool, nodes, multipliers):
+    for number in range(len(nodes)):
+        drawing.draw_tuple(source, pool, 1, number, nodes[number], multipliers[number])
+
+
+def draw_on_device(problem, count, threads=1, pool=cuda_engine._NO_PATHS):
+    """The nodes and the multipliers of a run's first tuples."""
+    card, pairs = Card("cuda"), 1 + problem.law.negatives
+    with card.current():
+        card.upload(source=tuple_source(problem), pool=pool)
+        card.upload(nodes=np.zeros((count, 2, pairs), np.int32), by=np.zeros((count, pairs)))
+        draw_kernel[1, threads](*card.held.values())
+        return card.held["nodes"].copy_to_host(), card.held["by"].copy_to_host()
 
 
 @pytest.mark.parametrize("law", LAWS)
 def test_draws_follow_the_law_however_threads_share_them(call, law):
     problem = he.Problem(nx.lollipop_graph(3, 2), "E2", law=law, noise=0.2, negatives=2)
-    nodes, rows = call(draw_on_device, problem, 1500), np.arange(5)
+    nodes, rows = call(draw_on_device, problem, 1500)[0], np.arange(5)
     cells = 5 * nodes[:, 0] + nodes[:, 1]
     positive, negative = (
         one.probabilities(rows[:, None], rows).ravel()
@@ -151,7 +179,31 @@ def test_draws_follow_the_law_however_threads_share_them(call, law):
         assert fit_of_counts(counts, right) > 1e-3 > fit_of_counts(counts, wrong)
     assert (cells[:, 1] != cells[:, 2]).mean() > 0.3
     assert (nodes[:, 0] == nodes[:, 0, :1]).all() == problem.law.keeps_head
-    np.testing.assert_array_equal(call(draw_on_device, problem, 20, threads=8), nodes[:20])
+    np.testing.assert_array_equal(call(draw_on_device, problem, 20, threads=8)[0], nodes[:20])
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_paths_are_drawn_uniformly_within_components(call, power):
+    problem = he.Problem(two_components(), "E2", loss="distortion", negatives=2)
+    sampler = paths.PathSampler(problem.graph, 3, power, np.random.default_rng(0))
+    nodes, multipliers = call(draw_on_device, problem, 600, pool=sampler.supply_device(1))
+    lengths, probabilities = path_probabilities(two_components())
+    heads, tails = nodes[:, 0], nodes[:, 1]
+    np.testing.assert_allclose(multipliers, lengths[heads, tails] ** -power)
+    for cells in (len(lengths) * heads + tails).T:
+        counts = np.bincount(cells, minlength=lengths.size)
+        assert fit_of_counts(counts, probabilities.ravel()) > 1e-3
+    assert (tails[:, 0] != tails[:, 1]).mean() > 0.3
+    again = call(draw_on_device, problem, 20, threads=8, pool=sampler.supply_device(1))
+    np.testing.assert_array_equal(again[0], nodes[:20])
+
+
+def test_renewed_paths_reach_the_device(call):
+    call(assert_paths_are_renewed, "cuda", held_paths)
+
+
+def held_paths(engine):
+    return engine._card.held["paths"]
 
 
 def losses_at_rest(problem, stretches):
@@ -167,39 +219,37 @@ def test_each_tuple_of_a_run_is_drawn_afresh(call, samples):
     assert together == pytest.approx([np.mean(apart)])
 
 
+def resumed_and_whole(problem):
+    """The charts after two stretches, with and without a change of engine between them."""
+    first, second = (
+        make_engine("cuda", problem, random_points(problem.space, 34, seed=seed), batch_size=2)
+        for seed in range(2)
+    )
+    stretch = Stretch(3, 0.1, problem.space)
+    first.run(stretch)
+    second.restore(first.state())
+    for engine in (first, second):
+        engine.run(stretch)
+    return second.chart(), first.chart()
+
+
+def test_a_restored_engine_goes_on_as_the_first_does(call):
+    resumed, whole = call(resumed_and_whole, he.Problem("karate", "H2", negatives=2))
+    np.testing.assert_allclose(resumed, whole, rtol=1e-11, atol=1e-12)
+
+
+def fit_quietly(*arguments, **options):
+    """Without the warning that the run is too small for a GPU."""
+    with muted():
+        return he.fit(*arguments, **options)
+
+
 def test_fit_trains_and_records_the_engine(call):
     options = {"init": "random", "negatives": 3, "epochs": 6, "batch_size": 2}
-    model = call(he.fit, nx.path_graph(6), "H2", engine="cuda", **options)
+    model = call(fit_quietly, nx.path_graph(6), "H2", engine="cuda", **options)
     assert he.evaluate(model, nx.path_graph(6)).map > 0.9
     assert model.settings["device"] == "cuda"
     assert "numba-cuda" in model.settings["versions"]
-
-
-@needs_gpu
-def test_a_gpu_trains_mammals_as_well_as_the_cpu():
-    graph, options = he.read_graph("mammals"), {"negatives": 10, "epochs": 100}
-    compiled, fused = (
-        he.evaluate(he.fit(graph, "H5", engine=engine, **options), graph).map
-        for engine in ("compiled", "cuda")
-    )
-    assert fused == pytest.approx(compiled, abs=0.02)
-
-
-def test_the_kernels_compile_for_sm_90_with_no_driver(monkeypatch):
-    # numba asks the current device what to compile a device function for.
-    hopper = SimpleNamespace(compute_capability=(9, 0))
-    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: hopper)
-    problem, rows = he.Problem("karate", "H2"), np.zeros((34, 8))
-    target, batch = objective(problem.space, problem.loss, exact=False), empty_batch(1, 2, 1, rows)
-
-    def compiled(kernel, *arguments):
-        types = tuple(map(numba.typeof, arguments))
-        return cuda.compile(kernel.py_func, types, device=False, abi="numba", cc=(9, 0))[0]
-
-    summing = compiled(kernels.sum_batch, rows, target, tuple_source(problem), batch, 0, 0, 0.1)
-    moves = compiled(kernels.move_batch, rows, target, batch, 1, 0.1)
-    assert all(".target sm_90" in code and ".entry" in code for code in (summing, moves))
-    assert re.search(r"(atom|red)(\.global)?\.add\.f64", summing)
 
 
 def test_a_missing_extra_is_named_with_its_install_command(monkeypatch):

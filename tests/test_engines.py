@@ -1,6 +1,7 @@
 """The compiled and torch engines against each other, and the torch engine against a device."""
 
 import shutil
+import weakref
 from pathlib import Path
 
 import geoopt
@@ -13,22 +14,28 @@ from torch.utils._pytree import tree_leaves
 
 import hypembed as he
 from hypembed.training import torch_engine
+from hypembed.training.engine import Stretch
+from hypembed.training.gpu_checks import needed_device_bytes
+from hypembed.training.options import resolve_training
+from hypembed.training.starts import make_start
 from hypembed.training.torch_pairs import pairs_in
 from tests.helpers import (
     LAWS,
     LOSSES,
     SPACES,
     TUPLE,
+    assert_paths_are_renewed,
     assert_same_outcome,
     assert_same_step,
     make_engine,
+    needs_gpu,
     python,
     random_points,
     run_stretches,
     stretch_of,
 )
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+on_a_gpu = needs_gpu(torch.cuda.is_available())
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -125,15 +132,21 @@ class OnlyOnDevice(TorchDispatchMode):
 
 @pytest.fixture
 def on_meta(monkeypatch):
+    import torch._dynamo  # loaded on a meta tensor's first use, and needs the real Generator
+
     cpu_generator = torch.Generator()
     monkeypatch.setattr(torch, "Generator", lambda device: cpu_generator)
+    monkeypatch.setattr(torch_engine, "checked_device", torch.device)
 
     def build(space, optimizer="sgd", **options):
         problem = he.Problem("karate", space, **options)
         points = random_points(problem.space, 34)
         training = {"device": "meta", "optimizer": optimizer, "learn_curvature": "S" in space}
         engine = make_engine("torch", problem, points, **training)
-        engine.prepare(stretch_of(problem, 1, 0.1))
+        sampler = problem.law.sampler(
+            problem.graph, problem.space, False, problem.supplied, np.random.default_rng(0)
+        )
+        engine.prepare(Stretch(1, 0.1, problem.space, sampler.supply_device(1)))
         return engine
 
     return build
@@ -146,6 +159,7 @@ def on_meta(monkeypatch):
         *({"space": "I2", "loss": loss} for loss in LOSSES),
         {"space": "H2xS2xE2", "radius": 1, "optimizer": "adam"},
         {"space": "S2", "samples": [TUPLE]},
+        {"space": "H2", "loss": "distortion"},
     ],
     ids=str,
 )
@@ -154,6 +168,55 @@ def test_a_step_never_leaves_the_device(on_meta, options, size):
     engine = on_meta(**options)
     with OnlyOnDevice():
         assert engine.step(size, 0.1).is_meta
+
+
+class LiveBytes(TorchDispatchMode):
+    """Finds the peak size of the tensors that exist at once."""
+
+    def __init__(self):
+        super().__init__()
+        self.sizes, self.peak = {}, 0
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        result = function(*args, **(kwargs or {}))
+        for value in tree_leaves((args, result)):
+            if isinstance(value, torch.Tensor) and id(value.untyped_storage()) not in self.sizes:
+                storage = value.untyped_storage()
+                self.sizes[id(storage)] = storage.nbytes()
+                weakref.finalize(storage, self.sizes.pop, id(storage))
+        self.peak = max(self.peak, sum(self.sizes.values()))
+        return result
+
+
+@pytest.mark.parametrize(
+    ("space", "options", "optimizer"),
+    [
+        ("H2", {}, "sgd"),
+        ("E32", {}, "sgd"),
+        ("H32", {"negatives": 3}, "adam"),
+        ("S32", {"law": "noisy", "noise": 0.1}, "sgd"),
+        ("H8xS8xE8", {}, "sgd"),
+        ("E16+pop", {}, "sgd"),
+        ("H10", {"samples": 5000}, "sgd"),
+        ("H10", {"loss": "distortion"}, "sgd"),
+    ],
+    ids=str,
+)
+def test_device_memory_is_estimated_from_a_little_above(monkeypatch, space, options, optimizer):
+    monkeypatch.setattr(torch_engine, "_COORDINATES_A_PIECE", 2**40)  # as on a GPU
+    problem, generator = he.Problem("tree:3,5", space, **options), np.random.default_rng(0)
+    sampler = problem.law.sampler(
+        problem.graph, problem.space, False, problem.fixed_sample(0), generator
+    )
+    training = resolve_training(problem, {"engine": "torch", "optimizer": optimizer})
+    chart = make_start("random", problem, None, generator)[1]
+    stretch = Stretch(2 * training.batch_size, 0.1, problem.space, sampler.supply_device(1))
+    with LiveBytes() as live:
+        engine = torch_engine.TorchEngine(problem, chart, generator, training)
+        engine.prepare(stretch)
+        live.peak = 0  # an upload's copy on the host was counted too
+        engine.run(stretch)
+    assert 0.95 < needed_device_bytes(problem, training) / live.peak < 1.5
 
 
 def test_a_step_takes_few_operations(on_meta):
@@ -179,16 +242,22 @@ def test_that_guard_catches(on_meta, loss):
         engine.step(4, 0.1)
 
 
-@needs_gpu
-@pytest.mark.parametrize("space", SPACES)
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=on_a_gpu)])
+def test_renewed_paths_reach_the_device(device):
+    assert_paths_are_renewed("torch", lambda engine: engine._on_device, device=device)
+
+
+@pytest.mark.parametrize("space", [pytest.param(space, marks=on_a_gpu) for space in SPACES])
 def test_a_gpu_agrees_on_one_tuple(space):
     assert assert_same_step("torch", space, "softmax", False, 0.5, None, device="cuda") > 1e-3
 
 
-@needs_gpu
-@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+@pytest.mark.parametrize(
+    "optimizer", [pytest.param(one, marks=on_a_gpu) for one in ("sgd", "adam")]
+)
 def test_a_gpu_trains_and_a_step_never_waits_for_it(optimizer):
-    model = he.fit("karate", "H5", device="cuda", optimizer=optimizer, epochs=100)
+    with pytest.warns(he.HypembedWarning, match="too small to gain"):
+        model = he.fit("karate", "H5", device="cuda", optimizer=optimizer, epochs=100)
     assert he.evaluate(model, "karate").map > 0.8
     problem = he.Problem("karate", "H5", law="degree", noise=0.1)
     engine = make_engine("torch", problem, model.points, device="cuda", optimizer=optimizer)

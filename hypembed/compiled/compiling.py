@@ -35,15 +35,21 @@ def inlined(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile an entry point once, and keep the machine code on disk.
+    """An entry point for the CPU."""
+    return cast(Function, cached(function, numba.njit(cache=True, **_OPTIONS)))
+
+
+def cached(function: Function, compiler: Callable[[Function], Any]) -> Any:
+    """Compile an entry point once, with a numba decorator that keeps the machine code on disk.
 
     numba notices an edit to the entry point's own file, but not to the parts inlined from others.
-    It names a cache after the function, so a digest of the whole folder goes into that name.
+    It names a cache after the function, so that name gets a digest of its folder and of this one.
     """
-    digest = digest_of(Path(function.__code__.co_filename).parent.glob("*.py"))
-    function.__qualname__ += f"_{digest[:16]}"
+    folders = {Path(file).parent for file in (function.__code__.co_filename, __file__)}
+    digest = digest_of(file for folder in folders for file in folder.glob("*.py"))
+    function.__qualname__ = f"{function.__name__}_{digest[:16]}"
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return compiler(function)
     except RuntimeError:
         raise InputError(
             "there is nowhere to keep compiled code: set NUMBA_CACHE_DIR to a writable folder"

@@ -10,7 +10,7 @@ from hypembed.geometry import Space
 from hypembed.graphs import Graph
 from hypembed.problem.laws import Law
 from hypembed.problem.pairs import PairLaw
-from hypembed.problem.samplers import Sample, Sampler
+from hypembed.problem.samplers import PathPool, Sample, Sampler
 from hypembed.support.arrays import Integers, State
 from hypembed.support.errors import InputError, warn
 
@@ -77,6 +77,11 @@ def typical_path(graph: Graph) -> float:
     return float(lengths[np.isfinite(lengths) & (lengths > 0)].mean())
 
 
+def most_sources(nodes: int) -> int:
+    """How many nodes' paths are kept at a time."""
+    return min(nodes, max(_LEAST_SOURCES, _LENGTHS_KEPT // nodes))
+
+
 def _in_mean_edges(graph: Graph) -> "sparse.csr_array[np.float64]":
     return graph.adjacency(None if graph.lengths is None else graph.lengths / graph.lengths.mean())
 
@@ -91,34 +96,27 @@ class PathSampler(Sampler):
     def __init__(
         self, graph: Graph, pairs: int, power: int, generator: np.random.Generator
     ) -> None:
-        self._pairs, self._power, self.most_tuples = pairs, power, _PAIRS_A_DRAW // pairs
+        self._pairs, self.most_tuples = pairs, _PAIRS_A_DRAW // pairs
         graph, self._generator = graph.undirected(), generator
         self._adjacency, self._joined = _in_mean_edges(graph), np.flatnonzero(graph.degrees)
-        labels = csgraph.connected_components(self._adjacency, directed=False)[1]
-        # With the nodes sorted by component, each component is a range of places.
-        self._members = np.argsort(labels, kind="stable")
-        self._places = np.argsort(self._members)
-        self._sizes = np.bincount(labels)[labels]
-        self._starts = np.searchsorted(labels[self._members], labels)
-
-        size = min(len(self._joined), max(_LEAST_SOURCES, _LENGTHS_KEPT // graph.node_count))
+        size = min(len(self._joined), most_sources(graph.node_count))
         self._sources = generator.choice(self._joined, size, replace=False)
         self._lengths = np.empty((size, graph.node_count), dtype=np.float32)
+        self._pool = PathPool(self._sources, self._lengths, *self._components(), power)
         self._search(np.arange(size))
         self.longest = float(self._lengths.max(where=np.isfinite(self._lengths), initial=0))
 
     def draw(self, tuples: int) -> Sample:
-        """A tuple's pairs have one head. A multiplier is one over the path's length, to a power."""
-        count, pairs = tuples, self._pairs
-        self._renew(count * pairs)
-        chosen = self._generator.integers(len(self._sources), size=(count, 1))
-        heads = self._sources[chosen]
-        offsets = self._generator.random((count, pairs)) * (self._sizes[heads] - 1)
-        places = self._starts[heads] + offsets.astype(np.int64)
-        tails = self._members[places + (places >= self._places[heads])]
-        sample = np.empty((count, pairs, 2), dtype=np.int32)
+        pool, shape = self.supply_device(tuples), (tuples, self._pairs)
+        chosen = self._generator.integers(len(pool.sources), size=(tuples, 1))
+        heads, tails, multipliers = pool.pairs(chosen, self._generator.random(shape))
+        sample = np.empty((*shape, 2), dtype=np.int32)
         sample[..., 0], sample[..., 1] = heads, tails
-        return Sample(sample, 1 / self._lengths[chosen, tails].astype(np.float64) ** self._power)
+        return Sample(sample, multipliers)
+
+    def supply_device(self, tuples: int) -> PathPool:
+        self._renew(tuples * self._pairs)
+        return self._pool
 
     def state(self) -> State:
         """The sources and the random stream. The lengths are far larger, and follow from them."""
@@ -139,8 +137,16 @@ class PathSampler(Sampler):
             "uinteger": spare,
         }
         changed = np.flatnonzero(state["path_sources"] != self._sources)
-        self._sources = state["path_sources"]
+        self._sources[:] = state["path_sources"]
         self._search(changed)
+
+    def _components(self) -> tuple[Integers, Integers]:
+        """The `members` and `places` of a `PathPool`."""
+        labels = csgraph.connected_components(self._adjacency, directed=False)[1]
+        members = np.argsort(labels, kind="stable")
+        starts = np.searchsorted(labels[members], labels)
+        stops = starts + np.bincount(labels)[labels]
+        return members, np.stack([starts, np.argsort(members), stops], axis=1)
 
     def _renew(self, pairs_drawn: int) -> None:
         size = len(self._sources)

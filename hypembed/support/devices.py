@@ -21,3 +21,11 @@ def checked_device(name: str) -> torch.device:
         cause = str(error).partition("\n")[0].partition(". ")[0]
         raise InputError(f"cannot compute in float64 on {name} ({cause}): {remedy}") from None
     return device
+
+
+def free_bytes(name: str) -> float:
+    """The memory that torch can still take on the GPU called "cuda" or "cuda:N"."""
+    device = checked_device(name)
+    # With no index, these three take the current card.
+    spare = torch.cuda.memory_reserved(device.index) - torch.cuda.memory_allocated(device.index)
+    return float(torch.cuda.mem_get_info(device.index)[0] + spare)

@@ -9,6 +9,7 @@ from hypembed.compiled.workspace import Workspace, workspace
 from hypembed.models.record import Training
 from hypembed.problem.laws import UniformLaw
 from hypembed.problem.problem import Problem
+from hypembed.problem.samplers import Sample
 from hypembed.problem.tables import pair_table
 from hypembed.support.arrays import Floats, State
 from hypembed.support.machine import map_on_threads
@@ -68,6 +69,9 @@ class CompiledEngine:
         for work, stream in zip(self._workspaces, state["streams"], strict=False):
             work.state[0] = stream
 
+    def close(self) -> None:
+        pass
+
 
 def stretch_objective(problem: Problem, stretch: Stretch) -> Objective:
     exact = stretch.sample is not None
@@ -95,7 +99,7 @@ def tuple_source(problem: Problem) -> Source:
 
 
 def with_sample(source: Source, stretch: Stretch) -> Source:
-    if stretch.sample is None:
+    if not isinstance(stretch.sample, Sample):
         return source
     pairs, multipliers = stretch.sample
     return source._replace(

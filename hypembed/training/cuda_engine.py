@@ -1,110 +1,109 @@
 """The CUDA engine: the fused kernel, on one GPU. Importing this loads numba's CUDA target."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
-
+import numba
 import numpy as np
-from numba import cuda
 
 from hypembed.compiled.cuda.batch import empty_batch
-from hypembed.compiled.cuda.kernels import move_batch, sum_batch
+from hypembed.compiled.cuda.compiling import device_kernel
+from hypembed.compiled.cuda.kernel import train
 from hypembed.compiled.cuda.weighing import WARP
 from hypembed.compiled.layout import Objective, pack, padded, unpack
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
-from hypembed.problem.samplers import Sample
+from hypembed.problem.samplers import PathPool, Sample
 from hypembed.support.arrays import Floats, State
-from hypembed.support.errors import InputError
+from hypembed.training.card import Card
 from hypembed.training.compiled_engine import stretch_objective, tuple_source, with_sample
 from hypembed.training.engine import Outcome, Stretch
 
-_MOVERS_A_BLOCK = 128
+# It has the types of a real pool, which keeps the kernel to one signature.
+_NO_PATHS = PathPool(
+    sources=np.zeros(0, np.int64),
+    lengths=np.zeros((0, 0), np.float32),
+    members=np.zeros(0, np.int64),
+    places=np.zeros((0, 3), np.int64),
+    power=1,
+)
 
 
 class CudaEngine:
-    """Riemannian SGD. A batch makes one step, with the sum of its tuples' gradients."""
+    """Riemannian SGD. A batch makes one step, and a stretch is one launch."""
 
     def __init__(
         self, problem: Problem, chart: Floats, generator: np.random.Generator, training: Training
     ) -> None:
-        self._problem, self._size = problem, training.batch_size
-        self._gpu = _checked_gpu(training.device)
+        self._problem, self._card = problem, Card(training.device)
         self._seed, self._drawn = int(generator.integers(2**63)), 0
-        self._pairs = 1 + problem.law.negatives
-        self._sample: Sample | None = None
-        rows = pack(problem.space, chart)
-        batch = empty_batch(self._size, self._pairs, len(problem.space.factors), rows)
-        with self._on_gpu():
-            self._rows, self._batch = _uploaded(rows), _uploaded(batch)
-            self._laws = self._source = _uploaded(tuple_source(problem))
-        self._compile()
+        self._sample: Sample | PathPool | None = None
+        self._sources = _NO_PATHS.sources
+        pairs, rows = 1 + problem.law.negatives, pack(problem.space, chart)
+        self._threads = min(padded(pairs), WARP)
+        batch = empty_batch(training.batch_size, pairs, len(problem.space.factors), rows)
+        self._target = stretch_objective(problem, Stretch(0, 0.0, problem.space))
+        with self._card.current(), self._card.closed_on_error():
+            self._card.upload(rows=rows, batch=batch, factors=self._target.factors)
+            self._card.upload(laws=tuple_source(problem), paths=_NO_PATHS)
+            self._card.held["source"] = self._card.held["laws"]
+            self._load_kernel()  # now, so that compiling is not counted as training
 
     def run(self, stretch: Stretch) -> Outcome:
-        target = stretch_objective(self._problem, stretch)
-        with self._on_gpu():
-            if stretch.sample is not self._sample:
-                self._sample = stretch.sample
-                self._source = _uploaded(with_sample(self._laws, stretch))
-            on_device, totals = _uploaded(target), self._batch.totals
-            totals.copy_to_device(np.zeros(totals.shape))
-            for done in range(0, stretch.tuples, self._size):
-                self._step(on_device, min(self._size, stretch.tuples - done), float(stretch.rate))
-            means = totals.copy_to_host().sum(axis=0) / stretch.tuples
-        return Outcome(float(means[0]), means[1:] * target.factors["scale_squared"])
+        with self._card.current():
+            self._take_objective(stretch_objective(self._problem, stretch))
+            self._take_sample(stretch)
+            self._kernel[self._blocks, self._threads](
+                *self._arguments(stretch.tuples, stretch.rate)
+            )
+            totals = self._card.held["batch"].totals.copy_to_host()  # waits for the kernel
+        self._drawn += stretch.tuples
+        means = totals[: self._blocks].sum(axis=0) / stretch.tuples
+        return Outcome(float(means[0]), means[1:] * self._target.factors["scale_squared"])
 
     def chart(self) -> Floats:
         chart: Floats = self._problem.space.confine(self.state()["chart"])
         return chart
 
     def state(self) -> State:
-        with self._on_gpu():
-            chart = unpack(self._problem.space, self._rows.copy_to_host())
+        with self._card.current():
+            chart = unpack(self._problem.space, self._card.held["rows"].copy_to_host())
         return {"chart": chart, "stream": np.array([self._seed, self._drawn], dtype=np.int64)}
 
     def restore(self, state: State) -> None:
         self._seed, self._drawn = state["stream"].tolist()
-        with self._on_gpu():
-            self._rows = _uploaded(pack(self._problem.space, state["chart"]))
+        with self._card.current():
+            self._card.held["rows"].copy_to_device(pack(self._problem.space, state["chart"]))
 
-    def _step(self, target: Objective, tuples: int, rate: float) -> None:
-        """Queue one batch. Every argument is on the device already, so the host does not wait."""
-        rows, batch = self._rows, self._batch
-        sum_batch[tuples, min(padded(self._pairs), WARP)](
-            rows, target, self._source, batch, self._seed, self._drawn, rate
-        )
-        blocks = -(-2 * tuples * self._pairs // _MOVERS_A_BLOCK)
-        move_batch[blocks, _MOVERS_A_BLOCK](rows, target, batch, tuples, rate)
-        self._drawn += tuples
+    def close(self) -> None:
+        self._card.close()
 
-    def _compile(self) -> None:
-        """Take a step of no length now, so that compiling is not counted as training."""
-        self.run(Stretch(1, 0.0, self._problem.space, Sample(np.zeros((1, self._pairs, 2), int))))
+    def _arguments(self, tuples: int, rate: float) -> tuple[object, ...]:
+        held = self._card.held
+        problem = self._target._replace(factors=held["factors"]), held["source"], held["paths"]
+        return held["rows"], *problem, held["batch"], self._seed, self._drawn, tuples, float(rate)
 
-    @contextmanager
-    def _on_gpu(self) -> Iterator[None]:
-        with self._gpu, warnings.catch_warnings():
-            # A small graph needs a small batch, and a stretch's last batch may be any size.
-            warnings.filterwarnings("ignore", message=".*Grid size")
-            yield
+    def _load_kernel(self) -> None:
+        """Get the kernel for the types of what the card holds now, and the size of its grid."""
+        types = tuple(map(numba.typeof, self._arguments(0, 0.0)))
+        self._kernel = device_kernel(train, types)
+        # More blocks than the card holds at once could not all meet at a barrier.
+        resident = self._kernel.overloads[types].max_cooperative_grid_blocks(self._threads)
+        self._blocks = min(resident, len(self._card.held["batch"].totals))
 
+    def _take_objective(self, target: Objective) -> None:
+        if target.factors.tobytes() != self._target.factors.tobytes():
+            self._card.held["factors"].copy_to_device(target.factors)
+        self._target = target
 
-def _checked_gpu(name: str) -> Any:
-    """A context in which the GPU called "cuda" or "cuda:N" is the current one."""
-    if not cuda.is_available():
-        raise InputError(
-            "the cuda engine finds no GPU: install an NVIDIA driver, or use the compiled engine"
-        )
-    number, count = name.partition(":")[2] or "0", len(cuda.gpus)
-    if not number.isdecimal() or int(number) >= count:
-        choices = ", ".join(f"cuda:{one}" for one in range(count))
-        raise InputError(f"unknown device {name!r}: choose from {choices}")
-    return cuda.gpus[int(number)]
-
-
-def _uploaded(value: Any) -> Any:
-    """An array, or nested named tuples, with every NumPy array copied to the device."""
-    if isinstance(value, np.ndarray):
-        return cuda.to_device(np.require(value, requirements=["C", "W"]))
-    return value._make(map(_uploaded, value)) if hasattr(value, "_make") else value
+    def _take_sample(self, stretch: Stretch) -> None:
+        """Upload what the stretch draws from, as far as the card does not have it already."""
+        sample, held = stretch.sample, self._card.held
+        if sample is not self._sample:
+            self._sample = sample
+            paths = sample if isinstance(sample, PathPool) else _NO_PATHS
+            self._card.upload(source=with_sample(held["laws"], stretch), paths=paths)
+            self._sources = paths.sources.copy()
+            self._load_kernel()
+        elif isinstance(sample, PathPool) and len(rows := sample.renewed_since(self._sources)):
+            self._sources = sample.sources.copy()
+            held["paths"].sources.copy_to_device(sample.sources)
+            for row in rows.tolist():
+                held["paths"].lengths[row].copy_to_device(sample.lengths[row])

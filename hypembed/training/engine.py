@@ -3,7 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from hypembed.geometry import Space
-from hypembed.problem.samplers import Sample
+from hypembed.problem.samplers import PathPool, Sample
 from hypembed.support.arrays import Floats, State
 
 
@@ -11,13 +11,13 @@ class Stretch(NamedTuple):
     """A part of a run. With a `sample`, its tuples come from that and not from the laws.
 
     `space` is the problem's, apart from any scales that are being learnt. The first `fixed`
-    nodes do not move.
+    nodes do not move. Only an engine that can run on a GPU is given a `PathPool`.
     """
 
     tuples: int
     rate: float
     space: Space
-    sample: Sample | None = None
+    sample: Sample | PathPool | None = None
     fixed: int = 0
     popularity_rate: float = 0.0
 
@@ -47,3 +47,6 @@ class Engine(Protocol):
         """Valid until the next `run`."""
 
     def restore(self, state: State) -> None: ...
+
+    def close(self) -> None:
+        """Give back any device memory now. The engine cannot be used afterwards."""

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass, replace
 from importlib.util import find_spec
 from typing import Any
@@ -24,6 +24,7 @@ from hypembed.support.version import library_versions
 from hypembed.training.checkpoints import Checkpoint
 from hypembed.training.diagnosis import warn_of_failure
 from hypembed.training.engine import Engine
+from hypembed.training.gpu_checks import check_gpu
 from hypembed.training.memory import needed_bytes
 from hypembed.training.running import TrainingRun
 from hypembed.training.starts import Init, given_start, make_start
@@ -59,6 +60,7 @@ def train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Emb
     """Carry out a job that `check_job` has passed."""
     problem, training, seed = job.problem, job.training, job.seed
     build_engine = engine_class(training)
+    check_gpu(problem, training)
     # The first stream is the one that a fixed sample comes from.
     sample_generator, start_generator, generator = np.random.default_rng(seed).spawn(3)
     sample = problem.fixed_sample(seed)
@@ -71,18 +73,18 @@ def train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Emb
     if checkpoint is not None:
         checkpoint.claim(_identity(job, sample), start)
 
-    engine = build_engine(problem, chart, generator, training)
     graph, squared, stopper = problem.graph, problem.loss.squared, None
     sampler = problem.law.sampler(graph, problem.space, squared, sample, sample_generator)
     if job.validation is not None:
         stopper = Stopper(job.validation, problem, seed, training.threads)
-    run = TrainingRun(engine, problem, training, sampler, fixed=job.fixed, stopper=stopper)
-    if saved is None:
-        run.validate()
-    if checkpoint is not None:
-        checkpoint.begin(run)
-    _finish(run, checkpoint, progress)
-    return _model(job, run, start, sample)
+    with closing(build_engine(problem, chart, generator, training)) as engine:
+        run = TrainingRun(engine, problem, training, sampler, fixed=job.fixed, stopper=stopper)
+        if saved is None:
+            run.validate()
+        if checkpoint is not None:
+            checkpoint.begin(run)
+        _finish(run, checkpoint, progress)
+        return _model(job, run, start, sample)
 
 
 def with_default_rates(problem: Problem, training: Training, start: str) -> Training:

@@ -15,11 +15,14 @@ from hypembed.support.errors import InputError
 from hypembed.training.curvature import ScaleLearner
 from hypembed.training.diagnosis import has_moved
 from hypembed.training.engine import Engine, Stretch
-from hypembed.training.schedule import Schedule
+from hypembed.training.schedule import Schedule, tuple_work
 from hypembed.training.stopping import Stopper
 
 # A fraction of a second's work, so that the bar moves and Ctrl-C is heard.
 _COORDINATES_A_STRETCH = 200_000_000
+# A GPU is given as much as this many threads. The fused kernel does a stretch in one launch, which
+# a card that drives a display ends after a few seconds, so tiny batches are limited too.
+_THREADS_A_GPU, _MOST_BATCHES_ON_A_GPU = 10, 2000
 # Learning a curvature takes one step a stretch, so it needs more of them.
 _LEAST_STRETCHES, _LEAST_STRETCHES_TO_LEARN = 100, 500
 
@@ -45,6 +48,7 @@ class TrainingRun:
         self._engine, self._problem, self._sampler = engine, problem, sampler
         self._rates = training.rate or 0.0, training.popularity_rate or 0.0
         self._fixed, self.stopper = fixed, stopper
+        self._supply = sampler.draw if training.device == "cpu" else sampler.supply_device
         self._learner = ScaleLearner(problem.space) if training.learn_curvature else None
         self._start, self._moved = self.chart().copy(), False
         self.space, self.schedule = problem.space, _schedule(problem, training, sampler)
@@ -72,7 +76,7 @@ class TrainingRun:
         """Train for one stretch."""
         began = time.perf_counter()
         tuples, pace = self.schedule.stretch(len(self.losses))
-        sample = self._sampler.draw(tuples)
+        sample = self._supply(tuples)
         rate, popularity_rate = (pace * peak for peak in self._rates)
         outcome = self._engine.run(
             Stretch(tuples, rate, self.space, sample, self._fixed, popularity_rate)
@@ -133,10 +137,11 @@ def _schedule(problem: Problem, training: Training, sampler: Sampler) -> Schedul
     least = _LEAST_STRETCHES_TO_LEARN if training.learn_curvature else _LEAST_STRETCHES
     # A batch cannot span two stretches.
     least = min(least, max(1, positives // training.batch_size))
-    return Schedule.of(positives, sampler.most_tuples or _longest_stretch(problem, training), least)
+    return Schedule.of(positives, _longest_stretch(problem, training, sampler), least)
 
 
-def _longest_stretch(problem: Problem, training: Training) -> int:
-    pairs = 1 + problem.law.negatives
-    work = _COORDINATES_A_STRETCH * training.threads // (pairs * (16 + problem.space.width))
-    return max(work, training.batch_size)
+def _longest_stretch(problem: Problem, training: Training, sampler: Sampler) -> int:
+    on_cpu, size = training.device == "cpu", training.batch_size
+    work = _COORDINATES_A_STRETCH * (training.threads if on_cpu else _THREADS_A_GPU)
+    tuples = sampler.most_tuples or max(work // tuple_work(problem), size)
+    return tuples if on_cpu else min(tuples, _MOST_BATCHES_ON_A_GPU * size)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from hypembed.graphs import Graph
+from hypembed.problem.problem import Problem
 
 _WARM_UP, _DECAY = 0.1, 0.5
 
@@ -45,6 +46,11 @@ class Schedule:
     def _pace(self, stretches: float) -> float:
         share = stretches / self.count
         return min(share / _WARM_UP, 1.0, (1 - share) / _DECAY)
+
+
+def tuple_work(problem: Problem) -> int:
+    """A tuple's cost in coordinates. A pair's distance and loss cost as much as 16 of them."""
+    return (1 + problem.law.negatives) * (16 + problem.space.width)
 
 
 def default_epochs(graph: Graph, positives: int, limits: tuple[int, int] = (50, 1000)) -> int:

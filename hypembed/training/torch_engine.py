@@ -13,9 +13,9 @@ from hypembed.geometry import Euclidean
 from hypembed.geometry.popularity import less_popularity
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
-from hypembed.problem.samplers import Sample
+from hypembed.problem.samplers import PathPool, Sample
 from hypembed.problem.tables import draw_tuples
-from hypembed.support.arrays import Floats, State, dot, join, norm
+from hypembed.support.arrays import Floats, Integers, State, dot, join, norm
 from hypembed.support.devices import checked_device
 from hypembed.support.errors import InputError
 from hypembed.training.engine import Outcome, Stretch
@@ -39,7 +39,7 @@ class TorchEngine:
         self._partials = torch.zeros_like(self._chart)
         self._scale_slopes = self._chart.new_zeros(len(problem.space.factors))
         self._piece = _tuples_a_piece(problem) if device.type == "cpu" else sys.maxsize
-        self._sample: Sample | None = None
+        self._sample: Sample | PathPool | None = None
         if problem.draws_from_laws:
             self._positive, self._negative = (_moved(table, device) for table in problem.tables)
             # Unless some head has no tail to take, and borrows, all pairs of a tuple have one head.
@@ -74,6 +74,9 @@ class TorchEngine:
         for name, tensor in self._tensors().items():
             tensor.copy_(torch.from_numpy(state[name]))
 
+    def close(self) -> None:
+        """torch keeps its own pool of device memory, to which the tensors return."""
+
     def _tensors(self) -> dict[str, Tensor]:
         moments = {
             f"{name}_{position}": tensor
@@ -89,9 +92,16 @@ class TorchEngine:
         self._scale_slopes.zero_()
         for optimizer, factor in zip(self._optimizers, stretch.space.factors, strict=False):
             optimizer.factor = factor
-        if stretch.sample is not self._sample:
-            self._sample = stretch.sample
-            self._on_device: Any = stretch.sample and _moved(stretch.sample, self._device)
+        sample = stretch.sample
+        if sample is not self._sample:
+            self._sample = sample
+            self._on_device: Any = sample and _moved(sample, self._device)
+        elif isinstance(sample, PathPool):
+            for row in sample.renewed_since(self._sources).tolist():
+                self._on_device.sources[row] = int(sample.sources[row])
+                self._on_device.lengths[row].copy_(torch.from_numpy(sample.lengths[row]))
+        if isinstance(sample, PathPool):
+            self._sources: Integers = sample.sources.copy()
 
     def step(self, size: int, rate: float) -> Tensor:
         """Draw a batch and step on it. The sum of its losses stays on the device."""
@@ -122,6 +132,10 @@ class TorchEngine:
 
     def _draw_pairs(self, size: int) -> tuple[Tensor, Tensor, Tensor | None]:
         """Heads, tails and multipliers, with the positive first. Heads may be a single column."""
+        if isinstance(self._sample, PathPool):
+            pool: PathPool = self._on_device
+            chosen = (self._uniform((size, 1)) * len(pool.sources)).long()
+            return pool.pairs(chosen, self._uniform((size, 1 + self._problem.law.negatives)))
         (head, tail, heads, tails), multipliers = self.draw(size)
         if self._sample is not None or not self._one_head:
             head = torch.cat([head, heads.expand_as(tails)], dim=1)

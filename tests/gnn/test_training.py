@@ -104,6 +104,7 @@ def test_refusals(blocks, split, pyg_data):
         gnn.train(blocks, "gcn", split, device="cuda:99")
 
 
+@pytest.mark.gpu
 @needs_cuda
 @pytest.mark.parametrize("model", ["gcn", "gcnii", "sgc", "appnp", "gprgnn", "gat"])
 def test_cuda_agrees_with_the_cpu(blocks, model):

@@ -1,1 +1,1 @@
-"""The CUDA kernels. They have a folder of their own so that an edit keeps the CPU's cache."""
+"""The CUDA kernel. It has a folder of its own so that editing it does not recompile the CPU's."""

@@ -1,10 +1,12 @@
-"""How the CUDA kernels are compiled. Importing this loads numba's CUDA target."""
+"""How the CUDA kernel is compiled. Importing this loads numba's CUDA target."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any, cast
 
 from numba import cuda
 
-from hypembed.compiled.compiling import Function
+from hypembed.compiled.compiling import Function, cached
 
 
 def device_function(function: Function) -> Function:
@@ -12,6 +14,10 @@ def device_function(function: Function) -> Function:
     return cast(Function, cuda.jit(device=True)(function))
 
 
-def device_kernel(function: Function) -> Any:
-    """An entry point, which is launched as `kernel[blocks, threads](...)`."""
-    return cuda.jit(function)
+@cache
+def device_kernel(function: Callable[..., None], types: tuple[Any, ...]) -> Any:
+    """An entry point for the current card, which is launched as `kernel[blocks, threads](...)`.
+
+    A launch does not check its arguments against these types, which would double its cost.
+    """
+    return cached(function, cuda.jit(types, cache=True))
