@@ -1,6 +1,8 @@
 PYTHON ?= python3
 NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
+# Tests start many interpreters, and each would compile the sources again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-versions test-lowest test-newest
 
@@ -22,7 +24,7 @@ test-versions: test-lowest test-newest
 test-lowest test-newest: export OMP_NUM_THREADS = 1
 test-lowest test-newest: export NUMBA_CACHE_DIR = $(CURDIR)/$(<D)/numba
 test-lowest test-newest: test-%: build/%/installed
-	$(<D)/bin/hypembed compare mammals --seeds 2 --report $(<D)/mammals.html
+	$(<D)/bin/hypembed compare mammals --seeds 2 --epochs 20 --report $(<D)/mammals.html
 	$(<D)/bin/pytest -q $(VERSION_TESTS)
 
 build/lowest/installed: setup.cfg
