@@ -6,6 +6,7 @@ in place together when it ends. What it prints follows them: see `streams`.
 """
 
 import functools
+import inspect
 from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import Path
@@ -49,15 +50,16 @@ def outputs_of(command: Callable[..., None]) -> dict[str, Output]:
     """The parameters that are marked as outputs, by name."""
     return {
         name: mark
-        for name, annotation in command.__annotations__.items()
-        for mark in getattr(annotation, "__metadata__", ())
+        for name, parameter in inspect.signature(command).parameters.items()
+        for mark in getattr(parameter.annotation, "__metadata__", ())
         if isinstance(mark, Output)
     }
 
 
 def with_safe_writes(command: Callable[..., None]) -> Callable[..., None]:
     outputs = outputs_of(command)
-    graphs = [name for name, kind in command.__annotations__.items() if kind == GraphArgument]
+    parameters = inspect.signature(command).parameters.values()
+    graphs = [one.name for one in parameters if one.annotation == GraphArgument]
 
     @functools.wraps(command)
     def safe(**values: Any) -> None:
@@ -71,4 +73,6 @@ def with_safe_writes(command: Callable[..., None]) -> Callable[..., None]:
                     output.check(values[name])
             command(**values)
 
+    # Typer reads these, and from Python 3.14 `wraps` no longer copies any that were assigned.
+    safe.__annotations__ = command.__annotations__
     return safe

@@ -31,7 +31,7 @@ def read_matrix_market(name: str, text: str, options: ReadOptions) -> Edges:
                 "or get the whole file"
             )
         _check_entries(name, content, field)
-        edges = from_entries(sparse.coo_array(mmread(io.BytesIO(content))))
+        edges = from_entries(sparse.coo_array(mmread(io.BytesIO(content), spmatrix=False)))
     return replace(edges, names=[str(row) for row in range(1, rows + 1)])
 
 
