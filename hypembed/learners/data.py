@@ -25,6 +25,7 @@ class TrainingData:
         seed: Fixes the sample, and all that the learner draws.
         epochs: The budget of a learner that takes steps, or None for its own default.
         direct: Where missing parents are sought, the direct edges, whose closure `graph` is.
+        reconstruction: Whether the edges to be scored are those of `graph` itself.
     """
 
     graph: Graph
@@ -33,6 +34,7 @@ class TrainingData:
     epochs: int | None = None
     threads: int | None = 1
     direct: Graph | None = None
+    reconstruction: bool = False
 
     @cached_property
     def task(self) -> Task:

@@ -5,6 +5,9 @@ from hypembed.learners.data import TrainingData
 from hypembed.learners.embedding import EmbeddingLearner
 from hypembed.learners.learner import Learner
 from hypembed.learners.rules.degree import Degree
+from hypembed.learners.rules.hops import Hops
+from hypembed.learners.rules.neighbors import AdamicAdar, CommonNeighbors, ResourceAllocation
+from hypembed.learners.rules.pagerank import PageRank
 from hypembed.learners.rules.rule import Rule, RuleLearner
 from hypembed.learners.rules.transitivity import Transitivity
 from hypembed.learners.spanning_tree import SpanningTreeLearner
@@ -12,6 +15,11 @@ from hypembed.learners.spanning_tree import SpanningTreeLearner
 RULES: list[type[Rule]] = [
     Degree,
     Transitivity,
+    CommonNeighbors,
+    AdamicAdar,
+    ResourceAllocation,
+    PageRank,
+    Hops,
 ]
 """Every comparison scores each of these that suits its data."""
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from hypembed.models.record import Record
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective
@@ -93,3 +95,16 @@ class _Squared(Scorer):
     def score_range(self) -> tuple[float, float]:
         least, most = self._plain.score_range
         return max(least, 0.0) ** 2, most**2
+
+
+def blocks_of_pairs(heads: Integers, size: int) -> Iterator[tuple[Integers, Integers, Integers]]:
+    """Group pairs by their heads, for a scorer that finds a head's scores all at once.
+
+    Yields up to `size` distinct heads, the positions of their pairs, and which of them each has.
+    """
+    order = np.argsort(heads, kind="stable")
+    rows, starts, lines = np.unique(heads[order], return_index=True, return_inverse=True)
+    starts = np.append(starts, len(order))
+    for first in range(0, len(rows), size):
+        span = slice(starts[first], starts[min(first + size, len(rows))])
+        yield rows[first : first + size], order[span], lines[span] - first

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hypembed as he
+from hypembed.learners import registry
 
 BRIEF = {"epochs": 3, "seeds": 2, "threads": 1}
 
@@ -48,7 +49,9 @@ def test_reconstruction_guarantees_nothing_and_says_so(on_a_tree):
 def test_flat_space_wins_on_the_held_out_links_of_a_geometric_graph(on_a_square):
     assert (on_a_square.protocol, on_a_square.best) == ("links", "E2")
     assert "E2" in on_a_square.above_baselines
-    assert [row.baseline for row in on_a_square.baselines] == ["degree"]
+    assert [row.baseline for row in on_a_square.baselines] == [
+        *("degree", "common_neighbors", "adamic_adar", "resource_allocation", "pagerank", "hops")
+    ]
 
 
 def test_a_learning_curve_rises_to_the_score_and_has_a_bound_at_each_point(on_a_square):
@@ -150,7 +153,7 @@ def test_too_few_spare_edges_fall_back_to_samples(graph, held_out, reason):
 def test_transitivity_finds_the_held_out_edges_of_a_closure():
     tree = nx.balanced_tree(2, 5, create_using=nx.DiGraph).reverse()
     result = he.compare(nx.transitive_closure(tree), "E2", **BRIEF)
-    degree, transitivity = result.baselines
+    degree, transitivity, *_ = result.baselines
     assert (degree.baseline, transitivity.baseline) == ("degree", "transitivity")
     assert transitivity.score > degree.score + 0.1
 
@@ -226,7 +229,8 @@ def test_a_tie_with_a_much_better_score_is_owned_up_to():
     assert "more seeds may yet confirm the lead of E5" in result.verdict
 
 
-def test_a_large_lead_on_few_seeds_is_not_denied():
+def test_a_large_lead_on_few_seeds_is_not_denied(monkeypatch):
+    monkeypatch.setattr(registry, "RULES", registry.RULES[:1])
     result = he.compare("lesmis", "E2,H2", **BRIEF | {"epochs": 5})
     assert result.above_baselines == []
     assert result.verdict.startswith("2 seeds are too few to show that H2")

@@ -8,6 +8,7 @@ import numpy as np
 from hypembed.graphs import Graph
 from hypembed.graphs.statistics import describe
 from hypembed.graphs.writing import write_edge_list
+from hypembed.learners.data import TrainingData
 from hypembed.study.findings import Certified
 from hypembed.study.protocols.ranking import RankingRound
 from hypembed.study.protocols.round import Edges, Plan
@@ -33,6 +34,9 @@ class ReconstructionRound(RankingRound):
     def check(cls, graph: Graph, held_out: float) -> None:
         if np.count_nonzero(np.diff(graph.offsets)) < 2:
             raise InputError("all edges leave one node, so none is left to test on: try --reverse")
+
+    def data(self, share: float = 1.0) -> TrainingData:
+        return replace(super().data(share), reconstruction=True)
 
     def write(self, folder: Path) -> None:
         write_edge_list(self.validation, folder / "validation.tsv")

@@ -1,0 +1,53 @@
+"""What the rules that measure closeness in the graph share."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from hypembed.graphs import Graph
+from hypembed.learners.data import TrainingData
+from hypembed.learners.rules.rule import Rule
+from hypembed.models.scorer import blocks_of_pairs
+from hypembed.support.arrays import Floats, Integers
+
+# Ties are broken by scaling each closeness by a factor this near to 1: far more than rounding
+# moves a sum, and too little to pass a real difference.
+_JITTER = 1e-9
+# Added to each closeness, so that the factors part the zeros too.
+_FLOOR = 1e-200
+_ENTRIES_A_BLOCK = 2**19
+
+
+class ClosenessRule(Rule):
+    """The score is minus a closeness, which ignores directions and weights.
+
+    Equally close nodes come in a random order, which favours neither true pairs nor false ones.
+    """
+
+    @classmethod
+    def suits(cls, data: TrainingData) -> bool:
+        # It holds the graph, so to reconstruct that would be to read back the answer.
+        return not data.reconstruction
+
+    def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
+        super().__init__(graph, generator)
+        self._graph = graph.undirected()
+        self._factors = 1 + _JITTER * generator.permutation(len(self)) / len(self)
+
+    @abstractmethod
+    def closeness_from(self, heads: Integers) -> Floats:
+        """A new matrix of the closeness, at least 0, from these rows to every row."""
+
+    def scores_from(self, heads: Integers) -> Floats:
+        values = self.closeness_from(heads)
+        values += _FLOOR
+        values *= np.outer(-self._factors[heads], self._factors)
+        return values
+
+    def scores(self, heads: Integers, tails: Integers) -> Floats:
+        heads, tails = np.broadcast_arrays(heads, tails)
+        values, size = np.empty(heads.shape), max(1, _ENTRIES_A_BLOCK // len(self))
+        for rows, pairs, lines in blocks_of_pairs(heads.ravel(), size):
+            values.flat[pairs] = self.closeness_from(rows)[lines, tails.flat[pairs]]
+        scores: Floats = (values + _FLOOR) * (-self._factors[heads] * self._factors[tails])
+        return scores
