@@ -41,8 +41,12 @@ class Training:
     optimizer: Annotated[str | None, Option(help="sgd, or adam on the torch engine.")] = None
     batch_size: Annotated[int | None, Option(help="Tuples a step, on torch or cuda.")] = None
     learn_curvature: Annotated[
-        bool, Option("--learn-curvature", help="Also learn each curved factor's curvature.")
-    ] = False
+        bool | None,
+        Option(
+            "--learn-curvature/--keep-curvature",
+            help="Also learn each curved factor's curvature: the default on a distance matrix.",
+        ),
+    ] = None
     checkpoint: Annotated[
         Path | None,
         Option(help="A file that keeps the run's state. If it exists, the run goes on from it."),

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csgraph
 
 from hypembed.evaluation.blocks import choose_rows, map_blocks
 from hypembed.graphs import GraphLike
+from hypembed.graphs.distances import distances_from
 from hypembed.models.provenance import aligned, read_like
 from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats, Integers
@@ -65,7 +65,7 @@ def distortion(
     rows = choose_rows(joined, sources, "sources", generator)
 
     def ratios(block: Integers, distances: Floats) -> Floats:
-        paths = csgraph.dijkstra(adjacency, indices=block)
+        paths = distances_from(adjacency, block)
         connected = np.isfinite(paths) & (paths > 0)
         values: Floats = distances[connected] / paths[connected]
         return values

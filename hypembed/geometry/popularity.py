@@ -5,13 +5,13 @@ from hypembed.support.errors import InputError, check_positive
 
 # Like flat space's default radius, it is far past where training goes.
 DEFAULT_LIMIT = 1e3
-_MOST_LIMIT = 1e10
+MOST_LIMIT = 1e10
 # Training changes a popularity by at most this in one step, however many pairs pull at it.
 LONGEST_STEP = 1.0
 
 
 def checked_limit(limit: float) -> float:
-    if check_positive("the limit of popularity", limit) > _MOST_LIMIT:
+    if check_positive("the limit of popularity", limit) > MOST_LIMIT:
         raise InputError(f"the limit of popularity must be at most 1e10, not {limit:g}")
     return float(limit)
 

@@ -103,6 +103,10 @@ class Space:
         return all(factor.symmetric for factor in self.factors)
 
     @property
+    def is_curved(self) -> bool:
+        return any(factor.curvature_sign for factor in self.factors)
+
+    @property
     def has_ball(self) -> bool:
         """Whether some factor has Poincaré coordinates."""
         return any(factor.has_ball for factor in self.factors)

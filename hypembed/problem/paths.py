@@ -8,6 +8,7 @@ from scipy.sparse import csgraph
 
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
+from hypembed.graphs.distances import LEAST_SHARE_OF_MEAN, distances_from, is_distance_matrix
 from hypembed.problem.laws import Law
 from hypembed.problem.pairs import PairLaw
 from hypembed.problem.samplers import PathPool, Sample, Sampler
@@ -73,7 +74,7 @@ def typical_path(graph: Graph) -> float:
     graph = graph.undirected()
     joined = np.flatnonzero(graph.degrees)
     sources = joined[:: -(-len(joined) // _LEAST_SOURCES)]
-    lengths = csgraph.dijkstra(_in_mean_edges(graph), indices=sources)
+    lengths = distances_from(_in_mean_edges(graph), sources)
     return float(lengths[np.isfinite(lengths) & (lengths > 0)].mean())
 
 
@@ -83,7 +84,10 @@ def most_sources(nodes: int) -> int:
 
 
 def _in_mean_edges(graph: Graph) -> "sparse.csr_array[np.float64]":
-    return graph.adjacency(None if graph.lengths is None else graph.lengths / graph.lengths.mean())
+    if graph.lengths is None:
+        return graph.adjacency()
+    least = LEAST_SHARE_OF_MEAN if is_distance_matrix(graph) else 0
+    return graph.adjacency(np.maximum(graph.lengths / graph.lengths.mean(), least))
 
 
 class PathSampler(Sampler):
@@ -99,6 +103,8 @@ class PathSampler(Sampler):
         self._pairs, self.most_tuples = pairs, _PAIRS_A_DRAW // pairs
         graph, self._generator = graph.undirected(), generator
         self._adjacency, self._joined = _in_mean_edges(graph), np.flatnonzero(graph.degrees)
+        # A search goes over every edge, but in a distance matrix it only copies a row.
+        self._search_work = graph.node_count if is_distance_matrix(graph) else len(graph.tails)
         size = min(len(self._joined), most_sources(graph.node_count))
         self._sources = generator.choice(self._joined, size, replace=False)
         self._lengths = np.empty((size, graph.node_count), dtype=np.float32)
@@ -151,7 +157,7 @@ class PathSampler(Sampler):
     def _renew(self, pairs_drawn: int) -> None:
         size = len(self._sources)
         if size < len(self._joined):
-            expected = pairs_drawn / (_PAIRS_AN_EDGE * self._adjacency.nnz)
+            expected = pairs_drawn / (_PAIRS_AN_EDGE * self._search_work)
             renewed = self._generator.permutation(size)[: self._generator.poisson(expected)]
             self._sources[renewed] = self._generator.choice(self._joined, len(renewed))
             self._search(renewed)
@@ -160,4 +166,4 @@ class PathSampler(Sampler):
         together = max(1, _LENGTHS_A_SEARCH // self._lengths.shape[1])
         for start in range(0, len(slots), together):
             block = slots[start : start + together]
-            self._lengths[block] = csgraph.dijkstra(self._adjacency, indices=self._sources[block])
+            self._lengths[block] = distances_from(self._adjacency, self._sources[block])

@@ -11,6 +11,7 @@ import numpy as np
 
 from hypembed.geometry import Radius, Space, SpaceLike
 from hypembed.graphs import Graph, GraphLike, as_graph
+from hypembed.graphs.distances import is_distance_matrix
 from hypembed.problem.laws import Law, check_has_edge
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective, ObjectiveOptions
@@ -23,6 +24,8 @@ from hypembed.support.options import spelt_out
 
 MOST_DRAWN_PAIRS = 500_000_000
 _PAIRS_AT_A_TIME = 1_000_000
+# Any of these says that the user wants links told from non-links, and not distances matched.
+_OF_LINKS = ("loss", "law", "noise", "power", "samples")
 
 
 class ProblemOptions(ObjectiveOptions, total=False):
@@ -122,6 +125,7 @@ class Problem(Task):
         radius: The greatest distance from the origin, for all factors or for each.
         loss: "softmax" (the default), "logistic", "hinge", "margin", "ramp", "distortion", or a
             function that takes torch tensors of shapes (M,) and (M, K) and gives each tuple's loss.
+            On a distance matrix the default is "distortion".
         threshold: θ of the logistic, hinge and ramp losses: 4, or -4 for an inner product.
         margin: The margin of the margin loss: 1.
         squared: Whether the loss takes squared distances. By default the logistic, hinge, margin
@@ -143,10 +147,23 @@ class Problem(Task):
     ) -> None:
         graph, space = as_graph(graph), Space(space, options.get("radius"))
         supplied, sized = _supplied(graph, options)
-        objective = Objective.of({**options, **sized}, has_distance=space.has_distance)
+        chosen = {**options, **sized}
+        if is_distance_matrix(graph) and all(chosen.get(key) is None for key in _OF_LINKS):
+            chosen["loss"] = "distortion"
+        objective = Objective.of(chosen, has_distance=space.has_distance)
         objective.law.check(graph, sampled=objective.samples is not None)
         super().__init__(graph, replace(objective, samples_supplied=supplied is not None), supplied)
         object.__setattr__(self, "space", space)
+
+    @property
+    def matches_matrix(self) -> bool:
+        """Whether the points are to have the distances of a matrix, in its own unit."""
+        return is_distance_matrix(self.graph) and not self.law.has_labels
+
+    def in_space(self, space: Space) -> Self:
+        other = self.changed()
+        vars(other).update(space=space)
+        return other
 
     @property
     def directed(self) -> bool:

@@ -18,6 +18,7 @@ from hypembed.training.options import (
 )
 from hypembed.training.starts import Init
 from hypembed.training.stopping import resolve_stopping
+from hypembed.training.units import leaves_size_open, sized_for_matrix
 
 
 class FitOptions(ProblemOptions, TrainingOptions, CheckpointOptions, StoppingOptions, total=False):
@@ -53,6 +54,7 @@ def fit(
         device: Where the torch or cuda engine runs, such as "cuda".
         optimizer: "sgd" or, on the torch engine, "adam".
         learn_curvature: Also learn the curvature of each H and S factor, from the one given.
+            This is the default on a distance matrix, if the space is written with no curvature.
         batch_size: The tuples in each step of the torch or cuda engine.
         checkpoint: A file that keeps the run's state. If it exists, the run goes on from it.
         checkpoint_seconds: How often it is written: every 60 seconds, on Ctrl-C and at the end.
@@ -63,6 +65,10 @@ def fit(
     """
     checkpoint, seed = resolve_checkpoint(options), check_count("seed", seed, least=0)
     problem = _problem(graph, space, options_of(ProblemOptions, options))
+    if problem.matches_matrix and leaves_size_open(space):
+        problem = problem.in_space(sized_for_matrix(problem, options.get("radius")))
+        if options.get("learn_curvature") is None:
+            options["learn_curvature"] = problem.space.is_curved
     problem, validation = resolve_stopping(problem, options, seed)
     job = Job(problem, resolve_training(problem, options), init, seed, validation=validation)
     check_job(job)

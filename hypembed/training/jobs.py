@@ -29,6 +29,7 @@ from hypembed.training.memory import needed_bytes
 from hypembed.training.running import TrainingRun
 from hypembed.training.starts import Init, given_start, make_start
 from hypembed.training.stopping import Stopper, Validation
+from hypembed.training.units import mean_distance, stretched_model, stretched_space
 
 _ADAM_RATE, _ADAM_POPULARITY_RATE = 0.2, 0.05
 _ENGINE_LIBRARIES = {"compiled": ["numba"], "torch": ["torch"], "cuda": ["numba", "numba-cuda"]}
@@ -58,6 +59,28 @@ def check_job(job: Job) -> None:
 
 def train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Embedding:
     """Carry out a job that `check_job` has passed."""
+    if not job.problem.matches_matrix:
+        return _train(job, checkpoint, progress)
+    unit, squared = mean_distance(job.problem), job.problem.loss.squared
+    model = _train(_stretched_job(job, 1 / unit), checkpoint, progress)
+    learnt = stretched_space(model.space, unit, squared=squared)
+    space = learnt if job.training.learn_curvature else job.problem.space
+    return stretched_model(model, unit, space, squared=squared)
+
+
+def _stretched_job(job: Job, ratio: float) -> Job:
+    problem, init, squared = job.problem, job.init, job.problem.loss.squared
+    space = stretched_space(problem.space, ratio, squared=squared)
+    if not isinstance(init, str):
+        points, popularity = given_start(init, problem)
+        if popularity is None and space.has_popularity:
+            popularity = np.zeros(len(points))
+        start = Embedding(problem.graph.names, points, problem.space, popularity=popularity)
+        init = stretched_model(start, ratio, space, squared=squared)
+    return replace(job, problem=problem.in_space(space), init=init)
+
+
+def _train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Embedding:
     problem, training, seed = job.problem, job.training, job.seed
     build_engine = engine_class(training)
     check_gpu(problem, training)

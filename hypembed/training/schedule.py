@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from hypembed.graphs import Graph
+from hypembed.graphs.distances import is_distance_matrix
 from hypembed.problem.problem import Problem
 
 _WARM_UP, _DECAY = 0.1, 0.5
@@ -55,4 +56,7 @@ def tuple_work(problem: Problem) -> int:
 
 def default_epochs(graph: Graph, positives: int, limits: tuple[int, int] = (50, 1000)) -> int:
     """Enough epochs for about so many positives: small graphs can afford many more."""
+    if is_distance_matrix(graph):
+        # Its start is close to the end, and one epoch draws every pair several times over.
+        positives, limits = positives // 5, (max(limits[0] // 10, 1), limits[1])
     return min(max(math.ceil(positives / max(len(graph.tails), 1)), limits[0]), limits[1])

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+from hypembed.graphs.distances import is_distance_matrix
 from hypembed.problem.laws import Law
 from hypembed.problem.losses.loss import Circumstances, Unbounded
 from hypembed.problem.paths import PathLaw, typical_path
 from hypembed.support.arrays import Array
 from hypembed.support.errors import InputError
+
+# In mean distances. Unlike paths, the entries of a matrix can be far below their mean.
+_MATRIX_RATE = 0.005
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +44,8 @@ class PathDistortion(Unbounded):
         return PathLaw.checked(negatives, None, None)
 
     def default_rate(self, given: Circumstances) -> float:
+        if is_distance_matrix(given.graph):
+            return _MATRIX_RATE / (1 + self.squared)
         # A pair's slope is one over its path's length. Its step should be a small part of that
         # length, and well short of the longest step.
         path = typical_path(given.graph)
