@@ -19,8 +19,8 @@ from hypembed.gnn.data import (
 )
 from hypembed.gnn.filters import normalized_adjacency, symmetric_edges
 from hypembed.gnn.labels import MOST_CLASSES, UNLABELLED, as_labels
-from hypembed.gnn.tables import read_features, read_labels
 from hypembed.graphs import Graph, GraphLike, read_graph
+from hypembed.graphs.node_tables import read_features, read_labels
 from hypembed.graphs.text import read_table
 from hypembed.support.arrays import Array, Integers
 from hypembed.support.errors import InputError, check_choice, warn
