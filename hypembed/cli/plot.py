@@ -28,6 +28,10 @@ def plot(
         bool,
         Option("--exact", help="Draw the Poincaré disk as it is, even with every node on the rim."),
     ] = False,
+    classes: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Colour by these: a node's name and its class in each row."),
+    ] = None,
     reading: Reading,
 ) -> None:
     """Draw a model: in the Poincaré disk, the plane or the sphere, with a panel for each factor."""
@@ -36,4 +40,13 @@ def plot(
     embedding = hypembed.load(model)
     edges = None if graph is None else reading.as_trained(embedding.record.graph).read(graph)
     other = None if beside is None else hypembed.load(beside)
-    hypembed.plot(embedding, edges, out, beside=other, center=center, labels=labels, exact=exact)
+    hypembed.plot(
+        embedding,
+        edges,
+        out,
+        beside=other,
+        center=center,
+        labels=labels,
+        exact=exact,
+        classes=classes,
+    )

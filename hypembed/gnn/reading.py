@@ -20,7 +20,7 @@ from hypembed.gnn.data import (
 from hypembed.gnn.filters import normalized_adjacency, symmetric_edges
 from hypembed.gnn.labels import MOST_CLASSES, UNLABELLED, as_labels
 from hypembed.graphs import Graph, GraphLike, read_graph
-from hypembed.graphs.node_tables import read_features, read_labels
+from hypembed.graphs.node_tables import class_order, read_features, read_labels
 from hypembed.graphs.text import read_table
 from hypembed.support.arrays import Array, Integers
 from hypembed.support.errors import InputError, check_choice, warn
@@ -131,8 +131,7 @@ def _number_classes(
     path: PathLike, labels: Mapping[str, str], rows: Mapping[str, int]
 ) -> tuple[Integers, tuple[str, ...]]:
     counts = Counter(labels.values())
-    # Shorter first, so that classes written as numbers keep their order.
-    names = sorted(counts, key=lambda name: (len(name) if name.isdecimal() else 0, name))
+    names = sorted(counts, key=class_order)
     for name in names:
         if name and _NO_LABEL.fullmatch(name):
             warn(

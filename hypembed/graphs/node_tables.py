@@ -80,8 +80,13 @@ def read_features(
     return positions, np.array(rows)
 
 
-def read_labels(source: Table, nodes: Container[str], *, with_features: bool) -> dict[str, str]:
-    """The label of each node that is listed, which is empty if the row gives none."""
+def read_labels(
+    source: Table, nodes: Container[str], *, with_features: bool = False, others: bool = False
+) -> dict[str, str]:
+    """The label of each node that is listed, which is empty if the row gives none.
+
+    `others` allows rows for names that are not among `nodes`.
+    """
     path = source.name
     table = _find_layout(source, nodes, least_width=2)
     if all(len(fields) == 1 for _, fields in source.rows(table.first_line)) and not table.titles:
@@ -97,13 +102,18 @@ def read_labels(source: Table, nodes: Container[str], *, with_features: bool) ->
             raise line_error(path, number, f"{problem}: quote a label that holds the separator")
         fields += [""] * (table.width - len(fields))
         name, label = fields[table.node], fields[column]
-        if name not in nodes:
+        if name not in nodes and not others:
             problem = f"{name!r} has a label but no features"
             raise line_error(path, number, f"{problem}: spell the nodes alike in all the files")
         if labels.setdefault(name, label) != label:
             problem = f"{name!r} is labelled both {labels[name]!r} and {label!r}"
             raise line_error(path, number, f"{problem}: give each node one class")
     return labels
+
+
+def class_order(name: str) -> tuple[int, str]:
+    """A key to sort classes by, under which 9 comes before 10."""
+    return len(name) if name.isdecimal() else 0, name
 
 
 def _find_layout(source: Table, nodes: Container[str], least_width: int = 0) -> _Layout:

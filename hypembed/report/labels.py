@@ -50,7 +50,7 @@ def place_labels(
     Each goes on the side of its node where it hides the fewest others.
     """
     room = Bbox([[-MARGIN, 1 - MARGIN - panel.height], [MARGIN, MARGIN - 1 + panel.height]])
-    taken = [_box(place, size * _width(text), size) for place, text in panel.marks]
+    taken = [_box(place, size * text_width(text), size) for place, text in panel.marks]
     nodes = np.stack([panel.places.real, panel.places.imag], axis=1)
     labels: list[Label] = []
     for row, text in texts:
@@ -61,7 +61,7 @@ def place_labels(
         hidden = panel.behind is not None and panel.behind[row]
         if hidden or (labels and dot.count_overlaps(taken)):
             continue
-        width, height = size * (_width(text) + 2 * _PADDING), size * _LINE_HEIGHT
+        width, height = size * (text_width(text) + 2 * _PADDING), size * _LINE_HEIGHT
         places = _beside(point, width / 2 + size * _DOT, height / 2 + size * _DOT)
         boxes = [_box(place, width, height) for place in places]
         free = [box for box in boxes if _within(box, room) and not box.count_overlaps(taken)]
@@ -89,7 +89,7 @@ def _box(middle: complex, width: float, height: float) -> Bbox:
     return Bbox.from_bounds(middle.real - width / 2, middle.imag - height / 2, width, height)
 
 
-def _width(text: str) -> float:
+def text_width(text: str) -> float:
     """In ems of the figures' font. A character that it lacks is taken to be square."""
     font = get_font(findfont(FontProperties()))
     font.set_size(12, 72)

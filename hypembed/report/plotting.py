@@ -1,6 +1,7 @@
 """Models as a figure: which panels, edges and names it shows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 from hypembed.graphs import Graph, GraphLike
 from hypembed.models.embedding import Embedding, nearest_in_row
 from hypembed.models.provenance import aligned, read_like
+from hypembed.report.classes import ClassColours, Classes, class_colours
 from hypembed.report.figures import check_figure_path, save_figure
 from hypembed.report.labels import short_name, short_space
 from hypembed.report.projection import project
@@ -35,6 +37,7 @@ def plot(
     center: Name | None = None,
     labels: int = 16,
     exact: bool = False,
+    classes: Classes | None = None,
 ) -> Figure:
     """Draw a model, with a panel for each factor and a caption that says how it was laid flat.
 
@@ -46,6 +49,8 @@ def plot(
         center: The node to move to the middle, by an isometry.
         labels: The most nodes to name in a panel.
         exact: Draw the Poincaré disk as it is, even if that leaves every node on the rim.
+        classes: Colour the nodes by these: a mapping or a pandas series from name to class, a
+            sequence in the order of `model.names`, or a file with a name and a class in each row.
     """
     models = [model] if beside is None else [model, beside]
     _check_models(models)
@@ -53,7 +58,8 @@ def plot(
         check_figure_path(path)
     count = check_count("labels", labels, least=0, most=_MOST_LABELS)
     edges = None if graph is None else read_like(model, graph)
-    each = (_scenes(one, edges, center, count, exact) for one in models)
+    colours = None if classes is None else class_colours(classes, model.names)
+    each = (_scenes(one, _skeleton(one, edges, colours), center, count, exact) for one in models)
     scenes = list(islice(chain.from_iterable(each), _MOST_PANELS))
     spaces = " and in ".join(short_name(short_space(str(one.space))) for one in models)
     figure = draw_sheet(
@@ -75,10 +81,10 @@ def _check_models(models: Sequence[Model]) -> None:
 
 
 def _scenes(
-    model: Model, graph: Graph | None, center: Name | None, labels: int, exact: bool
+    model: Model, skeleton: Skeleton, center: Name | None, labels: int, exact: bool
 ) -> Iterator[Scene]:
     row = None if center is None else model.names.row(center)
-    skeleton, near = _skeleton(model, graph), _neighbourhood(model, row)
+    near = _neighbourhood(model, row)
     names = {one: model.names[one] for one in _worth_naming(model, skeleton, near, labels)}
     skeleton = skeleton.around(near).thinned(len(model), _MOST_EDGES)
     factors = len(model.space.factors)
@@ -87,7 +93,15 @@ def _scenes(
         yield Scene(short_space(title), panel, skeleton, names)
 
 
-def _skeleton(model: Model, graph: Graph | None) -> Skeleton:
+def _skeleton(model: Model, graph: Graph | None, colours: ClassColours | None) -> Skeleton:
+    skeleton = _structure(model, graph)
+    if colours is None:
+        return skeleton
+    branches = colours.numbers[colours.names.rows(model.names)]
+    return replace(skeleton, branches=branches, legend=colours.legend)
+
+
+def _structure(model: Model, graph: Graph | None) -> Skeleton:
     if graph is not None:
         return Skeleton.of(aligned(graph, model))
     if isinstance(model, TreeEmbedding):

@@ -12,10 +12,11 @@ from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.motions import Complexes
 
 INK, MUTED, FAINT = "#1d2430", "#5d6877", "#dde2e8"
-# The first is for nodes in no branch, and the others are the branches'.
+# The first is for nodes in no branch, and the others are the branches' or the classes'.
 COLOURS = (
     *("#7d8896", "#2f6db5", "#e07b1a", "#2a9461", "#c9415a"),
     *("#8259b8", "#1ba3b8", "#b59a12", "#d466ae", "#8a5a3c"),
+    *("#8cc63f", "#17255a", "#f2a093", "#7a1236", "#8fbcf0", "#0d5c52"),
 )
 
 # The opacity and width of the first few edges.
@@ -58,10 +59,9 @@ def dots(panel: Panel, skeleton: Skeleton) -> Iterator[Dots]:
     radii = np.full(len(rows), np.clip(0.042 * len(rows) ** -0.26, 0.002, 0.016))
     if len(skeleton.edges):
         radii = np.maximum(radii, 0.02 * np.arange(2.0, len(rows) + 2) ** -0.24)
+    plain = not (len(skeleton.edges) or skeleton.legend)
     for chosen, colour, fade in _groups(skeleton.branches[rows], _behind(panel, rows)):
-        yield Dots(
-            rows[chosen], radii[chosen], colour if len(skeleton.edges) else COLOURS[1], 0.9 * fade
-        )
+        yield Dots(rows[chosen], radii[chosen], COLOURS[1] if plain else colour, 0.9 * fade)
 
 
 def _behind(panel: Panel, rows: Integers) -> NDArray[np.bool_]:

@@ -9,12 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.path import Path
 
 from hypembed.report.fonts import drawable, font_families
-from hypembed.report.labels import MARGIN, Label, place_labels, short_name
+from hypembed.report.labels import MARGIN, Label, place_labels, short_name, text_width
 from hypembed.report.panels import Panel
-from hypembed.report.scenes import FAINT, INK, MUTED, dots, strokes
+from hypembed.report.scenes import COLOURS, FAINT, INK, MUTED, dots, strokes
 from hypembed.report.skeleton import Skeleton
 from hypembed.support.arrays import Integers
 from hypembed.support.names import Name
@@ -26,6 +27,8 @@ _MOST_VECTOR_MARKS = 6000
 # In inches: a panel's side when it is alone and in company, the title's room, and a line's.
 _ALONE, _IN_COMPANY, _HEADING, _LINE = 6.4, 4.8, 0.4, 0.16
 _FONT_SIZE, _CHARACTERS_AN_INCH = 8.0, 15.5
+# What a legend's dot and gaps add to the width of an entry.
+_LEGEND_EMS = 3
 
 
 class Scene(NamedTuple):
@@ -67,10 +70,13 @@ def _lay_out(
         captions, footnote = [f"{captions[0]} {footnote}"], ""
     blocks = [textwrap.wrap(text, round(side * _CHARACTERS_AN_INCH)) for text in captions]
     ending = textwrap.wrap(footnote, round(columns * side * _CHARACTERS_AN_INCH))
+    legend = {at: drawable(text) for at, text in scenes[0].skeleton.legend.items()}
+    across, legend_height = _legend_shape(legend, columns * side)
     reach = max(scene.panel.height for scene in scenes) + MARGIN - 1
     picture = side * reach / MARGIN
     cell = picture + _LINE * (max(map(len, blocks)) + 1)
-    figure = Figure(figsize=(columns * side, _HEADING + rows * cell + _LINE * (len(ending) + 0.2)))
+    heading = _HEADING + legend_height
+    figure = Figure(figsize=(columns * side, heading + rows * cell + _LINE * (len(ending) + 0.2)))
     width, height = figure.get_size_inches()
 
     def write(left: float, top: float, lines: list[str], **style: Any) -> None:
@@ -79,16 +85,51 @@ def _lay_out(
         figure.text(*place, "\n".join(lines), va="top", linespacing=1.4, parse_math=False, **style)
 
     write(0, 0.16, [title], size=12, color=INK)
-    write(0, _HEADING + rows * cell - _LINE / 2, ending)
+    if legend:
+        _draw_legend(figure, legend, (0.2 / width, 1 - _HEADING / height), across)
+    write(0, heading + rows * cell - _LINE / 2, ending)
     cells = []
     for at, (scene, block) in enumerate(zip(scenes, blocks, strict=True)):
-        left, top = at % columns * side, _HEADING + at // columns * cell
+        left, top = at % columns * side, heading + at // columns * cell
         box = (left / width, 1 - (top + picture) / height, side / width, picture / height)
         cells.append(figure.add_axes(box, xlim=(-MARGIN, MARGIN), ylim=(-reach, reach)))
         write(left, top + picture, block)
         if not alone:
             write(left, top + _LINE, [scene.title], size=10, color=INK)
     return figure, cells, side
+
+
+def _legend_shape(legend: dict[int, str], width: float) -> tuple[int, float]:
+    """How many entries fit side by side in this width, and the height of them all."""
+    if not legend:
+        return 0, 0.0
+    widest = (max(map(text_width, legend.values())) + _LEGEND_EMS) * _FONT_SIZE / 72
+    across = max(int((width - 0.2) / widest), 1)
+    return across, _LINE * (math.ceil(len(legend) / across) + 0.5)
+
+
+def _draw_legend(
+    figure: Figure, legend: dict[int, str], corner: tuple[float, float], across: int
+) -> None:
+    box = figure.legend(
+        [
+            Line2D([], [], color=COLOURS[at], marker="o", markersize=5, linestyle="")
+            for at in legend
+        ],
+        [" "] * len(legend),
+        loc="upper left",
+        bbox_to_anchor=corner,
+        ncols=across,
+        frameon=False,
+        borderaxespad=0,
+        handlelength=0.8,
+        columnspacing=1.2,
+        labelspacing=0.4,
+        prop={"family": font_families(), "size": _FONT_SIZE},
+    )
+    # Given as labels, a "$" would open a formula and a leading "_" would hide its entry.
+    for entry, text in zip(box.get_texts(), legend.values(), strict=True):
+        entry.set(text=text, color=INK, parse_math=False, usetex=False)
 
 
 def _draw_panel(axes: Axes, panel: Panel, skeleton: Skeleton, point: float) -> None:

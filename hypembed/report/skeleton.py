@@ -1,6 +1,6 @@
 """What a drawing takes from the graph: which nodes and edges matter most, and its branches."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ class Skeleton:
     Attributes:
         edges: Of shape (count, 2). A spanning forest comes first, from its roots down.
         branches: For each row, 0, or the number of its branch from 1, the largest first.
+        legend: If the user's classes stand in for the branches, the text for each number.
         implied: How many edges were left out because a path of others implies them.
         spared: How many more were left out for room.
     """
@@ -33,6 +34,7 @@ class Skeleton:
     branches: Integers
     implied: int = 0
     spared: int = 0
+    legend: dict[int, str] = field(default_factory=dict)
 
     @classmethod
     def bare(cls, count: int) -> "Skeleton":
@@ -82,7 +84,7 @@ class Skeleton:
     def describe(self) -> str:
         """What a reader must know of the colours, and of what is left out."""
         sentences, drawn = [], len(self.edges)
-        if self.branches.any():
+        if self.branches.any() and not self.legend:
             sentences.append("Colours mark the largest branches of a spanning tree.")
         if len(self.rows) < len(self.branches):
             sentences.append(
