@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Tests start many interpreters, and each would compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-versions test-lowest test-newest
+.PHONY: demo test test-gpu test-versions test-lowest test-newest
 
 demo: .venv/installed
 	$(BIN)/hypembed compare mammals --report mammals.html
@@ -14,6 +14,10 @@ test: .venv/installed-for-tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --num-workers 2
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
+
+# Checks and times both GPU engines and the GNNs. With no card: make test-gpu FLAGS=--rehearse
+test-gpu: .venv/installed-for-tests
+	$(BIN)/python experiments/benchmark/card.py $(FLAGS)
 
 # Both ends of the ranges in setup.cfg: the main job, and then these tests.
 VERSION_TESTS ?= tests/test_nothing_lost.py tests/test_docs.py

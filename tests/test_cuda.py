@@ -110,6 +110,7 @@ def with_blocks(blocks, problem, tuples, batch_size):
 
 def assert_blocks_change_nothing(call, *run):
     alone, together = (call(with_blocks, blocks, *run) for blocks in (1, sys.maxsize))
+    assert alone[1] > 0
     for found, expected in zip(together, alone, strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-9)
 

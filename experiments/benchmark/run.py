@@ -2,8 +2,8 @@
 
     python experiments/benchmark/run.py --nouns nouns.tsv.gz --phds PHDS --grid GRID
 
-It needs the `bench` extra and a quiet machine. With `--device cuda` it also needs the `cuda` extra,
-and checks and times both GPU engines.
+It needs the `bench` and `cuda` extras, a C compiler and a quiet machine. With `--device cuda` it
+also trains on both GPU engines. `card.py` is the short check of a GPU.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import importlib.util
 import os
 import platform
 
+import host
 import quality
 import speed
 
@@ -19,6 +20,7 @@ PARTS = {
     "check": (quality.check, [], []),
     "speed": (speed.speed, ["nouns"], ["gensim"]),
     "scale": (speed.scale, ["nouns"], []),
+    "host": (host.host, ["nouns"], ["numba_cuda"]),
     "mammals": (quality.mammals, [], ["gensim"]),
     "distortion": (quality.distortion, ["phds", "grid"], []),
     "nouns": (quality.nouns, ["nouns"], []),
@@ -31,6 +33,7 @@ def parse_options():
     parser.add_argument("--phds", help="the edge list of CS PhDs")
     parser.add_argument("--grid", help="the edge list of the western US power grid")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--before", help="an earlier checkout, which the part host is set beside")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument(
@@ -44,7 +47,7 @@ def parse_options():
             if not os.path.isfile(getattr(options, name) or ""):
                 parser.error(f"the part {part} needs a file after --{name}")
         if not all(map(importlib.util.find_spec, packages)):
-            parser.error(f'the part {part} needs gensim: pip install ".[bench]"')
+            parser.error(f'the part {part} needs {packages[0]}: pip install ".[bench,cuda]"')
     return options
 
 

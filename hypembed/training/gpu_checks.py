@@ -13,7 +13,7 @@ _SECONDS_A_COORDINATE, _TORCH_SLOWDOWN = 1e-9, 14
 # What an engine costs however fast the card: to load its libraries, and for each step. The torch
 # engine's step is the host's time to queue its operations. The fused kernel's is an allowance for
 # two barriers across the card and the reads between them, which has not been measured.
-_SECONDS_TO_START, _SECONDS_A_STEP = 2.0, {"torch": 7e-4, "cuda": 1e-5}
+_SECONDS_TO_START, _SECONDS_A_STEP = 3.0, {"torch": 8e-4, "cuda": 1e-5}
 
 
 def check_gpu(problem: Problem, training: Training) -> None:
@@ -91,7 +91,7 @@ def _warn_if_too_small(problem: Problem, training: Training) -> None:
     overhead = _SECONDS_TO_START + steps * _SECONDS_A_STEP[training.engine]
     if on_cpu < overhead:
         warn(
-            f"this run is too small to gain from a GPU: one CPU core would train it in about "
-            f"{on_cpu:,.1f} s, and starting the GPU and its {steps:,.0f} steps takes about "
-            f"{overhead:,.1f} s. Leave out --device and --engine to train on the CPU"
+            "this run is too small to gain from a GPU: one CPU core would train it in about "
+            f"{max(on_cpu, 0.1):,.1f} s, and starting the GPU and its {steps:,.0f} steps takes "
+            f"about {overhead:,.1f} s. Leave out --device and --engine to train on the CPU"
         )
