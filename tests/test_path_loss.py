@@ -17,12 +17,12 @@ def test_sampled_paths_are_uniform_and_have_their_lengths(monkeypatch, lengths_k
     nx.set_edge_attributes(graph, {edge: 1 + edge[0] % 3 for edge in graph.edges}, "weight")
     read = he.read_graph(graph, weights="length")
     sampler = paths.PathSampler(read, 2, 1, np.random.default_rng(0))
-    pairs, lengths = map(
+    pairs, multipliers = map(
         np.concatenate, zip(*(sampler.draw(2000) for _ in range(400)), strict=True)
     )
     expected = nx.floyd_warshall_numpy(graph)[pairs[..., 0], pairs[..., 1]]
-    np.testing.assert_allclose(lengths * read.lengths.mean(), expected, rtol=1e-6)
-    assert lengths.min() > 0
+    np.testing.assert_allclose(read.lengths.mean() / multipliers, expected, rtol=1e-6)
+    assert expected.min() > 0
     assert stats.chisquare(np.bincount(pairs[:, 0, 0])[1:]).pvalue > 1e-3
     tails = pairs[pairs[:, 0, 0] == 1, :, 1].ravel()
     assert stats.chisquare(np.bincount(tails)[2:]).pvalue > 1e-3
