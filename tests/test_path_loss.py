@@ -16,9 +16,9 @@ def test_sampled_paths_are_uniform_and_have_their_lengths(monkeypatch, lengths_k
     graph = nx.disjoint_union_all([nx.empty_graph(1), nx.cycle_graph(17), nx.path_graph(3)])
     nx.set_edge_attributes(graph, {edge: 1 + edge[0] % 3 for edge in graph.edges}, "weight")
     read = he.read_graph(graph, weights="length")
-    sampler = paths.PathSampler(read, 2, 1, np.random.default_rng(0))
+    sampler = paths.PathSampler(read, 2000, 1, np.random.default_rng(0))
     pairs, multipliers = map(
-        np.concatenate, zip(*(sampler.draw(2000) for _ in range(400)), strict=True)
+        np.concatenate, zip(*(sampler.draw(2) for _ in range(400)), strict=True)
     )
     expected = nx.floyd_warshall_numpy(graph)[pairs[..., 0], pairs[..., 1]]
     np.testing.assert_allclose(read.lengths.mean() / multipliers, expected, rtol=1e-6)
