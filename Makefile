@@ -1,19 +1,29 @@
 PYTHON ?= python3
 NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
-# Tests start many interpreters, and each would compile the sources again.
+# Without stored bytecode, every interpreter that a test starts compiles the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-gpu test-versions test-lowest test-newest
+.PHONY: demo test lint kernels test-gpu test-versions test-lowest test-newest
 
 demo: .venv/installed
 	$(BIN)/hypembed compare mammals --report mammals.html
 
+# Files go out in order of name. By default those with few tests, which are the slow ones, come last
+# and leave one worker idle.
 test: .venv/installed-for-tests
+	$(MAKE) --no-print-directory --jobs 2 lint kernels
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --num-workers 2
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
+
+# Compile the trainer for float64 and for float32 now, or each worker would do so at the same time.
+kernels: .venv/installed-for-tests
+	$(BIN)/python -c 'import hypembed as he; he.fit("karate", "E2", epochs=1)'
+	$(BIN)/python -c 'import hypembed as he; he.fit("tree:100,2", "E64", epochs=1, init="random")'
 
 # Checks and times both GPU engines and the GNNs. With no card: make test-gpu FLAGS=--rehearse
 test-gpu: .venv/installed-for-tests

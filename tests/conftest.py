@@ -1,3 +1,4 @@
+import gc
 import json
 from typing import NamedTuple
 
@@ -8,6 +9,11 @@ from hypembed.cli import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """Spare each full garbage collection the millions of objects that the imports made."""
+    gc.freeze()
 
 
 class Outcome(NamedTuple):

@@ -87,8 +87,10 @@ def test_a_head_with_no_tail_to_take_still_borrows_one():
     assert np.isclose(engine.chart(), points).all(axis=1).tolist() == [True] + [False] * 5
 
 
-def test_engines_agree_on_mammals():
-    graph, options = he.read_graph("mammals"), {"negatives": 10, "epochs": 100}
+def test_engines_agree_on_a_hierarchy():
+    tree = nx.balanced_tree(4, 4, nx.DiGraph).reverse()
+    graph = he.read_graph(tree, closure=True)
+    options = {"negatives": 10, "epochs": 100, "threads": 1}
     compiled, other = (
         he.evaluate(he.fit(graph, "H5", engine=engine, **options), graph).map
         for engine in ("compiled", "torch")

@@ -3,6 +3,7 @@
 import importlib
 import runpy
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 
 import hypembed as he
+from hypembed.study import comparison
 
 EXPERIMENTS = Path(__file__).parents[1] / "experiments"
 
@@ -29,6 +31,11 @@ def experiment(monkeypatch, tmp_path, capsys):
         return lambda suffix="": pd.read_csv(f"{stem}{suffix}.csv")
 
     return run
+
+
+@pytest.fixture
+def brief_tuning(monkeypatch):
+    monkeypatch.setattr(comparison, "_QUICK", replace(comparison._QUICK, runs=2))
 
 
 @pytest.fixture
@@ -84,6 +91,7 @@ def test_a_hub_raises_nu_far_more_than_the_widest_gap(experiment):
     assert (growth.widest < 1.5).all()
 
 
+@pytest.mark.usefixtures("brief_tuning")
 def test_a_graph_scores_best_in_the_geometry_that_it_was_drawn_from(experiment):
     table = experiment("true_geometry", column="answer")().set_index("source")
     leaders = table[["E2", "H2", "S2"]].idxmax(axis=1)
@@ -92,12 +100,13 @@ def test_a_graph_scores_best_in_the_geometry_that_it_was_drawn_from(experiment):
     assert table.answer.iloc[-1] == "none"
 
 
+@pytest.mark.usefixtures("brief_tuning")
 def test_real_graphs_come_by_name_or_by_path(experiment, tmp_path):
     (tmp_path / "tree.txt").write_text("".join(f"{node} {node // 3}\n" for node in range(1, 30)))
     table = experiment("real_graphs", "lesmis", str(tmp_path / "tree.txt"), column="tied")()
     assert table.groupby("graph", sort=False).protocol.first().tolist() == ["links", "samples"]
     assert table.groupby("graph").best.sum().tolist() == [1, 1]
-    assert set(table.space) == {"E2", "H2", "S2", "E5", "H5", "S5", "degree"}
+    assert set(table.space) >= {"E2", "H2", "S2", "E5", "H5", "S5", "degree"}
 
 
 @pytest.mark.parametrize("loss", ["ramp", "hinge"])

@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -7,12 +8,21 @@ import torch
 from scipy import stats
 
 from hypembed import gnn
-from hypembed.bounds.hypergeometric import holdout_bound
+from hypembed.bounds import hypergeometric
+from hypembed.gnn import certificates
 from hypembed.gnn.certificates import certify_clusterings
 from hypembed.support.errors import InputError
 
 DELTA = 0.1
 DRAWS = 300
+
+holdout_bound = cache(hypergeometric.holdout_bound)
+
+
+@pytest.fixture(autouse=True)
+def remembered_bounds(monkeypatch):
+    """Hundreds of splits give only a few different counts of errors."""
+    monkeypatch.setattr(certificates, "holdout_bound", holdout_bound)
 
 
 def true_error(certificate, labels):

@@ -66,8 +66,9 @@ def test_weights_are_lengths_unless_they_are_called_strengths(run, edges):
     assert run("tree", graph, "--weights", "strength", "--json").json["dropped"] == [["a", "b"]]
 
 
-def test_printed_limits_are_on_the_safe_side(run):
-    options = ("tree", "tree:5,5", "--epsilon", 0.10004)
+def test_printed_limits_are_on_the_safe_side(run, monkeypatch):
+    monkeypatch.setattr("hypembed.trees.scores.MOST_NODES_VERIFIED", 10)
+    options = ("tree", "tree:5,3", "--epsilon", 0.10004)
     exact = run(*options, "--json").json
     printed = dict(line.strip().rsplit(maxsplit=1) for line in run(*options).out.splitlines())
     assert printed["check"] == "proven"

@@ -64,7 +64,8 @@ def test_below_its_hypothesis_the_proof_claims_nothing():
     assert proven_distortion(tree, 1.09, 0.1) == math.inf
 
 
-def test_a_large_tree_is_proved_and_sampled():
+def test_a_large_tree_is_proved_and_sampled(monkeypatch):
+    monkeypatch.setattr("hypembed.trees.scores._SAMPLED_PAIRS", 1_000_000)
     model = embed_tree("tree:5,5")
     scores = score_tree(model)
     assert (scores.check, scores.map) == ("proven", 1)
