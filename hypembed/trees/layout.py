@@ -14,6 +14,7 @@ from hypembed.trees.rooted import RootedTree
 # Sweeping one level costs about as much as climbing with this many pairs.
 _PAIRS_A_LEVEL = 30
 _PAIRS_AT_A_TIME = 2**16
+_LEVELS_A_BAND = 128
 
 
 class _Jumps(NamedTuple):
@@ -39,7 +40,10 @@ class Layout:
         distances = np.empty(len(first))
         for start in range(0, len(first), _PAIRS_AT_A_TIME):
             block = slice(start, start + _PAIRS_AT_A_TIME)
-            distances[block] = self._meet(first[block], second[block]).radii()
+            _, from_heads, from_tails = self._meet(first[block], second[block])
+            # A turn changes no distance, and would only add its rounding.
+            slides = Motions(np.ones_like(from_heads.spin), from_heads.target)
+            distances[block] = slides.inverse().move(from_tails.target).radii()
         if (lost := np.isnan(distances)).any():
             distances[lost] = precise_distances(self.tree, self.scale, first[lost], second[lost])
         return distances.reshape(np.broadcast_shapes(np.shape(heads), np.shape(tails)))
@@ -47,7 +51,7 @@ class Layout:
     def from_rows(self, rows: Integers) -> Floats:
         """The matrix of distances from these rows to every row."""
         count = len(self.tree.names)
-        if len(rows) * count < _PAIRS_A_LEVEL * self.tree.depths.max():
+        if len(rows) * count < _PAIRS_A_LEVEL * min(self.tree.depths.max(), _LEVELS_A_BAND):
             return self.between(rows[:, None], np.arange(count))
         distances = np.ascontiguousarray(self._sweep(rows).radii().T)
         sources, others = np.nonzero(np.isnan(distances))
@@ -55,50 +59,69 @@ class Layout:
         return distances
 
     def _sweep(self, rows: Integers) -> Points:
-        """Where each of `rows` lies in each node's frame: a column for each of them."""
-        tree, shape = self.tree, (len(self.tree.names), len(rows))
+        """Where each of `rows` lies in each node's frame: a column for each of them.
+
+        The point is carried up to the root, and then down to all the other nodes. A deep tree is
+        cut into bands of levels, and all bands are swept at once, each from its own top nodes.
+        """
+        tree, shape, (tops, levels) = self.tree, (len(self.tree.names), len(rows)), self._bands
         seen, on_way_up = Points.origins(shape), np.zeros(shape, dtype=bool)
-        nodes, columns = rows, np.arange(len(rows))
+        nodes, columns = np.repeat(tops, len(rows)), np.tile(np.arange(len(rows)), len(tops))
+        ancestors, from_tops, from_rows = self._meet(nodes, rows[columns])
+        seen.put((nodes, columns), from_tops.inverse().move(from_rows.target))
+        on_way_up[nodes, columns] = ancestors == nodes
+        on_way_up[rows, np.arange(len(rows))] = True
+        nodes, columns = np.nonzero(on_way_up)
         while len(nodes):
-            on_way_up[nodes, columns] = True
-            nodes, columns = nodes[nodes != tree.root], columns[nodes != tree.root]
+            # A climb ends at the root, or below a node from which another one began.
+            going = (nodes != tree.root) & ~on_way_up[tree.parents[nodes], columns]
+            nodes, columns = nodes[going], columns[going]
             moved = self._steps.at(nodes).move(seen.at((nodes, columns)))
             nodes = tree.parents[nodes]
             seen.put((nodes, columns), moved)
-        for level, steps_down in self._levels:
+            on_way_up[nodes, columns] = True
+        for level, steps_down in levels:
             moved, stays = steps_down.move(seen.at(tree.parents[level])), on_way_up[level]
             moved.put(stays, seen.at(level).at(stays))
             seen.put(level, moved)
         return seen
 
     @cached_property
-    def _levels(self) -> list[tuple[Integers, Motions]]:
-        starts = np.cumsum(np.bincount(self.tree.depths))[:-1]
-        levels = np.split(self.tree.order, starts)[1:]
-        return [(level, self._steps.at(level[:, None]).inverse()) for level in levels]
+    def _bands(self) -> tuple[Integers, list[tuple[Integers, Motions]]]:
+        """The bands' top nodes, and then each lower level of all bands with its steps down.
 
-    def _meet(self, heads: Integers, tails: Integers) -> Points:
-        """Carry both ends of each pair up to their common ancestor, and view one from the other."""
+        The cuts go where they meet the fewest nodes, so a shallow tree is not cut at all.
+        """
+        below, depths = self.tree.below, self.tree.depths[self.tree.below]
+        cut = np.bincount(depths % _LEVELS_A_BAND, minlength=_LEVELS_A_BAND).argmin()
+        places = (depths - cut) % _LEVELS_A_BAND
+        starts = np.cumsum(np.bincount(places))[:-1]
+        tops, *levels = np.split(below[np.argsort(places, kind="stable")], starts)
+        return tops, [(one, self._steps.at(one[:, None]).inverse()) for one in levels]
+
+    def _meet(self, heads: Integers, tails: Integers) -> tuple[Integers, Motions, Motions]:
+        """Each pair's lowest common ancestor, and the motions from its two ends' frames to that."""
         depths, ends = self.tree.depths, self._jumps.ends
-        swapped = depths[heads] < depths[tails]
-        deep, shallow = np.where(swapped, tails, heads), np.where(swapped, heads, tails)
-        first, second = Points.origins(len(deep)), Points.origins(len(deep))
-        while len(pairs := np.flatnonzero(depths[deep] > depths[shallow])):
-            self._climb(deep, first, pairs, depths[ends[deep[pairs]]] >= depths[shallow[pairs]])
-        while len(pairs := np.flatnonzero(deep != shallow)):
-            apart = ends[deep[pairs]] != ends[shallow[pairs]]
-            self._climb(deep, first, pairs, apart)
-            self._climb(shallow, second, pairs, apart)
-        return Motions(np.ones_like(first.disc), first).inverse().move(second)
+        heads, tails = heads.copy(), tails.copy()
+        first, second = Motions.identities(len(heads)), Motions.identities(len(heads))
+        for deep, shallow, carried in ((heads, tails, first), (tails, heads, second)):
+            while len(pairs := np.flatnonzero(depths[deep] > depths[shallow])):
+                can_jump = depths[ends[deep[pairs]]] >= depths[shallow[pairs]]
+                self._climb(deep, carried, pairs, can_jump)
+        while len(pairs := np.flatnonzero(heads != tails)):
+            apart = ends[heads[pairs]] != ends[tails[pairs]]
+            self._climb(heads, first, pairs, apart)
+            self._climb(tails, second, pairs, apart)
+        return heads, first, second
 
     def _climb(
-        self, nodes: Integers, points: Points, pairs: Integers, jumping: NDArray[np.bool_]
+        self, nodes: Integers, carried: Motions, pairs: Integers, jumping: NDArray[np.bool_]
     ) -> None:
-        """Move these pairs' nodes up, by a jump or else by one edge, and their points with them."""
+        """Move these pairs' nodes up, by a jump or else by one edge, and extend their motions."""
         by_edge = _Jumps(self.tree.parents, self._steps)
         for chosen, (ends, motions) in ((pairs[jumping], self._jumps), (pairs[~jumping], by_edge)):
             rows = nodes[chosen]
-            points.put(chosen, motions.at(rows).move(points.at(chosen)))
+            carried.put(chosen, motions.at(rows).after(carried.at(chosen)))
             nodes[chosen] = ends[rows]
 
     @cached_property

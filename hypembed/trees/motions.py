@@ -48,6 +48,10 @@ class Motions(NamedTuple):
     target: Points
 
     @classmethod
+    def identities(cls, count: int) -> "Motions":
+        return cls(np.ones(count, dtype=np.complex128), Points.origins(count))
+
+    @classmethod
     def steps(cls, angles: Floats, lengths: Floats) -> "Motions":
         """Turn by each angle, then go straight on."""
         spin, halves = np.exp(1j * angles), lengths / 2

@@ -11,8 +11,9 @@ import pytest
 
 import hypembed as he
 from hypembed.trees import embed_tree
+from hypembed.trees.layout import Layout
 from tests.helpers import AWKWARD_NAMES
-from tests.trees.oracles import all_pairs, distance_matrix, exported, random_tree
+from tests.trees.oracles import all_pairs, caterpillar, distance_matrix, exported, random_tree
 
 
 @pytest.fixture(scope="module")
@@ -146,3 +147,14 @@ def test_a_damaged_tree_is_refused(change, message, tmp_path):
     np.savez(tmp_path / "tree.npz", **arrays | change | {"header": np.bytes_(json.dumps(header))})
     with pytest.raises(he.InputError, match=message):
         he.load(tmp_path / "tree.npz")
+
+
+@pytest.mark.parametrize("levels", [1, 2, 5])
+@pytest.mark.parametrize("graph", [caterpillar(60), random_tree(60, 1, 1)], ids=["deep", "random"])
+def test_a_tree_cut_into_bands_of_levels_keeps_its_distances(graph, levels, monkeypatch, tmp_path):
+    monkeypatch.setattr("hypembed.trees.layout._LEVELS_A_BAND", levels)
+    model = embed_tree(graph)
+    expected = distance_matrix(exported(model, tmp_path), model.names)
+    # A wrong NaN would be mended pair by pair, and so pass unseen.
+    swept = Layout(model.tree, model.scale)._sweep(np.arange(len(model))).radii()
+    np.testing.assert_allclose(swept, expected, rtol=1e-9, atol=1e-9)
