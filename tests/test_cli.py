@@ -82,6 +82,21 @@ def test_names_stay_text_in_a_terminal(run):
     assert "\\x1b[2Jy" in text
 
 
+def test_lengths_of_too_wide_a_range_are_named_as_the_cause(run, tmp_path):
+    (tmp_path / "wide.tsv").write_text("a b 1e-300\nb c 1e30\nc d 1\n")
+    outcome = run("embed", "wide.tsv", "--weights", "length", "--loss", "distortion")
+    assert "the lengths run from 1e-300 to 1e+30" in outcome.err
+
+
+def test_a_missing_auc_is_explained_and_a_huge_name_is_cut_short(run, tmp_path):
+    he.save(he.Embedding("abc", np.eye(3), "E3"), "m.npz")
+    (tmp_path / "complete.tsv").write_text("a b\nb c\na c\n")
+    assert "there is no AUC" in run("evaluate", "m.npz", "complete.tsv").err
+    refusal = run("neighbors", "m.npz", "x" * 200_000).err
+    assert len(refusal) < 1000
+    assert refusal.endswith("names look like 'a', 'b', 'c'\n")
+
+
 def test_a_warning_is_one_line(run):
     with warnings.catch_warnings():
         warnings.simplefilter("always")
@@ -97,6 +112,9 @@ def test_a_warning_is_one_line(run):
         ("info absent.tsv", "there is no file absent.tsv"),
         ("embed karate --space Q2", "unknown space"),
         ("embed karate --radius 99", "accurate"),
+        ("embed karate --radius 1e-200", "a radius of 1e-200 is too small"),
+        ("embed karate --loss hinge --threshold 1e308", "a threshold of 1e+308 would overflow"),
+        ("embed karate --loss margin --margin 1e308", "a margin of 1e+308 would overflow"),
         ("embed karate --radius far", "cannot read the radius"),
         ("embed karate --out absent/m.npz", "does not exist"),
         ("embed karate --out m.tsv", "a model, not a table"),

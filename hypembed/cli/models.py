@@ -1,5 +1,6 @@
 """The commands that work on a saved model."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -48,6 +49,8 @@ def evaluate(
     known = None if train is None else reading.as_trained(embedding.record.graph).read(train)
     shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
     facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()
+    if math.isnan(facts["auc"]):
+        note("there is no AUC, since these nodes have no non-neighbour to rank an edge against")
     if distortion:
         construction = embedding.record.construction
         min_length = construction.min_length if construction else None

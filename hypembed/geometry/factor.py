@@ -17,6 +17,8 @@ Gap: TypeAlias = Callable[[Array, Array], Array]
 """The Euclidean distance between two broadcastable arrays of vectors."""
 
 MOST_DIMENSIONS = 10_000
+# Squared distances in a smaller ball would round to zero.
+_LEAST_RADIUS = 1e-100
 _MOST_SCALE = 1e6
 # Within this distance of its origin, a unit model is flat to float64's precision.
 NEAR_ORIGIN = 1e-10
@@ -88,6 +90,8 @@ class Factor(ABC):
         if radius is None:
             radius = scale * self.unit_default_radius
         radius = min(check_positive("radius", radius), scale * self.unit_largest_radius)
+        if radius < _LEAST_RADIUS:
+            raise InputError(f"a radius of {radius:g} is too small for float64: give one such as 1")
         object.__setattr__(self, "dimension", dimension)
         object.__setattr__(self, "scale", scale)
         object.__setattr__(self, "radius", radius)

@@ -21,6 +21,8 @@ _PAIRS_A_DRAW = 1_000_000
 _LEAST_SOURCES = 16
 # Renewing sources is kept to a small part of the work: one search for so many pairs an edge.
 _PAIRS_AN_EDGE = 4
+# In mean edges. The loss divides by a squared length, which is kept in float32.
+_SHORTEST_EDGE = 1e-18
 
 
 class PathLaw(Law):
@@ -87,7 +89,13 @@ def _in_mean_edges(graph: Graph) -> "sparse.csr_array[np.float64]":
     if graph.lengths is None:
         return graph.adjacency()
     least = LEAST_SHARE_OF_MEAN if is_distance_matrix(graph) else 0
-    return graph.adjacency(np.maximum(graph.lengths / graph.lengths.mean(), least))
+    lengths = np.maximum(graph.lengths / graph.lengths.mean(), least)
+    if lengths.min() < _SHORTEST_EDGE:
+        raise InputError(
+            f"the lengths run from {graph.lengths.min():g} to {graph.lengths.max():g}, too wide a "
+            "range for the distortion loss: raise the shortest ones, or pass --weights ignore"
+        )
+    return graph.adjacency(lengths)
 
 
 class PathSampler(Sampler):

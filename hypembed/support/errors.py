@@ -15,11 +15,15 @@ Choice = TypeVar("Choice", bound=str)
 
 DISK_FULL = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
+_LONGEST_MESSAGE, _KEPT_AT_EACH_END = 2000, 300
 _muted = ContextVar("muted", default=False)
 
 
 class InputError(ValueError):
     """A mistake that the caller can mend. The message names the cause and the remedy."""
+
+    def __str__(self) -> str:
+        return _shortened(super().__str__())
 
 
 class HypembedWarning(UserWarning):
@@ -35,7 +39,7 @@ def write_error(place: object, error: OSError) -> InputError:
 def warn(message: str) -> None:
     """Issue a `HypembedWarning` that points at the caller's code, not at ours."""
     if not _muted.get():
-        warnings.warn(message, HypembedWarning, stacklevel=_depth_in_package())
+        warnings.warn(_shortened(message), HypembedWarning, stacklevel=_depth_in_package())
 
 
 @contextmanager
@@ -46,6 +50,15 @@ def muted() -> Iterator[None]:
         yield
     finally:
         _muted.reset(token)
+
+
+def _shortened(message: str) -> str:
+    """A message may quote a name or a line of any length. Its cause and remedy are at its ends."""
+    if len(message) <= _LONGEST_MESSAGE:
+        return message
+    left_out = len(message) - 2 * _KEPT_AT_EACH_END
+    start, end = message[:_KEPT_AT_EACH_END], message[-_KEPT_AT_EACH_END:]
+    return f"{start}[... {left_out:,} more characters ...]{end}"
 
 
 def _depth_in_package() -> int:
@@ -85,6 +98,14 @@ def check_finite(option: str, value: object) -> float:
     except OverflowError:
         raise InputError(f"{option} is too large for a float: give a smaller number") from None
     raise InputError(f"{option} must be a finite number, not {value!r}")
+
+
+def check_moderate(option: str, value: object) -> float:
+    """Return `value` as a float if training can square it and add it up without overflow."""
+    number = check_finite(option, value)
+    if abs(number) > 1e100:
+        raise InputError(f"a {option} of {number:g} would overflow: give one of size below 1e100")
+    return number
 
 
 def check_positive(option: str, value: object) -> float:

@@ -83,8 +83,9 @@ class TrainingRun:
         )
         if not math.isfinite(outcome.loss):
             raise InputError(
-                f"the {self._problem.loss.name} loss became {outcome.loss}: make sure that it and "
-                "its slope are finite at every distance, zero included"
+                f"the {self._problem.loss.name} loss became {outcome.loss}: lower the rate, or "
+                "choose a less extreme radius or threshold. A loss of your own needs a finite "
+                "value and slope at every distance, zero included"
             )
         if self._learner is not None:
             self.space = self._learner.update(outcome.scale_slopes, pace)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hypembed.problem.losses.loss import Circumstances, Loss
 from hypembed.support.arrays import Array, join, namespace
-from hypembed.support.errors import check_positive
+from hypembed.support.errors import check_moderate, check_positive
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,8 @@ class MarginRanking(Loss):
     contracts_by_pair = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "margin", check_positive("margin", self.margin))
+        margin = check_moderate("margin", self.margin)
+        object.__setattr__(self, "margin", check_positive("margin", margin))
 
     def value(self, positive: Array, negatives: Array) -> Array:
         return (self.margin + positive[..., None] - negatives).clip(min=0).sum(axis=-1)

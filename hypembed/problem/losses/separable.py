@@ -12,7 +12,7 @@ from scipy.special import entr
 from hypembed.problem.losses.loss import Loss
 from hypembed.support.arrays import Array, Floats, namespace
 from hypembed.support.claims import withdraw_claims
-from hypembed.support.errors import check_finite
+from hypembed.support.errors import check_moderate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,7 @@ class SeparableLoss(Loss):
         cls.contracts_by_pair = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "threshold", check_finite("threshold", self.threshold))
+        object.__setattr__(self, "threshold", check_moderate("threshold", self.threshold))
 
     @classmethod
     def defaults(cls, *, has_distance: bool) -> dict[str, Any]:
