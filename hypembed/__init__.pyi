@@ -5,6 +5,7 @@ from . import trees as trees
 from .bounds import bound as bound
 from .bounds import certify as certify
 from .bounds import certify_links as certify_links
+from .bounds import certify_sample as certify_sample
 from .bounds import crossover as crossover
 from .bounds import largest_radius as largest_radius
 from .bounds import sample_complexity as sample_complexity

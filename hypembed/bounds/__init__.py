@@ -12,8 +12,10 @@ from hypembed.bounds.calculator import (
 from hypembed.bounds.certificates import RiskCertificate, certify
 from hypembed.bounds.complexity import Complexity, Rademacher, rademacher
 from hypembed.bounds.counts import GraphCounts
-from hypembed.bounds.crossing import Crossover, PlaneBias, crossover, plane_bias
+from hypembed.bounds.crossing import Crossover, crossover
+from hypembed.bounds.floors import PlaneBias, plane_bias
 from hypembed.bounds.links import certify_links
+from hypembed.bounds.own_samples import certify_sample
 from hypembed.bounds.theorem import ExcessBound
 from hypembed.bounds.variance import Nu
 
@@ -32,6 +34,7 @@ __all__ = [
     "bound",
     "certify",
     "certify_links",
+    "certify_sample",
     "crossover",
     "largest_radius",
     "nu",

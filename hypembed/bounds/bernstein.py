@@ -34,9 +34,8 @@ class Bernstein(Theorem):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         if setting.space.has_distance and not setting.loss.squared:
-            raise NotApplicableError(
-                "plain distance has infinite slope in the Gram matrix: use squared distance"
-            )
+            # Plain distance has an infinite slope in the Gram matrix.
+            raise NotApplicableError("the proof needs squared distance (--squared)")
         for factor in setting.space.factors:
             if factor.log_gram_width == math.inf:
                 raise NotApplicableError(
@@ -92,12 +91,19 @@ class Bernstein(Theorem):
 
     def _log_complexity(self, weights: _Weights, samples: int) -> float:
         """The log complexity of a tuple's weighted scores, each with its own sign. Factors add."""
-        nodes = self.setting.statistics.nodes
-        return _log_sum(
-            math.log(nodes * self._mean_eigenvalue(factor, weights, samples))
+        space, statistics = self.setting.space, self.setting.statistics
+        logs = [
+            math.log(statistics.nodes * self._mean_eigenvalue(factor, weights, samples))
             + factor.log_gram_width
-            for factor in self.setting.space.factors
-        )
+            for factor in space.factors
+        ]
+        if space.popularity_limit is not None:
+            # Each popularity goes to its limit, on the side of its own node's sum of signs.
+            total = statistics.appearances(
+                weights.positive**2, weights.negatives * weights.negative**2
+            )
+            logs.append(math.log(space.popularity_limit * total / math.sqrt(samples)))
+        return _log_sum(logs)
 
     def _mean_eigenvalue(self, factor: Factor, weights: _Weights, samples: int) -> float:
         """Tropp's bound on the mean top eigenvalue of the signed pair matrices' average."""

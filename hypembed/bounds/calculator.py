@@ -1,9 +1,11 @@
 """Every bound side by side: its value at M, the least M for a target, and the largest radius."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
+from hypembed.bounds.answers import Answer, context, least_of, remarks_on_defaults
 from hypembed.bounds.bernstein import Bernstein
 from hypembed.bounds.covering import Covering
 from hypembed.bounds.exact_recovery import ExactRecovery
@@ -21,7 +23,6 @@ from hypembed.models.embedding import Placement
 from hypembed.problem.problem import ProblemOptions
 from hypembed.support.errors import InputError, check_finite, check_fraction, warn
 from hypembed.support.options import spelt_out
-from hypembed.support.results import Result
 from hypembed.support.wording import upper
 
 THEOREMS: tuple[type[Theorem], ...] = (
@@ -35,26 +36,6 @@ THEOREMS: tuple[type[Theorem], ...] = (
 NAMES = tuple(theorem.name for theorem in THEOREMS)
 
 _RADIUS_PRECISION = 1e-9
-
-
-@dataclass(frozen=True)
-class Answer(Result):
-    """What every answer of the calculator holds.
-
-    Attributes:
-        problem: The problem that was answered for, under the names of its options.
-        assumed: Those of its options that were not given, with the values that were taken.
-        reasons: For each bound that has no figure, why.
-        best: The name of the best bound that says anything, or None.
-        guarantee: What that bound guarantees and for which learner, in words.
-    """
-
-    problem: dict[str, Any]
-    assumed: dict[str, Any]
-    delta: float
-    reasons: dict[str, str]
-    best: str | None
-    guarantee: str
 
 
 @dataclass(frozen=True)
@@ -114,8 +95,9 @@ def bound(
         graph: The graph, or `GraphCounts` in its place, or a whole `Problem`.
         space: The space, such as "H2". It and the options of `Problem` describe the problem.
         delta: The chance, over the sample, that a bound may fail.
-        witness: An embedding that meets the ramp's margin, which is checked. The sharpest bounds
-            need one. For a tree in hyperbolic space, one is built if none is given.
+        witness: A model of the graph, for the bounds against the Bayes risk. Any model gives the
+            fast rate, and one that meets the ramp's margin gives more. For a tree in hyperbolic
+            space, one is built if none is given.
         samples: M: a million, unless it is given here or in the problem.
     """
     delta, setting = check_fraction("delta", delta), pose(graph, space, witness, options)
@@ -124,13 +106,22 @@ def bound(
     values = {name: one.excess for name, one in details.items() if one.excess < math.inf}
     for name in details.keys() - values.keys():
         reasons[name] = f"it is vacuous, at about 10^{details[name].log10:.4g}: lower the radius"
-    best = _least({name: value for name, value in values.items() if not details[name].vacuous})
+    best = least_of({name: value for name, value in values.items() if not details[name].vacuous})
+
+    def least_in(other: Setting) -> float | None:
+        found = (one.at(other.samples, delta).excess for one in applicable(other)[0].values())
+        return min(found, default=None)
+
+    guarantee = _nothing(setting, details)
+    if best is not None:
+        guarantee = _promise(theorems[best], setting.samples, delta)
     return Bounds(
         *context(setting),
         delta,
         reasons,
         best,
-        _bound_guarantee(setting, details[best], delta) if best else _nothing(setting, details),
+        guarantee,
+        remarks_on_defaults(setting, values[best] if best else None, least_in),
         nu=setting.nu,
         bounds={name: values.get(name) for name in NAMES},
         details=details,
@@ -154,14 +145,15 @@ def sample_complexity(
     setting = pose(graph, space, witness, options)
     if excess >= setting.loss_range > 0:
         warn(f"the loss's range is {setting.loss_range:.4g}, so any embedding meets this target")
-    theorems, reasons = applicable(setting)
-    sizes = {name: theorem.least_samples(excess, delta) for name, theorem in theorems.items()}
-    found = {name: size for name, size in sizes.items() if size is not None}
-    reasons |= {name: "no M up to 1e300 is enough" for name in sizes if name not in found}
-    best = _least(found)
+    theorems, found, reasons = least_sizes(setting, lambda _: excess, delta)
+
+    def least_in(other: Setting) -> int | None:
+        return min(least_sizes(other, lambda _: excess, delta)[1].values(), default=None)
+
+    best = least_of(found)
     guarantee = "No bound reaches this target."
     if best is not None:
-        guarantee = theorems[best].at(found[best], delta).promise(found[best], delta)
+        guarantee = _promise(theorems[best], found[best], delta)
     printed = least_count(lambda size: (theorem_1(setting, size, delta) or math.inf) <= excess)
     return SampleSizes(
         *context(setting, "samples"),
@@ -169,6 +161,7 @@ def sample_complexity(
         reasons,
         best,
         guarantee,
+        remarks_on_defaults(setting, found[best] if best else None, least_in),
         excess=excess,
         nu=setting.nu,
         samples={name: found.get(name) for name in NAMES},
@@ -199,12 +192,12 @@ def largest_radius(
             found[theorem.name] = _in_largest_ball(theorem, setting, excess, delta)
         except NotApplicableError as error:
             reasons[theorem.name] = str(error)
-    best = _least({name: -one.setting.radius for name, one in found.items()})
+    best = least_of({name: -one.setting.radius for name, one in found.items()})
     guarantee = "No bound reaches this target at any radius."
     if best is not None:
-        guarantee = found[best].at(setting.samples, delta).promise(setting.samples, delta)
+        guarantee = _promise(found[best], setting.samples, delta)
     radii = {name: found[name].setting.radius if name in found else None for name in NAMES}
-    return Radii(*context(setting, "radius"), delta, reasons, best, guarantee, excess, radii)
+    return Radii(*context(setting, "radius"), delta, reasons, best, guarantee, (), excess, radii)
 
 
 def applicable(setting: Setting) -> tuple[dict[str, Theorem], dict[str, str]]:
@@ -218,10 +211,18 @@ def applicable(setting: Setting) -> tuple[dict[str, Theorem], dict[str, str]]:
     return theorems, reasons
 
 
-def context(setting: Setting, sought: str = "") -> tuple[dict[str, Any], dict[str, Any]]:
-    """An answer's `problem` and `assumed`, without the option that it solves for."""
-    problem = {key: value for key, value in setting.description().items() if key != sought}
-    return problem, {key: value for key, value in problem.items() if key in setting.assumed}
+def least_sizes(
+    setting: Setting, target: Callable[[Theorem], float], delta: float
+) -> tuple[dict[str, Theorem], dict[str, int], dict[str, str]]:
+    """The theorems that apply, the least M at which each meets its target, and the reasons."""
+    theorems, reasons = applicable(setting)
+    sizes = {}
+    for name, theorem in theorems.items():
+        if (size := theorem.least_samples(target(theorem), delta)) is None:
+            reasons[name] = theorem.why_out_of_reach
+        else:
+            sizes[name] = size
+    return theorems, sizes, reasons
 
 
 def _in_largest_ball(kind: type[Theorem], setting: Setting, excess: float, delta: float) -> Theorem:
@@ -248,22 +249,18 @@ def _in_largest_ball(kind: type[Theorem], setting: Setting, excess: float, delta
     return theorem
 
 
-def _least(values: dict[str, Any]) -> str | None:
-    """A tie goes to the later theorem, and so to the learner that runs."""
-    return min(reversed(values), key=values.__getitem__, default=None)
-
-
 def _check_excess(excess: float) -> float:
     if check_finite("the target excess", excess) < 0:
         raise InputError(f"the target excess must be at least 0, not {excess:g}")
     return float(excess)
 
 
-def _bound_guarantee(setting: Setting, best: ExcessBound, delta: float) -> str:
-    sentence = best.promise(setting.samples, delta)
-    collapsed = setting.loss.extremes(0.0, 0.0, setting.law.negatives)[0]
-    if best.excess >= collapsed:
-        return f"{sentence} That is weak: putting every node at one point risks {upper(collapsed)}."
+def _promise(theorem: Theorem, samples: int, delta: float) -> str:
+    found = theorem.at(samples, delta)
+    sentence = found.promise(samples, delta)
+    if found.weak:
+        collapsed = upper(theorem.setting.loss_at_one_point)
+        return f"{sentence} That is weak: putting every node at one point risks only {collapsed}."
     return sentence
 
 
@@ -273,6 +270,7 @@ def _nothing(setting: Setting, details: dict[str, ExcessBound]) -> str:
     if not setting.loss_range:
         return "The loss is constant on this ball: raise the radius, or move the threshold."
     return (
-        f"Every bound is vacuous at {upper(setting.samples)} tuples, as the loss's range is only "
-        f"{setting.loss_range:.4g}: add samples, or certify a trained model."
+        f"No bound says anything at {upper(setting.samples)} samples: all are vacuous, that is, "
+        f"above the loss's whole range of {setting.loss_range:.4g}. Add samples, or certify a "
+        "trained model."
     )

@@ -14,12 +14,14 @@ from hypembed.graphs import GraphLike
 from hypembed.models.embedding import Embedding
 from hypembed.models.provenance import check_is_scorer, task_of
 from hypembed.models.scorer import Scorer
+from hypembed.problem.laws import Law
+from hypembed.problem.losses import Loss
 from hypembed.problem.problem import Task
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, check_choice, check_count, check_fraction
 from hypembed.support.progress import progress_bar
 from hypembed.support.results import NOT_PRINTED, Result
-from hypembed.support.wording import upper
+from hypembed.support.wording import confidence, upper
 
 KINDS = ("holdout", "training")
 MOST_TUPLES = 1_000_000_000
@@ -29,6 +31,15 @@ _BITS_TRIED = (4, 6, 8, 10, 12, 16, 20, 24)
 _COORDINATES_AT_A_TIME = 2_000_000
 # `fit` draws from a seed's first few children, and `Problem.draw` from the seed itself.
 _HOLDOUT_STREAM = (0x686F6C64, 0x6F7574)
+# For each kind: whose loss is bounded, and what the bound rests on.
+_WORDS = {
+    "holdout": ("this model's expected {} loss", "fresh samples"),
+    "training": ("the rounded model's expected {} loss", "training samples"),
+    "sample": (
+        "this model's expected {} loss on new data from the same source",
+        "held-out samples, which you declared independent",
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +47,7 @@ class RiskCertificate(Result):
     """Except with probability `delta`, the risk of `model` is at most `risk_bound`.
 
     Attributes:
-        kind: "holdout", "training" or "hypergeometric".
+        kind: "holdout", "training", "sample" or "hypergeometric".
         measured: The mean loss on the `count` tuples or links that the bound rests on.
         vacuous: Whether the bound is no better than the risk of every node at one point.
         guarantee: What is guaranteed, in words.
@@ -99,13 +110,25 @@ def certify(
     stream = np.random.SeedSequence(check_count("seed", seed, least=0), spawn_key=_HOLDOUT_STREAM)
     generator, step, total = np.random.default_rng(stream), _tuples_at_a_time(model, problem), 0.0
     # The model is fixed before these draws, so its own reach may set the loss's range.
-    extremes = _extremes(model.seen_by(problem.loss).score_range, problem)
+    scores = model.seen_by(problem.loss).score_range
+    extremes = loss_extremes(scores, problem.loss, problem.law.negatives)
     with progress_bar("hold-out", count, progress) as advance:
         for start in range(0, count, step):
             sample = problem.draw(min(step, count - start), generator)
             total += total_loss(model, problem.loss, sample)
             advance(len(sample))
-    return _certificate(model, problem, "holdout", total / count, count, extremes, delta, log_odds)
+    return certificate_from(
+        model,
+        problem.loss,
+        problem.law.negatives,
+        kind="holdout",
+        mean=total / count,
+        count=count,
+        extremes=extremes,
+        delta=delta,
+        cost=log_odds,
+        law_in_words=_in_words(problem.law),
+    )
 
 
 def _from_training(
@@ -120,16 +143,23 @@ def _from_training(
     sample = model.sample
     directed = model.popular is not None and model.popular.directed
     scores = model.space.score_range(squared=problem.loss.squared, directed=directed)
-    extremes = _extremes(scores, problem)
+    extremes = loss_extremes(scores, problem.loss, problem.law.negatives)
     choices = _BITS_TRIED if bits is None else (check_count("bits", bits, most=48),)
 
     def certify_at(depth: int) -> RiskCertificate:
         rounded = quantised(model, depth)
-        mean = total_loss(rounded, problem.loss, sample) / len(sample)
         log_count = len(model) * model.space.dimension * depth * math.log(2)
-        cost = log_odds + log_count + math.log(len(choices))
-        result = _certificate(
-            rounded, problem, "training", mean, len(sample), extremes, delta, cost
+        result = certificate_from(
+            rounded,
+            problem.loss,
+            problem.law.negatives,
+            kind="training",
+            mean=total_loss(rounded, problem.loss, sample) / len(sample),
+            count=len(sample),
+            extremes=extremes,
+            delta=delta,
+            cost=log_odds + log_count + math.log(len(choices)),
+            law_in_words=_in_words(problem.law),
         )
         return replace(result, terms=result.terms | {"bits": depth})
 
@@ -182,49 +212,52 @@ def _tuples_at_a_time(model: Scorer, problem: Task) -> int:
     return max(1, _COORDINATES_AT_A_TIME // ((1 + problem.law.negatives) * model.width))
 
 
-def _extremes(scores: tuple[float, float], problem: Task) -> tuple[float, float]:
+def loss_extremes(scores: tuple[float, float], loss: Loss, negatives: int) -> tuple[float, float]:
+    """The least and the greatest loss of a tuple whose scores lie in this range."""
     if not math.isfinite(scores[1] - scores[0]):
         raise InputError("the model states no range for its scores, and this certificate needs one")
-    lowest, highest = problem.loss.extremes(*scores, problem.law.negatives)
+    lowest, highest = loss.extremes(*scores, negatives)
     if not math.isfinite(highest - lowest):
         raise InputError("the loss states no range: subclass `Loss`, or certify by a built-in one")
     return lowest, highest
 
 
-def _scoring(model: Scorer, problem: Task) -> str:
-    """The options that a risk depends on, many of which come unseen from the model."""
-    law, settings = problem.law, problem.objective.settings()
-    parts = [f"{law.name} law"]
-    for key in ("power", "noise", "negatives", "threshold", "margin"):
-        if settings.get(key) is not None:
-            parts.append(f"{key} {settings[key]:g}")
-    if model.has_distance:
-        parts.append("squared distance" if problem.loss.squared else "plain distance")
-    return ", ".join(parts)
+def _in_words(law: Law) -> str:
+    power = "" if law.power is None else f", power {law.power:g}"
+    return f"{law.name} law{power}, noise {law.noise:g}, negatives {law.negatives}"
 
 
-def _certificate(
+def certificate_from(
     model: Scorer,
-    problem: Task,
+    loss: Loss,
+    negatives: int,
+    *,
     kind: str,
     mean: float,
     count: int,
     extremes: tuple[float, float],
     delta: float,
     cost: float,
+    law_in_words: str,
 ) -> RiskCertificate:
     """Invert Chernoff's bound for the loss scaled to [0, 1], at ln(1/chance) = `cost`."""
-    (lowest, highest), loss, law = extremes, problem.loss, problem.law
+    lowest, highest = extremes
     share = min(max((mean - lowest) / (highest - lowest), 0.0), 1.0) if highest > lowest else 0.0
     risk = rounded_up(lowest + (highest - lowest) * kl_inverse(share, cost / count))
-    collapsed = loss.extremes(0.0, 0.0, law.negatives)[0]
-    source, subject = (
-        ("fresh", "this model") if kind == "holdout" else ("training", "the rounded model")
-    )
+    collapsed = loss.at_one_point(negatives)
+    # A risk depends on these options, and many of them come unseen from the model.
+    options = [law_in_words]
+    options += [
+        f"{key} {vars(loss)[key]:g}" for key in ("threshold", "margin") if key in vars(loss)
+    ]
+    if model.has_distance:
+        options.append("squared distance" if loss.squared else "plain distance")
+    subject, source = _WORDS[kind]
+    scale = "That says nothing, since" if risk >= collapsed else "For scale,"
     guarantee = (
-        f"Except with probability {delta:g} over {count:,} {source} tuples, the expected "
-        f"{loss.name} loss of {subject} is at most {upper(risk)} ({_scoring(model, problem)}). "
-        f"Putting every node at one point risks {collapsed:.4g}."
+        f"{confidence(delta)}, {subject.format(loss.name)} is at most {upper(risk)}. "
+        f"{scale} putting every node at one point gives {collapsed:.4g}. "
+        f"The bound rests on {count:,} {source} ({', '.join(options)})."
     )
     terms = {"least_loss": lowest, "greatest_loss": highest, "kl_budget": cost / count}
     return RiskCertificate(

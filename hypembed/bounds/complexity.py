@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Unpack
 
 import numpy as np
@@ -73,16 +74,20 @@ def rademacher(
         logs = Bernstein(setting).log_pair_complexities(setting.samples)
     except NotApplicableError as error:
         raise InputError(f"this problem has no Rademacher terms: {error}") from None
-    factors = setting.space.factors
-    widest = max(factor.log_gram_width for factor in factors)
-    shares = [math.exp(factor.log_gram_width - widest) for factor in factors]
-    values = np.empty((trials, 2))
+    space, nodes = setting.space, problem.graph.node_count
+    # The log size of each part of a score. They are taken against the largest, which may overflow.
+    sizes = [factor.log_gram_width + math.log(nodes) for factor in space.factors]
+    parts = [partial(_top, gram=gram_of(factor)) for factor in space.factors]
+    if space.popularity_limit is not None:
+        sizes.append(math.log(space.popularity_limit))
+        parts.append(partial(_popularity_gain, directed=problem.graph.directed))
+    shares, values = np.exp(np.array(sizes) - max(sizes)), np.empty((trials, 2))
     with progress_bar("Rademacher trials", trials, progress) as advance:
         for trial in values:
             for side, signs in enumerate(_signed_counts(problem, setting.samples, generator)):
-                trial[side] = np.dot(shares, [_top(signs, gram_of(one)) for one in factors])
+                trial[side] = shares @ [part(signs) for part in parts]
             advance(1)
-    unit = from_log(widest + math.log(problem.graph.node_count / setting.samples))
+    unit = from_log(max(sizes) - math.log(setting.samples))
     means, errors = values.mean(axis=0), values.std(axis=0, ddof=1) / math.sqrt(trials)
     positive, negative = (
         Complexity(rounded_up(from_log(log)), unit * float(mean), unit * float(error))
@@ -117,6 +122,11 @@ def _signed_counts(
     return totals
 
 
+def _popularity_gain(signs: "sparse.csr_array[np.float64]", directed: bool) -> float:
+    """The most that popularities from -1 to 1 can add to the signed sum of scores."""
+    return float(np.abs((signs if directed else signs + signs.T).sum(axis=0)).sum())
+
+
 def _top(signs: "sparse.csr_array[np.float64]", gram: Gram) -> float:
     """The top eigenvalue of the signed pair matrices' sum, or the zero Gram matrix's 0."""
     both = signs + signs.T
@@ -129,4 +139,6 @@ def _top(signs: "sparse.csr_array[np.float64]", gram: Gram) -> float:
     matrix = both + sparse.diags_array(diagonal).tocsr()
     if matrix.shape[0] <= _MOST_DENSE_NODES:
         return max(float(np.linalg.eigvalsh(matrix.toarray())[-1]), 0.0)
-    return max(estimate_top(matrix.dot, matrix.shape[0]), 0.0) if matrix.count_nonzero() else 0.0
+    if not matrix.count_nonzero():
+        return 0.0
+    return max(estimate_top(lambda vector: diagonal * vector + both @ vector, matrix.shape[0]), 0.0)

@@ -58,7 +58,7 @@ class _PairStatistics(NamedTuple):
 class CountedStatistics:
     """Upper values of a law's statistics that hold for every graph with these counts."""
 
-    bayes_risk = None
+    bayes_risk, directed = None, False
 
     def __init__(self, counts: GraphCounts, law: Law) -> None:
         self.nodes, self.edges = counts.nodes, counts.edges
@@ -78,6 +78,11 @@ class CountedStatistics:
 
     def nu(self, gram: Gram) -> Nu:
         return Nu(self._pairs[0].nu(gram), self._pairs[1].nu(gram), None, None, exact=False)
+
+    def appearances(self, positive: float, negative: float) -> float:
+        """Over all nodes, a pair's squared counts add up to 2, or to 4 if it is a self pair."""
+        squares = 2 * positive + (4 if self.has_self_pairs[1] else 2) * negative
+        return rounded_up(math.sqrt(self.nodes * squares))
 
     @property
     def _hub_chance(self) -> float:

@@ -1,167 +1,205 @@
-"""Bias against variance: the sample size from which hyperbolic space provably beats the plane."""
+"""The sample size from which learning in a space provably beats every flat embedding."""
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
-from hypembed.bounds.calculator import NAMES, Answer, context, sample_complexity
-from hypembed.bounds.labels import NoisyLabels, check_noisy_ramp
-from hypembed.bounds.numerics import rounded_down
+from hypembed.bounds.answers import Answer, context, least_of
+from hypembed.bounds.calculator import NAMES, least_sizes
+from hypembed.bounds.floors import PlaneBias, flat_floor, most_directions
 from hypembed.bounds.published import NO_GUARANTEE, proposition_2
 from hypembed.bounds.refusals import NotApplicableError, gram_of
 from hypembed.bounds.setting import Setting, pose
-from hypembed.bounds.stars import count_stars
+from hypembed.bounds.theorem import BAYES_RISK, Theorem
 from hypembed.bounds.tree_witness import plane_in
 from hypembed.geometry import Lorentz, Radius, Space, SpaceLike
-from hypembed.graphs import Graph, GraphLike, as_graph
+from hypembed.graphs import GraphLike
 from hypembed.models.embedding import Placement
-from hypembed.problem.laws import Law
-from hypembed.problem.losses import Loss, Ramp
-from hypembed.problem.objective import Objective
-from hypembed.problem.problem import Task
-from hypembed.support.errors import InputError, check_fraction
-from hypembed.support.results import Result
+from hypembed.problem.losses import Ramp
+from hypembed.support.errors import check_fraction, warn
 from hypembed.support.wording import lower, upper
 from hypembed.trees import embed_tree
 
-_NO_STAR = "no induced star of six leaves was found, so the plane is not shown to fall short"
-_NOISY_RAMP: dict[str, Any] = {"loss": "ramp", "squared": True, "law": "noisy", "negatives": 1}
+NOISY_RAMP: dict[str, Any] = {"loss": "ramp", "squared": True, "law": "noisy", "negatives": 1}
 _LEMMA_EPSILON = 0.25
 
 
 @dataclass(frozen=True)
-class PlaneBias(Result):
-    """Every embedding in the Euclidean plane has a ramp risk at least `excess` above `bayes_risk`.
-
-    Each of `stars` induced stars of six leaves, no two sharing a pair of nodes, forces a pair onto
-    the wrong side of the threshold. In a forest no more can be packed.
-    """
-
-    excess: float
-    stars: int
-    bayes_risk: float
-
-
-@dataclass(frozen=True)
 class Crossover(Answer):
-    """The least M at which each bound falls below the plane's bias.
+    """The least M at which each bound falls below the floor under every flat embedding.
 
-    `published` is Proposition 2 of Suzuki et al. as printed, at the radius of their Lemma 1. It
-    is given for trees, and is no guarantee.
+    Attributes:
+        plane: That floor, or None if none is known for this graph and flat space.
+        witness_excess: How far the witness is above the Bayes risk, or None if there is none. If
+            it is below the floor, the witness itself beats every flat embedding.
+        published: Proposition 2 of Suzuki et al. as printed, at the radius of their Lemma 1. It
+            is given for trees against the plane, and is no guarantee.
     """
 
     plane: PlaneBias | None
+    witness_excess: float | None
     samples: dict[str, int | None]
     published: float | None
     published_note: str = NO_GUARANTEE
-
-
-def plane_bias(graph: GraphLike, noise: float = 0.0) -> PlaneBias:
-    """A lower bound on the excess ramp risk in E2, at any radius and threshold, under noise."""
-    task = Task(as_graph(graph), Objective.of(_NOISY_RAMP | {"noise": noise}))
-    task.check_trainable()
-    try:
-        return _plane_bias(task.graph, task.loss, task.law)
-    except NotApplicableError as error:
-        raise InputError(f"the plane's bias is not known here: {error}") from None
 
 
 def crossover(
     graph: GraphLike,
     space: SpaceLike | None = None,
     *,
+    against: SpaceLike | None = None,
     noise: float | None = None,
     delta: float = 0.05,
     radius: Radius | None = None,
     threshold: float | None = None,
     witness: Placement | None = None,
 ) -> Crossover:
-    """From how many samples learning in `space` has less ramp risk than any embedding in E2.
+    """From how many samples learning in `space` has less ramp risk than any flat embedding.
 
     Args:
         graph: An undirected, unweighted graph, sampled by the noisy law with one negative.
-        space: By default the witness's, or H2.
+        space: By default the witness's, or the hyperbolic space of the flat one's dimension.
+        against: The Euclidean space to beat, as `plane_bias` takes it.
         noise: How likely a pair is under the wrong label, relative to the right one: 0.
         delta: The chance, over the sample, that the claim may fail.
         radius: By default, the least that holds the witness.
-        threshold: θ. By default, one that the witness meets.
-        witness: An embedding that meets the margin. A tree needs none.
+        threshold: θ. By default, one that suits the witness.
+        witness: A model of the graph whose risk is below the flat floor. A tree needs none.
     """
-    return cross(pose_crossover(graph, space, noise, radius, threshold, witness), delta)
+    setting = pose_crossover(graph, space, against, noise, radius, threshold, witness)
+    return cross(setting, against, delta)
 
 
 def pose_crossover(
     graph: GraphLike,
     space: SpaceLike | None,
+    against: SpaceLike | None,
     noise: float | None,
     radius: Radius | None,
     threshold: float | None,
     witness: Placement | None,
 ) -> Setting:
     """The ramp under the noisy law, with any threshold or radius left open fitted to a witness."""
-    options = _NOISY_RAMP | {"noise": noise, "radius": radius, "threshold": threshold}
-    setting = pose(graph, space or ("H2" if witness is None else witness.space), witness, options)
+    options = NOISY_RAMP | {"noise": noise, "radius": radius, "threshold": threshold}
+    if space is None:
+        space = hyperbolic_rival(against) if witness is None else witness.space
+    setting = pose(graph, space, witness, options)
     try:
         setting.noisy_labels()
         if threshold is None:
             setting = replace(setting, loss=Ramp(threshold=_fitted_threshold(setting)))
         if radius is None:
-            setting = replace(setting, space=_fitted_space(setting))
+            setting = setting.with_radius(float(upper(_fitted_radius(setting))))
     except NotApplicableError:
         pass  # `cross` meets the same obstacle, and reports it.
     return setting
 
 
-def cross(setting: Setting, delta: float) -> Crossover:
-    delta = check_fraction("delta", delta)
-    problem, assumed = context(setting, "samples")
-    plane = None
+def cross(setting: Setting, against: SpaceLike | None, delta: float) -> Crossover:
+    delta, flat = check_fraction("delta", delta), None if against is None else Space(against)
+    warn_of_unequal_sizes(setting.space, flat or Space("E2"))
+    witnesses, floor, own = setting.require_witnesses(), None, None
     try:
-        plane = _plane_bias(setting.require_witnesses().graph, setting.loss, setting.law)
-        if not plane.stars:
-            raise NotApplicableError(_NO_STAR)
-        # Without a witness, the ball's own best may be as far from the Bayes risk as the plane's.
-        setting.require_witnesses().check(setting.space, _ramp(setting))
+        floor = flat_floor(witnesses.graph, setting.loss, setting.law, flat)
+        _check_above_zero(floor, flat)
+        # Without a witness, the ball's own best may be as far from the Bayes risk as the floor is.
+        own = witnesses.excess(setting.space, cast(Ramp, setting.loss), setting.law)
+        theorems, sizes, reasons = _sizes_below(setting, floor, own, delta)
     except NotApplicableError as error:
-        reasons, samples = dict.fromkeys(NAMES, str(error)), dict.fromkeys(NAMES)
-        best, verdict, printed = None, "No crossover is proved.", None
-    else:
-        sizes = sample_complexity(setting, excess=math.nextafter(plane.excess, 0), delta=delta)
-        reasons, samples, best, verdict = sizes.reasons, sizes.samples, sizes.best, sizes.guarantee
-        printed = _as_published(setting, plane, delta)
-    if plane is not None and plane.stars:
-        bias = f"at least {lower(plane.excess)} above the Bayes risk"
-        verdict = f"{verdict} Every embedding in the Euclidean plane has a risk {bias}."
-    return Crossover(problem, assumed, delta, reasons, best, verdict, plane, samples, printed)
+        theorems, sizes, reasons = {}, {}, dict.fromkeys(NAMES, str(error))
+    best, sentences, printed = least_of(sizes), ["No crossover is proved."], None
+    if floor is not None and best is not None:
+        found = theorems[best].at(sizes[best], delta)
+        outcome = f"beat, in {setting.space}, every embedding in {floor.space}"
+        sentences, printed = [found.promise(sizes[best], delta, outcome)], None
+        if flat is None:
+            printed = _as_published(setting, floor, delta)
+    if floor is not None and floor.excess:
+        sentences += _floor_in_words(floor, None if witnesses.supplied is None else own)
+    return Crossover(
+        *context(setting, "samples"),
+        delta,
+        reasons,
+        best,
+        " ".join(sentences),
+        remarks=(),
+        plane=floor,
+        witness_excess=own,
+        samples={name: sizes.get(name) for name in NAMES},
+        published=printed,
+    )
 
 
-def _plane_bias(graph: Graph, loss: Loss, law: Law) -> PlaneBias:
-    check_noisy_ramp(loss, law, graph)
-    labels, stars = NoisyLabels(graph.node_count, graph.edge_count, law.noise), count_stars(graph)
-    return PlaneBias(rounded_down(stars * labels.mistake_cost), stars, labels.bayes_risk)
+def hyperbolic_rival(against: SpaceLike | None) -> Space:
+    """The hyperbolic space with as many numbers a node, or the plane."""
+    return Space(Lorentz(2 if against is None else max(Space(against).dimension, 2)))
 
 
-def _ramp(setting: Setting) -> Ramp:
-    assert isinstance(setting.loss, Ramp)
-    return setting.loss
+def warn_of_unequal_sizes(space: Space, against: Space) -> None:
+    if space.dimension != against.dimension:
+        larger = max(space, against, key=lambda one: one.dimension)
+        warn(
+            f"the two sides differ in dimension: {space} has {space.dimension:,} numbers a node "
+            f"and {against} has {against.dimension:,}. That favours {larger}, whatever its "
+            "curvature: for an even contest, give --space and --against the same dimension"
+        )
+
+
+def _check_above_zero(floor: PlaneBias, flat: Space | None) -> None:
+    if floor.excess:
+        return
+    lacking = "no induced star of six leaves was found"
+    if flat is not None:
+        room = most_directions(flat.dimension)
+        limit = f"{room:,}" if room < 10**9 else "a billion"
+        lacking = f"no node was found with over {limit} neighbours that share no edge"
+    raise NotApplicableError(f"{lacking}, so {floor.space} is not shown to fall short")
+
+
+def _sizes_below(
+    setting: Setting, floor: PlaneBias, witness_excess: float, delta: float
+) -> tuple[dict[str, Theorem], dict[str, int], dict[str, str]]:
+    if witness_excess >= floor.excess:
+        raise NotApplicableError(
+            f"the witness is {upper(witness_excess)} above the Bayes risk, and must be below the "
+            f"floor of {lower(floor.excess)}: train a better model, or use --measure"
+        )
+
+    def target(theorem: Theorem) -> float:
+        # The best embedding in the ball is only known to be as good as the witness.
+        spent = 0.0 if theorem.reference == BAYES_RISK else witness_excess
+        return math.nextafter(floor.excess - spent, 0)
+
+    return least_sizes(setting, target, delta)
+
+
+def _floor_in_words(floor: PlaneBias, model_excess: float | None) -> list[str]:
+    sentences = [
+        f"Every embedding in {floor.space} stays at least {lower(floor.excess)} above the Bayes "
+        "risk, however much data it gets."
+    ]
+    if model_excess is not None and model_excess < floor.excess:
+        sentences.append(
+            f"The given model is {upper(model_excess)} above it, so this model already beats "
+            f"every flat embedding in {floor.space}."
+        )
+    return sentences
 
 
 def _fitted_threshold(setting: Setting) -> float:
     witnesses = setting.require_witnesses()
     if witnesses.supplied is not None:
-        return sum(witnesses.supplied.ends(squared=True)) / 2
+        return witnesses.supplied.threshold(setting.law)
     # Stretching a witness keeps its margin, so a flatter space takes a threshold to scale.
     stretch = max(plane_in(setting.space).scale, 1.0)
     return (witnesses.constructed.threshold - 1) * stretch**2 + 1
 
 
-def _fitted_space(setting: Setting) -> Space:
+def _fitted_radius(setting: Setting) -> float:
     witnesses = setting.require_witnesses()
     if witnesses.supplied is None:
-        radius = witnesses.constructed.radius(setting.space, _ramp(setting))
-    else:
-        radius = max(factor.radius for factor in witnesses.supplied.space.factors)
-    return Space(setting.space, float(upper(radius)))
+        return witnesses.constructed.radius(setting.space, cast(Ramp, setting.loss))
+    return max(factor.radius for factor in witnesses.supplied.space.factors)
 
 
 def _as_published(setting: Setting, plane: PlaneBias, delta: float) -> float | None:

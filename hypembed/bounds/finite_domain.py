@@ -26,7 +26,7 @@ class FiniteDomain(Theorem):
         loss = setting.loss
         if not isinstance(loss, SeparableLoss):
             raise NotApplicableError(
-                f"the {loss.name} loss ties a tuple's pairs together: use ramp, hinge or logistic"
+                "the proof needs a loss that judges each pair alone: ramp, hinge or logistic"
             )
         beyond = np.array(setting.dissimilarity_range) - loss.threshold
         pull, push = np.ptp(loss.term(beyond)), np.ptp(loss.term(-beyond))

@@ -15,7 +15,7 @@ from hypembed.models.scorer import Scorer
 from hypembed.problem.pairs import linkable_totals
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count, check_fraction
-from hypembed.support.wording import upper
+from hypembed.support.wording import confidence
 
 # `split_edges` draws from the seed itself.
 _SCORING_STREAM = (0x6C696E6B,)
@@ -67,16 +67,18 @@ def certify_links(
     if unseen is None:
         stream = np.random.SeedSequence(check_count("seed", seed, 0), spawn_key=_SCORING_STREAM)
         scored = np.random.default_rng(stream).permutation(links) < links // 2
-        remaining, others = links - links // 2, "other held-out links"
+        remaining = links - links // 2
     else:
-        remaining, others = check_count("unseen", unseen), "links that they were drawn from among"
+        remaining = check_count("unseen", unseen)
     missed = _missed(model, known, pool.with_edges(scored[link_of_edge]), top, threads, progress)
     errors, count = len(np.unique(link_of_edge[scored[link_of_edge]][missed])), int(scored.sum())
     share = holdout_bound(errors, count, remaining, delta, log_prior=log_prior)
+    # The share is a whole count over `remaining`, so whole numbers round the rest down exactly.
+    percent = 100 * (remaining - round(share * remaining)) // remaining
     guarantee = (
-        f"Except with probability {delta:g} over a uniform draw of the {count:,} scored links, "
-        f"this model's top {top:,} misses at most a share {upper(share)} of the {remaining:,} "
-        f"{others}."
+        f"{confidence(delta)}, a list of {top:,} suggestions for each node finds at least "
+        f"{percent}% of the hidden links. It was tried on {count:,} of them, drawn at random, and "
+        f"the claim is about the other {remaining:,}."
     )
     terms = {"top": top, "misses": errors, "unseen": remaining}
     vacuous = bool(

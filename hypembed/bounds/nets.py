@@ -19,16 +19,25 @@ def best_net(
     Snapping each point to the net moves the loss by at most η, and t = V ln N + ln(1/δ) pays for
     a union over the snapped embeddings. Every mesh is valid, and none depends on the sample.
     """
-    space, slope = setting.space, _slope_in_distance(setting)
+    space, (pull, push) = setting.space, setting.slopes
+    slope, dimension = pull + setting.law.negatives * push, space.geometry.dimension
+    ends = 1 if setting.statistics.directed else 2
+    stretch = _stretch(setting, ends * (space.popularity_limit or 0.0))
 
     def costs(log_mesh: float) -> tuple[float, float]:
         mesh = math.exp(log_mesh)
         # The squared meshes of a product's factors add. Shares by dimension suit a fine net.
         log_size = sum(
-            float(one.log_net_size(np.array(mesh * math.sqrt(one.dimension / space.dimension))))
+            float(one.log_net_size(np.array(mesh * math.sqrt(one.dimension / dimension))))
             for one in space.factors
         )
-        return 2 * mesh * slope, (setting.statistics.nodes * log_size - math.log(delta)) / samples
+        move = 2 * mesh * stretch
+        if space.popularity_limit is not None:
+            # Popularity snaps to a grid, which moves a score about as much as one dimension does.
+            log_step = log_mesh + math.log(2 * max(stretch, 1.0) / (ends * dimension))
+            log_size += float(np.logaddexp(0, math.log(space.popularity_limit) - log_step))
+            move += ends * math.exp(log_step)
+        return move * slope, (setting.statistics.nodes * log_size - math.log(delta)) / samples
 
     coarsest = math.log(space.diameter)
     finest = max(min(coarsest, 0.0) - math.log(samples) - 30, _LEAST_LOG_MESH)
@@ -43,11 +52,12 @@ def best_net(
     return bound(snapping, share), terms
 
 
-def _slope_in_distance(setting: Setting) -> float:
-    """ΣΛ: how fast the loss can move as all its distances do. A net moves each by two meshes."""
-    space, loss, (pull, push) = setting.space, setting.loss, setting.slopes
+def _stretch(setting: Setting, most_popularity: float) -> float:
+    """How fast a pair's score can move with its points, where that still changes the loss."""
+    space, loss = setting.space, setting.loss
     stretch = max(factor.score_slope for factor in space.factors)
     if loss.squared and space.has_distance:
-        # A square grows at twice the distance, which counts only as far as the loss still moves.
-        stretch *= 2 * min(space.diameter, math.sqrt(max(loss.flat_beyond, 0.0)))
-    return stretch * (pull + setting.law.negatives * push)
+        # A square grows at twice the distance.
+        farthest = math.sqrt(max(loss.flat_beyond + most_popularity, 0.0))
+        stretch *= 2 * min(space.diameter, farthest)
+    return stretch

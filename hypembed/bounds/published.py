@@ -21,12 +21,8 @@ def theorem_1(setting: Setting, samples: int, delta: float) -> float | None:
     """Equation (26), or None outside the paper's spaces and where it is not a real number."""
     factor, *others = setting.space.factors
     plain = setting.space.has_distance and not setting.loss.squared
-    if (
-        others
-        or plain
-        or type(factor) not in _LOG_OMEGAS
-        or (factor.curvature_sign and factor.scale != 1)
-    ):
+    unknown = others or setting.space.has_popularity or type(factor) not in _LOG_OMEGAS
+    if unknown or plain or (factor.curvature_sign and factor.scale != 1):
         return None
     nu, (pull, push) = setting.nu, setting.slopes
     log_nodes = math.log(setting.statistics.nodes)

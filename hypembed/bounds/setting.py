@@ -45,7 +45,10 @@ class Setting:
     assumed: frozenset[str]
 
     def with_radius(self, radius: float) -> "Setting":
-        return replace(self, space=Space(self.space, radius))
+        return self.in_space(Space(self.space, radius))
+
+    def in_space(self, space: Space) -> "Setting":
+        return replace(self, space=space)
 
     @property
     def radius(self) -> float:
@@ -54,13 +57,17 @@ class Setting:
 
     @property
     def dissimilarity_range(self) -> tuple[float, float]:
-        return self.space.score_range(squared=self.loss.squared)
+        return self.space.score_range(squared=self.loss.squared, directed=self.statistics.directed)
 
     @cached_property
     def loss_range(self) -> float:
         """I: how far apart two tuples' losses can be, in the ball."""
         lowest, highest = self.loss.extremes(*self.dissimilarity_range, self.law.negatives)
         return highest - lowest
+
+    @cached_property
+    def loss_at_one_point(self) -> float:
+        return self.loss.at_one_point(self.law.negatives)
 
     @property
     def slopes(self) -> tuple[float, float]:
@@ -153,11 +160,8 @@ def _check_covered(space: Space, objective: Objective) -> None:
     if objective.samples_supplied:
         raise InputError(
             "a sample of your own is not known to be independent draws from the law, so no bound "
-            "covers it: give the number of samples, to ask about such draws"
-        )
-    if space.has_popularity:
-        raise InputError(
-            f"no bound covers popularity: ask about {space.geometry}, or certify a model"
+            "covers it: give the number of samples, to ask about such draws. For a trained model, "
+            "`certify_sample` takes held-out tuples of your own"
         )
     for factor in space.factors:
         gram_of(factor)

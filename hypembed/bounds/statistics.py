@@ -10,16 +10,17 @@ from hypembed.bounds.variance import Nu, nu_of_laws
 from hypembed.evaluation.risk import bayes_risk, has_bayes_risk, node_classes, sum_over_pairs
 from hypembed.geometry.factor import Gram
 from hypembed.problem.pairs import PairLaw
-from hypembed.problem.problem import Task
+from hypembed.problem.problem import Problem
 from hypembed.support.arrays import Floats
 
 _MOST_CLASSES = 3_000
 
 
 class GraphStatistics:
-    def __init__(self, problem: Task) -> None:
+    def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.nodes, self.edges = problem.graph.node_count, problem.graph.edge_count
+        self.directed = problem.graph.directed
         self._laws = problem.positive, problem.negative
         self.has_self_pairs = [not law.filtered for law in self._laws]
         self._nu: dict[Gram, Nu] = {}
@@ -29,10 +30,32 @@ class GraphStatistics:
             self._nu[gram] = nu_of_laws(*self._laws, gram)
         return self._nu[gram]
 
+    def appearances(self, positive: float, negative: float) -> float:
+        """Σ sqrt(E n²) over nodes, where n is how often the node's popularity enters a score.
+
+        E n² is summed over the positive pair and a negative one, with these weights.
+        """
+        squares = positive * self._appearances[0] + negative * self._appearances[1]
+        return rounded_up(np.sqrt(squares).sum())
+
+    @cached_property
+    def _appearances(self) -> list[Floats]:
+        if self.directed:
+            return [law.tail_marginal for law in self._laws]
+        rows = np.arange(self.nodes)
+        return [
+            law.head_marginal + law.tail_marginal + 2 * law.probabilities(rows, rows)
+            for law in self._laws
+        ]
+
     @cached_property
     def spreads(self) -> tuple[float, float]:
-        """For each law, half the sum over unordered pairs of sqrt(P (1 - P)), or a little more."""
-        return _spread(self._laws[0]), _spread(self._laws[1])
+        """For each law, half the sum of sqrt(P (1 - P)), or a little more.
+
+        The sum is over unordered pairs, unless a pair's two orders can be scored apart.
+        """
+        ordered = not self.problem.symmetric
+        return _spread(self._laws[0], ordered), _spread(self._laws[1], ordered)
 
     @cached_property
     def bayes_risk(self) -> float | None:
@@ -41,14 +64,14 @@ class GraphStatistics:
         return bayes_risk(self.problem) if has_bayes_risk(self.problem.loss) and not slow else None
 
 
-def _spread(law: PairLaw) -> float:
+def _spread(law: PairLaw, ordered: bool) -> float:
     def deviation(chances: Floats) -> Floats:
         # Cutting off at the peak makes this rise with the chance, so that chances can be raised.
         capped = np.minimum(chances, 0.5)
         deviations: Floats = np.sqrt(capped * (1 - capped))
         return deviations
 
-    return rounded_up(sum_over_pairs(deviation, [_with_few_classes(law)]) / 2)
+    return rounded_up(sum_over_pairs(deviation, [_with_few_classes(law)], ordered=ordered) / 2)
 
 
 def _with_few_classes(law: PairLaw) -> PairLaw:

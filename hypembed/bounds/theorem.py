@@ -9,11 +9,17 @@ from hypembed.bounds.numerics import least_count, rounded_up
 from hypembed.bounds.refusals import NotApplicableError
 from hypembed.bounds.setting import Setting
 from hypembed.support.results import Result
-from hypembed.support.wording import upper
+from hypembed.support.wording import confidence, upper
 
 MINIMISER = "every exact minimiser of the training loss in the ball"
 BEST_IN_BALL = "the least risk in the ball"
 BAYES_RISK = "the Bayes risk"
+
+_IN_WORDS = {
+    MINIMISER: "an exact minimiser of the training loss",
+    BEST_IN_BALL: "the least risk that this space and radius allow",
+    BAYES_RISK: "the Bayes risk, the least that any model can have",
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ class ExcessBound(Result):
         gap: No embedding in the ball, however it was found, has a risk more than this above
             its training loss. None if the theorem has no such form.
         vacuous: Whether `excess` is at least the loss's range, so that it says nothing.
+        weak: Whether it is at least the risk of every node at one point, so that it says little.
         terms: The quantities that `excess` is made of.
     """
 
@@ -34,20 +41,21 @@ class ExcessBound(Result):
     log10: float | None
     gap: float | None
     vacuous: bool
+    weak: bool
     learner: str
     reference: str
     terms: dict[str, float]
     assumptions: tuple[str, ...]
 
-    def promise(self, samples: int, delta: float) -> str:
+    def promise(self, samples: int, delta: float, outcome: str | None = None) -> str:
         """What the bound guarantees, and for which learner, in words."""
-        outcome = f"reaches {self.reference}"
-        if self.excess:
-            outcome = f"has a risk at most {upper(self.excess)} above {self.reference}"
-        caveat = " Gradient descent need not find one." if self.learner == MINIMISER else ""
+        if outcome is None:
+            near = f"come within {upper(self.excess)} of" if self.excess else "reach"
+            outcome = f"{near} {_IN_WORDS[self.reference]}"
+        caveat = " Real training may not find such a minimiser." * (self.learner == MINIMISER)
         return (
-            f"Except with probability {delta:g} over {upper(samples)} independent tuples, "
-            f"{self.learner} {outcome}.{caveat}"
+            f"{confidence(delta)}, {upper(samples)} samples are enough for "
+            f"{_IN_WORDS.get(self.learner, self.learner)} to {outcome}.{caveat}"
         )
 
 
@@ -58,6 +66,8 @@ class Theorem(ABC):
     assumptions: ClassVar[tuple[str, ...]]
     learner: ClassVar[str] = MINIMISER
     reference: ClassVar[str] = BEST_IN_BALL
+    # The reason to give when `least_samples` finds no size.
+    why_out_of_reach = "no M up to 1e300 is enough"
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
@@ -90,6 +100,7 @@ class Theorem(ABC):
             log10=None if log_excess is None else log_excess / math.log(10),
             gap=None if gap is None else rounded_up(gap),
             vacuous=excess >= self.setting.loss_range,
+            weak=excess >= self.setting.loss_at_one_point,
             learner=self.learner,
             reference=self.reference,
             terms=terms | {"loss_range": self.setting.loss_range},

@@ -15,7 +15,7 @@ from hypembed.trees.margin import scale_for_threshold
 from hypembed.trees.search import SAFETY, least_passing
 from hypembed.trees.spanning import spanning_tree
 
-_NO_MODEL = "pass a model that meets the margin as the witness"
+_NO_MODEL = "train a model with `embed --loss hinge --law noisy`, and pass it as --witness"
 
 
 class TreeWitness:
@@ -40,7 +40,9 @@ class TreeWitness:
     def tree(self) -> Graph:
         """The graph with unit lengths."""
         if not self.is_tree:
-            raise NotApplicableError(f"no witness is known, as the graph is no tree: {_NO_MODEL}")
+            raise NotApplicableError(
+                f"the proof needs a good embedding, and the graph is no tree: {_NO_MODEL}"
+            )
         return replace(self._graph, strengths=None, lengths=None)
 
     @cached_property

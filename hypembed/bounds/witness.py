@@ -1,7 +1,7 @@
-"""A witness is an embedding that is checked to meet the ramp's margin.
+"""A witness is an embedding in the ball whose risk is known, and so shows what the ball can do.
 
-Its dissimilarity is at most θ - 1 on every edge and at least θ + 1 on every non-edge. Under noisy
-labels it has the Bayes risk, so a ball that holds one has no bias.
+The best kind meets the ramp's margin: its score is at most θ - 1 on every edge and at least θ + 1
+on every non-edge. Under noisy labels it then has the Bayes risk.
 """
 
 from hypembed.bounds.model_witness import ModelWitness
@@ -9,6 +9,7 @@ from hypembed.bounds.tree_witness import TreeWitness
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
 from hypembed.models.embedding import Placement
+from hypembed.problem.laws import Law
 from hypembed.problem.losses import Ramp
 
 
@@ -22,3 +23,10 @@ class Witnesses:
     def check(self, space: Space, ramp: Ramp) -> None:
         """Raise `NotApplicableError` unless an embedding in this ball meets the margin."""
         (self.supplied or self.constructed).check(space, ramp)
+
+    def excess(self, space: Space, ramp: Ramp, law: Law) -> float:
+        """How far above the Bayes risk an embedding in this ball is known to be."""
+        if self.supplied is not None:
+            return self.supplied.excess(space, ramp, law)
+        self.constructed.check(space, ramp)
+        return 0.0

@@ -13,7 +13,7 @@ from hypembed.problem.losses import Ramp
 
 
 class Witnessed(Theorem):
-    """A theorem that needs an embedding in the ball that is checked to meet the margin."""
+    """A theorem that needs a witness: by default, one that is checked to meet the margin."""
 
     reference = BAYES_RISK
     assumptions: ClassVar[tuple[str, ...]] = (

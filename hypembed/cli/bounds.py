@@ -1,6 +1,5 @@
 """The calculator's commands: `bound`, `samples` and `crossover`."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,13 +14,11 @@ from hypembed.cli.options import (
     SeedOption,
     SpaceOption,
 )
-from hypembed.cli.output import print_json, print_table, say
+from hypembed.cli.output import print_json
 from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
-    from hypembed.bounds.calculator import Answer, Bounds, Radii
-    from hypembed.bounds.complexity import Rademacher
     from hypembed.bounds.setting import Setting
     from hypembed.models.embedding import Placement
 
@@ -52,10 +49,10 @@ class _Counts:
 
 
 @dataclass(frozen=True)
-class _Asking:
+class _SharedFlags:
     delta: Annotated[float, Option(help="The chance that a guarantee may fail.")] = 0.05
     witness: Annotated[
-        Path | None, Option(help="A model that meets the ramp's margin. A tree needs none.")
+        Path | None, Option(help="A trained model, for the sharper bounds. A tree needs none.")
     ] = None
     plot: Annotated[
         Path | None,
@@ -79,7 +76,7 @@ def bound(
     graph: _OptionalGraph = None,
     *,
     space: SpaceOption = "H5",
-    asking: _Asking,
+    flags: _SharedFlags,
     excess: Annotated[
         float | None, Option(help="Also find the largest radius at which M meets this target.")
     ] = None,
@@ -94,20 +91,21 @@ def bound(
 ) -> None:
     """Bound the excess risk of learning from M tuples (--samples, or else a million)."""
     from hypembed import bounds
+    from hypembed.cli.answers import print_bounds
 
-    setting = _pose(graph, space, asking, counts, reading, problem_flags)
-    result = bounds.bound(setting, delta=asking.delta)
+    setting = _pose(graph, space, flags, counts, reading, problem_flags)
+    result = bounds.bound(setting, delta=flags.delta)
     radii = estimate = None
     if excess is not None:
-        radii = bounds.largest_radius(setting, excess=excess, delta=asking.delta)
+        radii = bounds.largest_radius(setting, excess=excess, delta=flags.delta)
     if trials is not None:
         estimate = bounds.rademacher(setting, trials=trials, seed=seed)
-    asking.draw(setting, excess)
+    flags.draw(setting, excess)
     if as_json:
         extras = {"largest_radius": radii, "rademacher": estimate}
         print_json(result.as_dict() | {key: one.as_dict() for key, one in extras.items() if one})
     else:
-        _print_bounds(result, radii, estimate)
+        print_bounds(result, radii, estimate)
 
 
 def samples(
@@ -115,7 +113,7 @@ def samples(
     *,
     space: SpaceOption = "H5",
     excess: Annotated[float, Option(help="The target excess risk.")] = 0.1,
-    asking: _Asking,
+    flags: _SharedFlags,
     counts: _Counts,
     reading: Reading,
     problem_flags: ProblemFlags,
@@ -123,21 +121,18 @@ def samples(
 ) -> None:
     """Find the least M for a target excess risk. With --samples, the largest radius too."""
     from hypembed import bounds
-    from hypembed.support.wording import upper
+    from hypembed.cli.answers import print_sizes
 
-    setting = _pose(graph, space, asking, counts, reading, problem_flags)
-    result = bounds.sample_complexity(setting, excess=excess, delta=asking.delta)
+    setting = _pose(graph, space, flags, counts, reading, problem_flags)
+    result = bounds.sample_complexity(setting, excess=excess, delta=flags.delta)
     radii = None
     if problem_flags.samples is not None:
-        radii = bounds.largest_radius(setting, excess=excess, delta=asking.delta)
-    asking.draw(setting, excess)
+        radii = bounds.largest_radius(setting, excess=excess, delta=flags.delta)
+    flags.draw(setting, excess)
     if as_json:
         print_json(result.as_dict() | ({"largest_radius": radii.as_dict()} if radii else {}))
-        return
-    _print_problem(result)
-    columns = {f"least M for excess {excess:g}": _figures(result.samples, upper)}
-    _print_answer(result, columns | _radius_column(radii))
-    _print_published("Theorem 1", result.published)
+    else:
+        print_sizes(result, radii)
 
 
 def crossover(
@@ -146,129 +141,47 @@ def crossover(
     noise: Annotated[
         float | None, Option(help="How likely a pair is under the wrong label: 0.")
     ] = None,
-    space: Annotated[str | None, Option(help="The plane's rival: the witness's, or H2.")] = None,
+    space: Annotated[
+        str | None, Option(help="The witness's, or hyperbolic space of the flat one's dimension.")
+    ] = None,
+    against: Annotated[
+        str | None,
+        Option(help="The flat space to beat, such as E3. Without it: the plane, by stars alone."),
+    ] = None,
     radius: Annotated[
         float | None, Option(help="By default, the least that holds the witness.")
     ] = None,
     threshold: Annotated[
-        float | None, Option(help="Of the ramp loss. By default, one that the witness meets.")
+        float | None, Option(help="Of the ramp loss. By default, one that suits the witness.")
     ] = None,
-    asking: _Asking,
+    flags: _SharedFlags,
     reading: Reading,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the least M at which hyperbolic space provably beats the Euclidean plane."""
+    """Find the least M at which hyperbolic space provably beats every flat embedding."""
     from hypembed.bounds.crossing import cross, pose_crossover
-    from hypembed.support.wording import upper
+    from hypembed.cli.answers import print_crossover
 
-    witness = asking.load_witness()
-    setting = pose_crossover(reading.read(graph), space, noise, radius, threshold, witness)
-    result = cross(setting, asking.delta)
-    # With no witness, a curve that fell below the plane's bias would prove nothing.
-    asking.draw(setting, result.plane.excess if result.plane and result.best else None)
+    witness = flags.load_witness()
+    setting = pose_crossover(reading.read(graph), space, against, noise, radius, threshold, witness)
+    result = cross(setting, against, flags.delta)
+    # With no witness, a curve that fell below the flat floor would prove nothing.
+    flags.draw(setting, result.plane.excess if result.plane and result.best else None)
     if as_json:
         print_json(result.as_dict())
-        return
-    _print_problem(result)
-    if result.plane is not None:
-        say(f"Induced 6-stars: {result.plane.stars:,}. Bayes risk: {result.plane.bayes_risk:.4g}.")
-    _print_answer(result, {"crossover M": _figures(result.samples, upper)})
-    _print_published("Proposition 2", result.published)
+    else:
+        print_crossover(result)
 
 
 def _pose(
     graph: str | None,
     space: str,
-    asking: _Asking,
+    flags: _SharedFlags,
     counts: _Counts,
     reading: Reading,
     problem_flags: ProblemFlags,
 ) -> "Setting":
     from hypembed.bounds.setting import pose
 
-    witness = asking.load_witness()
+    witness = flags.load_witness()
     return pose(counts.subject(graph, reading), space, witness, problem_flags.options())
-
-
-def _print_bounds(result: "Bounds", radii: "Radii | None", estimate: "Rademacher | None") -> None:
-    from hypembed.support.wording import upper
-
-    _print_problem(result)
-    nu, details = result.nu, result.details
-    for side in ("positive", "negative"):
-        from_below = nu[f"{side}_estimate"]
-        seen = "" if nu.exact or from_below is None else f" (estimated at {from_below:.4g})"
-        figure = f"{nu[side]:.4g}" if nu.exact else f"at most {upper(nu[side])}{seen}"
-        if estimate is not None:
-            term = estimate[side]
-            figure += (
-                f"; Rademacher term at most {upper(term['bound'])}, "
-                f"estimated at {term['estimate']:.4g} ± {term['error']:.2g}"
-            )
-        say(f"nu of a {side} pair: {figure}.")
-    if result.bayes_risk is not None:
-        say(f"Bayes risk: {result.bayes_risk:.4g}.")
-    shown = {name: details[name] for name, value in result.bounds.items() if value is not None}
-    columns: dict[str, Mapping[str, object]] = {
-        "excess risk": _figures(result.bounds, upper),
-        "vacuous": {name: one.vacuous for name, one in shown.items()},
-        "gap of any embedding": _figures({name: one.gap for name, one in shown.items()}, upper),
-    }
-    _print_answer(result, columns | _radius_column(radii))
-    _print_published("Theorem 1", result.published)
-
-
-def _print_problem(result: "Answer") -> None:
-    def listed(values: Mapping[str, Any]) -> str:
-        return ", ".join(f"{key} {_plain(value)}" for key, value in values.items())
-
-    given = {key: value for key, value in result.problem.items() if key not in result.assumed}
-    say(f"Problem: {listed(given)}.")
-    if result.assumed:
-        say(f"Assumed, as not given: {listed(result.assumed)}.")
-
-
-def _print_answer(result: "Answer", columns: Mapping[str, Mapping[str, object]]) -> None:
-    from hypembed.bounds.calculator import NAMES
-
-    names = [name for name in NAMES if any(name in column for column in columns.values())]
-    say("")
-    if names:
-        rows = [(name, *(column.get(name) for column in columns.values())) for name in names]
-        print_table(("bound", *columns), rows)
-        say("")
-    say(result.guarantee if result.best is None else f"Best: {result.best}. {result.guarantee}")
-    for reason in dict.fromkeys(result.reasons.values()):
-        absent = ", ".join(name for name in NAMES if result.reasons.get(name) == reason)
-        say(f"No {absent}: {reason}.")
-
-
-def _radius_column(radii: "Radii | None") -> dict[str, Mapping[str, object]]:
-    from hypembed.bounds.setting import MOST_RADIUS
-    from hypembed.support.wording import lower
-
-    if radii is None:
-        return {}
-    title = f"largest R for excess {radii.excess:g} at M = {radii.problem['samples']:.4g}"
-    return {
-        title: _figures(radii.radius, lambda one: "no limit" if one == MOST_RADIUS else lower(one))
-    }
-
-
-def _print_published(formula: str, value: float | None) -> None:
-    if value is not None:
-        say(f"As published, and no guarantee: {formula} of Suzuki et al. gives {value:.4g}.")
-
-
-def _figures(values: Mapping[str, float | None], show: Callable[[float], str]) -> dict[str, str]:
-    return {name: show(value) for name, value in values.items() if value is not None}
-
-
-def _plain(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list):
-        return ",".join(map(_plain, value))
-    if isinstance(value, int) and value < 1e12:
-        return f"{value:,}"
-    return f"{value:g}" if isinstance(value, int | float) else str(value)

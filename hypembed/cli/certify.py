@@ -5,10 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
-from typer import Option
+from typer import Argument, Option
 
 from hypembed.cli.options import (
-    GraphArgument,
     JsonOption,
     ModelArgument,
     QuietOption,
@@ -19,6 +18,7 @@ from hypembed.cli.output import print_facts, print_json, say
 from hypembed.cli.training import save_model
 from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
+from hypembed.support.options import without_none
 
 if TYPE_CHECKING:
     from hypembed.bounds.certificates import RiskCertificate
@@ -61,7 +61,9 @@ class _Links:
 
 def certify(
     model: ModelArgument,
-    graph: GraphArgument,
+    graph: Annotated[
+        str | None, Argument(metavar="GRAPH", help="The graph that it was trained on.")
+    ] = None,
     *,
     delta: Annotated[float, Option(help="The chance that the certificate may fail.")] = 0.05,
     candidates: Annotated[int, Option(help="How many models were compared on this data.")] = 1,
@@ -74,6 +76,16 @@ def certify(
         str | None, Option(help="Held-out links: bound the share of such links that are missed.")
     ] = None,
     links: _Links,
+    sample: Annotated[
+        Path | None,
+        Option(
+            help="In place of GRAPH: held-out tuples that you observed. A row names the two ends "
+            "of a positive pair, then those of each negative pair."
+        ),
+    ] = None,
+    independent: Annotated[
+        bool, Option("--independent", help="Declare the rows of --sample independent draws.")
+    ] = False,
     out: Annotated[
         Path | None,
         Option(help="Where to save the certified model, which training rounds."),
@@ -84,12 +96,19 @@ def certify(
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Bound a trained model's risk. GRAPH is the one that it was trained on."""
+    """Bound a trained model's risk: on fresh tuples, on held-out links or on your own sample."""
     import hypembed
     from hypembed import bounds
     from hypembed.evaluation.risk import check_separable, expected_risk
     from hypembed.models.provenance import task_of
 
+    if (graph is None) == (sample is None):
+        raise InputError("give either the graph that the model was trained on, or --sample")
+    if sample is None:
+        _refuse(["independent"] * independent, "needs --sample")
+    else:
+        others = _given(tuples) | without_none({"noise": scoring.noise, "test": test})
+        _refuse([*others, *["exact"] * exact], "does not go with --sample")
     if test is None:
         _refuse(_given(links), "needs --test")
     else:
@@ -103,7 +122,16 @@ def certify(
         "progress": progress,
     }
     options, extras = shared | _given(tuples, links), {}
-    if test is None:
+    if graph is None:
+        result = bounds.certify_sample(
+            embedding,
+            cast(Path, sample),
+            independent=independent,
+            delta=delta,
+            candidates=candidates,
+            **_given(scoring),
+        )
+    elif test is None:
         problem = task_of(embedding, reading.read(graph), **_given(scoring))
         if exact:
             check_separable(problem.loss)
@@ -129,9 +157,9 @@ def _print_certificate(result: "RiskCertificate", extras: dict[str, float]) -> N
 
     facts = {key: result[key] for key in ("kind", "delta", "count", "measured", "vacuous")}
     bound = {"risk_bound": upper(result.risk_bound)}
-    print_facts(bound | facts | {"bits": result.terms.get("bits")} | extras, as_json=False)
-    say("")
     say(result.guarantee)
+    say("")
+    print_facts(bound | facts | {"bits": result.terms.get("bits")} | extras, as_json=False)
 
 
 def _refuse(options: Iterable[str], why: str) -> None:

@@ -70,7 +70,10 @@ def has_bayes_risk(loss: Loss) -> bool:
 
 
 def bayes_risk(problem: Task) -> float:
-    """The least risk of any symmetric dissimilarity, whether or not a space can realise it."""
+    """The least risk of any symmetric score, whether or not a space can realise it.
+
+    With popularity on a directed graph, it is the least risk of any score at all.
+    """
     least_cost = type(problem.loss).least_cost if isinstance(problem.loss, SeparableLoss) else None
     if least_cost is None:
         raise InputError(
@@ -82,14 +85,20 @@ def bayes_risk(problem: Task) -> float:
     def cost(positive: Floats, negative: Floats) -> Floats:
         return least_cost(positive, negatives * negative)
 
+    if not problem.symmetric:
+        return sum_over_pairs(cost, laws, ordered=True)
     if not problem.law.noise:
         # A pair that is never a positive costs nothing, so only the joined ones count.
         return float(cost(*_pooled(laws, *_joined_pairs(laws[0]))).sum())
     return sum_over_pairs(cost, laws)
 
 
-def sum_over_pairs(function: Callable[..., Floats], laws: Sequence[PairLaw]) -> float:
-    """Sum a function of each law's probability of an unordered pair, self pairs included.
+def sum_over_pairs(
+    function: Callable[..., Floats], laws: Sequence[PairLaw], *, ordered: bool = False
+) -> float:
+    """Sum a function of each law's probability of a pair, self pairs included.
+
+    A pair's two orders count as one pair, unless `ordered`.
 
     Off the edges, that probability depends only on the classes of the two nodes. So time is
     linear in the edges and quadratic in the classes, of which there are about as many as degrees.
@@ -102,6 +111,8 @@ def sum_over_pairs(function: Callable[..., Floats], laws: Sequence[PairLaw]) -> 
         )
 
     def as_if_unjoined(first: Integers, second: Integers) -> Floats:
+        if ordered:
+            return function(*(law.off_edges(first, second) for law in laws))
         return function(
             *(law.off_edges(first, second) + law.off_edges(second, first) for law in laws)
         )
@@ -112,9 +123,14 @@ def sum_over_pairs(function: Callable[..., Floats], laws: Sequence[PairLaw]) -> 
     ):
         partners = sizes - (block[:, None] == np.arange(len(members)))
         values = as_if_unjoined(members[block, None], members)
-        parts.append(sizes[block] @ (partners * values).sum(axis=1) / 2)
-    joined = _joined_pairs(laws[0])
-    parts.append(np.sum(function(*_pooled(laws, *joined)) - as_if_unjoined(*joined)))
+        parts.append(sizes[block] @ (partners * values).sum(axis=1) / (1 if ordered else 2))
+    if ordered:
+        joined = laws[0].graph.heads, laws[0].graph.tails
+        chances = [law.probabilities(*joined) for law in laws]
+    else:
+        joined = _joined_pairs(laws[0])
+        chances = _pooled(laws, *joined)
+    parts.append(np.sum(function(*chances) - as_if_unjoined(*joined)))
     parts.append(sizes @ function(*(law.probabilities(members, members) for law in laws)))
     return math.fsum(parts)
 

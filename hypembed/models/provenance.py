@@ -50,13 +50,18 @@ def training_graph(model: Scorer, source: GraphLike) -> Graph:
 
 def task_of(model: Scorer, source: GraphLike, **changes: Any) -> Task:
     """The model's own graph, loss and law. `changes` are options of `Problem`."""
+    objective = objective_of(model, **changes)
+    return Task(training_graph(model, source), objective)
+
+
+def objective_of(model: Scorer, **changes: Any) -> Objective:
+    """The model's own loss and law, after `changes`."""
     check_is_scorer(model)
     own = model.own_objective
     if changes.get("loss") is None and (own is None or type(own.loss) not in LOSSES.values()):
         raise InputError("the model records no built-in loss: name the loss to certify it by")
     options = without_none(changes) if own is None else own.changed(changes)
-    objective = Objective.of(options, has_distance=model.has_distance)
-    return Task(training_graph(model, source), objective)
+    return Objective.of(options, has_distance=model.has_distance)
 
 
 def has_other_edges(model: Scorer, graph: Graph) -> bool | None:

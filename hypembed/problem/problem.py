@@ -56,6 +56,11 @@ class Task:
     def samples(self) -> int | None:
         return self.objective.samples
 
+    @property
+    def symmetric(self) -> bool:
+        """Whether both orders of a pair get one score, as the Bayes risk then assumes."""
+        return True
+
     def changed(self, *, graph: Graph | None = None, objective: Objective | None = None) -> Self:
         """This, on another graph with the same nodes or for another objective."""
         other = copy.copy(self)
@@ -164,6 +169,10 @@ class Problem(Task):
         other = self.changed()
         vars(other).update(space=space)
         return other
+
+    @property
+    def symmetric(self) -> bool:
+        return self.space.symmetric and not (self.space.has_popularity and self.graph.directed)
 
     @property
     def directed(self) -> bool:

@@ -1,6 +1,6 @@
 """Figures for people to read, rounded to the safe side."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 _DIGITS = 4
 _MOST_SPELT_OUT = 10**12
@@ -18,6 +18,13 @@ def upper(value: float, digits: int = _DIGITS) -> str:
 def lower(value: float) -> str:
     """A figure that is no more than `value`."""
     return _figure(value, ROUND_FLOOR, _DIGITS)
+
+
+def confidence(delta: float) -> str:
+    """How a sentence opens that is true except with probability `delta`."""
+    if delta < 1e-6:
+        return f"Except with probability {upper(delta)}"
+    return f"With {(100 * (1 - Decimal(upper(delta, 2)))).normalize():f}% confidence"
 
 
 def _figure(value: float, rounding: str, digits: int) -> str:

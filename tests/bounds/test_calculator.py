@@ -11,7 +11,7 @@ from hypembed.bounds.setting import pose
 from hypembed.bounds.spanning_tree import SpanningTree
 from hypembed.problem.laws import NoisyLaw
 from hypembed.problem.losses import Ramp, SeparableLoss
-from hypembed.support.wording import lower, upper
+from hypembed.support.wording import confidence, lower, upper
 from hypembed.trees import embed_tree
 from tests.bounds.oracles import EXAMPLE
 
@@ -148,7 +148,8 @@ def test_a_supplied_witness_is_checked(space, changes, reason):
     options = {"loss": "ramp", "noise": 0.1, "threshold": 6, "radius": 2} | changes
     result = bound(nx.cycle_graph(4), space, witness=square, **options)
     assert (result.bounds["exact_recovery"] == 0) == (reason is None)
-    assert (reason or "") in result.reasons.get("fast_rate", "")
+    assert (reason or "") in result.reasons.get("exact_recovery", "")
+    assert ("fast_rate" in result.reasons) == (reason not in (None, "misses the margin"))
     assert result.bounds["spanning_tree"] is None
 
 
@@ -209,8 +210,38 @@ def test_figures_are_rounded_to_the_safe_side():
     assert [lower(one) for one in (0.12349, 0.1)] == ["0.1234", "0.1"]
 
 
+def test_a_confidence_is_never_rounded_up():
+    assert [confidence(one) for one in (0.05, 0.5, 2**-10, 1e-30)] == [
+        "With 95% confidence",
+        "With 50% confidence",
+        "With 99.902% confidence",
+        "Except with probability 1e-30",
+    ]
+
+
+def test_a_default_radius_is_pointed_out_only_if_it_drives_the_figure():
+    (remark,) = sample_complexity("karate", "E5").remarks
+    halved = sample_complexity("karate", "E5", radius=5000)
+    assert "default radius of 10,000" in remark
+    assert upper(halved.samples["covering"]) in remark
+    assert not halved.remarks
+    assert not sample_complexity("karate", "E5", loss="ramp").remarks
+    assert "limit of 1,000 on popularity" in bound("karate", "H2+pop", radius=3).remarks[0]
+
+
+def test_a_target_that_one_point_nearly_meets_is_called_weak():
+    assert "weak" in sample_complexity("karate", "H2", excess=5).guarantee
+    assert "weak" not in sample_complexity("karate", "H2", excess=3).guarantee
+
+
+def test_the_fast_rate_cannot_pass_its_witness():
+    line = Embedding(range(3), [[0], [1], [9]], "E1")
+    result = sample_complexity(nx.path_graph(3), "E1", loss="ramp", noise=0, witness=line)
+    assert "the witness's own excess of 0.5" in result.reasons["fast_rate"]
+
+
 def test_a_round_sample_size_is_printed_as_it_was_given():
-    assert "over 1e+25 independent" in bound(TREE, "H2", samples=1e25).guarantee
+    assert "1e+25 samples" in bound(TREE, "H2", samples=1e25).guarantee
 
 
 @pytest.mark.parametrize("parent", [SeparableLoss, Ramp])

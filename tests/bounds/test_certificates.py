@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hypembed import Embedding, InputError, Problem, Space, fit, read_graph, split_edges
-from hypembed.bounds import certify, certify_links
+from hypembed.bounds import certify, certify_links, certify_sample
 from hypembed.bounds.certificates import quantised
 from hypembed.bounds.hypergeometric import holdout_bound
 from hypembed.bounds.kl import kl_inverse
@@ -49,6 +49,29 @@ def test_the_holdout_certificate_holds():
     model = model_of(problem, [[-1], [0], [1]])
     found = [certify(model, problem, tuples=300, delta=DELTA, seed=seed) for seed in range(200)]
     assert_holds_but_not_shrunk(found, expected_risk(model, problem), 5)
+
+
+def test_the_certificate_of_an_own_sample_holds_under_a_law_that_it_is_not_told():
+    model = model_of(Problem(PATH, "E1", **RAMP), [[-1], [0], [1]])
+    tuples = np.array([[(0, 1), (0, 2)], [(0, 2), (0, 2)], [(0, 2), (1, 1)]])
+    chances, generator = [0.7, 0.2, 0.1], np.random.default_rng(0)
+    found = [
+        certify_sample(model, tuples[rows].tolist(), independent=True, delta=DELTA)
+        for rows in generator.choice(3, (150, 100), p=chances)
+    ]
+    assert_holds_but_not_shrunk(found, np.dot(chances, [0, 1, 2]), 5)
+
+
+def test_an_own_sample_must_be_declared_independent_and_held_out():
+    problem = Problem("karate", "E2", samples=200, **RAMP)
+    model, names = scattered(problem, problem.draw(200)), np.array(problem.graph.names)
+    fresh = names[problem.draw(200, seed=1)].tolist()
+    assert certify_sample(model, fresh, independent=True).count == 200
+    with pytest.raises(InputError, match="independent=True"):
+        certify_sample(model, fresh)
+    for seen in (model.sample, model.sample[::-1], model.sample[50:100]):
+        with pytest.raises(InputError, match="was trained on"):
+            certify_sample(model, names[seen].tolist(), independent=True)
 
 
 def test_the_training_certificate_holds_for_the_minimiser():
@@ -140,7 +163,7 @@ def test_a_certificate_refuses_outside_its_hypotheses():
     other = nx.karate_club_graph()
     other.remove_edge(0, 1)
     custom = scattered(Problem("karate", "E2", loss=lambda positive, _: positive))
-    bent = fit(problem, epochs=0, init="random", learn_curvature=True)
+    bent = fit("karate", "H2", samples=50, epochs=0, init="random", learn_curvature=True, **RAMP)
     for model, graph, options, message in [
         (bent, "karate", {"kind": "training"}, "fixed in advance"),
         (scattered(problem), "karate", {"kind": "training"}, "not trained on a fixed sample"),
@@ -189,6 +212,7 @@ def test_a_vouched_pool_scores_every_held_out_link(links):
     model, split, misses = links
     result = certify_links(model, split.train, split.test, top=5, unseen=1000, candidates=2)
     assert result.risk_bound == holdout_bound(misses, split.taken, 1000, 0.025)
+    assert f"finds at least {math.floor(100 - 100 * result.risk_bound)}% of" in result.guarantee
 
 
 def test_a_collapsed_model_finds_no_link(links):

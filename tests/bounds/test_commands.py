@@ -47,8 +47,9 @@ def test_bound_alone_says_what_it_assumed(run):
     text = run("bound", "tree:5,3").out
     assumed = next(line for line in text.splitlines() if line.startswith("Assumed"))
     assert all(part in assumed for part in ("noise 0", "loss softmax", "samples 1,000,000"))
-    assert "Best: covering" in text
-    assert "No fast_rate, exact_recovery, spanning_tree: " in text
+    assert text.startswith("With 95% confidence, 1,000,000 samples are enough")
+    assert "no, but weak" in text
+    assert "No figure from fast_rate, exact_recovery, spanning_tree: " in text
 
 
 def test_a_product_s_radii_are_printed_as_the_option_takes_them(run):
@@ -86,7 +87,9 @@ def test_crossover_finds_its_own_witness_or_takes_one(run, tmp_path):
     for extra in ([], ["--witness", tmp_path / "tree.npz"]):
         result = run("crossover", "tree:5,3", "--noise", 1e-4, "--json", *extra).json
         assert result["samples"]["exact_recovery"] == 177_460
-    assert "noise 0" in run("crossover", "tree:5,3").out.splitlines()[1]
+    assert "noise 0" in run("crossover", "tree:5,3").out.partition("Assumed")[2]
+    sharper = run("crossover", "tree:5,3", "--noise", 1e-4, "--against", "E2", "--json").json
+    assert sharper["plane"]["excess"] == pytest.approx(0.00249441, rel=1e-5)
     assert "No crossover is proved" in run("crossover", "tree:2,3").out
 
 
@@ -105,6 +108,9 @@ def test_crossover_finds_its_own_witness_or_takes_one(run, tmp_path):
         ("bound karate --nodes 5", "give either a graph"),
         ("bound --nodes 5 --edges 4 --max-degree 2 --directed", "undirected"),
         ("bound karate --plot bounds.txt", "cannot draw"),
+        ("certify model.npz", "give either the graph"),
+        ("certify model.npz karate --independent", "--independent needs --sample"),
+        ("certify model.npz --sample seen.tsv --noise 0", "--noise does not go with --sample"),
         ("certify model.npz karate --top 3", "--top needs --test"),
         ("certify model.npz karate --test karate --bits 3", "--bits does not go with --test"),
     ],
@@ -128,7 +134,7 @@ def test_the_plot_has_a_curve_for_each_bound_against_samples_and_radius(run, tmp
 def test_only_a_proved_crossover_is_drawn(run, tmp_path):
     for graph, proved in (("tree:6,1", True), ("karate", False)):
         outcome = run("crossover", graph, "--plot", tmp_path / "bounds.svg")
-        assert "Every embedding in the Euclidean plane" in outcome.out
+        assert "Every embedding in E2" in outcome.out
         assert ("target" in (tmp_path / "bounds.svg").read_text()) == proved
 
 
@@ -154,6 +160,16 @@ def test_certify_reads_the_problem_from_the_model(run, tmp_path):
     assert "the rounded model" in text
     assert len(np.unique(load(out).points, axis=0)) <= 16
     assert "not the graph" in run("certify", model, "mammals", "--reverse").err
+
+
+def test_certify_takes_observed_tuples_that_are_declared_independent(run, tmp_path):
+    problem, seen = Problem("karate", "H2", loss="hinge", negatives=2), tmp_path / "seen.tsv"
+    model = saved(problem, tmp_path / "model.npz")
+    np.savetxt(seen, np.array(problem.graph.names)[problem.draw(200)].reshape(200, 6), fmt="%s")
+    assert "--independent" in run("certify", model, "--sample", seen).err
+    line = ["certify", model, "--sample", seen, "--independent", "--loss", "ramp", "--json"]
+    result = run(*line).json
+    assert (result["kind"], result["count"], result["terms"]["greatest_loss"]) == ("sample", 200, 3)
 
 
 def test_certify_takes_a_split_edge_list(run, tmp_path):

@@ -5,7 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from hypembed import Embedding, InputError, Problem, read_graph
+from hypembed import Embedding, HypembedWarning, InputError, Problem, read_graph
 from hypembed.bounds import bound, crossover, plane_bias
 from hypembed.bounds.labels import NoisyLabels
 from hypembed.bounds.stars import count_stars, pack_stars
@@ -75,6 +75,7 @@ def test_the_crossovers_of_the_worked_example(column):
     assert result.best == "spanning_tree"
 
 
+@pytest.mark.filterwarnings("ignore:the two sides differ")
 @pytest.mark.parametrize("space", ["H2", "H3:-4", "H2:-0.25", "S2:1xH2"])
 def test_the_default_ball_just_holds_a_witness(space):
     result = crossover("tree:5,3", space, noise=1e-4)
@@ -107,7 +108,8 @@ def test_a_model_is_a_witness_for_a_graph_with_cycles():
     graph = nx.star_graph(6)
     graph.add_edges_from([(0, 7), (1, 7)])
     points = 2 * np.vstack([np.zeros(3), np.eye(3), -np.eye(3), [1, 0, 0]])
-    result = crossover(graph, witness=Embedding(range(8), points, "E3"), noise=0.01)
+    with pytest.warns(HypembedWarning, match="differ in dimension"):
+        result = crossover(graph, witness=Embedding(range(8), points, "E3"), noise=0.01)
     assert result.assumed == {"radius": 2, "threshold": pytest.approx(6)}
     assert (result.plane.stars, result.best, result.published) == (1, "exact_recovery", None)
 

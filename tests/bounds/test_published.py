@@ -39,7 +39,9 @@ def test_the_printed_theorem_fails_on_two_large_cliques():
     positive, negative, excess = two_cliques(size, moved)
     # However the sample falls, each clique keeps that many nodes that no pair touches.
     assert size - 3 * samples >= moved
-    known = SimpleNamespace(nodes=2 * size, nu=lambda _: Nu(positive, negative, None, None, True))
+    known = SimpleNamespace(
+        nodes=2 * size, directed=False, nu=lambda _: Nu(positive, negative, None, None, True)
+    )
     counts = GraphCounts(2 * size, size * (size - 1), size - 1)
     setting = replace(pose(counts, "E1", None, CLIQUES), statistics=known)
     printed, corrected = theorem_1(setting, samples, 0.05), Bernstein(setting).at(samples, 0.05)

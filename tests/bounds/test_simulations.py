@@ -100,6 +100,29 @@ def test_a_gap_bound_holds_when_negatives_share_the_head(law, loss, name, shrink
     assert_holds_but_not_shrunk(gaps, result.gap, shrink)
 
 
+def test_the_fast_rate_holds_from_a_model_that_misses_the_margin():
+    problem = Problem(PATH, "E1", noise=0.9, samples=200_000, **RAMP)
+    witness = Embedding(range(3), [[-1], [0], [1.3]], "E1")
+    left, right = np.meshgrid(*[np.linspace(-2, 2, 81)] * 2)
+    beyond = np.stack([left, left - right, right], axis=-1).reshape(-1, 3) ** 2 - 2
+    beyond = np.vstack([np.array([1, 2.3, 1.3]) ** 2 - 2, beyond])
+    pull, push = np.clip(beyond + 1, 0, 1), np.clip(1 - beyond, 0, 1)
+    laws = [2 * law[PAIRS] for law in dense_laws(PATH, "noisy", 0.9)]
+    generator = np.random.default_rng(0)
+    positives, negatives = (generator.multinomial(problem.samples, law, RUNS) for law in laws)
+    excesses = pull @ laws[0] + push @ laws[1] - bayes_risk(problem)
+    totals = positives @ pull.T + negatives @ push.T
+    # The proof covers every embedding that does as well on the sample as the witness, in row 0.
+    worst = np.where(totals <= totals[:, :1], excesses, 0).max(axis=1)
+    result = bound(problem, delta=DELTA, witness=witness).details["fast_rate"]
+    own = result.terms["witness_excess"]
+    assert own == pytest.approx(excesses[0])
+    assert_holds_but_not_shrunk(worst - own, result.excess - own, 100)
+    perfect = Embedding(range(3), [[-1], [0], [1]], "E1")
+    as_if_met = bound(problem, delta=DELTA, witness=perfect).bounds["fast_rate"]
+    assert fails_too_often(worst > as_if_met, DELTA)
+
+
 def test_exact_recovery_holds():
     witness = Embedding(range(3), [[-1], [0], [1]], Space("E1"))
     options = RAMP | {"noise": 0.5, "delta": DELTA, "witness": witness}

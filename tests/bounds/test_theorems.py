@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from hypembed import Problem, Space
+from hypembed import Embedding, Problem, Space
 from hypembed.bounds import bound, nu
 from hypembed.bounds.kl import kl_inverse
 from hypembed.bounds.setting import pose
@@ -190,6 +190,20 @@ def test_the_learners_failure_bound_is_the_least_over_all_cuts(noise):
         failures += 15 * binom.sf(cuts - 1, samples, noise * chance)
         assert theorem.failure(samples) == pytest.approx(failures.min(), rel=1e-9, abs=1e-300)
     assert theorem.at(10**200, 1e-100).excess == 0
+
+
+def test_the_fast_rate_from_a_model_spends_half_of_delta_on_it():
+    line = Embedding(range(3), [[0], [1], [3.5]], "E1")
+    options = {"loss": "ramp", "threshold": 3, "radius": 4, "noise": 0, "samples": SAMPLES}
+    rarity = mp.log(40) / SAMPLES
+    on_sample = 0.5 + mp.sqrt(2 * 0.5 * rarity) + rarity / 3
+
+    def formula(mesh):
+        snapping, share = 16 * mesh, 3 * flat_net(1, 4)(mesh) / SAMPLES + rarity
+        return snapping + (mp.sqrt(share / 2) + mp.sqrt(5 * share / 6 + snapping + on_sample)) ** 2
+
+    result = bound(nx.path_graph(3), "E1", witness=line, **options)
+    assert_just_above(result.bounds["fast_rate"], least_over_meshes(formula))
 
 
 def test_exact_recovery_sums_over_the_pairs():

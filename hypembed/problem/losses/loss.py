@@ -63,6 +63,10 @@ class Loss(ABC):
         lowest, highest = self.value(positive, np.repeat(positive[::-1, None], negatives, axis=1))
         return float(lowest), float(highest)
 
+    def at_one_point(self, negatives: int) -> float:
+        """The loss if every node lies at the origin: the mark that any useful model beats."""
+        return self.extremes(0.0, 0.0, negatives)[0]
+
     @property
     def flat_beyond(self) -> float:
         """Raising a score past this no longer changes the loss."""

@@ -1,0 +1,108 @@
+"""Printing the calculator's results: the answer, then the figures, then the small print."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from hypembed.bounds import Bounds, Crossover, ExcessBound, Rademacher, Radii, SampleSizes
+from hypembed.bounds.answers import Answer
+from hypembed.bounds.calculator import NAMES
+from hypembed.bounds.setting import MOST_RADIUS
+from hypembed.cli.output import print_table, say
+from hypembed.support.wording import lower, upper
+
+
+def print_bounds(result: Bounds, radii: Radii | None, estimate: Rademacher | None) -> None:
+    shown = {name: result.details[name] for name in NAMES if result.bounds[name] is not None}
+    columns: dict[str, Mapping[str, object]] = {
+        "excess risk": _figures(result.bounds, upper),
+        "vacuous": {name: _vacuous(one) for name, one in shown.items()},
+        "gap of any embedding": _figures({name: one.gap for name, one in shown.items()}, upper),
+    }
+    _print_answer(result, columns | _radius_column(radii))
+    if any(one.weak and not one.vacuous for one in shown.values()):
+        say("A weak bound is above the whole risk of putting every node at one point.")
+    if result.bayes_risk is not None:
+        say(f"Bayes risk: {result.bayes_risk:.4g}.")
+    for side in ("positive", "negative"):
+        say(f"nu of a {side} pair: {_variance(result, estimate, side)}.")
+    _print_published("Theorem 1", result.published)
+
+
+def print_sizes(result: SampleSizes, radii: Radii | None) -> None:
+    columns = {f"least M for excess {result.excess:g}": _figures(result.samples, upper)}
+    _print_answer(result, columns | _radius_column(radii))
+    _print_published("Theorem 1", result.published)
+
+
+def print_crossover(result: Crossover) -> None:
+    _print_answer(result, {"crossover M": _figures(result.samples, upper)})
+    if result.plane is not None:
+        stars = f" Induced stars of six leaves: {result.plane.stars:,}." * bool(result.plane.stars)
+        say(f"Bayes risk: {result.plane.bayes_risk:.4g}.{stars}")
+    _print_published("Proposition 2", result.published)
+
+
+def _print_answer(result: Answer, columns: Mapping[str, Mapping[str, object]], *hints: str) -> None:
+    for sentence in (result.guarantee, *result.remarks, *hints, ""):
+        say(sentence)
+    names = [name for name in NAMES if any(name in column for column in columns.values())]
+    if names:
+        rows = [(name, *(column.get(name) for column in columns.values())) for name in names]
+        print_table(("bound", *columns), rows)
+        say("")
+    for reason in dict.fromkeys(result.reasons.values()):
+        absent = [name for name in NAMES if result.reasons.get(name) == reason]
+        say(f"No figure from {'any bound' if absent == [*NAMES] else ', '.join(absent)}: {reason}.")
+    given = {key: value for key, value in result.problem.items() if key not in result.assumed}
+    say(f"Problem: {_listed(given)}.")
+    if result.assumed:
+        say(f"Assumed, as not given: {_listed(result.assumed)}.")
+
+
+def _vacuous(bound: ExcessBound) -> str:
+    return "yes" if bound.vacuous else "no, but weak" if bound.weak else "no"
+
+
+def _variance(result: Bounds, estimate: Rademacher | None, side: str) -> str:
+    nu, from_below = result.nu, result.nu[f"{side}_estimate"]
+    seen = "" if nu.exact or from_below is None else f" (estimated at {from_below:.4g})"
+    figure = f"{nu[side]:.4g}" if nu.exact else f"at most {upper(nu[side])}{seen}"
+    if estimate is None:
+        return figure
+    term = estimate[side]
+    return (
+        f"{figure}; Rademacher term at most {upper(term['bound'])}, "
+        f"estimated at {term['estimate']:.4g} ± {term['error']:.2g}"
+    )
+
+
+def _listed(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} {_plain(value)}" for key, value in values.items())
+
+
+def _radius_column(radii: Radii | None) -> dict[str, Mapping[str, object]]:
+    if radii is None:
+        return {}
+    title = f"largest R for excess {radii.excess:g} at M = {radii.problem['samples']:.4g}"
+    return {
+        title: _figures(radii.radius, lambda one: "no limit" if one == MOST_RADIUS else lower(one))
+    }
+
+
+def _print_published(formula: str, value: float | None) -> None:
+    if value is not None:
+        say(f"As published, and no guarantee: {formula} of Suzuki et al. gives {value:.4g}.")
+
+
+def _figures(values: Mapping[str, float | None], show: Callable[[float], str]) -> dict[str, str]:
+    return {name: show(value) for name, value in values.items() if value is not None}
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ",".join(map(_plain, value))
+    if isinstance(value, int) and value < 1e12:
+        return f"{value:,}"
+    return f"{value:g}" if isinstance(value, int | float) else str(value)
