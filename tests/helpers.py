@@ -80,6 +80,37 @@ def assert_same_step(name, space, loss, squared, rate, radius, call=operator.cal
     return np.abs(compiled - points).max()
 
 
+def popular_step(name, problem, rates, fixed=0):
+    """The chart before and after a step on the problem's one tuple, and that tuple's loss."""
+    space, count = problem.space, problem.graph.node_count
+    before = space.to_chart(random_points(space, count, 0.6), np.linspace(0.5, -0.7, count))
+    training = resolve_training(problem, {"engine": name, "threads": 1})
+    engine = engine_class(training)(problem, before, np.random.default_rng(0), training)
+    stretch = stretch_of(problem, 1, 0.01)._replace(fixed=fixed, popularity_rates=rates)
+    loss = engine.run(stretch).loss
+    return before, engine.chart(), loss
+
+
+def assert_popular_step(name, space, loss, directed, squared, call=operator.call):
+    """Hold the loss and the popularity's step to the formula, and the points' to the CPU's."""
+    graph = nx.path_graph(7, nx.DiGraph if directed else nx.Graph)
+    options = {"squared": squared} | ({} if loss in ("softmax", "margin") else {"threshold": 1.3})
+    problem = he.Problem(graph, f"{space}+pop", samples=[TUPLE], loss=loss, **options)
+    rates, (heads, tails) = np.linspace(0.01, 0.07, 7), np.transpose(TUPLE)
+    before, after, found = call(popular_step, name, problem, rates)
+
+    def value(popularity):
+        scores = problem.space.measure(before[heads], before[tails], squared=squared)
+        scores = scores - popularity[tails] - (not directed) * popularity[heads]
+        return problem.loss.value(scores[:1], scores[None, 1:])[0]
+
+    start = before[:, -1]
+    slopes = [(value(start + nudge) - value(start - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(7)]
+    assert found == pytest.approx(value(start), rel=1e-12)
+    np.testing.assert_allclose(after[:, -1], start - rates * slopes, atol=1e-9)
+    np.testing.assert_allclose(after, popular_step("compiled", problem, rates)[1], atol=1e-12)
+
+
 def assert_same_outcome(name, nodes, call=operator.call, **options):
     found = call(distortion_outcome, name, nodes, **options)
     expected = distortion_outcome("compiled", nodes)

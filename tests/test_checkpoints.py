@@ -59,6 +59,7 @@ def stretches_saved():
 
 def assert_same(first, second):
     assert first.points.tobytes() == second.points.tobytes()
+    assert np.array_equal(first.popularity, second.popularity)
     assert first.losses.tobytes() == second.losses.tobytes()
     assert first.space == second.space
     assert first.settings | {"seconds": 0} == second.settings | {"seconds": 0}
@@ -91,6 +92,14 @@ def assert_resumes_exactly(*arguments, function=None, **options):
 )
 def test_a_resumed_run_equals_an_unbroken_one(options):
     assert_resumes_exactly(KARATE, "H2xS2", **SHORT | options)
+
+
+@pytest.mark.parametrize(
+    "options", [{"held_out": 0.2}, {"optimizer": "adam", "epochs": 1}], ids=str
+)
+def test_popularity_resumes_exactly(options):
+    assert_resumes_exactly(KARATE, "E2+pop", **SHORT | {"epochs": 1} | options)
+    assert read_file("c.npz")[0]["version"] == 2
 
 
 def test_rows_in_float32_resume_exactly(monkeypatch):

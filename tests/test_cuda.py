@@ -29,6 +29,7 @@ from tests.helpers import (
     SPACES,
     TUPLE,
     assert_paths_are_renewed,
+    assert_popular_step,
     assert_same_outcome,
     assert_same_step,
     fit_of_counts,
@@ -67,6 +68,13 @@ def test_one_tuple_makes_the_cpus_step(call, space):
     assert max(moves) > 1e-2
 
 
+@pytest.mark.parametrize(
+    ("space", "loss", "directed"), [("E3", "softmax", True), ("H2xS2:1", "logistic", False)]
+)
+def test_popularity_makes_the_cpus_step(call, space, loss, directed):
+    assert_popular_step("cuda", space, loss, directed, not directed, call)
+
+
 def test_multipliers_and_scale_slopes_are_the_cpus(call):
     assert_same_outcome("cuda", 7, call)
 
@@ -99,12 +107,18 @@ def test_nothing_carries_over_between_batches(call):
     assert loss == pytest.approx(last, rel=1e-12)
 
 
+def popularity_rates(problem):
+    return np.full(problem.graph.node_count, 0.1) if problem.space.has_popularity else None
+
+
 def with_blocks(blocks, problem, tuples, batch_size):
     """The chart and the outcome after a stretch on at most so many blocks."""
     points = random_points(problem.space, problem.graph.node_count)
     engine = make_engine("cuda", problem, points, batch_size=batch_size)
     engine._blocks = min(engine._blocks, blocks)
-    outcome = engine.run(Stretch(tuples, 0.01, problem.space))
+    outcome = engine.run(
+        Stretch(tuples, 0.01, problem.space, popularity_rates=popularity_rates(problem))
+    )
     return engine.chart(), *outcome
 
 
@@ -117,7 +131,7 @@ def assert_blocks_change_nothing(call, *run):
 
 @pytest.mark.parametrize("law", ["uniform", "noisy"])
 def test_the_number_of_blocks_changes_nothing(call, law):
-    problem = he.Problem("karate", "H2xS2", law=law, noise=0.1, negatives=3)
+    problem = he.Problem("karate", "H2xS2+pop", law=law, noise=0.1, negatives=3)
     assert_blocks_change_nothing(call, problem, 12, 5)
 
 
@@ -226,7 +240,7 @@ def resumed_and_whole(problem):
         make_engine("cuda", problem, random_points(problem.space, 34, seed=seed), batch_size=2)
         for seed in range(2)
     )
-    stretch = Stretch(3, 0.1, problem.space)
+    stretch = Stretch(3, 0.1, problem.space, popularity_rates=popularity_rates(problem))
     first.run(stretch)
     second.restore(first.state())
     for engine in (first, second):
@@ -235,7 +249,7 @@ def resumed_and_whole(problem):
 
 
 def test_a_restored_engine_goes_on_as_the_first_does(call):
-    resumed, whole = call(resumed_and_whole, he.Problem("karate", "H2", negatives=2))
+    resumed, whole = call(resumed_and_whole, he.Problem("karate", "H2+pop", negatives=2))
     np.testing.assert_allclose(resumed, whole, rtol=1e-11, atol=1e-12)
 
 

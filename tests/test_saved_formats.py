@@ -113,3 +113,22 @@ def test_a_checkpoint_resumes(file, tmp_path):
         assert np.array_equal(model.losses[:-3], stored["losses"])
     found = len(model.losses), model.losses[-1], model.distance("a", "h")
     assert found == pytest.approx(ending, rel=1e-6)
+
+
+def test_popularity_opens_and_resumes(tmp_path):
+    folder = FOLDER.with_name("format-2")
+    model = he.load(folder / "popularity.npz")
+    assert (model.space, model.popularity[0]) == (he.Space("H2+pop:6"), 1.0240412754548671)
+    scores = model.scores(np.array([3, 0]), np.array([0, 3]))
+    assert scores == pytest.approx([0.25007239412053384, 7.274113669575401], rel=1e-12)
+
+    graph = he.Graph.from_rows(
+        "abcdef", [1, 2, 3, 3, 4, 4, 5, 5], [0, 0, 1, 0, 1, 0, 2, 0], directed=True
+    )
+    keys = "loss", "epochs", "rate", "popularity_rate", "negatives", "seed", "threads", "init"
+    copy = shutil.copyfile(folder / "checkpoint.npz", tmp_path / "c.npz")
+    resumed = he.fit(
+        graph, model.space, checkpoint=copy, **{key: model.settings[key] for key in keys}
+    )
+    assert np.array_equal(resumed.losses[:-3], model.losses[:-3])
+    assert resumed.popularity == pytest.approx(model.popularity, rel=1e-6)

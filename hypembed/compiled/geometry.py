@@ -15,6 +15,7 @@ import math
 from hypembed.compiled.codes import EUCLIDEAN, LORENTZ, SPHERE
 from hypembed.compiled.compiling import inlined
 from hypembed.compiled.lanes import Numbers
+from hypembed.compiled.layout import RATE, VALUE
 from hypembed.compiled.series import polynomial
 from hypembed.geometry.popularity import LONGEST_STEP
 from hypembed.support.arrays import Array
@@ -88,10 +89,10 @@ def step(
 
 
 @inlined
-def popularity_after(popularity: float, step: float, limit: float) -> float:
-    """A popularity after a step, which is cut to the longest allowed and stops at the limit."""
-    moved = popularity + min(max(step, -LONGEST_STEP), LONGEST_STEP)
-    return min(max(moved, -limit), limit)
+def step_popularity(popularity: Array, node: int, slope: float, limit: float) -> None:
+    """`slope` is the loss's in the scores that this node's popularity lowers."""
+    change = min(max(popularity[RATE, node] * slope, -LONGEST_STEP), LONGEST_STEP)
+    popularity[VALUE, node] = min(max(popularity[VALUE, node] + change, -limit), limit)
 
 
 @inlined

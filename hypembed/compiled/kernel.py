@@ -15,7 +15,7 @@ import numpy as np
 from hypembed.compiled.compiling import inlined, kernel
 from hypembed.compiled.drawing import Source, draw_negatives, draw_positives
 from hypembed.compiled.lanes import LANES, prefetch
-from hypembed.compiled.layout import Objective
+from hypembed.compiled.layout import VALUE, KernelObjective
 from hypembed.compiled.moving import assign_slots, move_nodes, move_popularity, sum_steps
 from hypembed.compiled.weighing import measure_pairs, score_pairs, weigh_pairs
 from hypembed.compiled.workspace import Workspace
@@ -26,7 +26,7 @@ from hypembed.support.arrays import Array
 def train(
     rows: Array,
     popularity: Array,
-    objective: Objective,
+    objective: KernelObjective,
     source: Source,
     work: Workspace,
     count: int,
@@ -48,7 +48,7 @@ def train(
 def _train(
     rows: Array,
     popularity: Array,
-    objective: Objective,
+    objective: KernelObjective,
     source: Source,
     work: Workspace,
     count: int,
@@ -66,7 +66,7 @@ def _train(
             _prefetch_rows(rows, work, one + 1)
             if objective.popular_ends:
                 for tail in work.tails[one + 1]:
-                    prefetch(popularity, tail)
+                    prefetch(popularity[VALUE], tail)
         if len(source.multipliers):
             for pair in range(work.heads.shape[1]):
                 work.multipliers[pair] = source.multipliers[work.origins[one], pair]

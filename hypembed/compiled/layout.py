@@ -13,8 +13,10 @@ from hypembed.geometry import Factor, Space
 from hypembed.problem.losses import Loss
 from hypembed.support.arrays import Array, Floats
 
+VALUE, RATE = range(2)  # the rows of `pack_popularity`
 _CACHE_LINE = 64
-FAINT_SLOPE = 0.03
+# See `thinned`. The second keeps the steps that it makes short at high rates too.
+FAINT_SLOPE, _LONGEST_FAINT_STEP = 0.03, 0.06
 _FACTOR = np.dtype(
     [
         ("geometry", np.int64),
@@ -28,7 +30,9 @@ _FACTOR = np.dtype(
 )
 
 
-class Objective(NamedTuple):
+class KernelObjective(NamedTuple):
+    """A space and a loss, as the plain numbers that a kernel can take."""
+
     factors: Array
     width: int  # the padded width of every factor, or 0 if they differ
     loss: int
@@ -37,23 +41,27 @@ class Objective(NamedTuple):
     gradient_factor: float  # how many times the gradient of that sum is the one from `measure`
     faint: float  # see `thinned`
     fixed: int  # so many first rows stay where they are
-    popular_ends: int = 0  # whose popularity a score takes: nobody's, the tail's, or both ends'
-    popularity_limit: float = 0.0
-    popularity_rate: float = 0.0
+    popular_ends: int  # whose popularity a score takes: nobody's, the tail's, or both ends'
+    popularity_limit: float
 
 
-def objective(space: Space, loss: Loss, *, exact: bool, fixed: int = 0) -> Objective:
+def kernel_objective(
+    space: Space, loss: Loss, rate: float, *, directed: bool, exact: bool, fixed: int
+) -> KernelObjective:
     """`exact` asks for each tuple's own gradient, and not only for the right one on average."""
+    faint = FAINT_SLOPE if rate * FAINT_SLOPE <= _LONGEST_FAINT_STEP else _LONGEST_FAINT_STEP / rate
     widths = {padded(at.stop - at.start) for _, _, at in vector_columns(space)}
-    return Objective(
+    return KernelObjective(
         factors=factor_records(space),
         width=widths.pop() if len(widths) == 1 else 0,
         loss=LOSS_CODES[type(loss)],
         parameter=getattr(loss, "threshold", getattr(loss, "margin", 1.0)),
         root=space.has_distance and not loss.squared,
         gradient_factor=2.0 if space.has_distance else 1.0,
-        faint=0.0 if exact else FAINT_SLOPE,
+        faint=0.0 if exact else faint,
         fixed=fixed,
+        popular_ends=space.has_popularity * (1 if directed else 2),
+        popularity_limit=space.popularity_limit or 0.0,
     )
 
 
@@ -105,15 +113,16 @@ def pack(space: Space, chart: Floats, dtype: DTypeLike = np.float64) -> Array:
 
 
 def pack_popularity(space: Space, chart: Floats, dtype: DTypeLike = np.float64) -> Array:
-    """The chart's popularity, which the kernels keep apart from the rows. It may be empty."""
-    return np.array(chart[:, space.width :].ravel(), dtype)
+    """Two rows: each node's popularity, and room for its rate. Without any, they are empty."""
+    values = chart[:, space.width :].ravel()
+    return np.array([values, np.zeros_like(values)], dtype)
 
 
-def unpack(space: Space, rows: Array, popularity: Array | None = None) -> Floats:
+def unpack(space: Space, rows: Array, popularity: Array) -> Floats:
     """The exact inverse of packing. The space's `confine` completes the chart."""
     chart = np.zeros((len(rows), space.chart_width))
     if space.has_popularity:
-        chart[:, space.width] = popularity
+        chart[:, space.width] = popularity[VALUE]
     for _, vector, packed in vector_columns(space):
         chart[:, vector] = rows[:, packed]
     return chart

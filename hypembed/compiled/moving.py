@@ -3,9 +3,9 @@
 import numpy as np
 
 from hypembed.compiled.compiling import inlined
-from hypembed.compiled.geometry import confine_to_cap, cut_square, popularity_after, step
+from hypembed.compiled.geometry import confine_to_cap, cut_square, step, step_popularity
 from hypembed.compiled.lanes import LANES, lane_sum, load, spread, store
-from hypembed.compiled.layout import Objective
+from hypembed.compiled.layout import KernelObjective
 from hypembed.compiled.workspace import Workspace
 from hypembed.support.arrays import Array
 
@@ -104,20 +104,18 @@ def move_nodes(
 
 @inlined
 def move_popularity(
-    popularity: Array, objective: Objective, work: Workspace, pairs: int, slots: int
+    popularity: Array, objective: KernelObjective, work: Workspace, pairs: int, slots: int
 ) -> None:
     """Sum the slopes of each slot's pairs, and step its node's popularity unless it is fixed."""
-    steps, of_heads = work.popularity_steps, objective.popular_ends - 1.0
+    slopes, of_heads = work.slot_slopes, objective.popular_ends - 1.0
     for entry in work.active[:pairs]:
-        change = objective.popularity_rate * work.slopes[entry[0]]
-        steps[entry[1]] += of_heads * change
-        steps[entry[2]] += change
+        slopes[entry[1]] += of_heads * work.slopes[entry[0]]
+        slopes[entry[2]] += work.slopes[entry[0]]
     for slot in range(slots):
         node = work.node_of_slot[slot]
-        if steps[slot] != 0 and node >= objective.fixed:
-            limit = objective.popularity_limit
-            popularity[node] = popularity_after(popularity[node], steps[slot], limit)
-        steps[slot] = 0
+        if slopes[slot] != 0 and node >= objective.fixed:
+            step_popularity(popularity, node, slopes[slot], objective.popularity_limit)
+        slopes[slot] = 0
 
 
 @inlined

@@ -9,7 +9,7 @@ from hypembed.compiled.codes import DISTORTION, LOGISTIC, MARGIN, RAMP, SOFTMAX
 from hypembed.compiled.compiling import inlined
 from hypembed.compiled.geometry import TINY
 from hypembed.compiled.lanes import Numbers
-from hypembed.compiled.layout import Objective
+from hypembed.compiled.layout import KernelObjective
 
 
 @inlined
@@ -51,7 +51,7 @@ def thinned(slope: Numbers, faint: float, chance: float) -> Numbers:
 
 
 @inlined
-def pair_weight(objective: Objective, slope: Numbers, value: Numbers) -> Numbers:
+def pair_weight(objective: KernelObjective, slope: Numbers, value: Numbers) -> Numbers:
     """What multiplies the gradient from `measure`, given the slope in the pair's dissimilarity."""
     if objective.root:
         return slope / max(value, TINY)

@@ -6,7 +6,7 @@ from hypembed.compiled.compiling import inlined
 from hypembed.compiled.drawing import uniform
 from hypembed.compiled.geometry import extent, measure
 from hypembed.compiled.lanes import LANES, lane_min, lane_sum, load, spread, store
-from hypembed.compiled.layout import Objective
+from hypembed.compiled.layout import VALUE, KernelObjective
 from hypembed.compiled.slopes import finish, negative_term, pair_weight, thinned
 from hypembed.compiled.workspace import Workspace
 from hypembed.support.arrays import Array
@@ -16,7 +16,9 @@ _FAR = 1e100
 
 
 @inlined
-def measure_pairs(rows: Array, objective: Objective, work: Workspace, one: int, width: int) -> None:
+def measure_pairs(
+    rows: Array, objective: KernelObjective, work: Workspace, one: int, width: int
+) -> None:
     """Set the `values` and `parts` of tuple `one`. A `width` of 0 means each factor's own."""
     gaps, head_norms, tail_norms = work.pair_sums[0], work.pair_sums[1], work.pair_sums[2]
     for position in range(len(objective.factors)):
@@ -50,20 +52,20 @@ def _sum_coordinates(rows: Array, work: Workspace, one: int, start: int, width: 
 
 
 @inlined
-def score_pairs(popularity: Array, objective: Objective, work: Workspace, one: int) -> None:
+def score_pairs(popularity: Array, objective: KernelObjective, work: Workspace, one: int) -> None:
     """Set the `scores`: each pair's dissimilarity, less the popularity of the ends that count."""
     for at in range(0, len(work.values), LANES):
         store(work.scores, at, load(work.values, at))
     if objective.popular_ends:
         for pair in range(work.heads.shape[1]):
-            work.scores[pair] -= popularity[work.tails[one, pair]]
+            work.scores[pair] -= popularity[VALUE, work.tails[one, pair]]
     if objective.popular_ends == 2:
         for pair in range(work.heads.shape[1]):
-            work.scores[pair] -= popularity[work.heads[one, pair]]
+            work.scores[pair] -= popularity[VALUE, work.heads[one, pair]]
 
 
 @inlined
-def weigh_pairs(objective: Objective, work: Workspace) -> float:
+def weigh_pairs(objective: KernelObjective, work: Workspace) -> float:
     """Set the `slopes` and `weights`, add to the `scale_slopes`, and return the tuple's loss."""
     total, positive_slope, multiplier = _take_slopes(objective, work)
     chance = uniform(work.state)
@@ -80,7 +82,7 @@ def weigh_pairs(objective: Objective, work: Workspace) -> float:
 
 
 @inlined
-def _take_slopes(objective: Objective, work: Workspace) -> tuple[float, float, float]:
+def _take_slopes(objective: KernelObjective, work: Workspace) -> tuple[float, float, float]:
     """Leave the negatives' slopes in `weights`, and return what `finish` does."""
     loss, parameter, lanes = objective.loss, objective.parameter, len(work.values)
     positive = work.scores[0] * work.multipliers[0]

@@ -35,7 +35,7 @@ class Workspace(NamedTuple):
     node_of_slot: Array
     bucket_of_slot: Array
     steps: Array  # 0 between tuples
-    popularity_steps: Array  # likewise
+    slot_slopes: Array  # of the loss in the scores that take its popularity; 0 between tuples
     slot_sums: Array
     slot_moves: Array
     # A hash table from node to 1 + slot, small enough for the nearest cache; 0 between tuples.
@@ -64,7 +64,7 @@ def workspace(seed: int, pairs: int, factors: int, width: int) -> Workspace:
         node_of_slot=aligned_zeros((slots,), np.uint32),
         bucket_of_slot=aligned_zeros((slots,), np.uint32),
         steps=aligned_zeros((slots, width)),
-        popularity_steps=aligned_zeros((slots,)),
+        slot_slopes=aligned_zeros((slots,)),
         slot_sums=aligned_zeros((3, slots)),
         slot_moves=aligned_zeros((2, slots)),
         buckets=aligned_zeros((2 ** (_BUCKETS_A_PAIR * pairs).bit_length(),), np.uint16),

@@ -45,7 +45,8 @@ def distortion(
     """Compare distances with shortest paths, ignoring direction. Without lengths, edges are 1.
 
     Args:
-        model: The model, matched to the graph by name.
+        model: The model, matched to the graph by name. Its popularity counts only if it was
+            trained on the distortion loss.
         graph: The graph whose paths are measured. A source that is not yet a `Graph` is read as
             the model's was, so its weights are lengths only if they were for the model.
         scale: The embedded length of a path of length 1. Ranking losses fix no unit, so by
@@ -56,7 +57,7 @@ def distortion(
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
     graph = aligned(read_like(model, graph), model).undirected()
-    if not model.metric:
+    if (lengths := model.as_paths()) is None:
         raise InputError("this model has no distance to distort: embed in E, H or S")
     if not graph.edge_count:
         raise InputError("the graph has no edge, so no path to measure: give one that has")
@@ -72,7 +73,7 @@ def distortion(
 
     if scale is None:
         few = choose_rows(rows, max(2, _PAIRS_TO_FIT_SCALE // len(model)), "sources", generator)
-        blocks = map_blocks(ratios, model, few, "scale", threads, False)
+        blocks = map_blocks(ratios, lengths, few, "scale", threads, False)
         scale = _best_scale(np.concatenate(list(blocks)))
     unit = check_positive("scale", scale)
 
@@ -80,7 +81,7 @@ def distortion(
         values = ratios(block, distances)
         return len(values), np.abs(values / unit - 1).sum(), values.min(), values.max()
 
-    summaries = map_blocks(summary, model, rows, "distortion", threads, progress)
+    summaries = map_blocks(summary, lengths, rows, "distortion", threads, progress)
     counts, errors, least, most = np.array(list(summaries)).T
     return Distortion(
         mean=float(errors.sum() / counts.sum()),

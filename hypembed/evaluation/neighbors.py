@@ -36,8 +36,8 @@ def nearest_neighbors(
         return found, np.take_along_axis(distances, found, axis=1)
 
     nearest, distances = np.empty((len(rows), count), np.int64), np.empty((len(rows), count))
-    start = 0
-    for found, values in map_blocks(search, model, rows, "neighbours", threads, progress):
+    start, plain = 0, model.without_popularity()
+    for found, values in map_blocks(search, plain, rows, "neighbours", threads, progress):
         nearest[start : start + len(found)], distances[start : start + len(found)] = found, values
         start += len(found)
     return nearest, distances

@@ -107,6 +107,12 @@ class Space:
         return any(factor.curvature_sign for factor in self.factors)
 
     @property
+    def holds_hierarchies(self) -> bool:
+        """Whether a node can be close to all its descendants, and they not to each other."""
+        hyperbolic = all(factor.holds_trees for factor in self.factors)
+        return hyperbolic or (self.has_popularity and self.has_distance)
+
+    @property
     def has_ball(self) -> bool:
         """Whether some factor has Poincaré coordinates."""
         return any(factor.has_ball for factor in self.factors)

@@ -18,7 +18,7 @@ from hypembed.geometry.coordinates import (
     in_coordinates,
     manifold_tensor,
 )
-from hypembed.models.popularity import Popularity, checked_popularity
+from hypembed.models.popularity import PathLengths, Popularity, checked_popularity
 from hypembed.models.record import Record
 from hypembed.models.scorer import Scorer
 from hypembed.problem.losses import Loss
@@ -86,6 +86,22 @@ class Placement(Scorer):
         seen = copy.copy(self)
         seen.popular = self.popular._replace(squared=loss.squared and self.space.has_distance)
         return seen
+
+    def as_paths(self) -> Scorer | None:
+        if self.popular is None or not self.has_distance:
+            return super().as_paths()
+        # Only the distortion loss matches the whole score to the paths.
+        objective = self.record.objective
+        if objective is None or objective.law.has_labels:
+            return self.without_popularity()
+        return PathLengths(self, squared=self.popular.squared)
+
+    def without_popularity(self) -> Self:
+        """The same points, scored by their dissimilarity alone."""
+        plain = copy.copy(self)
+        plain.popular, plain.space = None, self.space.geometry
+        plain.symmetric, plain.metric = plain.space.symmetric, plain.space.has_distance
+        return plain
 
     @property
     def score_range(self) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from hypembed.geometry import Space
 from hypembed.geometry.popularity import less_popularity
 from hypembed.models.record import Record
+from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
 from hypembed.support.names import Names
@@ -44,6 +45,12 @@ class Popularity(NamedTuple):
             squared = objective is not None and objective.loss.squared
         return cls(values, bool(directed), bool(squared) and space.has_distance)
 
+    def describe(self, space: Space) -> str:
+        """The score, in words."""
+        distance = "squared distance" if self.squared else "distance"
+        measure = distance if space.has_distance else "dissimilarity"
+        return f"{measure} minus the popularity of {'the tail' if self.directed else 'both ends'}"
+
     def arguments(self) -> dict[str, Any]:
         """What gives an `Embedding` this popularity."""
         return {"popularity": self.values, "directed": self.directed, "squared": self.squared}
@@ -62,6 +69,22 @@ class Popularity(NamedTuple):
         """The range of the scores of nodes that lie in this ball, which has no popularity."""
         (least, most), ends = ball.score_range(squared=self.squared), 1 if self.directed else 2
         return least - ends * float(self.values.max()), most - ends * float(self.values.min())
+
+
+class PathLengths(Scorer):
+    """The lengths of paths, by a model whose score with popularity was matched to them."""
+
+    symmetric = True
+
+    def __init__(self, model: Scorer, *, squared: bool) -> None:
+        self._model, self._power = model, 0.5 if squared else 1.0
+        self.names, self.width = model.names, model.width
+
+    def scores(self, heads: Integers, tails: Integers) -> Floats:
+        return self._model.scores(heads, tails).clip(min=0) ** self._power
+
+    def scores_from(self, heads: Integers) -> Floats:
+        return self._model.scores_from(heads).clip(min=0) ** self._power
 
 
 def checked_popularity(popularity: ArrayLike | None, names: Names, space: Space) -> Floats | None:

@@ -55,6 +55,10 @@ class Scorer(ABC):
         """The scores that the loss takes, since some losses square a distance."""
         return _Squared(self) if loss.squared and self.metric else self
 
+    def as_paths(self) -> "Scorer | None":
+        """The scores that stand for the lengths of shortest paths, or None if there are none."""
+        return self if self.metric else None
+
     @cached_property
     def record(self) -> Record:
         """How it was made."""

@@ -94,7 +94,7 @@ def _scenes(
 
 
 def _skeleton(model: Model, graph: Graph | None, colours: ClassColours | None) -> Skeleton:
-    skeleton = _structure(model, graph)
+    skeleton = replace(_structure(model, graph), popularity=model.popularity)
     if colours is None:
         return skeleton
     branches = colours.numbers[colours.names.rows(model.names)]
@@ -121,7 +121,9 @@ def _worth_naming(model: Model, skeleton: Skeleton, near: Integers, count: int) 
     """The centre and its nearest neighbours, and then the nodes that the graph makes much of."""
     rows = skeleton.rows
     hyperbolic = all(factor.curvature_sign < 0 for factor in model.space.factors)
-    if hyperbolic and not len(skeleton.edges):
+    if model.popularity is not None and not len(skeleton.edges):
+        rows = np.argsort(-model.popularity)
+    elif hyperbolic and not len(skeleton.edges):
         # With no graph to ask, the general nodes are the ones near the origin.
         rows = np.argsort(model.space.radii(model.points).sum(axis=1))
     ordered = np.concatenate([near[: count + 1], rows[: _CANDIDATES_A_LABEL * count]])

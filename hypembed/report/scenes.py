@@ -22,6 +22,8 @@ COLOURS = (
 # The opacity and width of the first few edges.
 _TRUNK, _BOLDEST = 60, (0.6, 0.0038)
 _FAR_SIDE = 0.25
+# The least popular dot's share of the usual radius, and the most popular one's radius.
+_LEAST_POPULAR, _MOST_POPULAR = 0.6, 0.035
 
 
 class Strokes(NamedTuple):
@@ -54,14 +56,24 @@ def strokes(panel: Panel, skeleton: Skeleton) -> Iterator[Strokes]:
 
 
 def dots(panel: Panel, skeleton: Skeleton) -> Iterator[Dots]:
-    """The nodes in groups of one look. The most telling ones are larger."""
+    """The nodes in groups of one look. The most popular, or else the most telling, are larger."""
     rows = skeleton.rows
     radii = np.full(len(rows), np.clip(0.042 * len(rows) ** -0.26, 0.002, 0.016))
-    if len(skeleton.edges):
+    if skeleton.popularity is not None:
+        radii = _by_popularity(skeleton.popularity, float(radii[0]))[rows]
+    elif len(skeleton.edges):
         radii = np.maximum(radii, 0.02 * np.arange(2.0, len(rows) + 2) ** -0.24)
     plain = not (len(skeleton.edges) or skeleton.legend)
     for chosen, colour, fade in _groups(skeleton.branches[rows], _behind(panel, rows)):
         yield Dots(rows[chosen], radii[chosen], COLOURS[1] if plain else colour, 0.9 * fade)
+
+
+def _by_popularity(popularity: Floats, usual: float) -> Floats:
+    """Radii that rise ever faster with popularity, so that the many middling dots stay small."""
+    shares = (popularity - popularity.min()) / (float(np.ptp(popularity)) or 1.0)
+    least = _LEAST_POPULAR * usual
+    radii: Floats = least + (_MOST_POPULAR - least) * shares**2
+    return radii
 
 
 def _behind(panel: Panel, rows: Integers) -> NDArray[np.bool_]:

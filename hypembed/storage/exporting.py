@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from hypembed.geometry import Space
 from hypembed.geometry.coordinates import checked_coordinates, column_titles
 from hypembed.models.embedding import Embedding
 from hypembed.storage.saving import Model, check_is_model
-from hypembed.storage.vector_formats import format_of, kept_as_text
+from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of, kept_as_text
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, warn
 from hypembed.support.files import PathLike, replacing
@@ -25,6 +25,7 @@ from hypembed.trees.precise import digits_needed, on_disk, precise_points
 
 _FORMATS = ("tsv", "csv", "npz", "npy", "word2vec")
 _KEEPING_EVERY_DIGIT = ("tsv", "csv")
+_WITHOUT_POPULARITY = ("npy", "word2vec")
 _UNHELD_NAMES = {
     "tsv": (re.compile(r"[\t\r\n]"), "the tab or line break in"),
     "word2vec": (re.compile(r"\s|^$"), "an empty name or one with white space, such as"),
@@ -58,7 +59,8 @@ def export(
         format: By default, the suffix. "tsv" is for programs: no header, and each name as it is.
             "csv" is for spreadsheets: a header, and an apostrophe before any name that would not
             stay text. "npz" holds the arrays `names` and `points`, and "npy" the points alone.
-            "word2vec" is the text that gensim reads.
+            "word2vec" is the text that gensim reads. Popularity is the last column of a "tsv" or
+            a "csv", and the array `popularity` of an "npz"; the other two have no place for it.
         coordinates: Of hyperbolic factors: "lorentz", or "poincare", which is word2vec's default.
             Or "tangent", for tools that assume flat space: see `Embedding.to_numpy`.
         relative: In place of a tree's coordinates, write each node's parent, and its edge's
@@ -86,7 +88,12 @@ def export(
             _write_text(temporary, format, table)
         else:
             floats = model if isinstance(model, Embedding) else model.to_embedding()
-            _write_floats(temporary, format, floats.names, floats.to_numpy(coordinates=coordinates))
+            _write_floats(temporary, format, floats, floats.to_numpy(coordinates=coordinates))
+    if model.popularity is not None and format in _WITHOUT_POPULARITY:
+        warn(
+            f"the {format} format holds points alone, and without their popularity they rank "
+            "links differently: export a .tsv, .csv or .npz to keep it"
+        )
     if format == "word2vec" and poincare:
         _warn_if_not_gensims_ball(model.space)
 
@@ -123,13 +130,16 @@ def _warn_if_not_gensims_ball(space: Space) -> None:
         )
 
 
-def _write_floats(path: Path, format: str, names: Names, points: Floats) -> None:
+def _write_floats(path: Path, format: str, model: Embedding, points: Floats) -> None:
+    names, kept = model.names, model.popularity is not None and format not in _WITHOUT_POPULARITY
+    extras: dict[str, Any] = {POPULARITY_TITLE: model.popularity} if kept else {}
     if format in _TEXT_WRITERS:
+        titles = [*column_titles(points.shape[1]), *extras]
         rows = (
             ([str(name)], list(map(repr, point.tolist())))
-            for name, point in zip(names, points, strict=True)
+            for name, point in zip(names, np.column_stack([points, *extras.values()]), strict=True)
         )
-        _write_text(path, format, _Table(column_titles(points.shape[1]), len(names), rows))
+        _write_text(path, format, _Table(titles, len(names), rows))
         return
     with path.open("wb") as file:
         if format == "npy":
@@ -141,7 +151,7 @@ def _write_floats(path: Path, format: str, names: Names, points: Floats) -> None
             texts = list(map(str, names))
             # NumPy pads every name to the longest, at four bytes a character.
             check_memory(4 * len(texts) * max(map(len, texts), default=0), "export a .tsv")
-            np.savez(file, names=np.array(texts, dtype=str), points=points)
+            np.savez(file, names=np.array(texts, dtype=str), points=points, **extras)
 
 
 def _precise_table(model: TreeEmbedding, poincare: bool) -> _Table:

@@ -18,7 +18,7 @@ from hypembed.graphs.numbers import NumberReader, is_number
 from hypembed.graphs.source import read_text, source_name
 from hypembed.graphs.text import Row, find_separator, line_error, shortened
 from hypembed.models.embedding import Embedding, checked_points
-from hypembed.storage.vector_formats import format_of, name_in_cell
+from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of, name_in_cell
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike
@@ -30,7 +30,14 @@ _COUNTS = re.compile(r"\s*(\d{1,12})\s+([1-9]\d{0,11})\s*")
 _FRACTION = re.compile(r"[+-]?(\d*[.,]\d+(e[+-]?\d+)?|\d+e[+-]?\d+)", re.IGNORECASE)
 
 
-def import_vectors(path: PathLike, space: SpaceLike, *, format: str | None = None) -> Embedding:
+def import_vectors(
+    path: PathLike,
+    space: SpaceLike,
+    *,
+    format: str | None = None,
+    directed: bool = False,
+    squared: bool = False,
+) -> Embedding:
     """Read named vectors, such as a gensim `PoincareModel`'s, as a model. Names stay text.
 
     Args:
@@ -38,17 +45,27 @@ def import_vectors(path: PathLike, space: SpaceLike, *, format: str | None = Non
             and then its coordinates in each row.
         space: The space that they were trained in, which no such file records: "H10" for ten
             Poincaré coordinates. The number of columns tells those from Lorentz coordinates. The
-            radius grows if a point lies past it.
+            radius grows if a point lies past it. With "+pop", the last column is the popularity.
         format: "word2vec", "tsv" or "csv". By default, word2vec unless the suffix names another.
+        directed: With "+pop": the model's graph was directed, so only a tail's popularity counts.
+        squared: With "+pop": its loss took squared distances, so popularity is taken off those.
     """
     space, kind = Space(space), format_of(path, format, ("word2vec", "tsv", "csv")) or "word2vec"
+    if (directed or squared) and not space.has_popularity:
+        raise InputError(
+            f"--directed and --squared describe popularity: drop them, or write {space}+pop"
+        )
     name, text = source_name(path), read_text(path)
     if kind == "word2vec":
         names, vectors = _gathered(name, _word2vec_rows(name, text))
     else:
-        names, vectors = _gathered(name, _table_rows(name, text, kind))
+        names, vectors = _gathered(name, _table_rows(name, text, kind, space))
     try:
-        return _placed(Names.of(names), vectors, space)
+        nodes, popularity = Names.of(names), vectors[:, -1] if space.has_popularity else None
+        points, ball = _placed(nodes, vectors if popularity is None else vectors[:, :-1], space)
+        return Embedding(
+            nodes, points, ball, popularity=popularity, directed=directed, squared=squared
+        )
     except InputError as error:
         raise InputError(f"cannot import {name}: {error}") from None
 
@@ -76,16 +93,19 @@ def _gathered(name: str, rows: Iterator[Row]) -> tuple[list[str], Floats]:
     return names, np.array(vectors)
 
 
-def _placed(names: Names, vectors: Floats, space: Space) -> Embedding:
+def _placed(names: Names, vectors: Floats, space: Space) -> tuple[Floats, Space]:
+    """The points, and the space with a radius that holds them."""
     width, first = vectors.shape[1], space.factors[0]
     # A hyperboloid's first coordinate is at least its scale, so a far smaller one is a ball's.
-    in_a_ball = first.has_ball and (np.abs(vectors[:, 0]) < first.scale / 2).any()
+    in_a_ball = first.has_ball and (np.abs(vectors[:, :1]) < first.scale / 2).any()
     if width != sum(factor.ball_width for factor in space.factors) and (
         in_a_ball or width != space.width
     ):
+        before, suffix = (" before the popularity", "+pop") if space.has_popularity else ("", "")
         raise InputError(
-            f"its vectors have {width} coordinates, which do not fit {space}: name the space that "
-            f"they were trained in, such as H{width} for the Poincaré ball, or E{width}"
+            f"its vectors have {width} coordinates{before}, which do not fit {space}: name the "
+            f"space that they were trained in, such as H{width}{suffix} for the Poincaré ball, or "
+            f"E{width}{suffix}"
         )
     # A number too large to square is refused by one of these checks.
     with np.errstate(over="ignore", invalid="ignore"):
@@ -95,7 +115,7 @@ def _placed(names: Names, vectors: Floats, space: Space) -> Embedding:
     check_floats_hold(radii, names, space)
     reach = np.maximum(radii.max(axis=0), [factor.radius for factor in space.factors])
     limits = [factor.accurate_radius for factor in space.factors]
-    return Embedding(names, points, Space(space, np.minimum(reach, limits).tolist()))
+    return points, Space(space, np.minimum(reach, limits).tolist())
 
 
 def _word2vec_rows(name: str, text: str) -> Iterator[Row]:
@@ -123,14 +143,26 @@ def _word2vec_rows(name: str, text: str) -> Iterator[Row]:
         yield number, [line[: gap.start()], *fields[words:]]
 
 
-def _table_rows(name: str, text: str, kind: str) -> Iterator[Row]:
+def _table_rows(name: str, text: str, kind: str, space: Space) -> Iterator[Row]:
     """The rows below any header. Unlike a `Table`'s, their names keep every character."""
     rows = (row for row in _split_lines(name, text, kind) if "".join(row[1]).strip())
     first = list(islice(rows, ROWS_INSPECTED))
     stripped = [(number, [field.strip() for field in fields]) for number, fields in first]
     opening = HeaderRule(_has_known_titles).split(name, stripped)
+    if opening.titles:
+        _check_last_title(name, opening.titles[-1], space)
     for number, (node, *fields) in chain(first[len(first) - len(opening.rows) :], rows):
         yield number, [name_in_cell(node) if kind == "csv" else node, *map(str.strip, fields)]
+
+
+def _check_last_title(name: str, title: str, space: Space) -> None:
+    """A header says whether the last column is a popularity, and the space must agree."""
+    if (title.lower() == POPULARITY_TITLE) != space.has_popularity:
+        remedy = f"title it {POPULARITY_TITLE}, or drop" if space.has_popularity else "add"
+        raise InputError(
+            f"the last column of {name} is titled {shortened(title)}, which does not fit {space}: "
+            f"{remedy} +pop"
+        )
 
 
 def _split_lines(name: str, text: str, kind: str) -> Iterator[Row]:

@@ -24,7 +24,7 @@ Model: TypeAlias = Embedding | TreeEmbedding
 
 # Version 2 added popularity. A file without any is still written as version 1, which older
 # releases read; they would drop the popularity of a newer one unseen, and so must refuse it.
-FORMAT_VERSION = 2
+FORMAT_VERSION = POPULARITY_VERSION = 2
 DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 _TREE_ARRAYS = ("parents", "lengths", "slots")
 
@@ -114,7 +114,10 @@ def _contents(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     if (popular := model.popular) is None:
         return fields, arrays
     rule = {"directed": popular.directed, "squared": popular.squared}
-    fields |= {"version": 2, "popularity": {"limit": model.space.popularity_limit, **rule}}
+    fields |= {
+        "version": POPULARITY_VERSION,
+        "popularity": {"limit": model.space.popularity_limit, **rule},
+    }
     return fields, arrays | {"popularity": popular.values}
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from hypembed.support.errors import check_choice
 from hypembed.support.files import PathLike
 
+POPULARITY_TITLE = "popularity"
 _FORMULA = r"[=+\-@'].*"
 # A whole number of up to 11 digits is shown as it was written.
 _NUMBER_OR_TIME = r"(?!(0|[1-9]\d{0,10})$)\s*\.?\d[\d\s.,:/%e+-]*"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hypembed.storage.saving import DAMAGE, header_text, read_file, write_file
+from hypembed.storage.saving import DAMAGE, POPULARITY_VERSION, header_text, read_file, write_file
 from hypembed.support.arrays import State
 from hypembed.support.errors import InputError, check_finite, warn
 from hypembed.support.files import PathLike, check_writable
@@ -46,7 +46,9 @@ class Checkpoint:
 
     def claim(self, identity: Mapping[str, Any], start: str) -> None:
         """Say whose file this is. Another run's is refused, with how the two differ."""
-        self._header = {"kind": "checkpoint", "identity": identity, "start": start}
+        self._header: dict[str, Any] = {"kind": "checkpoint", "identity": identity, "start": start}
+        if identity.get("popularity_rate") is not None:
+            self._header["version"] = POPULARITY_VERSION
         if self.saved is None:
             return
         if differences := _differences(self.saved.identity, json.loads(header_text(identity))):

@@ -4,7 +4,14 @@ import numpy as np
 
 from hypembed.compiled.drawing import Source
 from hypembed.compiled.kernel import train
-from hypembed.compiled.layout import Objective, objective, pack, pack_popularity, unpack
+from hypembed.compiled.layout import (
+    RATE,
+    KernelObjective,
+    kernel_objective,
+    pack,
+    pack_popularity,
+    unpack,
+)
 from hypembed.compiled.workspace import Workspace, workspace
 from hypembed.models.record import Training
 from hypembed.problem.laws import UniformLaw
@@ -38,6 +45,8 @@ class CompiledEngine:
     def run(self, stretch: Stretch) -> Outcome:
         threads, source = len(self._workspaces), with_sample(self._source, stretch)
         target = stretch_objective(self._problem, stretch)
+        if stretch.popularity_rates is not None:
+            self._popularity[RATE] = stretch.popularity_rates
 
         # Each thread takes the next share when it is free, so that a slow core holds up no other.
         count = 1 if threads == 1 else threads * _SHARES_A_THREAD
@@ -73,15 +82,15 @@ class CompiledEngine:
         pass
 
 
-def stretch_objective(problem: Problem, stretch: Stretch) -> Objective:
+def stretch_objective(problem: Problem, stretch: Stretch) -> KernelObjective:
     exact = stretch.sample is not None
-    target = objective(stretch.space, problem.loss, exact=exact, fixed=stretch.fixed)
-    if (limit := problem.space.popularity_limit) is None:
-        return target
-    return target._replace(
-        popular_ends=1 if problem.directed else 2,
-        popularity_limit=limit,
-        popularity_rate=float(stretch.popularity_rate),
+    return kernel_objective(
+        stretch.space,
+        problem.loss,
+        stretch.rate,
+        directed=problem.directed,
+        exact=exact,
+        fixed=stretch.fixed,
     )
 
 

@@ -7,7 +7,7 @@ from hypembed.compiled.cuda.batch import empty_batch
 from hypembed.compiled.cuda.compiling import device_kernel
 from hypembed.compiled.cuda.kernel import train
 from hypembed.compiled.cuda.weighing import WARP
-from hypembed.compiled.layout import Objective, pack, padded, unpack
+from hypembed.compiled.layout import RATE, KernelObjective, pack, pack_popularity, padded, unpack
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
 from hypembed.problem.samplers import PathPool, Sample
@@ -38,10 +38,12 @@ class CudaEngine:
         self._sources = _NO_PATHS.sources
         pairs, rows = 1 + problem.law.negatives, pack(problem.space, chart)
         self._threads = min(padded(pairs), WARP)
-        batch = empty_batch(training.batch_size, pairs, len(problem.space.factors), rows)
+        popularity, factors = pack_popularity(problem.space, chart), len(problem.space.factors)
+        batch = empty_batch(training.batch_size, pairs, factors, rows, popularity)
         self._target = stretch_objective(problem, Stretch(0, 0.0, problem.space))
         with self._card.current(), self._card.closed_on_error():
-            self._card.upload(rows=rows, batch=batch, factors=self._target.factors)
+            self._card.upload(rows=rows, popularity=popularity)
+            self._card.upload(batch=batch, factors=self._target.factors)
             self._card.upload(laws=tuple_source(problem), paths=_NO_PATHS)
             self._card.held["source"] = self._card.held["laws"]
             self._load_kernel()  # now, so that compiling is not counted as training
@@ -50,6 +52,8 @@ class CudaEngine:
         with self._card.current():
             self._take_objective(stretch_objective(self._problem, stretch))
             self._take_sample(stretch)
+            if stretch.popularity_rates is not None:
+                self._card.held["popularity"][RATE].copy_to_device(stretch.popularity_rates)
             self._kernel[self._blocks, self._threads](
                 *self._arguments(stretch.tuples, stretch.rate)
             )
@@ -64,13 +68,15 @@ class CudaEngine:
 
     def state(self) -> State:
         with self._card.current():
-            chart = unpack(self._problem.space, self._card.held["rows"].copy_to_host())
+            packed = [self._card.held[name].copy_to_host() for name in ("rows", "popularity")]
+        chart = unpack(self._problem.space, *packed)
         return {"chart": chart, "stream": np.array([self._seed, self._drawn], dtype=np.int64)}
 
     def restore(self, state: State) -> None:
         self._seed, self._drawn = state["stream"].tolist()
         with self._card.current():
-            self._card.held["rows"].copy_to_device(pack(self._problem.space, state["chart"]))
+            for name, packing in (("rows", pack), ("popularity", pack_popularity)):
+                self._card.held[name].copy_to_device(packing(self._problem.space, state["chart"]))
 
     def close(self) -> None:
         self._card.close()
@@ -78,7 +84,8 @@ class CudaEngine:
     def _arguments(self, tuples: int, rate: float) -> tuple[object, ...]:
         held = self._card.held
         problem = self._target._replace(factors=held["factors"]), held["source"], held["paths"]
-        return held["rows"], *problem, held["batch"], self._seed, self._drawn, tuples, float(rate)
+        nodes = held["rows"], held["popularity"]
+        return *nodes, *problem, held["batch"], self._seed, self._drawn, tuples, float(rate)
 
     def _load_kernel(self) -> None:
         """Get the kernel for the types of what the card holds now, and the size of its grid."""
@@ -88,7 +95,7 @@ class CudaEngine:
         resident = self._kernel.overloads[types].max_cooperative_grid_blocks(self._threads)
         self._blocks = min(resident, len(self._card.held["batch"].totals))
 
-    def _take_objective(self, target: Objective) -> None:
+    def _take_objective(self, target: KernelObjective) -> None:
         if target.factors.tobytes() != self._target.factors.tobytes():
             self._card.held["factors"].copy_to_device(target.factors)
         self._target = target

@@ -11,7 +11,8 @@ class Stretch(NamedTuple):
     """A part of a run. With a `sample`, its tuples come from that and not from the laws.
 
     `space` is the problem's, apart from any scales that are being learnt. The first `fixed`
-    nodes do not move. Only an engine that can run on a GPU is given a `PathPool`.
+    nodes do not move. Only an engine that can run on a GPU is given a `PathPool`. In a space with
+    popularity, `popularity_rates` has a rate for each node.
     """
 
     tuples: int
@@ -19,7 +20,7 @@ class Stretch(NamedTuple):
     space: Space
     sample: Sample | PathPool | None = None
     fixed: int = 0
-    popularity_rate: float = 0.0
+    popularity_rates: Floats | None = None
 
 
 class Outcome(NamedTuple):

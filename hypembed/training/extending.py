@@ -23,6 +23,7 @@ from hypembed.training.options import (
     TrainingOptions,
     resolve_training,
 )
+from hypembed.training.popularity import attached_popularity
 
 # New nodes start near their places, and among fixed ones they have nothing to untangle.
 _TIMES_SHORTER_IF_FIXED = 5
@@ -50,7 +51,7 @@ def extend(
         model: A trained or an imported model. Its space and radius stay.
         graph: The whole grown graph, with its old edges too. A source that is not yet a `Graph`
             is read as the model's was. A node's text finds it, so 7 is the model's "7".
-        free: Let the old points move as well. By default they are kept to the last bit.
+        free: Let the old points and any popularity move as well. By default they keep every bit.
         seed: Fixes the start and every draw.
         progress: Whether to show a bar. By default, only a terminal gets one.
         options: Those of `fit`, but for `radius`, `samples` and early stopping. The loss and the
@@ -70,13 +71,21 @@ def extend(
     problem = Problem(
         grown, model.space, **_problem_options(model, options_of(ProblemOptions, options))
     )
+    if not free:
+        _check_same_score(model, problem)
     job = Job(problem, _training(problem, options, free), "random", seed, 0 if free else old)
     check_job(job)
     generator = np.random.default_rng(seed)
-    start = attached_start(grown, model.space, model.points, generator)
+    points, popularity = attached_start(grown, model.space, model.points, generator), None
+    if model.popularity is not None:
+        popularity = attached_popularity(problem, model.popularity)
+    start = Embedding(grown.names, points, model.space, popularity=popularity)
     trained = train(replace(job, init=start), checkpoint, progress)
     # An engine's rows are rounded on the way to its chart and back.
     points = trained.points if free else np.vstack([model.points, trained.points[old:]])
+    popularity = trained.popularity
+    if not free and popularity is not None:
+        popularity = np.concatenate([model.popularity, popularity[old:]])
     heads, tails, _ = grown.edge_rows()
     inside = np.maximum(heads, tails) < old
     part = Graph.from_rows(model.names, heads[inside], tails[inside], directed=grown.directed)
@@ -90,6 +99,7 @@ def extend(
         points,
         trained.space,
         record,
+        popularity=popularity,
         losses=trained.losses,
         validation=model.validation,
     )
@@ -143,6 +153,20 @@ def _problem_options(model: Embedding, given: dict[str, Any]) -> dict[str, Any]:
     if given.get("loss") is None and isinstance(own.loss, ForgottenLoss):
         raise InputError("the model was trained on a loss of your own: pass it, or name another")
     return own.changed(given)
+
+
+def _check_same_score(model: Embedding, problem: Problem) -> None:
+    """Fixed popularity keeps its meaning only under the rule by which it was learnt."""
+    if (old := model.popular) is None:
+        return
+    new = old._replace(
+        directed=problem.directed, squared=problem.loss.squared and model.has_distance
+    )
+    if (old.directed, old.squared) != (new.directed, new.squared):
+        raise InputError(
+            f"the model's score is the {old.describe(model.space)}, and this run would make it the "
+            f"{new.describe(model.space)}: keep its --squared and --directed, or pass --free"
+        )
 
 
 def _training(problem: Problem, chosen: TrainingOptions, free: bool) -> Training:

@@ -47,7 +47,8 @@ def fit(
         epochs: Each is as many positives as the graph has ordered edges. The default gives
             about two million positives, in 50 to 1,000 epochs.
         rate: The peak learning rate, for each tuple. The default suits the problem and the start.
-        popularity_rate: The same for the popularity of a space with "+pop".
+        popularity_rate: The same for the popularity of a space with "+pop". Each node's own is
+            this over the root of 1 + its degree.
         threads: The default is one for every 2,000 nodes, up to the number of cores.
         engine: "compiled"; "torch", which is the default whenever another option needs it; or
             "cuda", a fused GPU kernel that has not yet run on hardware.

@@ -53,9 +53,9 @@ def _fused_bytes(problem: Problem, training: Training) -> int:
     from hypembed.compiled.layout import padded, vector_columns
 
     widths = [padded(at.stop - at.start) for _, _, at in vector_columns(problem.space)]
-    a_node = 2 * (sum(widths) + problem.space.has_popularity) + 1
+    a_node = 2 * sum(widths) + 3 * problem.space.has_popularity + 1
     size, pairs = training.batch_size, 1 + problem.law.negatives
-    a_block = (4 * len(widths) + 2) * pairs + 1 + len(widths)
+    a_block = (4 * len(widths) + 3) * pairs + 1 + len(widths)
     words = a_node * problem.graph.node_count + 2 * size * pairs + a_block * min(size, MOST_BLOCKS)
     return 8 * words
 

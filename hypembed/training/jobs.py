@@ -26,12 +26,13 @@ from hypembed.training.diagnosis import warn_of_failure
 from hypembed.training.engine import Engine
 from hypembed.training.gpu_checks import check_gpu
 from hypembed.training.memory import needed_bytes
+from hypembed.training.popularity import popularity_shares
 from hypembed.training.running import TrainingRun
 from hypembed.training.starts import Init, given_start, make_start
 from hypembed.training.stopping import Stopper, Validation
 from hypembed.training.units import mean_distance, stretched_model, stretched_space
 
-_ADAM_RATE, _ADAM_POPULARITY_RATE = 0.2, 0.05
+_ADAM_RATE, _ADAM_POPULARITY_RATE = 0.2, 0.2
 _ENGINE_LIBRARIES = {"compiled": ["numba"], "torch": ["torch"], "cuda": ["numba", "numba-cuda"]}
 
 
@@ -100,8 +101,19 @@ def _train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Em
     sampler = problem.law.sampler(graph, problem.space, squared, sample, sample_generator)
     if job.validation is not None:
         stopper = Stopper(job.validation, problem, seed, training.threads)
+    rates = None
+    if training.popularity_rate is not None:
+        rates = training.popularity_rate * popularity_shares(problem, problem.observed(sample))
     with closing(build_engine(problem, chart, generator, training)) as engine:
-        run = TrainingRun(engine, problem, training, sampler, fixed=job.fixed, stopper=stopper)
+        run = TrainingRun(
+            engine,
+            problem,
+            training,
+            sampler,
+            fixed=job.fixed,
+            stopper=stopper,
+            popularity_rates=rates,
+        )
         if saved is None:
             run.validate()
         if checkpoint is not None:

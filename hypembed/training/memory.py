@@ -20,7 +20,7 @@ def needed_bytes(problem: Problem, training: Training, *, validated: bool) -> in
     steps = 2 * pairs * training.threads * (training.engine == "compiled")
     padding = (nodes + steps) * _MOST_PADDING * len(space.factors)
     return (
-        8 * ((rows + steps) * space.width + padding)
+        8 * ((rows + steps) * space.chart_width + padding)
         + _BYTES_A_NODE * nodes
         + _BYTES_AN_ORDERED_EDGE * len(graph.tails)
         + _BYTES_A_BATCH_PAIR * batch

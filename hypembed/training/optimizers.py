@@ -5,11 +5,16 @@ host, and do not limit a hub's step. Here rows may repeat: each repeat carries t
 gradient, so all of them write the same values, and every shape is known in advance.
 """
 
+from typing import TypeAlias
+
 import torch
 from torch import Tensor
 
 from hypembed.geometry import Factor
 from hypembed.support.arrays import dot, norm
+
+Rate: TypeAlias = float | Tensor
+"""One rate, or a column with a rate for each row."""
 
 
 class RowSGD:
@@ -18,7 +23,7 @@ class RowSGD:
     def __init__(self, factor: Factor, chart: Tensor) -> None:
         self.factor, self._chart = factor, chart
 
-    def update(self, rows: Tensor | slice, partials: Tensor, rate: float) -> tuple[Tensor, Tensor]:
+    def update(self, rows: Tensor | slice, partials: Tensor, rate: Rate) -> tuple[Tensor, Tensor]:
         """Move these rows. Returns their gradients and their steps, both in the unit model."""
         points = self._chart[rows]
         gradient = self.factor.gradient(points, partials)
@@ -30,11 +35,11 @@ class RowSGD:
         """What it remembers of earlier steps."""
         return {}
 
-    def _step(self, rows: Tensor | slice, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
+    def _step(self, rows: Tensor | slice, points: Tensor, gradient: Tensor, rate: Rate) -> Tensor:
         """`gradient` is the unit model's, which is `scale` times the factor's."""
         return self._against(gradient, rate / self.factor.scale)
 
-    def _against(self, direction: Tensor, rate: float) -> Tensor:
+    def _against(self, direction: Tensor, rate: Rate) -> Tensor:
         """The step against `direction`, in the unit model and cut to the longest allowed."""
         unit_rate, longest = rate / self.factor.scale, self.factor.unit_longest_step
         lengths: Tensor = unit_rate * norm(direction)[..., None]
@@ -55,7 +60,7 @@ class RowAdam(RowSGD):
     def moments(self) -> dict[str, Tensor]:
         return {"first": self._first, "second": self._second, "ages": self._ages}
 
-    def _step(self, rows: Tensor | slice, points: Tensor, gradient: Tensor, rate: float) -> Tensor:
+    def _step(self, rows: Tensor | slice, points: Tensor, gradient: Tensor, rate: Rate) -> Tensor:
         gradient = gradient / self.factor.scale
         size = dot(gradient, gradient)
         active = (size > 0).to(size.dtype)

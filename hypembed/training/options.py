@@ -81,7 +81,6 @@ def _engine_and_device(problem: Problem, given: dict[str, Any], optimizer: str) 
         f"the {optimizer} optimizer": optimizer != "sgd",
         "a loss of your own": not knows_loss(problem.loss),
         "a geometry of your own": not knows_space(problem.space),
-        "popularity": fused and problem.space.has_popularity,
         "a batch size": not fused and given.get("batch_size", 1) != 1,
     }
     needs = [feature for feature, used in torch_only.items() if used]

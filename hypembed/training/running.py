@@ -44,9 +44,10 @@ class TrainingRun:
         *,
         fixed: int,
         stopper: Stopper | None,
+        popularity_rates: Floats | None,
     ) -> None:
         self._engine, self._problem, self._sampler = engine, problem, sampler
-        self._rates = training.rate or 0.0, training.popularity_rate or 0.0
+        self._rate, self._popularity_rates = training.rate or 0.0, popularity_rates
         self._fixed, self.stopper = fixed, stopper
         self._supply = sampler.draw if training.device == "cpu" else sampler.supply_device
         self._learner = ScaleLearner(problem.space) if training.learn_curvature else None
@@ -77,9 +78,9 @@ class TrainingRun:
         began = time.perf_counter()
         tuples, pace = self.schedule.stretch(len(self.losses))
         sample = self._supply(tuples)
-        rate, popularity_rate = (pace * peak for peak in self._rates)
+        rates = None if self._popularity_rates is None else pace * self._popularity_rates
         outcome = self._engine.run(
-            Stretch(tuples, rate, self.space, sample, self._fixed, popularity_rate)
+            Stretch(tuples, pace * self._rate, self.space, sample, self._fixed, rates)
         )
         if not math.isfinite(outcome.loss):
             raise InputError(

@@ -13,6 +13,7 @@ from hypembed.models.embedding import Embedding, checked_points
 from hypembed.problem.problem import Problem
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_choice
+from hypembed.training.popularity import first_popularity
 from hypembed.training.spectral import spectral_start
 from hypembed.training.tree_start import closure_start, tree_start
 from hypembed.trees.embedding import TreeEmbedding
@@ -40,8 +41,9 @@ def make_start(
     space = problem.space
     if isinstance(init, str):
         name = check_choice("init", init, ("auto", *STARTS))
-        name, points = _named_start(name, problem.observed(sample), space, generator)
-        popularity = None
+        graph = problem.observed(sample)
+        name, points = _named_start(name, graph, space, generator)
+        popularity = first_popularity(problem, graph) if space.has_popularity else None
     else:
         name, (points, popularity) = "given", given_start(init, problem)
     return name, space.confine(space.to_chart(points, popularity))

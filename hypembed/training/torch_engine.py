@@ -44,6 +44,7 @@ class TorchEngine:
             self._positive, self._negative = (_moved(table, device) for table in problem.tables)
             # Unless some head has no tail to take, and borrows, all pairs of a tuple have one head.
             self._one_head = problem.law.keeps_head and bool(problem.negative.open_weights.all())
+        self._popularity_rates: Tensor | None = None
         parts = list(problem.space.columns())
         if problem.space.has_popularity:
             # To an optimiser, popularity is one more factor: a line that ends at the limit.
@@ -88,7 +89,8 @@ class TorchEngine:
     def prepare(self, stretch: Stretch) -> None:
         """Take up a stretch's space, and move its sample to the device unless it is there."""
         self._space, self._fixed = stretch.space, stretch.fixed
-        self._popularity_rate = stretch.popularity_rate
+        if stretch.popularity_rates is not None:
+            self._popularity_rates = torch.tensor(stretch.popularity_rates, device=self._device)
         self._scale_slopes.zero_()
         for optimizer, factor in zip(self._optimizers, stretch.space.factors, strict=False):
             optimizer.factor = factor
@@ -201,8 +203,8 @@ class TorchEngine:
             if self._training.learn_curvature:
                 # `Outcome` gives the reason. The step is against the gradient, so this lowers it.
                 self._scale_slopes[position].add_(_sum_once(rows, dot(gradient, step)) / 2)
-        if self._space.has_popularity:
-            self._optimizers[-1].update(rows, summed[:, -1:], self._popularity_rate)
+        if self._popularity_rates is not None:
+            self._optimizers[-1].update(rows, summed[:, -1:], self._popularity_rates[rows, None])
         if isinstance(rows, slice):
             self._partials[rows].zero_()
         else:

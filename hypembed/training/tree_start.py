@@ -13,6 +13,8 @@ _REACH = 0.75
 # How far a subtree strays from the plane, in units of the root of its share of the nodes.
 _STRAY = 2.0
 _JITTER = 0.001
+# Popularity tells the levels apart, so the points need only their directions, and start close in.
+_WITH_POPULARITY = 0.2
 # Shortcuts are over half the edges of a bushy closure three levels deep, and few of most graphs'.
 _LEAST_SHORTCUTS = 1 / 3
 
@@ -28,13 +30,12 @@ def tree_start(graph: Graph, space: Space, generator: np.random.Generator) -> Fl
 
 
 def closure_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats | None:
-    """The tree start, if the space is hyperbolic and the graph is much like a hierarchy's closure.
+    """The tree start, if the graph is much like a hierarchy's closure and the space can hold one.
 
     There, edges to far ancestors blur the eigenvectors, while the hierarchy stays plain to see.
     On other graphs, even on trees, it is not reliably better than the spectral start.
     """
-    hyperbolic = all(factor.holds_trees for factor in space.factors)
-    if not (hyperbolic and graph.directed):
+    if not (space.holds_hierarchies and graph.directed):
         return None
     parents = forest_parents(graph)
     return _sectors(parents, True, space, generator) if _is_closure(graph, parents) else None
@@ -47,6 +48,8 @@ def _sectors(
     if not is_closure:
         # With no edges to far ancestors to hold them, nodes find their places only further in.
         radii /= 2
+    if space.has_popularity:
+        radii *= _WITH_POPULARITY
     vectors = [_vectors(parents, radii, factor, generator) for factor in space.factors]
     return space.from_tangent(join(vectors))
 

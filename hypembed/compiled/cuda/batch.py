@@ -22,17 +22,19 @@ class Batch(NamedTuple):
     weights: Array  # of each pair in the gradient
     # For each block, about the tuple that it is working on:
     parts: Array  # for each factor, the four results of `measure`
-    values: Array  # each pair's score
+    values: Array  # each pair's dissimilarity
+    scores: Array  # that, less any popularity
     multipliers: Array  # of each pair's score
     # For each block, summed over a launch: the loss, then each factor's slope in its log scale,
     # divided by its squared scale. With a single sum, all blocks would queue at one address.
     totals: Array
     # For each node:
     steps: Array  # 0 between batches
+    slopes: Array  # of the loss in the scores that take its popularity, if any; 0 between batches
     movers: Array  # the flat position in `nodes` of the end whose thread will move it
 
 
-def empty_batch(tuples: int, pairs: int, factors: int, rows: Array) -> Batch:
+def empty_batch(tuples: int, pairs: int, factors: int, rows: Array, popularity: Array) -> Batch:
     """On the host, to be copied to the device."""
     blocks = min(tuples, MOST_BLOCKS)
     return Batch(
@@ -40,8 +42,10 @@ def empty_batch(tuples: int, pairs: int, factors: int, rows: Array) -> Batch:
         weights=np.zeros((tuples, pairs)),
         parts=np.zeros((blocks, factors, 4, pairs)),
         values=np.zeros((blocks, pairs)),
+        scores=np.zeros((blocks, pairs)),
         multipliers=np.zeros((blocks, pairs)),
         totals=np.zeros((blocks, 1 + factors)),
         steps=np.zeros(rows.shape),
+        slopes=np.zeros(popularity.shape[1]),
         movers=np.zeros(len(rows), np.int64),
     )

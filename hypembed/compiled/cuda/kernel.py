@@ -16,14 +16,15 @@ from hypembed.compiled.cuda.drawing import draw_tuple
 from hypembed.compiled.cuda.moving import add_steps, claim_nodes, move_claimed_nodes
 from hypembed.compiled.cuda.weighing import measure_pairs, weigh_pairs
 from hypembed.compiled.drawing import Source
-from hypembed.compiled.layout import Objective
+from hypembed.compiled.layout import KernelObjective
 from hypembed.problem.samplers import PathPool
 from hypembed.support.arrays import Array
 
 
 def train(
     rows: Array,
-    objective: Objective,
+    popularity: Array,
+    objective: KernelObjective,
     source: Source,
     paths: PathPool,
     batch: Batch,
@@ -45,7 +46,7 @@ def train(
         for slot in range(block, slots, cuda.gridDim.x):
             nodes, multipliers = batch.nodes[slot], batch.multipliers[block]
             chance = draw_tuple(source, paths, seed, drawn + done + slot, nodes, multipliers)
-            measure_pairs(rows, objective, batch, slot)
+            measure_pairs(rows, popularity, objective, batch, slot)
             weigh_pairs(objective, chance, batch, slot)
             claim_nodes(batch, slot)
             cuda.syncthreads()  # `add_steps` reads pairs that other threads have weighed
@@ -53,5 +54,5 @@ def train(
             cuda.syncthreads()  # the next tuple overwrites what it reads
         grid.sync()
         for slot in range(block, slots, cuda.gridDim.x):
-            move_claimed_nodes(rows, objective, batch, slot, rate)
+            move_claimed_nodes(rows, popularity, objective, batch, slot, rate)
         grid.sync()

@@ -4,9 +4,9 @@ from numba import cuda
 
 from hypembed.compiled.cuda.batch import HEAD, TAIL, Batch
 from hypembed.compiled.cuda.compiling import device_function
-from hypembed.compiled.geometry import confine_to_cap, cut_square, step
+from hypembed.compiled.geometry import confine_to_cap, cut_square, step, step_popularity
 from hypembed.compiled.lanes import LANES
-from hypembed.compiled.layout import Objective
+from hypembed.compiled.layout import KernelObjective
 from hypembed.support.arrays import Array
 
 
@@ -25,7 +25,9 @@ def claim_nodes(batch: Batch, slot: int) -> None:
 
 
 @device_function
-def add_steps(rows: Array, objective: Objective, batch: Batch, slot: int, rate: float) -> None:
+def add_steps(
+    rows: Array, objective: KernelObjective, batch: Batch, slot: int, rate: float
+) -> None:
     """Add each pair's share to the steps of its two nodes.
 
     Here `LANES` threads share a pair and take a column each, so that they add to one cache line.
@@ -55,7 +57,7 @@ def add_steps(rows: Array, objective: Objective, batch: Batch, slot: int, rate: 
 
 @device_function
 def move_claimed_nodes(
-    rows: Array, objective: Objective, batch: Batch, slot: int, rate: float
+    rows: Array, popularity: Array, objective: KernelObjective, batch: Batch, slot: int, rate: float
 ) -> None:
     """Move each node for which this thread's claim lasted. A fixed node's steps are never read."""
     pairs = batch.weights.shape[1]
@@ -65,11 +67,14 @@ def move_claimed_nodes(
                 node, end = batch.nodes[slot, side, pair], (2 * slot + side) * pairs + pair
                 if batch.movers[node] == end and node >= objective.fixed:
                     _move_node(objective, rows[node], batch.steps[node], batch.totals, rate)
+                    if objective.popular_ends:
+                        slope, batch.slopes[node] = batch.slopes[node], 0.0
+                        step_popularity(popularity, node, slope, objective.popularity_limit)
 
 
 @device_function
 def _move_node(
-    objective: Objective, point: Array, vector: Array, totals: Array, rate: float
+    objective: KernelObjective, point: Array, vector: Array, totals: Array, rate: float
 ) -> None:
     """Move a point along its step, and clear the step."""
     # SGD's noise adds a false slope in each scale, which is taken off: see `Outcome`.

@@ -8,7 +8,7 @@ from numba import cuda
 from hypembed.compiled.cuda.batch import HEAD, TAIL, Batch
 from hypembed.compiled.cuda.compiling import device_function
 from hypembed.compiled.geometry import extent, measure
-from hypembed.compiled.layout import Objective
+from hypembed.compiled.layout import VALUE, KernelObjective
 from hypembed.compiled.slopes import finish, negative_term, pair_weight, thinned
 from hypembed.support.arrays import Array
 
@@ -16,8 +16,10 @@ WARP = 32
 
 
 @device_function
-def measure_pairs(rows: Array, objective: Objective, batch: Batch, slot: int) -> None:
-    """Set the `values` and `parts` of this thread's pairs."""
+def measure_pairs(
+    rows: Array, popularity: Array, objective: KernelObjective, batch: Batch, slot: int
+) -> None:
+    """Set the `values`, `scores` and `parts` of this thread's pairs."""
     block = cuda.blockIdx.x
     for pair in range(cuda.threadIdx.x, batch.values.shape[1], cuda.blockDim.x):
         head, tail = rows[batch.nodes[slot, HEAD, pair]], rows[batch.nodes[slot, TAIL, pair]]
@@ -27,7 +29,10 @@ def measure_pairs(rows: Array, objective: Objective, batch: Batch, slot: int) ->
             results = _measure_factor(factor, head, tail)
             parts[0, pair], parts[1, pair], parts[2, pair], parts[3, pair] = results
             total += factor["scale_squared"] * results[0]
-        batch.values[block, pair] = math.sqrt(total) if objective.root else total
+        batch.values[block, pair] = score = math.sqrt(total) if objective.root else total
+        for side in range(TAIL, TAIL - objective.popular_ends, -1):
+            score -= popularity[VALUE, batch.nodes[slot, side, pair]]
+        batch.scores[block, pair] = score
 
 
 @device_function
@@ -41,15 +46,15 @@ def _measure_factor(factor: Array, head: Array, tail: Array) -> tuple[float, flo
 
 
 @device_function
-def weigh_pairs(objective: Objective, chance: float, batch: Batch, slot: int) -> None:
-    """Set the `weights` of this thread's pairs, and add to the block's `totals`."""
+def weigh_pairs(objective: KernelObjective, chance: float, batch: Batch, slot: int) -> None:
+    """Set the `weights` of this thread's pairs, and add to `slopes` and the block's `totals`."""
     block = cuda.blockIdx.x
     values, multipliers, weights = (
         batch.values[block],
         batch.multipliers[block],
         batch.weights[slot],
     )
-    loss, positive_slope, share = _take_slopes(objective, values, multipliers, weights)
+    loss, positive_slope, share = _take_slopes(objective, batch.scores[block], multipliers, weights)
     if cuda.threadIdx.x == 0:
         batch.totals[block, 0] += loss
     for pair in range(cuda.threadIdx.x, len(values), cuda.blockDim.x):
@@ -57,6 +62,8 @@ def weigh_pairs(objective: Objective, chance: float, batch: Batch, slot: int) ->
         slope = thinned(slope, objective.faint, chance) * multipliers[pair]
         weights[pair] = weight = pair_weight(objective, slope, values[pair])
         if weight != 0:
+            for side in range(TAIL, TAIL - objective.popular_ends, -1):
+                cuda.atomic.add(batch.slopes, batch.nodes[slot, side, pair], slope)
             for position in range(len(objective.factors)):
                 squared = batch.parts[block, position, 0, pair]
                 cuda.atomic.add(batch.totals, (block, 1 + position), weight * squared)
@@ -64,7 +71,7 @@ def weigh_pairs(objective: Objective, chance: float, batch: Batch, slot: int) ->
 
 @device_function
 def _take_slopes(
-    objective: Objective, values: Array, multipliers: Array, slopes: Array
+    objective: KernelObjective, values: Array, multipliers: Array, slopes: Array
 ) -> tuple[float, float, float]:
     """Leave the slopes of this thread's negatives in `slopes`, and return what `finish` does."""
     loss, parameter = objective.loss, objective.parameter

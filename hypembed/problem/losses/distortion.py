@@ -50,3 +50,7 @@ class PathDistortion(Unbounded):
         # length, and well short of the longest step.
         path = typical_path(given.graph)
         return round(min(path**2 / 50, path / 4) / (1 + self.squared), 3)
+
+    def default_popularity_rate(self, given: Circumstances) -> float:
+        # A squared length has further to go, on a smaller slope.
+        return self.default_rate(given) * (10 if self.squared else 1)

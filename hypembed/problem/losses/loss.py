@@ -87,8 +87,8 @@ class Loss(ABC):
         return 0.05 if self.squared and given.space.has_distance else 0.1
 
     def default_popularity_rate(self, given: Circumstances) -> float:
-        """The same for popularity."""
-        return 0.1
+        """The same for popularity. Each node takes a share of it, which falls with its degree."""
+        return 0.2
 
     def settings(self) -> dict[str, Any]:
         """What a model records of it."""

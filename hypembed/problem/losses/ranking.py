@@ -29,14 +29,23 @@ class Softmax(Loss):
             return 0.3
         if self.squared:
             return 0.15
-        if all(factor.curvature >= 0 for factor in given.space.factors):
-            return 1.0
-        if given.start != "tree" or not given.law.avoids_edges:
-            # A random cloud must first untangle, which it can only do while it is near the origin.
-            return 0.2 if given.start == "random" else 0.4
+        hyperbolic = any(factor.curvature < 0 for factor in given.space.factors)
+        popular, epochs = given.space.has_popularity, max(given.epochs, 1)
         # The tree start has only to spread. The slopes fade as it does, so a short run needs a
         # high rate to get far enough out.
-        return round(min(max(10 / math.sqrt(max(given.epochs, 1)), 0.3), 2.0), 2)
+        if given.start == "tree" and given.law.avoids_edges:
+            if hyperbolic:
+                return round(min(max(10 / math.sqrt(epochs), 0.3), 2.0), 2)
+            if popular:
+                return round(min(max(300 / epochs, 0.5), 8.0), 2)
+        # Popularity saves the points the long way out, and a random cloud can only untangle while
+        # it is near the origin.
+        if hyperbolic:
+            return 0.2 if popular or given.start == "random" else 0.4
+        return 0.5 if popular else 1.0
+
+    def default_popularity_rate(self, given: Circumstances) -> float:
+        return super().default_popularity_rate(given) if given.space.has_distance else 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,3 +71,6 @@ class MarginRanking(Loss):
         # The positive is pulled once for every negative.
         pull = 0.25 if self.squared and given.space.has_distance else 1
         return min(super().default_rate(given), pull / given.law.negatives)
+
+    def default_popularity_rate(self, given: Circumstances) -> float:
+        return min(super().default_popularity_rate(given), 2 / given.law.negatives)
