@@ -94,7 +94,7 @@ def most_threads(shared, task):
     return max(library["num_threads"] for library in threadpool_info())
 
 
-def held_parcels(shared, task):
+def held_data(shared, task):
     from hypembed.sweeps.executors import _held
 
     return len(_held)

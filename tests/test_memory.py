@@ -71,12 +71,12 @@ def test_the_estimate_is_near_the_peak_and_a_refusal_takes_next_to_nothing(
         with pytest.raises(he.InputError, match="this container or job may use"):
             he.fit(again, **options)
 
-    monkeypatch.setattr(machine, "_own_limit", lambda: peak // 2)
+    monkeypatch.setattr(machine, "_container_limit", lambda: peak // 2)
     assert traced_peak(refuse) < peak / 50
 
 
 def test_an_extension_that_cannot_fit_is_refused(monkeypatch):
     model, graph = he.Embedding(range(3), np.eye(3, 10_000), "E10000"), random_graph(500, 2000)
-    monkeypatch.setattr(machine, "_own_limit", lambda: 10**7)
+    monkeypatch.setattr(machine, "_container_limit", lambda: 10**7)
     with pytest.raises(he.InputError, match=r"may use 0\.01 GB"):
         he.extend(model, graph)

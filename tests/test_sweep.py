@@ -175,7 +175,7 @@ def test_a_broken_executor_is_reported():
 
 def test_an_executors_workers_hold_one_sweep_at_a_time(process_pool):
     for shared in range(3):
-        assert swept(shared, sweep_runs.held_parcels, range(4), executor=process_pool) == [1] * 4
+        assert swept(shared, sweep_runs.held_data, range(4), executor=process_pool) == [1] * 4
 
 
 class Remote(ThreadPoolExecutor):
@@ -402,12 +402,12 @@ def test_a_sweep_maps_only_inside_its_block():
 
 
 def test_a_worker_refuses_another_version_and_a_module_that_it_lacks():
-    parcel, task = runs.Parcel(pickle.dumps(None)), pickle.dumps(0)
+    data, task = runs.SharedData(pickle.dumps(None)), pickle.dumps(0)
     with pytest.raises(he.InputError, match=r"the caller has 0\.0\.1"):
-        runs.make_run(runs.Call(0, pickle.dumps(echo), task, "0.0.1"), parcel)
+        runs.make_run(runs.Call(0, pickle.dumps(echo), task, "0.0.1"), data)
     absent = pickle.dumps(echo).replace(b"sweep_runs", b"other_runs")
     with pytest.raises(he.InputError, match=r"cannot load the function .*other_runs"):
-        runs.make_run(runs.Call(0, absent, task), parcel)
+        runs.make_run(runs.Call(0, absent, task), data)
 
 
 def test_a_cluster_needs_its_extra(monkeypatch):

@@ -15,7 +15,7 @@ from hypembed.cli.options import (
     SpaceOption,
 )
 from hypembed.cli.output import print_facts
-from hypembed.cli.training import Training, run_facts, save_model
+from hypembed.cli.training import TrainingFlags, run_facts, save_model
 from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
@@ -24,7 +24,7 @@ _STOPPING_FACTS = ("best_epoch", "last_epoch", "validation_map")
 
 
 @dataclass(frozen=True)
-class _Stopping:
+class _StoppingFlags:
     validation: Annotated[
         str | None,
         Option(help="Links outside GRAPH. Stop once their MAP ceases to rise, and keep the best."),
@@ -49,8 +49,8 @@ def embed(
         Option(help="A sample of your own. A row is a positive pair, then its negative pairs."),
     ] = None,
     init: Annotated[str, Option(help="The start: auto, spectral, tree or random.")] = "auto",
-    training: Training,
-    stopping: _Stopping,
+    training: TrainingFlags,
+    stopping: _StoppingFlags,
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:

@@ -15,7 +15,7 @@ from hypembed.cli.options import (
     Reading,
 )
 from hypembed.cli.output import print_facts
-from hypembed.cli.training import Training, run_facts, save_model
+from hypembed.cli.training import TrainingFlags, run_facts, save_model
 from hypembed.cli.writing import Output
 
 
@@ -27,7 +27,7 @@ def extend(
     free: Annotated[bool, Option("--free", help="Let the old points move as well.")] = False,
     reading: Reading,
     problem_flags: ProblemFlags,
-    training: Training,
+    training: TrainingFlags,
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:

@@ -230,7 +230,7 @@ def _remarks(summaries: Sequence[dict[str, Any]], delta: float) -> list[str]:
             f"its own certified error ({kind})."
         )
     seeds = len(summaries[0]["trials"])
-    # The transfers from one seed's clusters hold together.
+    # Certificates by transfer all hold if their seed's clusters do, so a seed counts once.
     events = seeds * len(summaries) if kind == "holdout" else seeds
     if kind and events > 1:
         remarks.append(f"To certify the means, or the best run, divide --delta by {events}.")

@@ -95,7 +95,7 @@ class Reading:
         """Read a graph, or held-out links, as a model's was, unless the options say otherwise."""
         if record is None:
             return self
-        # --closure speaks of the graph, and not of the links that are given beside it.
+        # --closure applies to the graph, but never to the held-out links.
         given = replace(self, closure=None) if links else self
         trained = record.read_options(links=links).items()
         return replace(given, **{key: one for key, one in trained if getattr(given, key) is None})

@@ -24,7 +24,7 @@ _INTERRUPTED = 130
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingFlags:
     epochs: Annotated[
         int | None, Option(help="Each is as many positives as there are ordered edges.")
     ] = None

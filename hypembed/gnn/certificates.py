@@ -120,7 +120,7 @@ def certify_transfer(predictions: Array, reference: ErrorCertificate) -> ErrorCe
     split = reference.split
     predictions = as_predictions(predictions, split.node_count)
     disagreements = np.count_nonzero(predictions[split.test] != reference.predictions[split.test])
-    # Adding counts, not shares, keeps a bound that is attained from being rounded below the error.
+    # Add counts and not shares, or rounding could put a tight bound just below the true error.
     errors = round(reference.error_bound * len(split.test)) + int(disagreements)
     bound = min(errors / len(split.test), 1.0)
     return ErrorCertificate(

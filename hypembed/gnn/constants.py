@@ -139,6 +139,6 @@ def _checked_size(option: str, value: float) -> float:
 
 
 def _largest(values: Floats) -> float:
-    """The maximum. A NaN here is an overflow times zero, for which infinity is the safe side."""
+    """The maximum. A NaN here comes from an overflow times zero, so it counts as infinite."""
     largest = float(values.max())
     return math.inf if math.isnan(largest) else largest

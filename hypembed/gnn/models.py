@@ -102,7 +102,7 @@ class GAT(_Stack):
         return super()._scores(features, adjacency.to_sparse_coo().indices())
 
 
-class _TwoEnded(Network):
+class _WithTwoMatrices(Network):
     """A network with a matrix from the features to the hidden width, and one to the classes."""
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
@@ -114,7 +114,7 @@ class _TwoEnded(Network):
         return self._activate(self.last(self._activate(self.first(features))))
 
 
-class GCNII(_TwoEnded):
+class GCNII(_WithTwoMatrices):
     """H0 = sigma(X W0), then layers that each return to H0, then a last matrix."""
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
@@ -131,7 +131,7 @@ class GCNII(_TwoEnded):
         return scores
 
 
-class SGC(_TwoEnded):
+class SGC(_WithTwoMatrices):
     """A^K X W1 W2. PyG's layer has one matrix, and its A^K X would make the features dense."""
 
     def _scores(self, features: Tensor, adjacency: Tensor) -> Tensor:
@@ -141,7 +141,7 @@ class SGC(_TwoEnded):
         return signal
 
 
-class APPNP(_TwoEnded):
+class APPNP(_WithTwoMatrices):
     """g(A) sigma(sigma(X W1) W2), where g is personalised PageRank."""
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
@@ -153,7 +153,7 @@ class APPNP(_TwoEnded):
         return scores
 
 
-class GPRGNN(_TwoEnded):
+class GPRGNN(_WithTwoMatrices):
     """APPNP whose filter's coefficients are learnt."""
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:

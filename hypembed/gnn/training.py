@@ -1,4 +1,4 @@
-"""Training a network while recording how its training and test figures part."""
+"""Training a network while recording the gap between its training and test figures."""
 
 import copy
 import math
@@ -114,7 +114,7 @@ def train(
         raise InputError(f"optimizer must be hypembed.gnn's Adam() or SGD(), not {optimizer!r}")
     record_every = check_count("record_every", record_every)
     architecture, name = known_architecture(model), model_name(model)
-    # The second word keeps the batches apart from a split that was drawn with the same seed.
+    # The 1 makes the batches independent of a split that was drawn with the same seed.
     generator = np.random.default_rng([check_count("seed", seed, least=0), 1])
     with seeded(seed), progress_bar(name, optimizer.steps, progress) as advance:
         network = initial_module(model, data, seed).to(device, torch.float32)

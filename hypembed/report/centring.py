@@ -13,7 +13,7 @@ from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.precise import precise_points
 
 _MOST_POINTS_IN_MEDIAN = 2000
-# A step is shorter than 1, and the median may lie at the accurate radius, 25.
+# Enough steps to reach a median at the largest radius, 25, though each is shorter than 1.
 _MEDIAN_STEPS = 100
 
 
@@ -38,7 +38,7 @@ def principal_axes(vectors: Floats, count: int) -> tuple[Floats, float]:
     _, sizes, rows = np.linalg.svd(vectors, full_matrices=False)
     axes = np.zeros((vectors.shape[1], count))
     axes[:, : len(rows)] = rows[:count].T
-    # An axis's sign is the linear algebra library's whim, and the picture should not be.
+    # Fix each axis's sign, which is arbitrary, so that the picture is the same on any machine.
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])
     total = float(np.sum(sizes**2))
     return axes, float(np.sum(sizes[:count] ** 2)) / total if total else 1.0
@@ -65,7 +65,7 @@ def hyperbolic_median(factor: Lorentz, chart: Floats) -> Floats:
 def tree_polar(model: TreeEmbedding, row: int) -> Polar:
     """A tree as it looks from a node.
 
-    Far branches share a direction in float64. So the boost and the sort are in big floats.
+    Far branches share a direction in float64. So they are moved and sorted at high precision.
     """
     try:
         model.check_exportable()
@@ -93,10 +93,10 @@ def _bearing(x: Any, y: Any) -> tuple[tuple[float, float], Any]:
 
 def facing(points: Floats, centre: Floats) -> Floats:
     """The points after a rotation that takes the unit vector `centre` to the first axis."""
-    # Of the two mirrors that swap the centre with a pole, the one to the farther pole is stable.
+    # Reflect the centre onto the farther pole: the nearer one would lose digits.
     sign = 1.0 if centre[0] >= 0 else -1.0
     normal = unit_vectors(centre + sign * np.eye(1, len(centre))[0])
     turned: Floats = points - 2 * dot(points, normal) * normal
-    # A second mirror makes it a rotation, and puts the centre on the positive side.
+    # A second reflection makes it a rotation, and puts the centre on the positive side.
     turned[:, 0 if sign > 0 else -1] *= -1
     return turned

@@ -24,11 +24,11 @@ _GEOMETRIES = {
 _PRODUCT = ("product", COLOURS[5], "P")
 _AXIS_TITLES = {"map": "MAP (higher is better)", "risk": "risk (lower is better)"}
 _MARKERS, _DASHES = "osD^vP", ("-", "--", ":", "-.")
-# Geometries of one dimension stand side by side, at this ratio.
+# Spaces of equal dimension are shifted apart by this ratio, so that their bars do not overlap.
 _DODGE = 1.015
 # Ticks stand at least this share of the axis apart, on a chart and on a small one.
 _TICK_ROOM, _SMALL_TICK_ROOM = 0.11, 0.25
-# In letters.
+# In characters.
 _AXIS_WIDTH, _LEGEND_WIDTH = 40, 24
 # Excess bounds that span a wider ratio get a logarithmic axis. Past the top, its ticks overflow.
 _WIDEST_LINEAR, _HIGHEST = 100, 1e100
@@ -168,7 +168,7 @@ def _finish_scores(axes: Axes, comparison: Comparison) -> None:
     for at, row in enumerate(comparison.baselines, 1):
         look: dict[str, Any] = {"color": MUTED, "linewidth": 1, "linestyle": _DASHES[at % 4]}
         axes.axhline(row.score, label=f"{row.baseline} baseline", **look)
-    # A line across that falls within the margin does not widen the view by itself.
+    # Matplotlib does not widen the view for a baseline's line that lies just inside its margin.
     axes.autoscale(axis="y")
     _style(axes, _AXIS_TITLES[comparison.metric])
 

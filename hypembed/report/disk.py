@@ -14,18 +14,18 @@ from hypembed.report.centring import Polar, principal_axes
 from hypembed.report.panels import Panel, circles, disk_geodesics, round_step
 from hypembed.support.arrays import Floats, Integers
 
-# Where all but the farthest twentieth of the nodes should end, which is 0.93 of the way to the rim.
+# Rescale so that 95% of the nodes lie within distance 3.3, which is 0.93 of the way to the rim.
 _REACH, _WITHIN_REACH = 3.3, 0.95
 # A picture that would be rescaled by a factor between these is left as it is.
 _LEAST_SHRINK, _MOST_SHRINK = 0.4, 1.25
-# Directions are crowded if their bulk falls in under this share of the sectors that it could fill.
+# Directions are crowded if 90% of them fall in under 30% of the sectors that they could fill.
 _SECTORS, _BULK, _CROWDED = 360, 0.9, 0.3
 _FANNING = 0.85
 _NEAR, _RINGS = 20, 4
 
 
 def disk_panel(factor: Factor, polar: Polar, centre: str, *, exact: bool, close_up: bool) -> Panel:
-    """A `close_up` gives the nodes near the centre more say in the projection, and more room."""
+    """A `close_up` weights the projection towards the nodes near the centre, and spreads them."""
     sentences = [f"Poincaré disk, centred on {centre}."]
     distances, directions, order = polar
     weights = _nearness(distances) if close_up else np.ones(len(distances))
@@ -37,7 +37,7 @@ def disk_panel(factor: Factor, polar: Polar, centre: str, *, exact: bool, close_
         )
     angles, shrink = np.arctan2(directions[:, 1], directions[:, 0]), 1.0
     if not exact:
-        shrink = _shrink(distances / factor.scale)
+        shrink = _distance_divisor(distances / factor.scale)
         if shrink != 1:
             change = f"divided by {shrink:g}" if shrink > 1 else f"multiplied by {1 / shrink:.2g}"
             sentences.append(f"Distances from the centre are {change}; the rings give true ones.")
@@ -74,7 +74,7 @@ def _flattened(directions: Floats, weights: Floats) -> tuple[Floats, float]:
     return directions @ axes, share
 
 
-def _shrink(distances: Floats) -> float:
+def _distance_divisor(distances: Floats) -> float:
     far = float(np.quantile(distances, _WITHIN_REACH, method="higher"))
     shrink = float(f"{far / _REACH:.2g}")
     return 1.0 if not shrink or _LEAST_SHRINK < shrink < _MOST_SHRINK else shrink
@@ -86,7 +86,7 @@ def _sectors(angles: Floats, count: int) -> Integers:
 
 
 def _is_crowded(angles: Floats) -> bool:
-    # Among many nodes, a few strays would reach every sector.
+    # Leave out the thinnest sectors: among many nodes, a few outliers would reach them all.
     held = np.cumsum(np.sort(_sectors(angles, _SECTORS))[::-1])
     filled = 1 + np.searchsorted(held, _BULK * len(angles))
     return bool(filled < _CROWDED * _BULK * min(len(angles), _SECTORS))

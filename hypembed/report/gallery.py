@@ -20,7 +20,7 @@ from hypembed.trees.motions import Complexes
 _MOST_NODES, _MOST_EDGES, _LONGEST_NAME = 2000, 2500, 500
 _MOST_PANELS, _MOST_MARKS = 16, 36_000
 _LABELS, _CANDIDATES, _FONT_SIZE = 8, 40, 0.056
-# Coordinates are whole numbers of this part of a panel's unit.
+# To keep the page small, coordinates are whole numbers, with this many to a panel's unit.
 _GRAIN = 1000
 
 

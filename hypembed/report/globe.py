@@ -74,7 +74,7 @@ def _seen(points: Floats) -> Complexes:
 
 
 def _great_arcs(starts: Floats, ends: Floats) -> Complexes:
-    """A Bézier's picture is the Bézier of its control points' pictures, so these are made in 3D."""
+    """Arcs as Bézier curves in 3D. Projecting their control points then projects the curves."""
     angles = 2 * np.arctan2(norm(starts - ends), norm(starts + ends))
     handles, cosines = 4 / 3 * np.tan(angles / 4)[:, None], dot(starts, ends)
     leaving = starts + handles * unit_vectors(ends - cosines * starts)

@@ -12,7 +12,7 @@ from matplotlib.transforms import Bbox
 from hypembed.report.panels import Panel
 from hypembed.support.names import Name
 
-# How far past its unit square a panel has room.
+# A panel's half-width, which leaves room for labels outside its unit square.
 MARGIN = 1.08
 
 _LONGEST_NAME = 28

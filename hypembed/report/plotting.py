@@ -118,13 +118,13 @@ def _neighbourhood(model: Model, row: int | None) -> Integers:
 
 
 def _worth_naming(model: Model, skeleton: Skeleton, near: Integers, count: int) -> list[int]:
-    """The centre and its nearest neighbours, and then the nodes that the graph makes much of."""
+    """The centre and its nearest neighbours, and then the most important nodes of the graph."""
     rows = skeleton.rows
     hyperbolic = all(factor.curvature_sign < 0 for factor in model.space.factors)
     if model.popularity is not None and not len(skeleton.edges):
         rows = np.argsort(-model.popularity)
     elif hyperbolic and not len(skeleton.edges):
-        # With no graph to ask, the general nodes are the ones near the origin.
+        # With no graph, take the nodes near the origin, where a hierarchy has its top.
         rows = np.argsort(model.space.radii(model.points).sum(axis=1))
     ordered = np.concatenate([near[: count + 1], rows[: _CANDIDATES_A_LABEL * count]])
     return [int(row) for row in ordered]

@@ -56,7 +56,7 @@ def strokes(panel: Panel, skeleton: Skeleton) -> Iterator[Strokes]:
 
 
 def dots(panel: Panel, skeleton: Skeleton) -> Iterator[Dots]:
-    """The nodes in groups of one look. The most popular, or else the most telling, are larger."""
+    """The nodes in groups of one look. The most popular, or else most important, are larger."""
     rows = skeleton.rows
     radii = np.full(len(rows), np.clip(0.042 * len(rows) ** -0.26, 0.002, 0.016))
     if skeleton.popularity is not None:

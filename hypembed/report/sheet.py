@@ -32,7 +32,7 @@ _LEGEND_EMS = 3
 
 
 class Scene(NamedTuple):
-    """`names` has the rows that are worth naming, the worthiest first."""
+    """`names` has the rows that are worth naming, the most important first."""
 
     title: str
     panel: Panel

@@ -11,7 +11,7 @@ from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.rooted import subtree_sizes, sums_from_root
 from hypembed.trees.spanning import forest_parents
 
-# The share of a closure's edges that skip a level is over half from three levels on.
+# A graph is drawn as a closure if this share of its edges skip a level. Most closures have more.
 _LEAST_IMPLIED = 1 / 3
 _BRANCHES, _LARGEST_BRANCH = 9, 1 / 3
 _EDGES_A_ROW = 10
@@ -19,7 +19,7 @@ _EDGES_A_ROW = 10
 
 @dataclass(frozen=True)
 class Skeleton:
-    """The rows and edges of a graph, the most telling first.
+    """The rows and edges of a graph, the most important first.
 
     Attributes:
         edges: Of shape (count, 2). A spanning forest comes first, from its roots down.
@@ -27,14 +27,14 @@ class Skeleton:
         legend: If the user's classes stand in for the branches, the text for each number.
         popularity: For each row, if the model has any. It sets the size of the dots.
         implied: How many edges were left out because a path of others implies them.
-        spared: How many more were left out for room.
+        omitted: How many more were left out for room.
     """
 
     rows: Integers
     edges: Integers
     branches: Integers
     implied: int = 0
-    spared: int = 0
+    omitted: int = 0
     legend: dict[int, str] = field(default_factory=dict)
     popularity: Floats | None = None
 
@@ -54,8 +54,8 @@ class Skeleton:
         marks = np.zeros(graph.node_count)
         marks[tops] = np.arange(1, len(tops) + 1)
         # In a tree, a node matters for what hangs from it. Elsewhere, it does for its degree.
-        merits = sizes if direct.edge_count < 1.1 * graph.node_count else graph.degrees
-        rows = np.lexsort((generator.random(graph.node_count), -merits))
+        importance = sizes if direct.edge_count < 1.1 * graph.node_count else graph.degrees
+        rows = np.lexsort((generator.random(graph.node_count), -importance))
         implied = graph.edge_count - direct.edge_count
         branches = sums_from_root(parents, marks).astype(np.int64)
         return cls(rows, _ranked_edges(direct, parents, rows, generator), branches, implied)
@@ -73,15 +73,15 @@ class Skeleton:
         )
 
     def thinned(self, most_rows: int, most_edges: int) -> "Skeleton":
-        """The most telling rows and edges. Half of the rows are a fair sample of the others."""
+        """The most important rows and edges. Half of the rows are a fair sample of the others."""
         rows = self.rows
         if len(rows) > most_rows:
             first, others = np.split(rows, [most_rows // 2])
             sample = np.random.default_rng(0).permutation(others)[: most_rows - len(first)]
             rows = np.concatenate([first, sample])
         edges = self.edges[np.isin(self.edges, rows).all(axis=1)][:most_edges]
-        spared = self.spared + len(self.edges) - len(edges)
-        return replace(self, rows=rows, edges=edges, spared=spared)
+        omitted = self.omitted + len(self.edges) - len(edges)
+        return replace(self, rows=rows, edges=edges, omitted=omitted)
 
     def describe(self) -> str:
         """What a reader must know of the colours, and of what is left out."""
@@ -98,9 +98,9 @@ class Skeleton:
             )
         if self.implied:
             sentences.append(f"The {self.implied:,} edges that others imply are left out.")
-        if self.spared:
+        if self.omitted:
             rest = "the other " if self.implied else ""
-            sentences.append(f"Of {rest}{drawn + self.spared:,} edges, {drawn:,} are drawn.")
+            sentences.append(f"Of {rest}{drawn + self.omitted:,} edges, {drawn:,} are drawn.")
         return " ".join(sentences)
 
 

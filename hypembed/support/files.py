@@ -69,7 +69,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
     temporary = temporary_beside(target)
     with written_together() as transaction:
-        transaction.check_spares_inputs(Path(path))
+        transaction.check_is_no_input(Path(path))
         try:
             yield temporary
             with temporary.open("r+b") as written:

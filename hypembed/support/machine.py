@@ -17,7 +17,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _MOST_THREADS = 1024
-# In the words of the system, torch, CUDA, C++, the loader of libraries, and `threading`.
+# How the system, torch, CUDA, C++, the library loader and `threading` say that memory ran out.
 _OUT_OF_MEMORY = re.compile(
     "allocate memory|out.of.memory|bad_alloc|failed to map segment|can't start new thread", re.I
 )
@@ -67,7 +67,7 @@ def check_memory(needed_bytes: int, remedy: str) -> None:
         return
     limit, holder = min(
         (os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), "the machine has"),
-        (_own_limit(), "this container or job may use"),
+        (_container_limit(), "this container or job may use"),
         (_process_limit(), "this process's limit (ulimit) is"),
     )
     if needed_bytes > limit:
@@ -90,7 +90,7 @@ def _process_limit() -> float:
 
 
 @cache
-def _own_limit() -> float:
+def _container_limit() -> float:
     return control_group_limit(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))
 
 

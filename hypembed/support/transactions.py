@@ -1,4 +1,4 @@
-"""Files that replace their older selves together or not at all, and never replace an input."""
+"""Writing several files so that all or none replace the older ones, and none an input."""
 
 import os
 import secrets
@@ -19,7 +19,7 @@ _current: ContextVar["Transaction | None"] = ContextVar("transaction", default=N
 
 @dataclass
 class Transaction:
-    """Finished files that wait under temporary names, and the inputs that they must spare.
+    """Finished files that wait under temporary names, and the inputs that they must not replace.
 
     An input is known by its inode, so that no link, spelling or redirection hides it.
     """
@@ -29,21 +29,21 @@ class Transaction:
     waiting: dict[Path, Path] = field(default_factory=dict)
 
     def add_input(self, file: Input) -> None:
-        # The reader says best why a file cannot be read.
+        # A missing input is reported later, by its reader.
         with suppress(OSError, ValueError):
             place = file if isinstance(file, str | os.PathLike) else file.fileno()
             self.inputs.append(os.stat(place))
         for output in self.outputs:
-            self.check_spares_inputs(output)
+            self.check_is_no_input(output)
 
     def add_output(self, path: Path) -> None:
         """Refuse now what would be refused when the file is written."""
-        self.check_spares_inputs(path)
+        self.check_is_no_input(path)
         if os.path.realpath(path) in map(os.path.realpath, self.outputs):
             raise InputError(f"{path} is named twice, and would be overwritten: choose another")
         self.outputs.append(path)
 
-    def check_spares_inputs(self, path: Path) -> None:
+    def check_is_no_input(self, path: Path) -> None:
         if os.path.exists(path) and any(os.path.samestat(path.stat(), one) for one in self.inputs):
             raise InputError(
                 f"{path} is named twice: it is also an input, and would be overwritten. "
@@ -55,7 +55,7 @@ class Transaction:
         with interrupts_held(), ExitStack() as cleanup, ExitStack() as undo:
             for moved, (temporary, target) in enumerate(self.waiting.items(), start=1):
                 try:
-                    # Nothing can fail after the last move, so a lone file is never absent.
+                    # The last move needs no undo, so a single file is replaced in one atomic step.
                     if moved < len(self.waiting):
                         _prepare_undo(target, undo, cleanup)
                     temporary.replace(target)
@@ -103,6 +103,6 @@ def written_at_once() -> Iterator[Transaction]:
 
 
 def protect_input(file: Input) -> None:
-    """Keep the files of the surrounding block off this path, or off the file behind this stream."""
+    """Refuse any write of the running command to this path, or to the file behind this stream."""
     if (transaction := _current.get()) is not None:
         transaction.add_input(file)

@@ -11,7 +11,7 @@ from typing import Any
 
 from hypembed.support.errors import InputError, warn
 from hypembed.sweeps.executors import Finished
-from hypembed.sweeps.runs import Call, Parcel, make_run
+from hypembed.sweeps.runs import Call, SharedData, make_run
 
 _SECONDS_TO_ANSWER = 5.0
 
@@ -19,20 +19,20 @@ _SECONDS_TO_ANSWER = 5.0
 class Cluster:
     """A client of the scheduler at `address`.
 
-    The parcel is a task that every run depends on. Dask copies it to each worker once, makes it
-    again if all its holders die, and frees it when the client leaves.
+    The shared data is a task that every run depends on. Dask copies it to each worker once, makes
+    it again if all its holders die, and frees it when the client leaves.
     """
 
-    def __init__(self, parcel: Parcel, address: str) -> None:
+    def __init__(self, data: SharedData, address: str) -> None:
         self._address = address
         self._client = _connect(address)
-        self._content = parcel.content
-        self._parcel: Any = None
+        self._content = data.content
+        self._data: Any = None
 
     def run(self, calls: Sequence[Call]) -> Finished:
         from distributed import KilledWorker
 
-        futures = self._client.map(make_run, calls, parcel=self._sent_parcel(), pure=False)
+        futures = self._client.map(make_run, calls, data=self._sent_data(), pure=False)
         running = dict(zip(futures, calls, strict=True))
         ended: SimpleQueue[Any] = SimpleQueue()
         for future in futures:
@@ -62,13 +62,13 @@ class Cluster:
         finally:
             log.disabled = before
 
-    def _sent_parcel(self) -> Any:
-        if self._parcel is None:
+    def _sent_data(self) -> Any:
+        if self._data is None:
             with warnings.catch_warnings():
-                # Dask would rather have large data scattered, which dies with its workers.
+                # Dask advises scattering large data, but that is lost if its workers die.
                 warnings.filterwarnings("ignore", "Sending large graph")
-                self._parcel = self._client.submit(Parcel, self._content, pure=False)
-        return self._parcel
+                self._data = self._client.submit(SharedData, self._content, pure=False)
+        return self._data
 
     def _next(self, ended: SimpleQueue[Any]) -> Any:
         """Wait for a run to end, and say so if there is no worker to end one."""

@@ -21,7 +21,7 @@ import loky
 from loky.process_executor import TerminatedWorkerError
 
 from hypembed.support.errors import InputError
-from hypembed.sweeps.runs import Call, Parcel, make_run
+from hypembed.sweeps.runs import Call, SharedData, make_run
 
 Finished: TypeAlias = Generator[tuple[Call, bytes], None, None]
 
@@ -40,8 +40,11 @@ _WORKER_ENVIRONMENT = {
 
 
 @dataclass(frozen=True)
-class _Label:
-    """Names a parcel in place of it. `serial` keeps an executor from reusing an earlier reply."""
+class _DataReference:
+    """Sent in place of the shared data, so that a worker can look that up or load it from `path`.
+
+    `serial` makes each call differ, or an executor that caches would repeat an earlier reply.
+    """
 
     digest: str
     path: str | None = None
@@ -49,13 +52,13 @@ class _Label:
 
 
 @dataclass(frozen=True)
-class _Lacking:
-    """The reply of a worker that does not have the parcel."""
+class _DataMissing:
+    """The reply of a worker that does not have the shared data, and needs it to be sent."""
 
     worker: str
 
 
-_Reply: TypeAlias = bytes | _Lacking
+_Reply: TypeAlias = bytes | _DataMissing
 
 
 class Workers(Protocol):
@@ -66,12 +69,12 @@ class Workers(Protocol):
 
 
 class ThisProcess:
-    def __init__(self, parcel: Parcel) -> None:
-        self._parcel = parcel
+    def __init__(self, data: SharedData) -> None:
+        self._data = data
 
     def run(self, calls: Sequence[Call]) -> Finished:
         for call in calls:
-            yield call, make_run(call, self._parcel)
+            yield call, make_run(call, self._data)
 
     def close(self) -> None:
         pass
@@ -84,8 +87,8 @@ class LocalProcesses:
     which run a dead process was in.
     """
 
-    def __init__(self, parcel: Parcel, most: int) -> None:
-        self._parcel = parcel
+    def __init__(self, data: SharedData, most: int) -> None:
+        self._data = data
         self._most = most
         self._pools: list[loky.ProcessPoolExecutor] = []
 
@@ -107,7 +110,7 @@ class LocalProcesses:
                     idle.append(pool)
                     yield call, reply
                     continue
-                # The process is gone, or loky has swapped it for one that lacks the parcel.
+                # The process is gone, or loky has replaced it by one that lacks the shared data.
                 self._stop(pool)
                 waiting.appendleft(call)
                 deaths[call.position] += died
@@ -127,15 +130,15 @@ class LocalProcesses:
         """Give `call` to `pool`, or to a new one if there is none or it died while idle."""
         if pool is not None:
             try:
-                return pool.submit(_serve, call, _Label(self._parcel.digest)), pool
+                return pool.submit(_serve, call, _DataReference(self._data.digest)), pool
             except BrokenExecutor:
                 self._stop(pool)
         pool = loky.ProcessPoolExecutor(
-            1, initializer=_follow_caller, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
+            1, initializer=_end_with_caller, initargs=(os.getpid(),), env=_WORKER_ENVIRONMENT
         )
         self._pools.append(pool)
         with _interrupts_blocked():
-            return pool.submit(_serve, call, self._parcel), pool
+            return pool.submit(_serve, call, self._data), pool
 
     def _stop(self, pool: loky.ProcessPoolExecutor) -> None:
         self._pools.remove(pool)
@@ -145,16 +148,16 @@ class LocalProcesses:
 class GivenExecutor:
     """The caller's executor, which offers no way to address one of its workers.
 
-    So workers fetch the parcel, from a private temporary file. One that cannot see the file, being
-    on another machine, says so, and the run that it turned down goes out again with the parcel.
+    So workers load the shared data from a private temporary file. A worker on another machine
+    cannot see that file and says so, and its run is then sent again with the data attached.
     """
 
-    def __init__(self, parcel: Parcel, executor: Executor) -> None:
-        self._parcel = parcel
+    def __init__(self, data: SharedData, executor: Executor) -> None:
+        self._data = data
         self._executor = executor
         self._folder = tempfile.TemporaryDirectory(prefix="hypembed-")
         self._path = Path(self._folder.name, "shared")
-        self._path.write_bytes(parcel.content)
+        self._path.write_bytes(data.content)
         self._serials = itertools.count()
         self._last_sent: dict[str, int] = {}
 
@@ -164,10 +167,12 @@ class GivenExecutor:
 
         def submit(call: Call, lacking: str | None = None) -> None:
             serial = next(self._serials)
-            label = _Label(self._parcel.digest, str(self._path), serial)
+            reference = _DataReference(self._data.digest, str(self._path), serial)
             if lacking is not None:
                 self._last_sent[lacking] = serial
-            future = self._executor.submit(_serve, call, label if lacking is None else self._parcel)
+            future = self._executor.submit(
+                _serve, call, reference if lacking is None else self._data
+            )
             running[future] = call, serial
             future.add_done_callback(ended.put)
 
@@ -177,10 +182,10 @@ class GivenExecutor:
             while running:
                 future = ended.get()
                 (call, serial), reply = running.pop(future), future.result()
-                if not isinstance(reply, _Lacking):
+                if not isinstance(reply, _DataMissing):
                     yield call, reply
                 elif serial < self._last_sent.get(reply.worker, -1):
-                    # That worker's parcel was behind this run in the queue, and is on its way.
+                    # The data was sent to that worker after this run, so need not be sent again.
                     submit(call)
                 else:
                     submit(call, reply.worker)
@@ -195,34 +200,34 @@ class GivenExecutor:
 
     def close(self) -> None:
         self._folder.cleanup()
-        # An executor of threads left the parcel in this very process.
+        # An executor of threads left the shared data in this process.
         with _holding:
-            _held.pop(self._parcel.digest, None)
+            _held.pop(self._data.digest, None)
 
 
-_held: dict[str, Parcel] = {}
+_held: dict[str, SharedData] = {}
 _holding = threading.Lock()
 _INTERPRETER = secrets.token_hex(8)
 
 
-def _serve(call: Call, sent: Parcel | _Label) -> _Reply:
-    """Make a run in a worker, which holds the latest parcel and no other."""
+def _serve(call: Call, sent: SharedData | _DataReference) -> _Reply:
+    """Make a run in a worker, which keeps the shared data of the latest sweep only."""
     with _holding:
-        parcel = _held.get(sent.digest) or (sent if isinstance(sent, Parcel) else _fetched(sent))
-        if parcel is None:
-            return _Lacking(f"{_INTERPRETER}:{os.getpid()}")
+        data = _held.get(sent.digest) or (sent if isinstance(sent, SharedData) else _fetched(sent))
+        if data is None:
+            return _DataMissing(f"{_INTERPRETER}:{os.getpid()}")
         _held.clear()
-        _held[parcel.digest] = parcel
-    return make_run(call, parcel)
+        _held[data.digest] = data
+    return make_run(call, data)
 
 
-def _fetched(label: _Label) -> Parcel | None:
-    if label.path is not None:
+def _fetched(reference: _DataReference) -> SharedData | None:
+    if reference.path is not None:
         with suppress(OSError):
-            parcel = Parcel(Path(label.path).read_bytes())
+            data = SharedData(Path(reference.path).read_bytes())
             # On another machine, a file at that path is not the caller's.
-            if parcel.digest == label.digest:
-                return parcel
+            if data.digest == reference.digest:
+                return data
     return None
 
 
@@ -232,11 +237,11 @@ def _has_failed(future: Future[_Reply]) -> bool:
 
 @contextmanager
 def _interrupts_blocked() -> Iterator[None]:
-    """Processes started here inherit the block, so Ctrl-C cannot catch one in its imports."""
+    """Block Ctrl-C for the processes started here, so that it cannot break off their imports."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    # The first process would start the tracker, and starting it lifts the block.
+    # Starting the resource tracker unblocks the signal, so that is done before it is blocked.
     resource_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
@@ -245,7 +250,7 @@ def _interrupts_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _follow_caller(caller: int) -> None:
+def _end_with_caller(caller: int) -> None:
     """Leave Ctrl-C to the caller, and end with it even if it is killed."""
 
     def watch() -> None:

@@ -18,7 +18,7 @@ class RunStore:
 
     def __init__(self, folder: PathLike, shared: Any) -> None:
         self._shared = digest(_without_graphs(shared), "what the runs share, or a node's name,")
-        # A version number would not tell two commits apart.
+        # The key covers the source code, since two commits may have one version number.
         self._code = digest_of(Path(__file__).parents[1].rglob("*.py"))
         self.folder = writable_folder(folder)
 
@@ -46,7 +46,7 @@ class RunStore:
 
 
 def _name(function: Callable[..., Any]) -> str:
-    # A lambda, a closure, a partial or a method carries values that its name does not tell.
+    # A lambda, closure, partial or method holds values that a key made of its name would miss.
     if not inspect.isfunction(function) or "<" in function.__qualname__:
         raise InputError(
             f"stored runs are known by their function's name, which does not identify {function!r}:"
@@ -61,7 +61,7 @@ def _name(function: Callable[..., Any]) -> str:
 def _without_graphs(value: Any) -> Any:
     """`value`, with plain values in place of its graphs. Tags keep the two from looking alike."""
     if isinstance(value, Graph):
-        # A fingerprint knows names by their text, and does not know direction.
+        # The fingerprint alone takes 7 and "7" for one name, and ignores direction.
         dropped = value.loops_dropped, value.repeats_merged
         return ["graph", list(value.names), value.directed, value.fingerprint, *map(int, dropped)]
     if isinstance(value, dict):

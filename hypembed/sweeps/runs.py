@@ -33,8 +33,8 @@ def pack(value: Any, what: str) -> bytes:
         ) from None
 
 
-class Parcel:
-    """What the runs share. It travels as bytes, and is unpacked once where it is used."""
+class SharedData:
+    """The data that all runs share, such as the graph, pickled. Each worker unpickles it once."""
 
     def __init__(self, content: bytes) -> None:
         self.content = content
@@ -48,10 +48,10 @@ class Parcel:
         return self._unpacked[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parcel, (self.content,)
+        return SharedData, (self.content,)
 
     def __sizeof__(self) -> int:
-        """Dask weighs a transfer, and a worker's memory, by this."""
+        """Dask reads this to estimate the cost of a transfer and a worker's memory."""
         return len(self.content)
 
 
@@ -71,7 +71,7 @@ class Call:
         )
 
 
-def make_run(call: Call, parcel: Parcel) -> bytes:
+def make_run(call: Call, data: SharedData) -> bytes:
     """Call the function on the task, and return the encoded run."""
     if call.version != __version__:
         raise InputError(
@@ -80,7 +80,7 @@ def make_run(call: Call, parcel: Parcel) -> bytes:
         )
     try:
         function: Callable[[Any, Any], Any] = pickle.loads(call.function)
-        shared = parcel.shared()
+        shared = data.shared()
     except (ImportError, AttributeError) as error:
         raise InputError(
             f"a worker cannot load the function or its data ({error}): "
@@ -95,7 +95,7 @@ class _RunSettings:
     """One BLAS and OpenMP thread, and warnings collected run by run.
 
     OpenBLAS and the warnings module are set for a whole process, whose threads may each be in a
-    run. So a run puts nothing back while another is going.
+    run. So the old settings come back only when the last of those runs ends.
     """
 
     def __init__(self) -> None:

@@ -16,7 +16,7 @@ from hypembed.sweeps.cluster import Cluster
 from hypembed.sweeps.executors import GivenExecutor, LocalProcesses, ThisProcess, Workers
 from hypembed.sweeps.run_format import DamagedRunError, FinishedRun, decode_run, digest
 from hypembed.sweeps.run_store import RunStore
-from hypembed.sweeps.runs import Call, Parcel, pack
+from hypembed.sweeps.runs import Call, SharedData, pack
 
 
 class Sweep:
@@ -48,15 +48,15 @@ class Sweep:
         self._progress = progress
         self._warned: set[str] = set()
         self._store = None if store is None else RunStore(store, shared)
-        parcel = Parcel(pack(shared, "what the runs share"))
-        self._here = ThisProcess(parcel) if executor is None and cluster is None else None
+        data = SharedData(pack(shared, "what the runs share"))
+        self._here = ThisProcess(data) if executor is None and cluster is None else None
         self._workers: Workers | None
         if executor is not None:
-            self._workers = GivenExecutor(parcel, executor)
+            self._workers = GivenExecutor(data, executor)
         elif cluster is not None:
-            self._workers = Cluster(parcel, cluster)
+            self._workers = Cluster(data, cluster)
         else:
-            self._workers = self._here if count == 1 else LocalProcesses(parcel, count)
+            self._workers = self._here if count == 1 else LocalProcesses(data, count)
 
     def __enter__(self) -> Self:
         return self

@@ -21,7 +21,7 @@ from hypembed.trees.layout import Layout
 from hypembed.trees.precise import BigPoint, bits_needed, check_size, precise_point, precise_points
 from hypembed.trees.rooted import RootedTree
 
-# The share of the shortest edge that rounding to float64 may cost.
+# Coordinates go to float64 only if that errs by at most this share of the shortest edge.
 _FLOAT_ERROR = 1e-4
 
 

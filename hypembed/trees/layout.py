@@ -11,7 +11,7 @@ from hypembed.trees.motions import Motions, Points
 from hypembed.trees.precise import precise_distances
 from hypembed.trees.rooted import RootedTree
 
-# Sweeping one level costs about as much as climbing with this many pairs.
+# One level of `_sweep` costs about as much as `between` does for this many pairs.
 _PAIRS_A_LEVEL = 30
 _PAIRS_AT_A_TIME = 2**16
 _LEVELS_A_BAND = 128

@@ -42,9 +42,10 @@ def learn_tree(
         threshold: θ, for pairs. By default the scale is the least that meets the margin.
         seed: Fixes the sample of a `Problem` that does not bring its own.
     """
-    record, room = Record(), math.inf
+    record, largest_radius = Record(), math.inf
     if isinstance(pairs, Problem):
-        room, threshold = _room(pairs.space), _problem_threshold(pairs, threshold)
+        largest_radius = _largest_radius(pairs.space)
+        threshold = _problem_threshold(pairs, threshold)
         seed = check_count("seed", seed, least=0)
         record = Record(pairs.objective.without_code(), pairs.graph.record, seed=seed)
         names, rows = pairs.graph.names, _positives(pairs, seed)
@@ -58,10 +59,10 @@ def learn_tree(
     rule = "margin" if threshold is None else "threshold"
     record = replace(record, scale_rule=rule, versions={"hypembed": __version__})
     embedding = TreeEmbedding(tree, *_scale_and_threshold(tree, threshold), record)
-    if embedding.radius > room:
+    if embedding.radius > largest_radius:
         warn(
             f"the learned tree reaches radius {embedding.radius:g}, outside the problem's "
-            f"{room:g}: raise the radius, or give more samples"
+            f"{largest_radius:g}: raise the radius, or give more samples"
         )
     return embedding
 
@@ -74,7 +75,7 @@ def learn_from_counts(graph: Graph) -> TreeEmbedding:
     return TreeEmbedding(tree, *_scale_and_threshold(tree, None), record)
 
 
-def _room(space: Space) -> float:
+def _largest_radius(space: Space) -> float:
     """The greatest radius of a plane of curvature -1 in the space."""
     radii = [factor.radius for factor in space.factors if factor.holds_trees and factor.scale == 1]
     if not radii:
@@ -126,7 +127,7 @@ def _most_counted_tree(counted: Graph) -> RootedTree:
             f"the pairs leave the nodes in {len(firsts):,} groups, which were joined by guess, "
             f"such as {names[firsts[0]]!r} to {names[firsts[1]]!r}: give more samples"
         )
-    # Pairs never seen all tie at zero. A chain of them raises no degree by more than two.
+    # No pair between two groups was seen, so any will do. A chain keeps the degrees low.
     ends = np.append(heads, firsts[:-1]), np.append(tails, firsts[1:])
     return spanning_tree(Graph.from_rows(names, *ends))
 

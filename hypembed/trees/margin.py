@@ -109,7 +109,7 @@ def _corner_distance(tree: RootedTree, scale: float) -> float:
     if degree < 2:
         return math.inf
     sine = math.sin(math.pi / degree)
-    # From here on, sinh and its inverse are an exponential and a logarithm to the last digit.
+    # Past this scale sinh x rounds to e^x / 2, and that form cannot overflow.
     return 2 * (scale + math.log(sine) if scale > 50 else math.asinh(math.sinh(scale) * sine))
 
 

@@ -15,7 +15,7 @@ from hypembed.support.arrays import Floats
 
 Complexes: TypeAlias = NDArray[np.complex128]
 
-# Past this remoteness, cosh and sinh are one float.
+# Past this remoteness, cosh and sinh round to the same float.
 _FAR = 20.0
 # A path that doubles back more sharply than this cancels over half of float64's digits.
 _SHARPEST_TURN = 1e-8

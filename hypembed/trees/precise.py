@@ -62,7 +62,7 @@ def precise_point(tree: RootedTree, scale: float, row: int) -> BigPoint:
 
 
 def precise_points(tree: RootedTree, scale: float) -> Iterator[tuple[int, BigPoint]]:
-    """Each row with its point, level by level. A frame is held only until its last child's turn."""
+    """Each row with its point, level by level. A frame is freed once its children are done."""
     walker = _Walker(tree, scale)
     frames, parent = walker.frames([]), tree.root
     yield parent, walker.point(frames[parent])
@@ -89,7 +89,7 @@ def precise_distances(tree: RootedTree, scale: float, heads: Integers, tails: In
     walker = _Walker(tree, scale)
     frames = walker.frames(rows[np.argsort(tree.depths[rows])].tolist())
     pairs = ((frames[head], frames[tail]) for head, tail in zip(heads, tails, strict=True))
-    # Only the difference needs every bit.
+    # Only the subtraction needs full precision, since its terms nearly cancel.
     rough = gmpy2.context(precision=_SPARE_BITS)
     with gmpy2.context(precision=walker.bits):
         gaps = (a.conjugate() * d - b * c.conjugate() for (a, b), (c, d) in pairs)
@@ -101,7 +101,7 @@ class _Walker:
 
     def __init__(self, tree: RootedTree, scale: float) -> None:
         self.tree, self.scale, self.bits = tree, scale, bits_needed(tree, scale)
-        # Few trees have many kinds of edge, and each kind costs an exponential and a sine.
+        # Edges of one length and angle share a step, which costs an exponential and a sine.
         self._step = lru_cache(_STEPS_REMEMBERED)(self._new_step)
 
     def frames(self, rows: Iterable[int]) -> dict[int, _Frame]:

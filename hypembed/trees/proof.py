@@ -43,7 +43,7 @@ def proven_scale(tree: RootedTree, epsilon: float, least: float) -> float:
     """The smallest scale from `least` up at which the losses keep the distortion within 1 + ε."""
     if tree.degrees.max() <= 2:
         return least
-    share, paths = _share(epsilon), _Paths(tree)
+    share, paths = _allowed_loss(epsilon), _Paths(tree)
     floor = max(least, cone_scale(tree))
     # The scale that would do if every opening were the whole angle is too small, but close.
     ideal = -2 * np.log(np.sin(np.pi / np.maximum(tree.degrees, 2)))
@@ -65,7 +65,10 @@ def proven_distortion(tree: RootedTree, scale: float, epsilon: float) -> float:
         return math.inf
     paths, losses = _Paths(tree), _losses(tree, scale)
     share = least_passing(
-        lambda share: -paths.worst_excess(losses, share * scale), _share(epsilon), SAFETY, 1e-6
+        lambda share: -paths.worst_excess(losses, share * scale),
+        _allowed_loss(epsilon),
+        SAFETY,
+        1e-6,
     )
     return 1 / (1 - share) if share < 1 else math.inf
 
@@ -79,7 +82,7 @@ def outward_slack(tree: RootedTree, scale: float) -> float:
     return scale * (1 - SAFETY) + 2 * math.log(math.tan(openings(tree, scale).min() / 2))
 
 
-def _share(epsilon: float) -> float:
+def _allowed_loss(epsilon: float) -> float:
     """How much of its length a path may lose."""
     return epsilon / (1 + epsilon) * (1 - SAFETY)
 
@@ -99,7 +102,7 @@ class _Paths:
     """All paths of two or more edges, searched from the leaves up in one pass."""
 
     def __init__(self, tree: RootedTree) -> None:
-        # Numbered in this order, nodes and their parents are both met in rising order.
+        # Number the nodes from the leaves up, so that the pass reads its lists in order.
         self.rising = tree.order[::-1]
         positions = np.empty(len(self.rising), dtype=np.int64)
         positions[self.rising] = np.arange(len(positions))

@@ -15,14 +15,14 @@ def lemma_scale(tree: RootedTree, epsilon: float) -> float:
     """The scale of Lemma 1 of Suzuki et al., after Sarkar, with the widest cones that it allows."""
     degree = int(tree.degrees.max())
     if degree <= 2:
-        return _flat_scale(tree)
+        return _unit_radius_scale(tree)
     shortest = float(tree.lengths[tree.shortest_edge])
     return -2 * math.log(math.tan(math.pi / degree / 2)) * (1 + epsilon) / epsilon / shortest
 
 
 def least_scale(tree: RootedTree, epsilon: float) -> float:
     """The smallest scale that is verified on all pairs, or on a large tree proved."""
-    floor = _flat_scale(tree)
+    floor = _unit_radius_scale(tree)
     proven = proven_scale(tree, epsilon, floor)
     if proven == floor or len(tree.names) > MOST_NODES_VERIFIED:
         return proven
@@ -37,6 +37,6 @@ def least_scale(tree: RootedTree, epsilon: float) -> float:
     return least_verified(tree, slack, proven, floor)
 
 
-def _flat_scale(tree: RootedTree) -> float:
+def _unit_radius_scale(tree: RootedTree) -> float:
     """A tree that passes at every scale, as a path does, has no least one: it gets radius 1."""
     return 1 / tree.height

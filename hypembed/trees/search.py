@@ -24,9 +24,10 @@ _ENTRIES_A_BLOCK = 2**18
 def least_passing(
     slack: Callable[[float], float], start: float, floor: float, tolerance: float
 ) -> float:
-    """A value from `floor` up whose slack is at least 0, just above one whose slack is not.
+    """Search from `start` for the least value, no lower than `floor`, that passes a test.
 
-    The value returned has itself been tested, so it is sound even if the slack is not monotone.
+    `slack` says by how much a value passes, and is negative if it fails. The result has itself been
+    tested, so it passes even if the slack is not monotone.
     """
     from scipy.optimize import brentq
 
@@ -52,18 +53,19 @@ def least_passing(
 def least_verified(tree: RootedTree, slack: PairSlack, start: float, floor: float) -> float:
     """The least scale that the search finds, down from `start`, at which every pair passes.
 
-    Checking all pairs is dear, and few of them decide the scale. So the scale is fitted to a list
-    of suspects, all pairs are checked there, and each node's worst failure joins the list.
+    Checking all pairs is slow, and few of them decide the scale. So the scale is fitted to a short
+    list of pairs. All pairs are then checked at that scale, each node's worst failure joins the
+    list, and this is repeated until no pair fails.
     """
     heads, tails = _corner_pairs(tree)
 
-    def suspects_slack(scale: float) -> float:
+    def slack_of_list(scale: float) -> float:
         distances = Layout(tree, scale).between(heads, tails)
-        # Twice the room, so that rounding cannot make a suspect fail the full check.
+        # Twice the safety margin, so that rounding cannot make a listed pair fail the full check.
         return float(slack(scale, heads, tails, distances).min(initial=1)) - 2 * SAFETY
 
     while True:
-        floor = least_passing(suspects_slack, max(start, floor), floor, tolerance=1e-7)
+        floor = least_passing(slack_of_list, max(start, floor), floor, tolerance=1e-7)
         failures = np.concatenate(list(_worst_failures(Layout(tree, floor), slack)), axis=1)
         if not failures.size:
             return floor

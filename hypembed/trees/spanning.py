@@ -24,11 +24,11 @@ def spanning_tree(graph: Graph, root: Name | None = None) -> RootedTree:
 
 
 def forest_parents(graph: Graph) -> Integers:
-    """The parents in a spanning forest, hung from its centres or, if directed, from its tops."""
+    """The parents in a spanning forest, hung from its centres or, if directed, from its roots."""
     forest = _spanning_forest(graph)
     if not graph.directed:
         return _parents_towards(forest, _centres(forest))
-    # A top has no ancestor. Of several in one component, the best connected is taken.
+    # The root is a node with no ancestor. If a component has several, take the best connected.
     ancestors = np.bincount(_upward_edges(graph)[0], minlength=graph.node_count)
     merits = np.where(ancestors == 0, graph.degrees, -1.0)
     return _parents_towards(forest, _greatest_in_groups(component_labels(forest), merits))
