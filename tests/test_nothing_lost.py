@@ -1,7 +1,7 @@
 """No command loses an input, an older file or its own work, whatever happens to its output.
 
 The commands and their outputs are found in the app, so a new one is tested without being listed.
-It only needs a line in `INPUTS` or `BRIEFLY` for a kind of argument that no other command has.
+Only a kind of argument that no other command has needs an entry in the tables below.
 """
 
 import errno
@@ -27,24 +27,20 @@ resource = pytest.importorskip("resource")
 COMMANDS = {command.name: command.callback for command in app.registered_commands}
 PARSERS = typer.main.get_command(app).commands
 WRITERS = [name for name, command in COMMANDS.items() if outputs_of(command)]
-# The parameters that name something to read, and what each is given if it is required.
+# The paths that are read and never written. Any other must be marked as an `Output`.
 INPUTS = {
-    "graph": "edges.tsv",
-    "model": "model.npz",
-    "file": "vectors.tsv",
-    "dataset": "blocks:40,2",
-    **dict.fromkeys(["beside", "features", "labels", "root", "sample_file", "witness"]),
+    *("model", "file", "beside", "witness", "root"),
+    *("classes", "features", "labels", "pairs", "sample", "sample_file"),
 }
-# What makes each command that has the option quick, or lets it run at all.
-BRIEFLY = {"epochs": 1, "seeds": 1, "steps": 1, "threads": 1, "space": "H2", "spaces": "E2"}
+# What each parameter is given: these only where it is required, and the next ones always.
+REQUIRED = {"model": "model.npz", "file": "vectors.tsv", "dataset": "blocks:40,2", "name": "a"}
+USUAL = {"graph": "edges.tsv", "space": "H2", "spaces": "E2"}
+BRIEFLY = {"epochs": 1, "seeds": 1, "steps": 1, "threads": 1, "tuples": 100}
 OWN_VALUES = {
     "extend": {"graph": "grown.tsv"},
-    "neighbors": {"name": "a"},
-    "bound": {"graph": "edges.tsv", "loss": "hinge"},
-    "samples": {"graph": "edges.tsv", "loss": "hinge"},
+    "bound": {"loss": "hinge"},
+    "samples": {"loss": "hinge"},
     "crossover": {"graph": "tree:1,3"},
-    "certify": {"tuples": 100},
-    "compare": {"graph": "edges.tsv"},
     "gnn": {"model": "sgc"},
 }
 SUFFIXES = {Output.FIGURE: ".svg", Output.REPORT: ".html", Output.TABLE: ".tsv", Output.FOLDER: ""}
@@ -77,14 +73,23 @@ def output_paths(name):
     return {key: Path(f"out-{key}{SUFFIXES.get(kind, '.npz')}") for key, kind in outputs}
 
 
+def input_paths(name):
+    return {
+        key
+        for key, parameter in inspect.signature(COMMANDS[name]).parameters.items()
+        for kind in get_args(parameter.annotation)[:1]
+        if Path in (kind, *get_args(kind)) and key not in output_paths(name)
+    }
+
+
 def command_line(name, **changes):
     """A quick run of the command that writes all that it can."""
-    values = BRIEFLY | OWN_VALUES.get(name, {}) | output_paths(name) | changes
+    values = USUAL | BRIEFLY | OWN_VALUES.get(name, {}) | output_paths(name) | changes
     words = [name]
     for parameter in PARSERS[name].params:
         if values.get(parameter.name) is not None or parameter.required:
             flag = parameter.opts[:1] if parameter.param_type_name == "option" else []
-            words += [*flag, (INPUTS | values)[parameter.name]]
+            words += [*flag, (REQUIRED | values)[parameter.name]]
     return words
 
 
@@ -141,13 +146,7 @@ def fail_call(monkeypatch, function, number):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_path_is_marked_as_an_output_or_known_as_an_input(name):
-    paths = {
-        key
-        for key, parameter in inspect.signature(COMMANDS[name]).parameters.items()
-        for kind in get_args(parameter.annotation)[:1]
-        if Path in (kind, *get_args(kind))
-    }
-    assert paths - outputs_of(COMMANDS[name]).keys() - INPUTS.keys() == set()
+    assert input_paths(name) - INPUTS == set()
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -176,12 +175,12 @@ def test_a_closed_pipe_costs_no_file_and_a_full_disk_no_older_one(name, run, mon
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_no_output_may_be_an_input_or_another_output(name, run):
-    outputs, words = output_paths(name), command_line(name)
-    kinds, inputs = outputs_of(COMMANDS[name]), [path for path in files() if str(path) in words]
+    outputs, kinds, before = output_paths(name), outputs_of(COMMANDS[name]), files()
     single = [key for key in outputs if kinds[key] is not Output.FOLDER]
-    before = files()
-    for key, source in itertools.product(single, inputs):
-        outputs[key].symlink_to(source)
+    graphs = {"graph"} & inspect.signature(COMMANDS[name]).parameters.keys()
+    for key, source in itertools.product(single, input_paths(name) | graphs):
+        outputs[key].symlink_to("edges.tsv")
+        words = command_line(name, **{"graph": "karate", source: "edges.tsv"})
         assert_one_error(run(*words), "is also an input")
         outputs[key].unlink()
     for key, other in itertools.permutations(single, 2):
@@ -190,15 +189,14 @@ def test_no_output_may_be_an_input_or_another_output(name, run):
 
 
 def test_an_input_is_known_through_a_redirection_an_option_or_a_folder(run, monkeypatch):
-    shutil.copy("edges.tsv", "labels.svg")
+    shutil.copy("edges.tsv", "a")
     Path("splits/links-0").mkdir(parents=True)
     run("split", "lesmis", "splits/links-0/train.tsv", "test.tsv")
     before = files()
     with open("edges.tsv", encoding="utf-8") as redirected:
         monkeypatch.setattr(sys, "stdin", redirected)
         assert_one_error(run("split", "-", "edges.tsv", "test.tsv"), "edges.tsv is named twice")
-    labelled = command_line("gnn", features="vectors.tsv", labels="labels.svg", plot="labels.svg")
-    assert_one_error(run(*labelled), "labels.svg is named twice")
+    assert_one_error(run("embed", "karate", "--validation", "a", "--out", "a"), "a is named twice")
     again = command_line("compare", graph="splits/links-0/train.tsv", splits="splits")
     assert_one_error(run(*again), "train.tsv is named twice")
     assert files() == before
