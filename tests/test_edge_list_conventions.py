@@ -36,11 +36,8 @@ def test_the_ends_are_found(read, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("person1,person2,start,end\na,b,2001,2002\n", "--columns"),
         ("source,target,from,to\na,b,2001,2002\n", "--columns"),
         ('"from" "to"\n"10" "11" 5\n"11" "12" 7\n', "expected 2 fields"),
-        ("% bip unweighted\n1 1\n1 2\n2 2\n", "bipartite"),
-        ('<?xml version="1.0"?>\n<gexf version="1.2"></gexf>\n', "is GEXF"),
     ],
 )
 def test_what_is_ambiguous_is_refused(read, text, message):
@@ -57,13 +54,7 @@ def test_what_is_ambiguous_is_refused(read, text, message):
         ("# Directed graph: a.txt\n10 11\n11 12\n", "--directed", {}),
     ],
 )
-def test_a_doubt_names_the_option_that_settles_it(read, text, message, remedy):
+def test_a_warning_names_the_option_that_settles_it(read, text, message, remedy):
     with pytest.warns(he.HypembedWarning, match=message):
         read(text)
     assert edges_of(read(text, directed=True, **remedy)) == PATH
-
-
-def test_a_missing_value_for_a_parent_is_doubted(read):
-    with pytest.warns(he.HypembedWarning, match="'NA' is only ever a parent"):
-        read('"child","parent"\n"r",NA\n"a","r"\n')
-    assert read("child,parent\nNA,r\na,NA\n").node_count == 3

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import hypembed as he
 from hypembed.graphs import text
-from hypembed.graphs.numbering import Numbering
+from hypembed.graphs.tables.numbering import Numbering
 from tests.helpers import AWKWARD_NAMES
 from tests.reading import weights_of
 

@@ -41,6 +41,7 @@ def split(
     write_edge_list(result.train, train)
     write_edge_list(result.test, test)
     flags = ["--directed"] * whole.directed + ["--weights length"] * (whole.weights == "length")
+    flags += ["--bipartite"] * whole.bipartite
     if flags:
         note(f"read these two files with {' and '.join(flags)}")
     counts = {name: getattr(result, name) for name in ("requested", "possible", "taken")}

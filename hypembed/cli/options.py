@@ -66,8 +66,9 @@ class Reading:
     format: Annotated[
         str | None,
         Option(
-            help="The graph file's: edge-list, matrix-market, gml, graphml, pajek, node-link, "
-            "newick, nexus or obo."
+            help="The graph file's: edge-list, matrix, adjacency-list, sif, parquet, npz, "
+            "matrix-market, gml, graphml, gexf, pajek, node-link, newick, nexus, obo, rdf or "
+            "taxonomy."
         ),
     ] = None
     encoding: Annotated[str | None, Option(help="The graph file's, if it is not UTF-8.")] = None
@@ -88,7 +89,26 @@ class Reading:
         str | None, Option(help="The attribute that names a node, such as label, name or id.")
     ] = None
     relations: Annotated[
-        str | None, Option(help="The relations of an OBO file that are edges: is_a.")
+        str | None,
+        Option(help="The relations that are edges, in an ontology, a table of triples or SIF."),
+    ] = None
+    bipartite: Annotated[
+        bool | None,
+        Option(
+            "--bipartite/--no-bipartite",
+            help="The two columns hold two kinds of node, such as users and items. Negatives, "
+            "ranks and predictions then come from the other side.",
+        ),
+    ] = None
+    sides: Annotated[
+        str | None, Option(help="Two words to put before each side's names, such as user,item.")
+    ] = None
+    root_parent: Annotated[
+        str | None, Option(help="The value that stands for no parent, such as 0.")
+    ] = None
+    drop_zero_weights: Annotated[
+        bool | None,
+        Option("--drop-zero-weights", help="Leave out the edges whose weight is 0 or empty."),
     ] = None
 
     def as_trained(self, record: "GraphRecord | None", *, links: bool = False) -> "Reading":

@@ -6,15 +6,20 @@ import numpy as np
 
 from hypembed.graphs.closure import closure_rows
 from hypembed.graphs.edges import Edges
-from hypembed.graphs.graph import Graph
+from hypembed.graphs.graph import Graph, check_across
 from hypembed.graphs.options import ReadAs, ReadOptions
+from hypembed.graphs.sides import with_sides
 from hypembed.support.errors import InputError, warn
 
 _ALWAYS_APPLY = {"directed", "weights", "reverse", "closure", "format"}
+_ALWAYS_APPLY |= {"bipartite", "drop_zero_weights"}
 
 
 def build_graph(edges: Edges, options: ReadOptions) -> Graph:
     """The graph, which says how it was read."""
+    edges = with_sides(edges, options)
+    if options.drop_zero_weights and edges.values is not None:
+        edges = _without_zero_weights(edges)
     if options.reverse:
         edges = replace(edges, heads=edges.tails, tails=edges.heads)
     if not options.weighted:
@@ -25,6 +30,8 @@ def build_graph(edges: Edges, options: ReadOptions) -> Graph:
         weights=graph.weights or "ignore",
         reverse=bool(options.reverse),
         closure=bool(options.closure),
+        bipartite=edges.sides is not None,
+        drop_zero_weights=bool(options.drop_zero_weights),
         given=options.given(),
         **edges.choices,
     )
@@ -32,7 +39,21 @@ def build_graph(edges: Edges, options: ReadOptions) -> Graph:
         warn(
             f"--{option.replace('_', '-')} was ignored: a {read_as.format} graph has no use for it"
         )
-    return replace(graph, names=graph.names.labelled(edges.labels), read_as=read_as)
+    names = graph.names.labelled(edges.labels).sided(edges.sides)
+    if edges.sides is not None:
+        check_across(names, graph.heads, graph.tails)
+    return replace(graph, names=names, read_as=read_as)
+
+
+def _without_zero_weights(edges: Edges) -> Edges:
+    """An empty weight counts as 0. The nodes stay."""
+    try:
+        values = np.asarray(edges.values, dtype=np.float64)
+    except (TypeError, ValueError):
+        return edges  # `Graph.from_rows` names the weight that is no number.
+    kept = (values != 0) & ~np.isnan(values)
+    heads, tails = np.asarray(edges.heads)[kept], np.asarray(edges.tails)[kept]
+    return replace(edges, heads=heads, tails=tails, values=values[kept])
 
 
 def _as_given(edges: Edges, options: ReadOptions) -> Graph:

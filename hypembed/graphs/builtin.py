@@ -7,10 +7,10 @@ from importlib import resources
 import numpy as np
 
 from hypembed.graphs.convert import from_networkx
-from hypembed.graphs.edge_list import read_edge_list
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.source import read_text
+from hypembed.graphs.tables.edge_list import read_edge_list
 from hypembed.support.errors import InputError
 
 BUILTIN_NAMES = "mammals, karate, lesmis or tree:CHILDREN,HEIGHT"

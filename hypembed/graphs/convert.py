@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hypembed.graphs.columns import plain_title
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.graph import check_size
 from hypembed.graphs.options import ReadOptions
+from hypembed.graphs.tables.titles import plain_title
 from hypembed.support.errors import InputError
+from hypembed.support.names import Name
 
 _ROUNDING = 1e-12
 _ENDS = ["source", "target"]
@@ -22,16 +23,29 @@ def from_networkx(
     """Nodes keep their ids. An edge that lacks the weight that others have gets 1."""
     rows = {name: row for row, name in enumerate(source)}
     edges = list(source.edges(data=True))
-    weight = _weight_attribute({key for *_, data in edges for key in data}, options, weight_titles)
-    default = source.graph.get("edge_default", {}).get(weight, 1.0)
+    defaults = source.graph.get("edge_default", {})
+    attributes = {key for *_, data in edges for key in data}.union(defaults)
+    weight = _weight_attribute(attributes, options, weight_titles)
+    default = defaults.get(weight, 1.0)
     return Edges(
         list(rows),
         [rows[head] for head, _, _ in edges],
         [rows[tail] for _, tail, _ in edges],
         None if weight is None else [data.get(weight, default) for *_, data in edges],
         directed=source.is_directed(),
+        sides=_sides(source) if options.two_sided else None,
         choices={"columns": _ENDS if weight is None else [*_ENDS, weight]},
     )
+
+
+def _sides(source: Any) -> list[bool] | None:
+    """networkx marks each node's side in the attribute `bipartite`, and igraph in `type`."""
+    for attribute in ("bipartite", "type"):
+        marks = [data.get(attribute) for data in source.nodes.values()]
+        kinds = sorted(set(map(str, marks)))
+        if len(kinds) == 2 and None not in marks:
+            return [str(mark) == kinds[1] for mark in marks]
+    return None
 
 
 def _weight_attribute(keys: set[Any], options: ReadOptions, titles: Sequence[str]) -> str | None:
@@ -49,21 +63,40 @@ def _weight_attribute(keys: set[Any], options: ReadOptions, titles: Sequence[str
     return weight[0] if weight and options.weighted else None
 
 
-def from_matrix(source: Any) -> Edges:
-    """Nodes are named by row number. A symmetric matrix is undirected."""
-    check_adjacency(source.shape, source.dtype.kind == "c")
-    check_size(source.shape[0], source.nnz)
+def from_matrix(source: Any, two_sided: bool) -> Edges:
+    """Nodes are named by row number. If `two_sided`, the columns are other nodes."""
+    check_adjacency(source.shape, source.dtype.kind == "c", two_sided)
+    check_size(max(source.shape), source.nnz)
     matrix = sparse.csr_array(source, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
-    return from_entries(sparse.coo_array(matrix))
+    entries = sparse.coo_array(matrix)
+    if two_sided:
+        return two_sided_entries(entries, *map(range, entries.shape))
+    return from_entries(entries)
 
 
-def check_adjacency(shape: tuple[int, ...], is_complex: bool) -> None:
-    if len(shape) != 2 or shape[0] != shape[1] or is_complex:
+def check_adjacency(shape: tuple[int, ...], is_complex: bool, two_sided: bool) -> None:
+    if len(shape) != 2 or is_complex:
+        raise InputError("an adjacency matrix has two axes and real entries: give one that has")
+    if shape[0] != shape[1] and not two_sided:
         raise InputError(
-            "an adjacency matrix must be square and real, not "
-            f"{'complex and ' * is_complex}of shape {shape}: give a row and a column to each node"
+            f"an adjacency matrix must be square, not of shape {shape}: give each node a row and a "
+            "column, or pass --bipartite if rows and columns are different things"
         )
+
+
+def two_sided_entries(entries: Any, rows: Sequence[Name], columns: Sequence[Name]) -> Edges:
+    """The edges of a matrix in coordinate form whose rows and columns are different nodes."""
+    kept = entries.data != 0
+    values = entries.data[kept]
+    return Edges(
+        [*rows, *columns],
+        entries.row[kept],
+        entries.col[kept] + len(rows),
+        None if np.all(values == 1) else values,
+        sides=np.arange(len(rows) + len(columns)) >= len(rows),
+        side_names=("row", "column"),
+    )
 
 
 def from_entries(entries: Any) -> Edges:

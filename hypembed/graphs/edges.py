@@ -1,11 +1,12 @@
 """What every reader returns, before the options that all of them share are applied."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from hypembed.support.errors import InputError
 from hypembed.support.names import Name
 
 
@@ -19,6 +20,10 @@ class Edges:
         weights: What the `values` mean unless the caller says otherwise.
         choices: What the reader took, as fields of `ReadAs`.
         labels: A second name for each node, for people to read. They may repeat or be missing.
+        sides: Whether each node is on the second side, if the source lists two sides. A name may
+            then occur on both.
+        says_bipartite: Whether the source says that its heads and its tails are the two sides.
+        side_names: What the source calls the heads' side and the tails'.
     """
 
     names: Sequence[Name]
@@ -29,3 +34,15 @@ class Edges:
     weights: str = "strength"
     choices: Mapping[str, Any] = field(default_factory=dict)
     labels: Sequence[str | None] | None = None
+    sides: ArrayLike | None = None
+    says_bipartite: bool = False
+    side_names: tuple[str, str] | None = None
+
+
+def check_relations(name: str, wanted: Iterable[str], present: Collection[str]) -> None:
+    """Refuse a relation that the source lacks, which is most likely misspelt."""
+    if missing := set(wanted).difference(present):
+        raise InputError(
+            f"{name} has no relation {min(missing)!r}: "
+            f"give --relations some of {sorted(present)[:12]}"
+        )

@@ -10,6 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from hypembed.graphs.compressing import (
+    checked_rows,
+    checked_weights,
+    matrix_of_keys,
+    merged_repeats,
+)
 from hypembed.graphs.options import GraphRecord, ReadAs
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_choice
@@ -19,7 +25,6 @@ from hypembed.support.names import Name, Names
 WEIGHT_MEANINGS = ("strength", "length", "ignore")
 MOST_NODES = 100_000_000
 MOST_EDGES = 500_000_000
-_MOST_WEIGHT = 1e290
 _BYTES_A_NODE, _BYTES_AN_EDGE = 150, 50
 
 
@@ -60,17 +65,20 @@ class Graph:
         """
         meaning = check_choice("weights", weights, WEIGHT_MEANINGS)
         names = Names.of(names)
-        heads, tails = _checked_rows(heads, tails, len(names))
+        heads, tails = checked_rows(heads, tails, len(names))
+        check_size(len(names), len(heads))
         proper = heads != tails
         heads, tails = heads[proper], tails[proper]
         if values is None or meaning == "ignore":
             amounts = None
         else:
-            amounts = _checked_weights(values, proper, names, heads, tails)
+            amounts = checked_weights(values, proper, names, heads, tails)
         if not directed:
             heads, tails = np.minimum(heads, tails), np.maximum(heads, tails)
-        keys, amounts = _merged(heads.astype(np.int64) * len(names) + tails, amounts, meaning)
-        matrix = _matrix(keys, amounts, len(names))
+        keys, amounts = merged_repeats(
+            heads.astype(np.int64) * len(names) + tails, amounts, meaning
+        )
+        matrix = matrix_of_keys(keys, amounts, len(names))
         if not directed:
             matrix = sparse.csr_array(matrix + matrix.T)
         amounts = None if amounts is None else matrix.data
@@ -210,7 +218,7 @@ class Graph:
             name = names[counts.argmax()]
             raise InputError(f"{name} names two nodes, as a number and as text: rename one")
         if names.sides is not None:
-            _check_across(names, rows[heads], rows[tails])
+            check_across(names, rows[heads], rows[tails])
         elif self.names.sides is not None:
             names = names.sided(~np.isin(np.arange(len(names)), rows[~self.names.sides]))
         meaning = self.weights or "ignore"
@@ -246,69 +254,9 @@ def check_size(nodes: int, edges: int) -> None:
     check_memory(_BYTES_A_NODE * nodes + _BYTES_AN_EDGE * edges, "take a part of the graph")
 
 
-def _check_across(names: Names, heads: Integers, tails: Integers) -> None:
+def check_across(names: Names, heads: Integers, tails: Integers) -> None:
     for edge in np.flatnonzero(names.on_one_side(heads, tails))[:1]:
         raise InputError(
             f"{names[heads[edge]]!r} and {names[tails[edge]]!r} are joined, but lie on the same "
             "side of a bipartite graph: drop that edge, or keep the ids apart with --sides"
         )
-
-
-def _checked_rows(heads: ArrayLike, tails: ArrayLike, count: int) -> tuple[Integers, Integers]:
-    first, second = np.asarray(heads), np.asarray(tails)
-    if first.ndim != 1 or first.shape != second.shape:
-        raise InputError("heads and tails must be two flat sequences of one length")
-    check_size(count, len(first))
-    for rows in (first, second):
-        if rows.size and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= count):
-            raise InputError(f"heads and tails must be whole numbers from 0 to {count - 1}")
-    return first.astype(np.int32, copy=False), second.astype(np.int32, copy=False)
-
-
-def _checked_weights(
-    values: ArrayLike, proper: ArrayLike, names: Names, heads: Integers, tails: Integers
-) -> Floats:
-    remedy = "mend the weights, or pass --weights ignore"
-    try:
-        amounts: Floats = np.asarray(values, dtype=np.float64)[np.asarray(proper)]
-    except (TypeError, ValueError, IndexError) as error:
-        raise InputError(f"each edge needs one number as its weight ({error}): {remedy}") from None
-    bad = np.flatnonzero(~(np.isfinite(amounts) & (amounts > 0)))
-    if len(bad):
-        edge = f"{names[heads[bad[0]]]!r} to {names[tails[bad[0]]]!r}"
-        raise InputError(
-            f"the edge from {edge} has weight {amounts[bad[0]]:g}, "
-            f"but a weight must be finite and above 0: {remedy}"
-        )
-    if amounts.max(initial=0) > _MOST_WEIGHT:
-        raise InputError(
-            f"a weight above {_MOST_WEIGHT:g} could overflow when added: scale them down"
-        )
-    return amounts
-
-
-def _merged(keys: Integers, amounts: Floats | None, meaning: str) -> tuple[Integers, Floats | None]:
-    """The distinct keys in rising order, each with the merged amount of its repeats."""
-    if amounts is None or not len(keys):
-        keys.sort()
-        return keys[_opens_a_run(keys)], None
-    order = np.argsort(keys)
-    keys, amounts = keys[order], amounts[order]
-    opens = _opens_a_run(keys)
-    # Repeats add up in rising order, so that the order of a file's rows cannot change a sum.
-    repeated = np.flatnonzero(~(opens & np.append(opens[1:], True)))
-    amounts[repeated] = amounts[repeated][np.lexsort((amounts[repeated], keys[repeated]))]
-    merge = np.add if meaning == "strength" else np.minimum
-    return keys[opens], merge.reduceat(amounts, np.flatnonzero(opens))
-
-
-def _opens_a_run(keys: Integers) -> NDArray[np.bool_]:
-    return np.append(True, keys[1:] != keys[:-1])[: len(keys)]
-
-
-def _matrix(keys: Integers, amounts: Floats | None, count: int) -> "sparse.csr_array[Any]":
-    """The matrix with an entry at each key, which is a row times `count` plus a column."""
-    offsets = np.searchsorted(keys, np.arange(count + 1) * count).astype(np.int32)
-    columns = (keys % max(count, 1)).astype(np.int32)
-    data = np.ones(len(keys), dtype=np.int8) if amounts is None else amounts
-    return sparse.csr_array((data, columns, offsets), shape=(count, count))

@@ -7,6 +7,7 @@ from hypembed.support.results import Result
 
 # These decide which graph a source holds. The others only describe one file's layout.
 _REMEMBERED = ("reverse", "closure", "columns", "node_names", "relations")
+_REMEMBERED += ("bipartite", "sides", "root_parent", "drop_zero_weights")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,15 @@ class ReadOptions:
     columns: list[str] | None = None
     node_names: str | None = None
     relations: list[str] | None = None
+    bipartite: bool | None = None
+    sides: list[str] | None = None
+    root_parent: str | None = None
+    drop_zero_weights: bool | None = None
+
+    @property
+    def two_sided(self) -> bool:
+        """Whether the caller asks for a bipartite graph. Naming the sides does."""
+        return bool(self.bipartite or self.sides)
 
     @property
     def weighted(self) -> bool:
@@ -55,12 +65,19 @@ class ReadAs(Result):
     columns: list[str] | None = None
     node_names: str | None = None
     relations: list[str] | None = None
+    bipartite: bool = False
+    sides: list[str] | None = None
+    root_parent: str | None = None
+    drop_zero_weights: bool = False
     title_lines: list[int] = field(default_factory=list)
     given: dict[str, Any] = field(default_factory=dict)
 
     def remembered(self) -> dict[str, Any]:
         """The options that a model keeps in its settings, as `read_with`."""
-        return {option: self.given[option] for option in _REMEMBERED if self.given.get(option)}
+        # Held-out links must get the same prefixes, even if their own sides share no id.
+        taken = {**self.given, "sides": self.sides}
+        kept = {option: taken[option] for option in _REMEMBERED if taken.get(option) is not None}
+        return {key: one for key, one in kept.items() if one is not False or key == "bipartite"}
 
     def __str__(self) -> str:
         parts = [
@@ -70,10 +87,13 @@ class ReadAs(Result):
             self.header is not None and ("header" if self.header else "no header"),
             self.columns and f"columns {','.join(self.columns)}",
             self.node_names and f"names from {self.node_names}",
-            self.relations and f"relations {','.join(self.relations)}",
+            self.relations and f"relations {','.join(self.relations[:8])}",
+            self.bipartite and "bipartite",
+            self.sides and f"names start with {self.sides[0]}: or {self.sides[1]}:",
             "directed" if self.directed else "undirected",
             self.reverse and "reversed",
             self.closure and "closure",
+            self.drop_zero_weights and "zero weights dropped",
             "no weights" if self.weights == "ignore" else f"weights as {self.weights}s",
         ]
         return ", ".join(part for part in parts if isinstance(part, str))

@@ -54,13 +54,17 @@ def read_graph(
     columns: str | Sequence[str | int] | None = None,
     node_names: str | None = None,
     relations: str | Sequence[str] | None = None,
+    bipartite: bool | None = None,
+    sides: str | Sequence[str] | None = None,
+    root_parent: str | int | None = None,
+    drop_zero_weights: bool | None = None,
 ) -> Graph:
     """Read a graph. Its `read_as` says what was taken for each option that is left out.
 
     Args:
         source: A file, which may be compressed; "-" for standard input; a built-in name, over
             which a file that exists wins; a networkx graph; a SciPy sparse matrix; or a pandas
-            data frame with an edge a row.
+            data frame with an edge a row, or with a row and a column for each node.
         directed: Whether an edge runs one way, from its head (the query: the first column, or
             the one titled child or source) to its tail. By default a source is as it says, and
             an edge list, a data frame or a Newick tree is undirected.
@@ -70,17 +74,27 @@ def read_graph(
         reverse: Swap the head and the tail of every edge.
         closure: Join each node to all of its ancestors, without weights. The result is directed
             unless `directed` is false.
-        format: "edge-list", "matrix-market", "gml", "graphml", "pajek", "node-link", "newick",
-            "nexus" or "obo". By default the content tells, or else the suffix.
+        format: "edge-list", "matrix", "adjacency-list", "sif", "parquet", "npz", "matrix-market",
+            "gml", "graphml", "gexf", "pajek", "node-link", "newick", "nexus", "obo", "rdf" or
+            "taxonomy". By default the content tells, or else the suffix.
         encoding: The file's encoding, if it is not UTF-8.
         separator: The character between an edge list's columns, or "tab" or "space".
         comments: The characters that open a comment line in an edge list, or "none".
-        header: Whether an edge list's first row holds column titles. By default it does if they
-            are known ones, or if the weight in that row is not a number.
+        header: Whether a table's first row holds column titles. By default it does if they are
+            known ones, or are words above numbers.
         columns: The columns for the head, the tail and optionally the weight, by title or by
             number from 1. Where edges have attributes, "source,target,ATTRIBUTE".
-        node_names: The attribute that names a node in GML, GraphML, Pajek, JSON or OBO, or "id".
-        relations: The relations of an OBO file that are edges: "is_a" by default.
+        node_names: The attribute that names a node, where a format has several: "label", "name"
+            or "id".
+        relations: The relations that are edges. By default these are an ontology's "is_a" or
+            subclass links, and all those of a table of triples or a SIF file.
+        bipartite: The heads and the tails, or a matrix's rows and columns, are two kinds of node.
+            Negatives, ranks and predictions then come from the other side.
+        sides: Two words to put before the names on each side, as in "user:7". By default names
+            get them only if the sides share an id, and they are the columns' titles.
+        root_parent: The value that stands for no parent in a table, such as 0, or "" if only an
+            empty cell does. By default -1, NULL, NA and the like do in a parent list.
+        drop_zero_weights: Leave out the edges whose weight is 0 or empty. Their nodes stay.
     """
     options = ReadOptions(
         directed=directed,
@@ -95,6 +109,10 @@ def read_graph(
         columns=_listed(columns),
         node_names=node_names,
         relations=_listed(relations),
+        bipartite=bipartite,
+        sides=_listed(sides),
+        root_parent=None if root_parent is None else str(root_parent),
+        drop_zero_weights=drop_zero_weights,
     )
     kind, edges = _read_edges(source, options)
     return build_graph(replace(edges, choices={"format": kind, **edges.choices}), options)
@@ -127,10 +145,10 @@ def _read_edges(source: Any, options: ReadOptions) -> tuple[str, Edges]:
             raise InputError(f"there is no file {source}: check the path, or name {BUILTIN_NAMES}")
         return read_file(source, options)
     if sparse.issparse(source):
-        return "scipy", from_matrix(source)
+        return "scipy", from_matrix(source, options.two_sided)
     # Types are told by their methods, so that neither library loads for the other's sake.
     if hasattr(type(source), "itertuples"):
-        from hypembed.graphs.frames import from_frame
+        from hypembed.graphs.tables.frames import from_frame
 
         return "pandas", from_frame(source, options)
     if hasattr(source, "is_directed") and hasattr(source, "adj"):

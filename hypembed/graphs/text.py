@@ -58,6 +58,7 @@ class Table:
         self, name: str, text: str, separator: str | None = None, comments: str | None = None
     ) -> None:
         self.name, self._text, self.guesses_comments = name, text, comments is None
+        self.size = len(text)
         marks = _COMMENT_MARKS if comments is None else comments
         self.comments = "" if marks.lower() == "none" else marks
         opening = list(islice(self._unmarked_lines(), _LINES_INSPECTED))
@@ -65,6 +66,13 @@ class Table:
         self._splitter = None if self.separator == " " else self.separator
         self._first_row = opening[0][0] if opening else 0
         self._width = len(self._split(*opening[-1])) if opening else 0
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """The separator and the comment marks, as the options spell them."""
+        words = {character: word for word, character in SEPARATOR_NAMES.items()}
+        separator = words.get(self.separator, self.separator)
+        return {"separator": separator, "comments": self.comments or "none"}
 
     def rows(self, first_line: int = 1) -> Iterator[Row]:
         """Every row from that line on, but for the blank ones and the comments."""

@@ -13,13 +13,14 @@ from hypembed.geometry import Space
 from hypembed.geometry.coordinates import checked_coordinates, column_titles
 from hypembed.models.embedding import Embedding
 from hypembed.storage.saving import Model, check_is_model
-from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of, kept_as_text
+from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, warn
 from hypembed.support.files import PathLike, replacing
 from hypembed.support.machine import check_memory
 from hypembed.support.names import Names
 from hypembed.support.progress import progress_bar
+from hypembed.support.spreadsheets import kept_as_text
 from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.precise import digits_needed, on_disk, precise_points
 

@@ -18,11 +18,12 @@ from hypembed.graphs.numbers import NumberReader, is_number
 from hypembed.graphs.source import read_text, source_name
 from hypembed.graphs.text import Row, find_separator, line_error, shortened
 from hypembed.models.embedding import Embedding, checked_points
-from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of, name_in_cell
+from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike
 from hypembed.support.names import Names
+from hypembed.support.spreadsheets import name_in_cell
 
 # Only spaces and tabs part word2vec's fields: a token may be any other white space.
 _GAP = re.compile(r"[ \t]+")

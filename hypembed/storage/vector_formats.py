@@ -1,6 +1,5 @@
-"""What writing and reading files of vectors agree on: the formats, and names in a spreadsheet."""
+"""What writing and reading files of vectors agree on."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -8,18 +7,6 @@ from hypembed.support.errors import check_choice
 from hypembed.support.files import PathLike
 
 POPULARITY_TITLE = "popularity"
-_FORMULA = r"[=+\-@'].*"
-# A whole number of up to 11 digits is shown as it was written.
-_NUMBER_OR_TIME = r"(?!(0|[1-9]\d{0,10})$)\s*\.?\d[\d\s.,:/%e+-]*"
-_MONTH = (
-    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
-    "|oct(ober)?|nov(ember)?|dec(ember)?)"
-)
-# Gene names such as SEPT2 and MARCH1 are the known victims.
-_DATE = rf"{_MONTH}[ /-]?\d{{1,4}}|\d{{1,2}}[ /-]?{_MONTH}([ /-]?\d{{2,4}})?"
-_NOT_KEPT_AS_TEXT = re.compile(
-    rf"\s*{_FORMULA}|{_NUMBER_OR_TIME}|{_DATE}|true|false", re.DOTALL | re.IGNORECASE
-)
 
 
 def format_of(path: PathLike, format: str | None, choices: Collection[str]) -> str | None:
@@ -28,13 +15,3 @@ def format_of(path: PathLike, format: str | None, choices: Collection[str]) -> s
         return check_choice("format", format, choices)
     suffix = Path(path).suffix.lower().removeprefix(".")
     return suffix if suffix in choices else None
-
-
-def kept_as_text(name: str) -> str:
-    """The name, after an apostrophe if a spreadsheet would run it or rewrite it."""
-    return f"'{name}" if _NOT_KEPT_AS_TEXT.fullmatch(name) else name
-
-
-def name_in_cell(cell: str) -> str:
-    """Undo `kept_as_text`."""
-    return cell[1:] if kept_as_text(cell[1:]) == cell else cell

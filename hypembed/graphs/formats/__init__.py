@@ -4,65 +4,105 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from hypembed.graphs.edge_list import read_edge_list
 from hypembed.graphs.edges import Edges
+from hypembed.graphs.formats.arrays import read_parquet, read_sparse_archive
 from hypembed.graphs.formats.matrix_market import read_matrix_market
-from hypembed.graphs.formats.networks import read_gml, read_graphml, read_node_link
+from hypembed.graphs.formats.neighbor_lists import read_adjacency_list, read_sif
+from hypembed.graphs.formats.networks import read_gml, read_node_link
 from hypembed.graphs.formats.obo import read_obo
 from hypembed.graphs.formats.pajek import read_pajek
 from hypembed.graphs.formats.phylogenies import read_newick, read_nexus
+from hypembed.graphs.formats.rdf import RDF_START, read_rdf
+from hypembed.graphs.formats.taxonomy import read_taxonomy
+from hypembed.graphs.formats.unread import check_is_not_unread
+from hypembed.graphs.formats.xml_graphs import read_gexf, read_graphml, xml_start
 from hypembed.graphs.options import ReadOptions
-from hypembed.graphs.source import read_text, source_name
-from hypembed.support.errors import InputError
+from hypembed.graphs.source import archive_members, decoded, read_bytes, source_name
+from hypembed.graphs.tables.edge_list import read_edge_list
 from hypembed.support.files import PathLike
 
-_CHARACTERS_INSPECTED = 4_000
+_BYTES_INSPECTED = 2**14
 
 
 @dataclass(frozen=True)
 class _Format:
-    """A reader, the suffixes that no edge list bears, and patterns for a text's start and end."""
+    """A reader, and how its files are known.
 
-    read: Callable[[str, str, ReadOptions], Edges]
+    Attributes:
+        suffixes: Those that no edge list bears.
+        start, end: Patterns for the two ends of the content.
+        member: The name of a file in an archive of this format.
+        decodes: Whether the reader takes bytes. The others take text.
+    """
+
+    read: Callable[[str, Any, ReadOptions], Edges]
     suffixes: tuple[str, ...] = ()
     start: str = "(?!)"
     end: str = ""
+    member: str | None = None
+    decodes: bool = False
 
-    def fits(self, text: str) -> bool:
-        start, end = text[:_CHARACTERS_INSPECTED].lstrip(), text[-_CHARACTERS_INSPECTED:].rstrip()
-        return bool(re.match(self.start, start, re.IGNORECASE) and re.search(self.end, end))
+    def fits(self, start: str, end: str, members: set[str]) -> bool:
+        matches = re.match(self.start, start, re.IGNORECASE) and re.search(self.end, end)
+        return bool(matches) or self.member in members
 
 
 FORMATS = {
     "edge-list": _Format(read_edge_list),
+    "matrix": _Format(read_edge_list),
+    "adjacency-list": _Format(read_adjacency_list, (".adjlist",)),
+    "sif": _Format(read_sif, (".sif",)),
+    "parquet": _Format(read_parquet, (), "PAR1", r"PAR1\Z", decodes=True),
+    "npz": _Format(read_sparse_archive, member="format.npy", decodes=True),
     "matrix-market": _Format(read_matrix_market, (), r"%%?MatrixMarket\b"),
     "gml": _Format(read_gml, (".gml",), r"(?:(?:#|Creator\b|Version\b).*\n\s*+)*+graph\s*\[\s"),
-    "graphml": _Format(read_graphml, (".graphml",), r"<\?xml\b|<graphml\b"),
+    "graphml": _Format(read_graphml, (".graphml",), xml_start("graphml"), decodes=True),
+    "gexf": _Format(read_gexf, (".gexf",), xml_start("gexf"), decodes=True),
     "pajek": _Format(read_pajek, (".paj",), r"(?:%.*\n\s*+)*+\*(?:network|vertices)\s"),
+    "rdf": _Format(read_rdf, (".owl", ".rdf", ".ttl", ".nt", ".nq"), RDF_START, decodes=True),
     "node-link": _Format(read_node_link, (".json",), r'(?:\[\s*)?\{\s*"[^"]*"\s*:'),
     "newick": _Format(
         read_newick, (".nwk", ".newick"), r"(?:\[[^]]*\]\s*)*+\((?![^,]*;)", r"\)[^()\n]*;\Z"
     ),
     "nexus": _Format(read_nexus, (".nex", ".nexus"), r"#NEXUS\b"),
     "obo": _Format(read_obo, (".obo",), r"format-version:|\[Term\]\s*\n"),
+    "taxonomy": _Format(
+        read_taxonomy, (".dmp",), r"\d+\t\|\t.*\t\|", member="nodes.dmp", decodes=True
+    ),
 }
 
 
 def read_file(path: PathLike, options: ReadOptions) -> tuple[str, Edges]:
     """The file's format and its edges."""
-    encoding = options.encoding or "utf-8"
-    text = read_text(path, encoding)
-    kind = options.format or _find_format(path, text)
-    edges = FORMATS[kind].read(source_name(path), text, options)
+    name, encoding = source_name(path), options.encoding
+    content = read_bytes(path)
+    kind = options.format or _find_format(name, content)
+    if FORMATS[kind].decodes:
+        edges = FORMATS[kind].read(name, content, options)
+    else:
+        encoding = encoding or "utf-8"
+        text = decoded(name, content, encoding)
+        del content
+        edges = FORMATS[kind].read(name, text, options)
     return kind, replace(edges, choices={"encoding": encoding, **edges.choices})
 
 
-def _find_format(path: PathLike, text: str) -> str:
+def _find_format(name: str, content: bytes) -> str:
     """The content wins over the suffix, which people give loosely."""
-    if re.match(r"\s*(<\?xml[^>]*>\s*)?<gexf\b", text):
-        raise InputError(f"{source_name(path)} is GEXF, which is not read: export it as GraphML")
-    plain = re.sub(r"\.(gz|bz2|xz|zip)$", "", Path(path).name.lower())
-    fitting = [kind for kind, known in FORMATS.items() if known.fits(text)]
-    fitting += [kind for kind, known in FORMATS.items() if plain.endswith(known.suffixes)]
-    return fitting[0] if fitting else "edge-list"
+    start = _as_ascii(content[:_BYTES_INSPECTED]).lstrip()
+    end = _as_ascii(content[-_BYTES_INSPECTED:]).rstrip()
+    members = {Path(member).name for member in archive_members(name, content)}
+    for kind, known in FORMATS.items():
+        if known.fits(start, end, members):
+            return kind
+    check_is_not_unread(name, content[:_BYTES_INSPECTED], start, members)
+    plain = re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", name.lower())
+    fitting = (kind for kind, known in FORMATS.items() if plain.endswith(known.suffixes))
+    return next(fitting, "edge-list")
+
+
+def _as_ascii(content: bytes) -> str:
+    """Every format's marks are ASCII, so they show in this whatever the encoding is."""
+    return content.decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")

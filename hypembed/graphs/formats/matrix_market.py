@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from scipy import sparse
 
-from hypembed.graphs.convert import check_adjacency, from_entries
+from hypembed.graphs.convert import check_adjacency, from_entries, two_sided_entries
 from hypembed.graphs.edges import Edges
-from hypembed.graphs.formats.libraries import parsing
-from hypembed.graphs.graph import check_size
+from hypembed.graphs.formats.libraries import check_claimed_nodes, parsing
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.text import line_error
 from hypembed.support.errors import InputError
@@ -23,16 +22,21 @@ def read_matrix_market(name: str, text: str, options: ReadOptions) -> Edges:
     with parsing(name, "Matrix Market"):
         rows, columns, count, layout, field, _ = mminfo(io.BytesIO(content))
         # SciPy sets memory aside for whatever the size line claims.
-        check_adjacency((rows, columns), field == "complex")
-        check_size(rows, 0)
-        if (count if layout == "coordinate" else rows * (rows - 1) // 2) > content.count(b"\n"):
+        check_adjacency((rows, columns), field == "complex", options.two_sided)
+        check_claimed_nodes(name, max(rows, columns), len(content))
+        if (count if layout == "coordinate" else rows * (columns - 1) // 2) > content.count(b"\n"):
             raise InputError(
                 f"{name} has fewer lines than the entries that it claims: mend its size line, "
                 "or get the whole file"
             )
         _check_entries(name, content, field)
-        edges = from_entries(sparse.coo_array(mmread(io.BytesIO(content), spmatrix=False)))
-    return replace(edges, names=[str(row) for row in range(1, rows + 1)])
+        # SciPy refuses a plus sign before a number.
+        unsigned = io.BytesIO(re.sub(rb"(?<=\s)\+(?=[\d.])", b"", content))
+        entries = sparse.coo_array(mmread(unsigned, spmatrix=False))
+    names = [str(row) for row in range(1, max(rows, columns) + 1)]
+    if options.two_sided:
+        return two_sided_entries(entries, names[:rows], names[:columns])
+    return replace(from_entries(entries), names=names)
 
 
 def _check_entries(name: str, content: bytes, field: str) -> None:

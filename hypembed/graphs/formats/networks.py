@@ -1,18 +1,18 @@
-"""GML, GraphML and node-link JSON, through networkx."""
+"""GML and node-link JSON, through networkx."""
 
 import json
 import re
 from dataclasses import replace
 from typing import Any
 
-from hypembed.graphs.columns import WEIGHT_TITLES
 from hypembed.graphs.convert import from_networkx
-from hypembed.graphs.doubts import doubt_strength
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats.libraries import parsing
 from hypembed.graphs.formats.naming import names_from
 from hypembed.graphs.options import ReadOptions
-from hypembed.support.errors import InputError, warn
+from hypembed.graphs.tables.titles import WEIGHT_TITLES
+from hypembed.graphs.tables.weights import warn_if_lengths
+from hypembed.support.errors import InputError
 
 _GML_PITFALLS = re.compile(
     r'"[^"]*"|(?P<graph>\bgraph\s*\[)|\b(?P<key>label|name)\s+(?P<label>[+-]?[\d.][^\s\]]*)'
@@ -25,33 +25,16 @@ def read_gml(name: str, text: str, options: ReadOptions) -> Edges:
 
     with parsing(name, "GML"):
         graph = networkx.parse_gml(_GML_PITFALLS.sub(_mended_gml, text), label="id")
-        return _named_edges(name, graph, options, _first_attribute(graph, "label", "name"))
+        return named_edges(name, graph, options, first_attribute(graph, "label", "name"))
 
 
 def _mended_gml(found: re.Match[str]) -> str:
-    """As it stands, networkx refuses a repeated edge, reads label 007 as 7, and 1e-5 as 1."""
+    """networkx refuses a repeated edge or a label on two lines, and reads 007 as 7, 1e-5 as 1."""
     if found["graph"]:
         return f"{found[0]} multigraph 1 "
     if found["label"]:
         return f'{found["key"]} "{found["label"]}"'
-    return f"{found[0]}.0" if found["digits"] else found[0]
-
-
-def read_graphml(name: str, text: str, options: ReadOptions) -> Edges:
-    import networkx
-
-    with parsing(name, "GraphML"):
-        graph = networkx.parse_graphml(text.lstrip(), force_multigraph=True)
-        written = len(re.findall(r"<edge\s", text))
-        if written > graph.number_of_edges():
-            warn(
-                f"{name}: {graph.number_of_edges():,} of its {written:,} edges were read: keep one "
-                "graph in the file, with none nested in it, and give each edge its own id"
-            )
-        # igraph and yEd number the nodes n0, n1 and so on, and keep the names apart.
-        numbered = all(re.fullmatch(r"n\d+", node) for node in graph)
-        default = _first_attribute(graph, "name", "label") if numbered else "id"
-        return _named_edges(name, graph, options, default)
+    return f"{found[0]}.0" if found["digits"] else re.sub(r"\s*\n\s*", " ", found[0])
 
 
 def read_node_link(name: str, text: str, options: ReadOptions) -> Edges:
@@ -64,6 +47,8 @@ def read_node_link(name: str, text: str, options: ReadOptions) -> Edges:
         has_ids = all("id" in node for node in nodes)
         # Keys would let one of two parallel edges replace the other.
         links = [link | {"key": None} for link in links]
+        if has_ids:
+            links = _by_id(nodes, links)
         graph = networkx.node_link_graph(
             {
                 "directed": data.get("directed") not in (False, "0"),
@@ -76,8 +61,8 @@ def read_node_link(name: str, text: str, options: ReadOptions) -> Edges:
                 f"{name} lists {len(nodes):,} nodes, but its ids and links make {len(graph):,}: "
                 "list each node once, with the id that the links use"
             )
-        default = "id" if has_ids else _first_attribute(graph, "name", "label")
-        edges = _named_edges(name, graph, options, default)
+        default = "id" if has_ids else first_attribute(graph, "name", "label")
+        edges = named_edges(name, graph, options, default)
     return edges if "directed" in data else replace(edges, directed=None)
 
 
@@ -92,6 +77,15 @@ def _nodes_and_links(name: str, data: Any) -> tuple[list[dict[str, Any]], list[d
     )
 
 
+def _by_id(nodes: list[dict[str, Any]], links: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Older networkx and D3 give a link's ends as positions, even where the nodes have ids."""
+    ids = {str(position): node["id"] for position, node in enumerate(nodes)}
+    ends = {str(link[end]) for link in links for end in ("source", "target")}
+    if not ends <= ids.keys() or not ends.isdisjoint(map(str, ids.values())):
+        return links
+    return [link | {end: ids[link[end]] for end in ("source", "target")} for link in links]
+
+
 def _with_ids(nodes: list[dict[str, Any]], links: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """D3's nodes have no ids, and its links give either their positions or their names."""
     positions = [str(position) for position in range(len(nodes))]
@@ -100,16 +94,16 @@ def _with_ids(nodes: list[dict[str, Any]], links: list[dict[str, Any]]) -> list[
     return [node | {"id": one} for node, one in zip(nodes, ids, strict=True)]
 
 
-def _first_attribute(graph: Any, *attributes: str) -> str:
+def first_attribute(graph: Any, *attributes: str) -> str:
     """The first of these that some node has, or else "id"."""
     present = {key for data in graph.nodes.values() for key in data}
     return next((attribute for attribute in attributes if attribute in present), "id")
 
 
-def _named_edges(name: str, graph: Any, options: ReadOptions, default: str) -> Edges:
+def named_edges(name: str, graph: Any, options: ReadOptions, default: str) -> Edges:
     edges, attribute = from_networkx(graph, options, WEIGHT_TITLES), options.node_names or default
     if edges.values is not None:
-        doubt_strength(name, edges.choices["columns"][2], options)
+        warn_if_lengths(name, edges.choices["columns"][2], options)
     return replace(
         edges,
         names=names_from(name, graph.nodes, attribute),

@@ -1,12 +1,16 @@
 """OBO ontologies, through obonet."""
 
 import io
+import re
 
-from hypembed.graphs.edges import Edges
+from hypembed.graphs.edges import Edges, check_relations
 from hypembed.graphs.formats.libraries import parsing
 from hypembed.graphs.formats.naming import names_from
 from hypembed.graphs.options import ReadOptions
 from hypembed.support.errors import InputError
+
+# A tag whose value is ids, which end where a comment or a list of qualifiers begins.
+_ID_TAG = re.compile(r"(id|is_a|relationship)\s*:((?:\\.|[^!{])*).*")
 
 
 def read_obo(name: str, text: str, options: ReadOptions) -> Edges:
@@ -18,11 +22,7 @@ def read_obo(name: str, text: str, options: ReadOptions) -> Edges:
     if not graph:
         raise InputError(f"{name} holds no [Term]: mend it, or name its format with --format")
     relations, present = options.relations or ["is_a"], {key for *_, key in graph.edges}
-    if not present.intersection(relations) or (options.relations and set(relations) - present):
-        raise InputError(
-            f"{name} has no relation {min(set(relations) - present)!r}: "
-            f"give --relations some of {sorted(present)[:12]}"
-        )
+    check_relations(name, relations, present)
     rows = {term: row for row, term in enumerate(graph)}
     edges = [(rows[head], rows[tail]) for head, tail, key in graph.edges if key in relations]
     attribute = options.node_names or "id"
@@ -40,5 +40,13 @@ def read_obo(name: str, text: str, options: ReadOptions) -> Edges:
 
 def _regular(text: str) -> str:
     """obonet parts stanzas by blank lines alone, and logs a complaint if the header has no name."""
-    lines = filter(None, map(str.strip, text.split("\n")))
+    lines = filter(None, (_plain_ids(line.strip()) for line in text.split("\n")))
     return "\n".join(["ontology: unnamed", *("\n" * line.startswith("[") + line for line in lines)])
+
+
+def _plain_ids(line: str) -> str:
+    """obonet takes stray spaces and comments for part of an id, and an empty value for a term."""
+    if (tagged := _ID_TAG.fullmatch(line)) is None:
+        return line
+    ids = tagged[2].split()
+    return f"{tagged[1]}: {' '.join(ids)}" if ids else ""

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from hypembed.graphs.edges import Edges
-from hypembed.graphs.formats.libraries import parsing
+from hypembed.graphs.formats.libraries import check_claimed_nodes, parsing
 from hypembed.graphs.formats.naming import names_from
-from hypembed.graphs.graph import check_size
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.text import line_error, shortened
 from hypembed.support.errors import InputError
@@ -29,13 +28,20 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> Edges:
     nodes: dict[int, dict[str, str]] = {}
     arcs: list[_Link] = []
     edges: list[_Link] = []
+    first_side = 0
     with parsing(name, "Pajek"):
         for (number, heading), lines in _sections(name, text):
             kind = heading.split()[0].lower()
             if kind == "*vertices" and not nodes:
-                nodes = _vertices(name, int(heading.split()[1]), lines)
+                count, *more = heading.split()[1:]
+                check_claimed_nodes(name, int(count), len(text))
+                nodes = _vertices(name, int(count), lines)
+                first_side = int(more[0]) % int(count) if more and more[0].isdecimal() else 0
             elif kind in _ARC_SECTIONS + _EDGE_SECTIONS:
-                (arcs if kind in _ARC_SECTIONS else edges).extend(_links(name, kind, lines, nodes))
+                # A two-mode matrix has the first side as rows, and the second as columns.
+                offset = first_side if kind == "*matrix" and len(lines) == first_side else 0
+                one_way = kind in _ARC_SECTIONS and not offset
+                (arcs if one_way else edges).extend(_links(name, kind, lines, nodes, offset))
             elif kind == "*network" and nodes:
                 raise line_error(name, number, "a second network starts here: keep one in the file")
             elif not _OTHER_SECTIONS.fullmatch(kind):
@@ -44,6 +50,7 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> Edges:
     if arcs and options.directed is not False:
         edges += [(tail, head, weight) for head, tail, weight in edges if head != tail]
     links = arcs + edges
+    two_sided = all((head > first_side) != (tail > first_side) for head, tail, _ in links)
     attribute = options.node_names or ("label" if any(nodes.values()) else "id")
     weights = [1.0 if weight is None else weight for _, _, weight in links]
     return Edges(
@@ -53,6 +60,7 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> Edges:
         # Pajek writes a 1 after every edge that has no weight.
         None if set(weights) <= {1} else weights,
         directed=bool(arcs),
+        sides=[number > first_side for number in nodes] if first_side and two_sided else None,
         choices={"node_names": attribute},
     )
 
@@ -70,7 +78,6 @@ def _sections(name: str, text: str) -> list[tuple[_Line, list[_Line]]]:
 
 
 def _vertices(name: str, count: int, lines: list[_Line]) -> dict[int, dict[str, str]]:
-    check_size(count, 0)
     nodes: dict[int, dict[str, str]] = {number: {} for number in range(1, count + 1)}
     for number, line in lines:
         vertex = _VERTEX.fullmatch(line)
@@ -83,13 +90,13 @@ def _vertices(name: str, count: int, lines: list[_Line]) -> dict[int, dict[str, 
 
 
 def _links(
-    name: str, kind: str, lines: list[_Line], nodes: dict[int, dict[str, str]]
+    name: str, kind: str, lines: list[_Line], nodes: dict[int, dict[str, str]], offset: int
 ) -> Iterator[_Link]:
     import networkx
 
     plain = []
     for row, (number, line) in enumerate(lines, start=1):
-        for link in _as_pairs(kind, row, line.split()):
+        for link in _as_pairs(kind, row, line.split(), offset):
             ends_known = all(end.isdecimal() and int(end) in nodes for end in link[:2])
             # What follows the ends is a weight, or else the name of an attribute.
             if len(link) < 2 or not ends_known or "," in "".join(link[2:]):
@@ -104,10 +111,10 @@ def _links(
     return ((int(head), int(tail), weight) for head, tail, weight in graph.edges(data="weight"))
 
 
-def _as_pairs(kind: str, row: int, fields: list[str]) -> list[list[str]]:
+def _as_pairs(kind: str, row: int, fields: list[str], offset: int) -> list[list[str]]:
     """The links on a line, each as two ends and perhaps a weight."""
     if kind == "*matrix":
-        cells = enumerate(fields, start=1)
+        cells = enumerate(fields, start=1 + offset)
         return [[str(row), str(column), value] for column, value in cells if float(value)]
     if kind.endswith("list"):
         return [[fields[0], tail] for tail in fields[1:]]

@@ -17,7 +17,8 @@ from hypembed.graphs.options import ReadOptions
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, warn
 
-_SUPPORT = re.compile(r"[\d./]+")
+_SUPPORT = re.compile(r"[\d./]+(e-\d+)?", re.IGNORECASE)
+_MOST_UNCLOSED = 1_000
 
 
 def read_newick(name: str, text: str, options: ReadOptions) -> Edges:
@@ -32,6 +33,9 @@ def read_nexus(name: str, text: str, options: ReadOptions) -> Edges:
 
 
 def _first_tree(name: str, text: str, schema: str, **settings: bool) -> Any:
+    # DendroPy would take two kilobytes for each open bracket before it found the fault.
+    if (unclosed := text.count("(") - text.count(")")) > _MOST_UNCLOSED:
+        raise InputError(f"{name} leaves {unclosed:,} brackets open: name a file with a whole tree")
     with parsing(name, schema), _recursion_allowed(text.count("(")):
         import dendropy
 
@@ -65,7 +69,7 @@ def _edges(name: str, tree: Any, options: ReadOptions) -> Edges:
     inner = [node for node in tree.preorder_node_iter() if not node.is_leaf()]
     stand_ins = [f"leaf{place}" for place in range(1, len(leaves) + 1)]
     stand_ins += [f"inner{place}" for place in range(1, len(inner) + 1)]
-    names = distinct_names(name, [*map(_label, leaves), *_inner_labels(inner)], stand_ins)
+    names = distinct_names(name, [*map(_label, leaves), *_inner_labels(inner, leaves)], stand_ins)
 
     rows = {node: row for row, node in enumerate(leaves + inner)}
     children = [node for node in rows if node.parent_node is not None]
@@ -84,12 +88,19 @@ def _label(node: Any) -> str | None:
     return label
 
 
-def _inner_labels(inner: list[Any]) -> list[str | None]:
-    """Labels that are all numbers, and repeat, are support values and not names."""
-    labels = [_label(node) for node in inner]
+def _inner_labels(inner: list[Any], leaves: list[Any]) -> list[str | None]:
+    """Numbers are support values, unless they differ and the root or the leaves have one too."""
+    root, *labels = (_label(node) for node in inner)
     given = [label for label in labels if label]
-    are_supports = len(set(given)) < len(given) and all(map(_SUPPORT.fullmatch, given))
-    return [None] * len(labels) if are_supports else labels
+    if not all(map(_SUPPORT.fullmatch, given)):
+        return [root, *labels]
+    numbered_root = bool(root and _SUPPORT.fullmatch(root))
+    given += [str(root)] * numbered_root
+    numbered_leaves = all(_SUPPORT.fullmatch(_label(leaf) or "") for leaf in leaves)
+    are_ids = numbered_leaves or (numbered_root and all(map(str.isdecimal, given)))
+    if are_ids and len(set(given)) == len(given):
+        return [root, *labels]
+    return [None if numbered_root else root, *[None] * len(labels)]
 
 
 def _branch_lengths(name: str, lengths: list[float | None], children: list[str]) -> Floats | None:

@@ -1,0 +1,76 @@
+"""Checking a list of edges, and compressing it into sparse rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from hypembed.support.arrays import Floats, Integers
+from hypembed.support.errors import InputError
+from hypembed.support.names import Names
+
+_MOST_WEIGHT = 1e290
+
+
+def checked_rows(heads: ArrayLike, tails: ArrayLike, count: int) -> tuple[Integers, Integers]:
+    first, second = np.asarray(heads), np.asarray(tails)
+    if first.ndim != 1 or first.shape != second.shape:
+        raise InputError("heads and tails must be two flat sequences of one length")
+    for rows in (first, second):
+        if rows.size and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= count):
+            raise InputError(f"heads and tails must be whole numbers from 0 to {count - 1}")
+    return first.astype(np.int32, copy=False), second.astype(np.int32, copy=False)
+
+
+def checked_weights(
+    values: ArrayLike, proper: ArrayLike, names: Names, heads: Integers, tails: Integers
+) -> Floats:
+    remedy = "mend the weights, or pass --weights ignore"
+    try:
+        amounts: Floats = np.asarray(values, dtype=np.float64)[np.asarray(proper)]
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError(f"each edge needs one number as its weight ({error}): {remedy}") from None
+    bad = np.flatnonzero(~(np.isfinite(amounts) & (amounts > 0)))
+    if len(bad):
+        edge = f"{names[heads[bad[0]]]!r} to {names[tails[bad[0]]]!r}"
+        if amounts[bad[0]] == 0 or np.isnan(amounts[bad[0]]):
+            remedy = f"pass --drop-zero-weights if such edges are none; or else {remedy}"
+        raise InputError(
+            f"the edge from {edge} has weight {amounts[bad[0]]:g}, "
+            f"but a weight must be finite and above 0: {remedy}"
+        )
+    if amounts.max(initial=0) > _MOST_WEIGHT:
+        raise InputError(
+            f"a weight above {_MOST_WEIGHT:g} could overflow when added: scale them down"
+        )
+    return amounts
+
+
+def merged_repeats(
+    keys: Integers, amounts: Floats | None, meaning: str
+) -> tuple[Integers, Floats | None]:
+    """The distinct keys in rising order, each with the merged amount of its repeats."""
+    if amounts is None or not len(keys):
+        keys.sort()
+        return keys[_opens_a_run(keys)], None
+    order = np.argsort(keys)
+    keys, amounts = keys[order], amounts[order]
+    opens = _opens_a_run(keys)
+    # Repeats add up in rising order, so that the order of a file's rows cannot change a sum.
+    repeated = np.flatnonzero(~(opens & np.append(opens[1:], True)))
+    amounts[repeated] = amounts[repeated][np.lexsort((amounts[repeated], keys[repeated]))]
+    merge = np.add if meaning == "strength" else np.minimum
+    return keys[opens], merge.reduceat(amounts, np.flatnonzero(opens))
+
+
+def _opens_a_run(keys: Integers) -> NDArray[np.bool_]:
+    return np.append(True, keys[1:] != keys[:-1])[: len(keys)]
+
+
+def matrix_of_keys(keys: Integers, amounts: Floats | None, count: int) -> "sparse.csr_array[Any]":
+    """The matrix with an entry at each key, which is a row times `count` plus a column."""
+    offsets = np.searchsorted(keys, np.arange(count + 1) * count).astype(np.int32)
+    columns = (keys % max(count, 1)).astype(np.int32)
+    data = np.ones(len(keys), dtype=np.int8) if amounts is None else amounts
+    return sparse.csr_array((data, columns, offsets), shape=(count, count))
