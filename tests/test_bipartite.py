@@ -9,6 +9,7 @@ import pytest
 from scipy import sparse
 
 import hypembed as he
+from hypembed.study.protocols.own_split import gather_edges
 from tests.helpers import edges_of
 from tests.reading import read_saved
 
@@ -114,3 +115,10 @@ def test_the_sides_go_through_the_commands(run, tmp_path, monkeypatch):
     assert run("extend", "m.npz", "all.csv", *quick, "grown.npz").status == 0
     first, second = sides_of(he.load("grown.npz"))
     assert (first[-1], second[-1], len(first), len(second)) == ("user:9", "item:9", 9, 7)
+
+
+def test_a_split_of_the_users_own_gives_new_nodes_their_sides(read, tmp_path):
+    (tmp_path / "test").write_text("c x\na z\n")
+    with pytest.warns(he.HypembedWarning, match="in no training edge"):
+        edges = gather_edges(read("a x\nb y\n", bipartite=True), None, tmp_path / "test")
+    assert sides_of(edges["graph"]) == sides_of(edges["test"]) == (["a", "b", "c"], ["x", "y", "z"])

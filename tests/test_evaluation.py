@@ -168,3 +168,13 @@ def test_a_number_finds_the_node_that_its_text_names():
     assert he.evaluate(model, nx.path_graph(3)).map == 1
     with pytest.raises(he.InputError, match="1 names two nodes"):
         he.evaluate(model, nx.Graph([(0, 1), ("1", 2)]))
+
+
+def test_held_out_links_to_nodes_that_the_model_lacks_are_left_out_and_counted():
+    model = he.Embedding("abcd", [[0.0], [1.0], [2.5], [9.0]], "E1")
+    train, test = nx.Graph(["ab", "bc", "cd"]), nx.Graph(["ac", "bz", "yz"])
+    with pytest.warns(he.HypembedWarning, match="2 of the 3 held-out links were left out"):
+        ranking = he.evaluate(model, test, train=train)
+    assert ranking.as_dict() == he.evaluate(model, nx.Graph(["ac"]), train=train).as_dict() | {
+        "left_out": 2
+    }

@@ -90,6 +90,15 @@ def test_a_split_shares_no_pair_and_cuts_nothing(edges, directed, fraction):
     assert he.describe(split.train).components == he.describe(graph).components
 
 
+def test_a_second_parent_makes_no_cycle_in_what_info_prints(run, tmp_path):
+    (tmp_path / "terms").write_text("b a\nc a\nd b\nd c\n")
+    printed = " ".join(run("info", tmp_path / "terms", "--directed").out.split())
+    assert "edges beyond a tree 1" in printed
+    assert "acyclic yes" in printed
+    assert "cycles" not in printed
+    assert he.describe(nx.DiGraph([(0, 1), (1, 0)])).acyclic is False
+
+
 def test_the_sampler_cannot_tell_a_held_out_pair_from_a_non_edge():
     both_ways = nx.karate_club_graph().to_directed()
     split = he.split_edges(both_ways, 0.2)

@@ -15,8 +15,11 @@ def info(graph: GraphArgument, reading: Reading, as_json: JsonOption = False) ->
     from hypembed.graphs.statistics import describe
 
     facts = describe(reading.read(graph)).as_dict()
-    # How a file was read is on standard error already.
-    print_facts(facts if as_json else facts | {"read_as": None}, as_json)
+    if not as_json:
+        # How a file was read is on standard error already.
+        del facts["read_as"]
+        facts = {key.replace("cycles", "edges_beyond_a_tree"): one for key, one in facts.items()}
+    print_facts(facts, as_json)
 
 
 def split(

@@ -1,7 +1,7 @@
 """How well an embedding ranks each node's true neighbours above its non-neighbours."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from hypembed.models.provenance import aligned, has_other_edges, other_exposure,
 from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count, warn
+from hypembed.support.names import Names
 from hypembed.support.results import Result
 
 _HITS_AT = (1, 3, 10)
@@ -26,7 +27,8 @@ class Ranking(Result):
     A true pair's rank is 1 plus the number of its query's non-neighbours that are at least as
     close. `mean_rank` and the hits average over pairs, and `map` over queries. `auc` is the chance
     that a true pair is closer than a non-edge from any query, a tie counting half. The two errors
-    are standard errors if the queries were sampled, and 0 if all were scored.
+    are standard errors if the queries were sampled, and 0 if all were scored. `left_out` counts the
+    held-out links that could not be scored, since the model lacks one of their nodes.
     """
 
     protocol: str
@@ -40,6 +42,7 @@ class Ranking(Result):
     pairs: int
     mean_rank_error: float
     map_error: float
+    left_out: int = 0
 
 
 class _Query(NamedTuple):
@@ -71,13 +74,15 @@ def evaluate(
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
-    true = aligned(read_like(model, graph, links=train is not None), model)
+    given = read_like(model, graph, links=train is not None)
+    true = aligned(given if train is None else _on_known_nodes(given, model), model)
     known = None if train is None else aligned(read_like(model, train), model)
     _check_scorable(true, known)
     _check_trained_on(model, true if known is None else known, links=known is not None)
     if known is not None and (exposure := other_exposure(model, true)):
         warn(f"{exposure}, so these scores may flatter it")
-    return rank_edges(model, true, known, queries, seed, threads=threads, progress=progress)
+    ranking = rank_edges(model, true, known, queries, seed, threads=threads, progress=progress)
+    return replace(ranking, left_out=given.edge_count - true.edge_count)
 
 
 def rank_edges(
@@ -109,6 +114,23 @@ def rank_edges(
     blocks = map_blocks(score, model, rows, "ranking", threads, progress)
     protocol = "reconstruction" if known is None else "links"
     return _summarize(protocol, [query for block in blocks for query in block], len(heads))
+
+
+def _on_known_nodes(links: Graph, model: Scorer) -> Graph:
+    """The links between nodes that the model has. Training may never have seen some."""
+    known = np.array([model.names.find(name) is not None for name in links.names], dtype=bool)
+    kept = known[links.heads] & known[links.tails]
+    if known.all() or not kept.any():
+        return links
+    part = links.with_edges(kept)
+    if left_out := links.edge_count - part.edge_count:
+        warn(
+            f"{left_out:,} of the {links.edge_count:,} held-out links were left out, since the "
+            f"model lacks one of their nodes, such as {links.names[known.argmin()]!r}"
+        )
+    names = Names.of(name for name, has in zip(links.names, known, strict=True) if has)
+    rows = np.cumsum(known) - 1
+    return Graph.from_rows(names, rows[part.heads], rows[part.tails], directed=links.directed)
 
 
 def _check_scorable(true: Graph, known: Graph | None) -> None:

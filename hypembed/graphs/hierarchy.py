@@ -10,8 +10,11 @@ _HEADS_A_BLOCK = 1024
 
 
 def is_hierarchy(graph: Graph) -> bool:
-    if not graph.directed or graph.bipartite:
-        return False
+    return graph.directed and not graph.bipartite and is_acyclic(graph)
+
+
+def is_acyclic(graph: Graph) -> bool:
+    """Whether no path that follows the edges' directions leads back to its start."""
     groups = csgraph.connected_components(graph.adjacency(), connection="strong")[0]
     return bool(groups == graph.node_count)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csgraph
 
+from hypembed.graphs.hierarchy import is_acyclic
 from hypembed.graphs.options import ReadAs
 from hypembed.graphs.reading import GraphLike, as_graph
 from hypembed.support.results import Result
@@ -12,7 +13,13 @@ from hypembed.support.results import Result
 
 @dataclass(frozen=True)
 class GraphSummary(Result):
-    """Counts that describe a graph. `cycles` is how many joined pairs a spanning forest omits."""
+    """Counts that describe a graph.
+
+    Attributes:
+        cycles: How many joined pairs lie outside a spanning forest. Directions play no part, so a
+            term's second parent counts. `info` prints this as "edges beyond a tree".
+        acyclic: Whether no path of a directed graph leads back to its start. None if undirected.
+    """
 
     nodes: int
     edges: int
@@ -26,6 +33,7 @@ class GraphSummary(Result):
     loops_dropped: int
     repeats_merged: int
     read_as: ReadAs | None = None
+    acyclic: bool | None = None
 
 
 def describe(graph: GraphLike) -> GraphSummary:
@@ -45,4 +53,5 @@ def describe(graph: GraphLike) -> GraphSummary:
         loops_dropped=graph.loops_dropped,
         repeats_merged=graph.repeats_merged,
         read_as=graph.read_as,
+        acyclic=is_acyclic(graph) if graph.directed else None,
     )

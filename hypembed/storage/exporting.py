@@ -97,6 +97,8 @@ def export(
         )
     if format == "word2vec" and poincare:
         _warn_if_not_gensims_ball(model.space)
+    elif format == "word2vec" and coordinates != "tangent":
+        _warn_if_scaled(model.space)
 
 
 def _check_relative(model: Model, format: str, coordinates: str | None) -> None:
@@ -128,6 +130,14 @@ def _warn_if_not_gensims_ball(space: Space) -> None:
         warn(
             f"gensim takes these vectors for one ball of curvature -1, so its distances will not "
             f"be those of {space}: measure with hypembed or geoopt"
+        )
+
+
+def _warn_if_scaled(space: Space) -> None:
+    if any(factor.scale != 1 for factor in space.factors):
+        warn(
+            f"word2vec text does not record a scale, so the distances between these vectors are "
+            f"not those of {space}: for a flat space, --coordinates tangent multiplies the scale in"
         )
 
 

@@ -1,5 +1,6 @@
 """A split that the user brings."""
 
+from collections.abc import Iterable
 from itertools import combinations
 
 from hypembed.graphs import Graph, GraphLike
@@ -7,7 +8,7 @@ from hypembed.graphs.reading import read_alike
 from hypembed.graphs.splits import shared_pairs
 from hypembed.study.protocols.round import Edges
 from hypembed.support.errors import InputError, warn
-from hypembed.support.names import Names
+from hypembed.support.names import Name, Names
 
 
 def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | None) -> Edges:
@@ -27,9 +28,21 @@ def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | N
             "space can predict their links"
         )
     names = Names.of([*graph.names, *new])
+    if graph.names.labels:
+        names = names.labelled([*graph.names.labels, *new.values()])
+    if graph.names.sides is not None:
+        names = names.sided([*graph.names.sides, *_sides_of(new, parts.values())])
     parts = {name: part.on_nodes(names) for name, part in parts.items()}
     _check_apart(parts)
     return Edges(graph=parts["training"], validation=parts.get("validation"), test=parts["test"])
+
+
+def _sides_of(new: Iterable[Name], parts: Iterable[Graph]) -> list[bool]:
+    sides: dict[Name, bool] = {}
+    for part in parts:
+        if part.names.sides is not None:
+            sides.update(zip(part.names, part.names.sides.tolist(), strict=True))
+    return [sides.get(name, True) for name in new]
 
 
 def _held_out(source: GraphLike, graph: Graph, name: str) -> Graph:
