@@ -88,6 +88,8 @@ def test_sif_and_adjacency_lists_hold_several_neighbours_a_row(read):
     assert (graph.node_count, edges_of(graph)) == (5, {("a", "b"), ("a", "c"), ("c", "d")})
     assert read(sif, "net.sif", relations="pd").names == ("c", "d")
     assert read("from\tinteraction\tto\nNew York\tpp\tb\n", "net.sif").names == ("New York", "b")
+    with pytest.warns(he.HypembedWarning, match="if it is a title"):
+        read("My own network\n" + sif, "net.sif")
     tree = nx.relabel_nodes(nx.balanced_tree(3, 2), str)
     listed = read(saved(partial(nx.write_adjlist, tree)), "tree.adjlist")
     assert edges_of(listed) == edges_of(he.read_graph(tree))

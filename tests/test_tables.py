@@ -15,6 +15,8 @@ from tests.reading import read_saved, weights_of
 
 TREE = {("b", "a"), ("c", "a"), ("d", "b")}
 NUMBERED = {("2", "1"), ("3", "1"), ("4", "2")}
+FROM_ZERO = {("1", "0"), ("2", "0"), ("3", "1")}
+STAR = {("2", "1"), ("3", "1")}
 TRIPLES = "b is_a a\nc is_a a\nd is_a b\nd eats e\n"
 
 
@@ -41,6 +43,9 @@ def assert_is(graph, edges):
         ("staff_no,name,manager_no\n1,Al,1\n2,Bo,1\n3,Cy,1\n4,Di,2\n", NUMBERED),
         ("name,topic_id,parent_topic_id\nAll,1,\nArt,2,1\nLaw,3,1\nOil,4,2\n", NUMBERED),
         ("1,All,\n2,Art,1\n3,Law,1\n4,Oil,2\n", NUMBERED),
+        ("up,title,key\n,All,1\n1,Art,2\n1,Law,3\n2,Oil,4\n", NUMBERED),
+        ("```csv\nchild,parent\nb,a\nc,a\nd,b\n```\n", TREE),
+        ("02 is_a 01\n03 part 02\n", {("02", "01"), ("03", "02")}),
         ("u,v\n2,1\n3,1\n4,2\n", NUMBERED),
         ("3\n2 1\n3 1\n4 2\n", NUMBERED),
         ("#source\ttarget\nb\ta\nc\ta\nd\tb\n", TREE),
@@ -88,6 +93,8 @@ def test_a_score_among_other_numbers_is_the_weight(read):
         ("b a 1600000000\nc a 1600000900\nd b 1500000000\n", "times", {"columns": "1,2"}, TREE),
         ("b,a,2020-01-31\nc,a,2020-02-01\nd,b,2021-05-05\n", "times", {"columns": "1,2"}, TREE),
         ("#Row\tID A\tID B\n7\t2\t1\n8\t3\t1\n9\t4\t2\n", "'ID A'", {"columns": "2,3"}, NUMBERED),
+        ("1 7 0\n2 7 0\n3 7 1\n", "first rows", {"columns": "1,3"}, FROM_ZERO),
+        (",V1,V2,V3\n1,0,0,0\n2,1,0,0\n3,1,0,0\n", "--no-bip", {"bipartite": False}, STAR),
         ("b a likes\nc a likes\nd b knows\n", "first rows", {"columns": "1,2"}, TREE),
         ("a b c\nb d\nc\nd\n", "adjacency-list", {"format": "adjacency-list", "reverse": 1}, TREE),
         ("b a 1\nc a 2\nd b 1\nd c 0\n", "'0' .*--drop-zero", {"drop_zero_weights": True}, TREE),
@@ -111,8 +118,8 @@ def test_placeholders_and_times_are_left_out_even_before_the_advice_is_taken(rea
 
 
 def test_names_that_look_alike_are_reported(read):
-    for twin in ("a\xa0b", "a  b", "a b\u200b"):
-        with pytest.warns(he.HypembedWarning, match="and 'a b' are two nodes"):
+    for twin in ("a\xa0b", "a  b", "a b\u200b", "A B", "a b."):
+        with pytest.warns(he.HypembedWarning, match="'a b'.* are two nodes"):
             read(f"source,target\nx,{twin}\na b,y\n")
 
 
@@ -123,6 +130,11 @@ def test_names_that_look_alike_are_reported(read):
         ("plant,height,width\na,0.5,1.5\nb,0.75,2.5\n", {}, "two columns of names"),
         (",x,y,z\nant,1,2,3\nbee,4,5,6\n", {}, "--format matrix"),
         ("source,target\na,b\nb,c\nb,\n", {}, "line 4: a node's name is empty"),
+        ("source,target,w\na,b,1\nb,a,2\nTotal,,3\n", {}, "line 4: a node's name is empty"),
+        (",a,b,c\na,0,1,?\nb,1,0,0\nc,0,0,0\n", {}, r"line 2: '\?' is not a number"),
+        (",A,B,C\na,0,1,0\nb,1,0,0\nc,0,0,0\n", {}, "named differently"),
+        ("source,type,weight\na,x,1\n", {}, "cannot tell which"),
+        ("1 0 1\n0 1 1\n1 1 0\n0 0 1\n", {}, "--format matrix"),
         (TRIPLES, {"relations": "isa"}, r"no relation 'isa'.*\['eats', 'is_a'\]"),
         ("a b\nb c\n", {"relations": "is_a"}, "which column holds the relations"),
         ("0,1,1\n1,0,0\n1,0\n", {"format": "matrix"}, "line 3: expected 3"),
@@ -139,6 +151,14 @@ def test_relations_choose_among_triples(read, header):
     assert_is(read(header + TRIPLES, relations="is_a"), TREE)
     frame = pd.read_csv(io.StringIO("s p o\n" + TRIPLES), sep=" ")
     assert_is(he.read_graph(frame, directed=True, relations="is_a"), TREE)
+
+
+@pytest.mark.parametrize(
+    "text", ["child,parent\nb,a\nTotal,\n", ",x,y,z\na,1,0,0\nb,0,0,0\nTotal,1,0,0\n"]
+)
+def test_a_row_of_totals_is_reported(read, text):
+    with pytest.warns(he.HypembedWarning, match="'Total' was read as a node"):
+        read(text)
 
 
 def test_a_frame_of_measurements_is_no_edge_list():
@@ -172,6 +192,8 @@ def test_an_adjacency_matrix_as_pandas_and_r_write_it(tmp_path, text):
 def test_matrices_without_names_or_in_a_frame(tmp_path):
     bare = read_saved(tmp_path, "0 1 1\n1 0 0\n1 0 0\n")
     assert (bare.names, bare.directed, bare.edge_count) == (("0", "1", "2"), False, 2)
+    numbered = pd.DataFrame(MATRIX.to_numpy()).to_csv(index=False)
+    assert weights_of(read_saved(tmp_path, numbered))["2", "3"] == 3
     assert weights_of(he.read_graph(MATRIX.iloc[:, ::-1])) == ARCS
     with pytest.warns(he.HypembedWarning, match="--weights length if the entries are distances"):
         read_saved(tmp_path, ",a,b,c\na,0,2,3\nb,2,0,4\nc,3,4,0\n")

@@ -92,12 +92,14 @@ class HeaderRule:
         return None
 
     def _unknown(self, rows: list[list[str]], start: int) -> int | None:
-        """The last row that could be a header, before the first that is as wide as the data."""
+        """The row that could be a header, above the data. Known nodes tell a title from it too."""
         found = None
         for position, fields in enumerate(rows[start:_ROWS_SEARCHED], start):
             below = rows[position + 1 :]
             if self._fits_above(fields, below):
                 found = position
+                if not self.nodes:
+                    break
             elif found is not None or not below or len(fields) >= len(below[-1]):
                 break
         return found

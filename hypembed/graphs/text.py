@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import TypeAlias
 
 from hypembed.graphs.source import read_text, source_name
-from hypembed.support.errors import InputError
+from hypembed.support.errors import InputError, warn
 from hypembed.support.files import PathLike
 
 Row: TypeAlias = tuple[int, list[str]]
@@ -25,6 +25,9 @@ _LINE_END = "\0"  # which `read_text` never returns
 _OTHER_SPACE = r"[^\S ]"
 # A quoted name, or a bar in a name such as `sp|P01 gene`.
 _NOT_SEPARATING = re.compile(r'"[^"]*"|\|(?=\S+ +[^\s|]+(?: +[\d.,]+)?$)')
+# The fence round a table that was copied from Markdown, and Excel's hint of the separator.
+_NOT_CONTENT = re.compile(r"(?m)^```\w*$|\Asep=.$")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"\d+,\d+([eE][+-]?\d+)?")
 
 
@@ -42,6 +45,12 @@ def shortened(text: str) -> str:
     return repr(text if len(text) <= 60 else f"{text[:57]}...")
 
 
+def warn_if_total(path: PathLike, last_name: str) -> None:
+    """A spreadsheet's last row or column may hold sums, and passes for a node."""
+    if _TOTAL.fullmatch(last_name):
+        warn(f"{path}: {last_name!r} was read as a node: remove it if it holds totals")
+
+
 class Table:
     """Rows of fields, which are stripped and may be quoted.
 
@@ -57,6 +66,8 @@ class Table:
     def __init__(
         self, name: str, text: str, separator: str | None = None, comments: str | None = None
     ) -> None:
+        if text.startswith(("```", "sep=")):
+            text = _NOT_CONTENT.sub("", text)
         self.name, self._text, self.guesses_comments = name, text, comments is None
         self.size = len(text)
         marks = _COMMENT_MARKS if comments is None else comments

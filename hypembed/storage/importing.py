@@ -16,7 +16,7 @@ from hypembed.geometry.coordinates import (
 from hypembed.graphs.header import ROWS_INSPECTED, HeaderRule, is_counting
 from hypembed.graphs.numbers import NumberReader, is_number
 from hypembed.graphs.source import read_text, source_name
-from hypembed.graphs.text import Row, find_separator, line_error, shortened
+from hypembed.graphs.text import Row, find_separator, line_error, shortened, warn_if_total
 from hypembed.models.embedding import Embedding, checked_points
 from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of
 from hypembed.support.arrays import Floats
@@ -91,6 +91,7 @@ def _gathered(name: str, rows: Iterator[Row]) -> tuple[list[str], Floats]:
     if all(map(_FRACTION.fullmatch, names)):
         raise InputError(f"{name} holds numbers alone: start each row with its node's name")
     numbers.check_marks()
+    warn_if_total(name, names[-1])
     return names, np.array(vectors)
 
 
@@ -173,7 +174,10 @@ def _split_lines(name: str, text: str, kind: str) -> Iterator[Row]:
     separator = find_separator(list(islice(filter(str.strip, io.StringIO(text)), ROWS_INSPECTED)))
     reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
     try:
-        yield from ((reader.line_num, fields) for fields in reader)
+        for fields in reader:
+            while fields and not fields[-1].strip():
+                fields.pop()
+            yield reader.line_num, fields
     except csv.Error as error:
         raise line_error(name, reader.line_num, f"{error}: pair the quotes up") from None
 

@@ -1,21 +1,20 @@
 """Files whose row is a node and any number of its neighbours: adjacency lists, and SIF."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 
 from hypembed.graphs.edges import Edges, check_relations
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.titles import RELATION_TITLES, plain_title
 from hypembed.graphs.text import Table, line_error, shortened
-from hypembed.support.errors import InputError
+from hypembed.support.errors import InputError, warn
 
 
 def read_adjacency_list(name: str, text: str, options: ReadOptions) -> Edges:
     """As networkx's `write_adjlist` writes one. Its first line is `#` and the program's path."""
     table = _table(name, text, options, options.comments or "#")
-    return _edges(table, (fields for _, fields in table.rows()))
+    return _edges(table, [fields for _, fields in table.rows()])
 
 
 def read_sif(name: str, text: str, options: ReadOptions) -> Edges:
@@ -34,7 +33,7 @@ def read_sif(name: str, text: str, options: ReadOptions) -> Edges:
     if wanted:
         check_relations(name, wanted, {fields[1] for _, fields in rows if fields[1:]})
         rows = [row for row in rows if not set(wanted).isdisjoint(row[1][1:2])]
-    edges = _edges(table, ([fields[0], *fields[2:]] for _, fields in rows))
+    edges = _edges(table, [[fields[0], *fields[2:]] for _, fields in rows])
     return replace(edges, choices={**edges.choices, "header": header, "relations": wanted})
 
 
@@ -43,7 +42,7 @@ def _table(name: str, text: str, options: ReadOptions, comments: str | None) -> 
     return Table(name, text, options.separator or ("\t" if "\t" in text else None), comments)
 
 
-def _edges(table: Table, rows: Iterable[list[str]]) -> Edges:
+def _edges(table: Table, rows: list[list[str]]) -> Edges:
     positions: dict[str, int] = defaultdict(count().__next__)
     heads, tails = [], []
     for fields in rows:
@@ -52,4 +51,10 @@ def _edges(table: Table, rows: Iterable[list[str]]) -> Edges:
         tails += neighbors
     if not heads:
         raise InputError(f"{table.name} holds no edge: check --separator and --format")
+    # Any line of words is a valid row, so a title shows only by standing apart.
+    if len(rows) > 2 and set(rows[0]).isdisjoint(chain.from_iterable(rows[1:])):
+        warn(
+            f"{table.name}: the first row, {shortened(' '.join(rows[0]))}, names nodes that no "
+            "other row does: put '# ' before it if it is a title"
+        )
     return Edges(list(positions), heads, tails, choices=table.choices)

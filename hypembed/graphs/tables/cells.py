@@ -10,9 +10,9 @@ from hypembed.graphs.edges import Edges, check_relations
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.columns import Columns
 from hypembed.graphs.tables.sample import NO_PARENT, Sample
-from hypembed.graphs.tables.titles import is_parent_title, names_ends, plain_title
+from hypembed.graphs.tables.titles import NODE_TITLES, is_parent_title, names_ends, plain_title
 from hypembed.graphs.tables.weights import warn_if_lengths
-from hypembed.graphs.text import shortened
+from hypembed.graphs.text import shortened, warn_if_total
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, warn
 from hypembed.support.names import Name
@@ -49,9 +49,13 @@ def table_edges(cells: Cells, sample: Sample, columns: Columns, options: ReadOpt
         )
     if not is_edge.all():
         _check_roots(cells, is_empty, is_edge, columns)
+    if not is_edge[-1]:
+        warn_if_total(sample.name, str(cells.names[cells.heads[-1]]))
     is_edge &= wanted
     if columns.weight is not None:
-        _check_weights(cells, is_edge, options)
+        # A root may be its own parent at length 0, and loops are dropped.
+        own_parent = (cells.heads == cells.tails) & columns.is_parent_list
+        _check_weights(cells, is_edge & ~own_parent, options)
         warn_if_lengths(sample.name, sample.title(columns.weight), options)
 
     is_node = np.zeros(len(cells.names), dtype=bool)
@@ -128,7 +132,7 @@ def _check_weights(cells: Cells, is_edge: NDArray[np.bool_], options: ReadOption
     weights = np.asarray(cells.weights)
     absent = np.isnan(weights) | (weights == 0)
     fits = np.where(absent, bool(options.drop_zero_weights), (weights > 0) & (weights < np.inf))
-    for row in np.flatnonzero(~fits & is_edge & (cells.heads != cells.tails))[:1]:
+    for row in np.flatnonzero(~fits & is_edge)[:1]:
         head, tail = (shortened(str(cells.names[end[row]])) for end in (cells.heads, cells.tails))
         edge = f"of the edge from {head} to {tail}"
         problem = f"the weight '{weights[row]:g}' {edge} must be finite and above 0"
@@ -136,14 +140,15 @@ def _check_weights(cells: Cells, is_edge: NDArray[np.bool_], options: ReadOption
             problem = f"the weight {edge} is empty"
         remedy = "--drop-zero-weights if such rows are no edges, or " * bool(absent[row])
         raise InputError(
-            f"{cells.place(row)}: {problem}: pass {remedy}--weights ignore to keep every row as an "
-            "edge with no weight"
+            f"{cells.place(row)}: {problem}: pass {remedy}--weights ignore if every row is an edge "
+            "and the weights do not matter"
         )
 
 
 def _warn_of_placeholder(edges: Edges, sample: Sample, columns: Columns) -> None:
     """A parent of 0 may be a root that has no row of its own, or may stand for no parent."""
-    titled = is_parent_title(sample.title(columns.tail))
+    head, tail = sample.title(columns.head), sample.title(columns.tail)
+    titled = is_parent_title(tail) or plain_title(head) in NODE_TITLES
     if not titled and not sample.share_names(columns.head, columns.tail):
         return
     for row in _rows_named(edges.names, NO_PARENT | {"0"} if titled else NO_PARENT):

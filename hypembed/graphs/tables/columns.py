@@ -93,17 +93,19 @@ def parent_columns(sample: Sample) -> tuple[int, int] | None:
 
 
 def _lists_parents(sample: Sample, node: int, parent: int) -> bool:
-    """Whether some row has no parent, and every parent has a row of its own."""
+    """Whether every parent has a row of its own, and one of those has no parent."""
     if plain_title(sample.title(parent)) in WEIGHT_TITLES:
         return False
     if NO_PARENT.isdisjoint(sample.cells(parent)):
         return False
     nodes, parents = sample.names(node), sample.names(parent) - NO_PARENT
+    rows = list(zip(sample.cells(node), sample.cells(parent), strict=True))
+    has_root = any(above in NO_PARENT and name in parents for name, above in rows)
     listed_once = sample.width == 2 or len(nodes) == len(sample.rows)
     # In a long table, a parent's own row may lie past the sample.
     listed = parents <= nodes if sample.complete else sample.share_names(node, parent)
-    own = any(one == other for one, other in zip(*map(sample.cells, (node, parent)), strict=True))
-    return bool(parents) and listed_once and listed and not own
+    own = any(name == above for name, above in rows)
+    return (has_root or not sample.complete) and listed_once and listed and not own
 
 
 def _ends(sample: Sample, options: ReadOptions) -> tuple[int, int]:
@@ -136,8 +138,9 @@ def _are_triples(sample: Sample, options: ReadOptions) -> bool:
     if sample.names(middle).intersection(options.relations or ()):
         return True
     apart = not sample.share_names(head, middle) and not sample.share_names(middle, tail)
-    # A number in the third column could as well be a weight.
-    return apart and sample.share_names(head, tail) and not sample.is_numeric(tail)
+    # A number in the third column could as well be a weight, unless it opens with zeros.
+    padded = any(re.match(r"0\d", name) for name in sample.names(tail))
+    return apart and sample.share_names(head, tail) and (padded or not sample.is_numeric(tail))
 
 
 def _twins(sample: Sample, titles: list[str]) -> tuple[int, int] | None:
@@ -167,8 +170,10 @@ def _first_two_titled(sample: Sample, titles: list[str]) -> tuple[int, int]:
         )
     later_end = any(title in END_TITLES or is_parent_title(title) for title in plain[2:])
     # Names down the side and numbers under every title make a matrix as well as an edge list.
-    named_rows = head == 1 and sample.width > 3 and sample.is_text(0) and sample.is_numeric(head)
-    if later_end or named_rows or (len(plain) > 2 and plain[0] in BOOKKEEPING_TITLES):
+    named_rows = head == 1 and sample.width > 3 and sample.is_text(0) and not sample.is_text(head)
+    # After a title such as `source`, the second column has to be the other end.
+    opener = plain[1] if plain[0] in END_TITLES - {"parent"} else plain[0]
+    if later_end or named_rows or (len(plain) > 2 and opener in BOOKKEEPING_TITLES):
         raise sample.question()
     later = range(tail + 1, min(sample.width, _COLUMNS_COMPARED))
     rivals = [at for at in later if sample.is_text(at) and sample.share_names(head, at)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.graph import check_size
-from hypembed.graphs.header import HeaderRule, Opening
+from hypembed.graphs.header import HeaderRule, Opening, is_counting
 from hypembed.graphs.numbers import MISSING, WITH_THOUSANDS, NumberReader, is_number
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.cells import Cells, table_edges
@@ -95,6 +95,9 @@ def _titles_fit(titles: list[str], sample: Sample) -> bool:
     names_rows = len(sample.rows) > 2 and sample.cells(0) == titles[1:][: len(sample.rows)]
     if names_rows and not is_number(titles[0]):
         return True
+    # pandas numbers a square matrix's columns, and may leave out its rows' numbers.
+    if len(titles) > 3 and is_counting(titles):
+        return len(sample.rows) == len(titles) or not sample.complete
     if len(titles) < 2 or any(map(is_number, titles)) or len(titles) < len(sample.rows[-1]):
         return False
     if not set(titles).isdisjoint(chain.from_iterable(sample.rows)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +13,7 @@ from hypembed.graphs.numbers import MISSING, NumberReader, is_number
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.sample import Sample
 from hypembed.graphs.tables.titles import names_ends
-from hypembed.graphs.text import Row, line_error, shortened
+from hypembed.graphs.text import Row, line_error, shortened, warn_if_total
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, warn
 
@@ -21,19 +22,22 @@ def is_matrix(sample: Sample, options: ReadOptions) -> bool:
     """Whether the table is square as an adjacency matrix is, or is full of zeros."""
     if options.format is not None or options.columns or names_ends(sample.titles or []):
         return options.format == "matrix"
+    titles = (sample.titles or [])[1:]
+    if sample.is_text(0) and len(sample.rows) > 2 and sample.names(0) <= set(titles):
+        return True
     named, cells = _has_row_names(sample), _sampled_cells(sample)
     if cells is None or min(cells.shape) < 2:
         return False
     height, width = cells.shape
     zeros, binary = (cells == 0).any(axis=0), bool(np.isin(cells, (0, 1)).all())
     if height == width or (height < width and not sample.complete):
-        block, titles = cells[:, :height], (sample.titles or [])[1:]
+        block = cells[:, :height]
         if named and set(sample.cells(0)) <= set(titles):
             # pandas numbers the rows and the columns of a short edge list in the same way.
             return width > 3 or not titles[0].isdecimal() or not block.diagonal().any()
-        if width > 2 and not block.diagonal().any():
+        if width > 2 and (binary or not block.diagonal().any()):
             return True
-        if width > 3 and (binary or np.array_equal(block, block.T)):
+        if width > 3 and np.array_equal(block, block.T):
             return True
     if not named or not sample.titles or len(sample.names(0)) < height:
         return binary and width > 3 and options.two_sided
@@ -52,14 +56,15 @@ def matrix_edges(sample: Sample, rows: Iterator[Row], options: ReadOptions) -> E
     for names in (row_names, column_names):
         if "" in names or len(set(names)) < len(names):
             raise InputError(f"{sample.name}: give each row and each column a name of its own")
-    if options.two_sided or set(row_names) != set(column_names):
-        _check_two_sided(sample.name, row_names, column_names, options)
+        warn_if_total(sample.name, names[-1])
+    if _is_two_sided(sample.name, entries, row_names, column_names, options):
         edges = two_sided_entries(entries, row_names, column_names)
     else:
-        positions = {name: column for column, name in enumerate(column_names)}
-        moved = np.array([positions[name] for name in row_names])[entries.row]
-        edges = from_entries(sparse.coo_array((entries.data, (moved, entries.col)), entries.shape))
-        edges = replace(edges, names=column_names)
+        if set(row_names) == set(column_names):
+            rows_of = {name: row for row, name in enumerate(row_names)}
+            moved = np.array([rows_of[name] for name in column_names])[entries.col]
+            entries = sparse.coo_array((entries.data, (entries.row, moved)), entries.shape)
+        edges = replace(from_entries(entries), names=row_names)
     if options.weights is None and edges.values is not None and entries.nnz >= height * (width - 1):
         warn(
             f"{sample.name}: nearly every pair has an entry, which was read as a strength: pass "
@@ -68,14 +73,22 @@ def matrix_edges(sample: Sample, rows: Iterator[Row], options: ReadOptions) -> E
     return replace(edges, choices={"format": "matrix"})
 
 
-def _check_two_sided(name: str, rows: list[str], columns: list[str], options: ReadOptions) -> None:
-    shared = set(rows) & set(columns)
-    if shared and not options.two_sided:
+def _is_two_sided(
+    name: str, entries: Any, rows: list[str], columns: list[str], options: ReadOptions
+) -> bool:
+    """Whether the rows and the columns are different nodes. Where that is unclear, this asks."""
+    square = len(rows) == len(columns)
+    if options.two_sided or set(rows) == set(columns) or (square and options.bipartite is False):
+        return options.two_sided
+    share_names = not set(map(str.casefold, rows)).isdisjoint(map(str.casefold, columns))
+    # R titles the columns of a matrix V1, V2 and so on, and its rows 1, 2 and so on.
+    if share_names or (square and (not entries.diagonal().any() or not (entries != entries.T).nnz)):
+        same = "--no-bipartite" if square else "make them match"
         raise InputError(
-            f"{name} is a matrix whose {len(rows):,} rows and {len(columns):,} columns share some "
-            f"names, such as {shortened(min(shared))}, but not all: give each node a row and a "
-            "column, or pass --bipartite if rows and columns are different things"
+            f"{name} is a matrix whose {len(rows):,} rows and {len(columns):,} columns are named "
+            f"differently: pass --bipartite if they are different things, or else {same}"
         )
+    return True
 
 
 def _numbered(count: int) -> list[str]:

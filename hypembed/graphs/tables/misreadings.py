@@ -21,6 +21,7 @@ from hypembed.support.errors import InputError, warn
 
 _ENDS_IN_A_NUMBER = re.compile(r"\S+ +[\d.]+")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060]")
+_MOST_SLIPS = 3
 # How the files of KONECT and SNAP open.
 _SAYS_DIRECTED = re.compile(r"%\s*asym\b|# Directed graph\b")
 
@@ -178,18 +179,29 @@ def _says_directed(table: Table, sample: Sample) -> bool:
 
 
 def _check_spelling(name: str, nodes: Set[str]) -> None:
-    """Two names may look alike: 7 and 7.0, or those that differ in accents' bytes or in spaces."""
-    odd = (one for one in nodes if not one.isascii() or "  " in one or one.endswith(".0"))
+    """A few names that differ from others only in case, spaces or the like are probably slips."""
     seen: dict[str, str] = {}
-    for node in sorted(odd):
-        plain = " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", node)).split())
-        plain = plain[:-2] if re.fullmatch(r"\d+\.0", plain) else plain
-        twin = plain if plain in nodes else seen.setdefault(plain, node)
-        if twin != node:
-            warn(
-                f"{name}: {node[:60]!a} and {twin[:60]!a} are two nodes: spell them alike if they "
-                "are one"
-            )
-            return
+    twins = []
+    for node in nodes:
+        plain = _plain_name(node)
+        if plain != node and (len(plain) > 1 or not _differ_in_case(node, plain)):
+            twin = plain if plain in nodes else seen.setdefault(plain, node)
+            twins += [sorted([node, twin], reverse=True)] * (twin != node)
+    slips = [pair for pair in twins if len(twins) <= _MOST_SLIPS or not _differ_in_case(*pair)]
+    for node, twin in sorted(slips)[:1]:
+        pair = f"{node[:60]!a} and {twin[:60]!a}"
+        warn(f"{name}: {pair} are two nodes: spell them alike if they are one")
     if commented := min((node for node in nodes if " # " in node), default=None):
         warn(f"{name}: {shortened(commented)} was read as a name: put a comment on its own line")
+
+
+def _plain_name(name: str) -> str:
+    if not name.isascii():
+        name = _INVISIBLE.sub("", unicodedata.normalize("NFKC", name))
+    # pandas writes 7 as 7.0 in a column that has a gap.
+    whole = name.removesuffix(".0")
+    return whole if whole.isdecimal() else " ".join(name.lower().split()).rstrip(".")
+
+
+def _differ_in_case(first: str, second: str) -> bool:
+    return first.lower().rstrip(".") == second.lower().rstrip(".")

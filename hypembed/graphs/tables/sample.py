@@ -69,8 +69,11 @@ class Sample:
     def question(self) -> InputError:
         """The error for a table whose titles and content do not settle its columns."""
         remedy = "pass --columns HEAD,TAIL or HEAD,TAIL,WEIGHT, by title or by number from 1"
-        if self.width > 3 and all(map(self.is_numeric, range(1, min(self.width, 20)))):
-            remedy = f"if each row is an edge, {remedy}; if this is a matrix, --format matrix"
+        if self.width > 2 and all(map(self.is_numeric, range(1, min(self.width, 20)))):
+            remedy = (
+                f"if each row is an edge, {remedy}, and --bipartite if the ends number different "
+                "things; if this is a matrix, --format matrix"
+            )
         if self.titles is None and len({len(fields) for fields in self.rows}) > 2:
             remedy += "; if each row is a node and its neighbours, --format adjacency-list"
         return InputError(

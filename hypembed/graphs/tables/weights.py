@@ -30,7 +30,7 @@ def find_weight(sample: Sample, others: list[int], options: ReadOptions) -> int 
     if numeric == others == [sample.width - 1] and plain[others[0]] not in BOOKKEEPING_TITLES:
         if plain[others[0]].isdecimal():
             return _third_column(sample, options)
-        if not _holds_times(sample, others[0]):
+        if not re.search("time|date|year", plain[others[0]]):
             title = sample.title(others[0])
             warn(f"{sample.name}: the column {title!r} was taken as the weight; {_TO_CHOOSE}")
             return others[0]
@@ -59,7 +59,11 @@ def _third_column(sample: Sample, options: ReadOptions) -> int | None:
         return None
     if sample.is_text(third) and not any(map(WITH_THOUSANDS.fullmatch, sample.names(third))):
         raise sample.question()
-    if _could_be_tails(sample, head, middle, third):
+    could_be_tails = _could_be_tails(sample, head, middle, third)
+    only_bits = sample.names(head) | sample.names(middle) <= {"0", "1"}
+    if "0" in sample.names(third) and (could_be_tails or only_bits):
+        raise sample.question()
+    if could_be_tails:
         warn(
             f"{sample.name}: rows such as {sample.shown} were read as two nodes and a weight. If "
             f"they are a head, a relation and a tail, pass --columns {head + 1},{third + 1}; "
