@@ -86,7 +86,8 @@ def parent_columns(sample: Sample) -> tuple[int, int] | None:
 
     def parents_found(pair: tuple[int, int]) -> int:
         nodes, parents = map(sample.names, pair)
-        return len(nodes & parents) if len(nodes) >= len(sample.names(first)) else 0
+        weighs = plain_title(sample.title(pair[0])) in WEIGHT_TITLES
+        return 0 if weighs or len(nodes) < len(sample.names(first)) else len(nodes & parents)
 
     best = max(pairs, key=parents_found)
     return best if parents_found(best) else None
