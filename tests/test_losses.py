@@ -7,7 +7,7 @@ import torch
 
 import hypembed as he
 from hypembed.compiled import slopes as compiled
-from hypembed.compiled.layout import objective
+from hypembed.compiled.layout import kernel_objective
 from tests.helpers import LOSSES
 
 # Only compiled code can call the kernel's parts.
@@ -44,7 +44,7 @@ def test_values_worked_by_hand(name, expected):
 @pytest.mark.parametrize("spread", [2, 2000])
 def test_compiled_slopes_are_the_derivatives_of_the_value(name, spread):
     loss = make(name)
-    target = objective(he.Space("E2"), loss, exact=True)
+    target = kernel_objective(he.Space("E2"), loss, 1, float, directed=False, exact=True, fixed=0)
     for values in 3 + spread * np.random.default_rng(0).normal(size=(50, 4)):
         leaf = torch.tensor(values, requires_grad=True)
         expected = loss.value(leaf[0], leaf[1:])

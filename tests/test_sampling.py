@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hypembed as he
-from hypembed.compiled.drawing import draw_negatives, draw_positives
+from hypembed.compiled.drawing import SHORT_ROW, draw_negatives, draw_positives
 from hypembed.support.names import Names
 from hypembed.training.compiled_engine import tuple_source
 from tests.helpers import LAWS, fit_of_counts, make_engine, random_points
@@ -77,6 +77,19 @@ def test_a_bipartite_graphs_pairs_join_its_two_sides(law):
         assert chances.sum(axis=1) == pytest.approx(stated.head_marginal)
         assert chances.sum(axis=0) == pytest.approx(stated.tail_marginal)
     assert np.flatnonzero(problem.graph.candidates(1)).tolist() == [4, 5]
+
+
+@pytest.mark.parametrize("negatives", [3, 20])
+def test_short_and_long_rows_of_excluded_tails_are_passed_alike(negatives):
+    """Each of the three heads has a row of another length, and the longest is searched."""
+    generator, degrees = np.random.default_rng(0), [5, 100, SHORT_ROW + 20]
+    tails = [3 + generator.choice(297, degree, replace=False) for degree in degrees]
+    graph = he.Graph.from_rows(
+        range(300), np.repeat(range(3), degrees), np.concatenate(tails), directed=True
+    )
+    problem = he.Problem(graph, "E2", negatives=negatives)
+    last = draw("compiled", problem, 4 * DRAWS)[:, -1].astype(int)
+    assert fit_of_counts(counts(last, 300), dense(problem.negative)) > 1e-4
 
 
 def test_a_slightly_wrong_law_fails_that_test():

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import re
+import statistics
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -32,3 +33,17 @@ def print_header(title, *columns):
 
 def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_in_turns(title, runs, rounds=7):
+    """Time each run once a round, and set it against the first. A run gives positives a second."""
+    rates = [[run() for run in runs.values()] for _ in range(rounds)]
+    print_header(title, "trainer", "positives a CPU second", "over the first", "range")
+    for column, name in enumerate(runs):
+        ratios = [one[column] / one[0] for one in rates]
+        print_row(
+            name,
+            f"{statistics.median(one[column] for one in rates):,.0f}",
+            f"{statistics.median(ratios):.2f}",
+            f"{min(ratios):.2f} to {max(ratios):.2f}",
+        )

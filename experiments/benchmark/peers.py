@@ -1,10 +1,11 @@
-"""What hypembed is set beside: a geoopt loop, gensim, and a loop that only touches memory."""
+"""What hypembed is set beside: geoopt, gensim, a plain loop, and one that only touches memory."""
 
 import time
 
 import numpy as np
 
 import hypembed as he
+from hypembed.compiled.layout import aligned_zeros
 from hypembed.support.machine import map_on_threads
 
 DIMENSION, NEGATIVES = 10, 50
@@ -91,3 +92,55 @@ def time_memory(path, threads, positives=4_000_000):
     began, share = time.perf_counter(), positives // threads
     list(map_on_threads(lambda seed: touch(rows, np.uint64(seed), share), range(threads), threads))
     return positives / (time.perf_counter() - began)
+
+
+def plain_loop(graph, dimension, negatives, threads):
+    """A function that trains on so many positives as VERSE does, and gives the CPU time.
+
+    The loop is float32 and lock-free, with the width compiled in. Each pair takes one inner
+    product, and updates both of its rows. Negatives are not checked against the edges.
+    """
+    import numba
+
+    heads, tails = graph.heads.astype(np.uint32), graph.tails.astype(np.uint32)
+    start = np.random.default_rng(0).normal(scale=1e-3, size=(graph.node_count, dimension))
+
+    @numba.njit(inline="always")
+    def draw(state, count):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        return state, ((state >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)
+
+    @numba.njit(nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+    def train(rows, heads, tails, state, count):
+        for number in range(count):
+            rate = np.float32(0.05 * (1 - number / count))
+            state, edge = draw(state, len(heads))
+            x, tail, label = rows[heads[edge]], np.uint64(tails[edge]), np.float32(1)
+            for _ in range(1 + negatives):
+                y, product = rows[tail], np.float32(0)
+                for column in range(dimension):
+                    product += x[column] * y[column]
+                step = rate * (
+                    label - np.float32(1) / (np.float32(1) + np.exp(np.float32(4) - product))
+                )
+                for column in range(dimension):
+                    x[column], y[column] = (
+                        x[column] + step * y[column],
+                        y[column] + step * x[column],
+                    )
+                (state, tail), label = draw(state, len(rows)), np.float32(0)
+
+    def run(positives):
+        rows, share = aligned_zeros(start.shape, np.float32), positives // threads
+        rows[:] = start
+        began = time.process_time()
+        seeds = map(np.uint64, range(1, 1 + threads))
+        list(
+            map_on_threads(
+                lambda seed: train(rows, heads, tails, seed, share), list(seeds), threads
+            )
+        )
+        return time.process_time() - began
+
+    run(threads)
+    return run

@@ -1,6 +1,7 @@
 """Measure the trainer's speed and quality, and print the tables of docs/benchmarks.md.
 
-    python experiments/benchmark/run.py --nouns nouns.tsv.gz --phds PHDS --grid GRID
+    python experiments/benchmark/run.py --nouns nouns.tsv.gz --phds PHDS --grid GRID \\
+        --astro ASTRO
 
 It needs the `bench` and `cuda` extras, a C compiler and a quiet machine. With `--device cuda` it
 also trains on both GPU engines. `card.py` is the short check of a GPU.
@@ -12,13 +13,18 @@ import os
 import platform
 
 import host
+import popularity
 import quality
 import speed
+import wide
 
 # Each part, and the files and the packages that it needs.
 PARTS = {
     "check": (quality.check, [], []),
     "speed": (speed.speed, ["nouns"], ["gensim"]),
+    "wide": (wide.wide, ["astro"], []),
+    "narrow": (wide.narrow, ["nouns"], []),
+    "popularity": (popularity.popularity, ["nouns"], []),
     "scale": (speed.scale, ["nouns"], []),
     "host": (host.host, ["nouns"], ["numba_cuda"]),
     "mammals": (quality.mammals, [], ["gensim"]),
@@ -32,8 +38,9 @@ def parse_options():
     parser.add_argument("--nouns", help="WordNet's nouns closure, from wordnet_closure.py")
     parser.add_argument("--phds", help="the edge list of CS PhDs")
     parser.add_argument("--grid", help="the edge list of the western US power grid")
+    parser.add_argument("--astro", help="the edge list of arXiv's astro-ph co-authors")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--before", help="an earlier checkout, which the part host is set beside")
+    parser.add_argument("--before", help="an earlier checkout, to set beside this one")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument(

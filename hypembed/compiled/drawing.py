@@ -9,8 +9,10 @@ from hypembed.problem.tables import PairTable
 from hypembed.support.arrays import Array
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
-# Stepping over each of up to so many excluded tails is quicker than a binary search among them.
-_SHORT_ROW = 24
+# Looking at each of up to so many excluded tails is quicker than a binary search among them.
+SHORT_ROW = 256
+# From so many negatives on, a loop over them fills the vector unit.
+_MANY_TAILS = 16
 
 
 class Source(NamedTuple):
@@ -28,6 +30,12 @@ def uniform(state: Array) -> float:
     """The next number in [0, 1) from Steele, Lea and Flood's SplitMix64."""
     state[0] += _STRIDE
     return _scrambled(state[0])
+
+
+@inlined
+def peek(state: Array, count: int) -> float:
+    """What `uniform` will give when it is called for the `count`th time from now."""
+    return _scrambled(state[0] + np.uint64(count) * _STRIDE)
 
 
 @inlined
@@ -105,7 +113,7 @@ def draw_pair(table: PairTable, state: Array) -> tuple[int, int]:
 @inlined
 def _draw_tails(table: PairTable, head: int, state: Array, tails: Array) -> None:
     start, stop = table.skip_offsets[head], table.skip_offsets[head + 1]
-    if not table.even_tails or stop - start > _SHORT_ROW:
+    if not table.even_tails or stop - start > SHORT_ROW:
         for pair in range(len(tails)):
             tails[pair] = draw_tail(table, head, state)
         return
@@ -114,10 +122,26 @@ def _draw_tails(table: PairTable, head: int, state: Array, tails: Array) -> None
     for pair in range(len(tails)):
         tails[pair] = int(_scrambled(counter + np.uint64(pair + 1) * _STRIDE) * open_weight)
     state[0] = counter + np.uint64(len(tails)) * _STRIDE
-    for skip in range(start, stop):
-        excluded = np.uint32(table.skip_keys[skip] - head * table.tail_ends[-1] + skip - start)
-        for pair in range(len(tails)):
-            tails[pair] += np.uint32(tails[pair] >= excluded)
+    _pass_excluded(tails, table.skip_keys[start:stop], head * table.tail_ends[-1])
+
+
+@inlined
+def _pass_excluded(tails: Array, keys: Array, first_key: int) -> None:
+    """Turn places among a head's open tails into nodes, by counting the excluded ones before each.
+
+    The two ways differ only in which loop is the inner one, that the vector unit takes.
+    """
+    if len(tails) >= _MANY_TAILS:
+        for skip in range(len(keys)):
+            excluded = np.uint32(keys[skip] - first_key + skip)
+            for pair in range(len(tails)):
+                tails[pair] += np.uint32(tails[pair] >= excluded)
+        return
+    for pair in range(len(tails)):
+        key, passed = first_key + tails[pair], 0
+        for skip in range(len(keys)):
+            passed += keys[skip] <= key
+        tails[pair] += passed
 
 
 @inlined

@@ -1,9 +1,12 @@
-"""Eight float64 values that compiled code handles as one, with the usual operators.
+"""A cache line of floats that compiled code handles as one value, with the usual operators.
 
-A formula that uses only operators, `min`, `max`, `abs` and `math.sqrt` thus serves one number or
-eight. A comparison gives 1.0 or 0.0 in each lane, which multiplies as a Python bool does. LLVM
-maps the lanes onto whatever vector registers the processor has. numba's own vectoriser cannot be
-relied on for this: it gives up on short loops, and on any that calls `exp` or `log`.
+That is eight lanes of float64, or sixteen of float32. A formula that uses only operators, `min`,
+`max`, `abs` and `math.sqrt` thus serves one number or many. A comparison gives 1.0 or 0.0 in each
+lane, which multiplies as a Python bool does. LLVM maps the lanes onto whatever vector registers the
+processor has. numba's own vectoriser cannot be relied on for this: it gives up on short loops, and
+on any that calls `exp` or `log`.
+
+Formulas work in float64. Lanes of float32 are for the sums and products of rows' coordinates.
 """
 
 import math
@@ -16,42 +19,55 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+CACHE_LINE = 64
 LANES = 8
+"""Of float64."""
 Numbers: TypeAlias = Any
 """One float, or lanes of them."""
 
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(64), LANES)
 _WORD = ir.IntType(32)
 
 
 class LanesType(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, number: Any, element: Any) -> None:
+        super().__init__(f"lanes of {number}")
+        self.number, self.vector = number, ir.VectorType(element, 8 * CACHE_LINE // number.bitwidth)
 
 
-_lanes = LanesType("lanes")
-register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+_lanes = LanesType(types.float64, ir.DoubleType())
+_LANES_OF = {types.float64: _lanes, types.float32: LanesType(types.float32, ir.FloatType())}
+_VECTOR = _lanes.vector
 
 
-def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    """`value` if it is lanes already, and otherwise that number in every lane."""
-    if kind == _lanes:
+def _lanes_among(*kinds: Any) -> Any:
+    """The one kind of lanes among these types, or None. Two kinds do not mix."""
+    found = {kind for kind in kinds if isinstance(kind, LanesType)}
+    return found.pop() if len(found) == 1 else None
+
+
+def _vector(context: Any, builder: Any, value: Any, kind: Any, lanes: Any) -> Any:
+    """`value` if it is such lanes already, and otherwise that number in every lane."""
+    if kind == lanes:
         return value
-    number = context.cast(builder, value, kind, types.float64)
-    first = builder.insert_element(_VECTOR(None), number, _WORD(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
+    number = context.cast(builder, value, kind, lanes.number)
+    first = builder.insert_element(lanes.vector(None), number, _WORD(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_WORD, lanes.vector.count)(None))
 
 
 def _call(builder: Any, name: str, result: Any, *values: Any, **options: Any) -> Any:
-    kind = ir.FunctionType(result, [value.type for value in values])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f64")
-    return builder.call(function, values, **options)
+    kind, vector = ir.FunctionType(result, [value.type for value in values]), values[-1].type
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, name), values, **options
+    )
 
 
 def _unary(emit: Callable[[Any, Any], Any], result: Any = _lanes) -> Any:
     def typed(typing_context, value):  # type: ignore[no-untyped-def]
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return emit(builder, _vector(context, builder, values[0], value))
+            return emit(builder, _vector(context, builder, values[0], value, _lanes))
 
         return result(value), generate
 
@@ -60,11 +76,13 @@ def _unary(emit: Callable[[Any, Any], Any], result: Any = _lanes) -> Any:
 
 def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
     def typed(typing_context, left, right):  # type: ignore[no-untyped-def]
+        lanes = _lanes_among(left, right)
+
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             pairs = zip(values, (left, right), strict=True)
-            return emit(builder, *(_vector(context, builder, *pair) for pair in pairs))
+            return emit(builder, *(_vector(context, builder, *pair, lanes) for pair in pairs))
 
-        return _lanes(left, right), generate
+        return lanes(left, right), generate
 
     return intrinsic(typed)
 
@@ -80,7 +98,7 @@ def extend_binary(function: Callable[..., Any], version: Any) -> None:
     """Have compiled code call `version` where either argument of `function` is lanes."""
     overload(function, jit_options={"forceinline": True, "_nrt": False})(
         lambda left, right: (
-            (lambda left, right: version(left, right)) if _lanes in (left, right) else None
+            (lambda left, right: version(left, right)) if _lanes_among(left, right) else None
         )
     )
 
@@ -91,7 +109,7 @@ def _arithmetic(name: str) -> Any:
 
 def _comparison(symbol: str) -> Any:
     return _binary(
-        lambda builder, *sides: builder.uitofp(builder.fcmp_ordered(symbol, *sides), _VECTOR)
+        lambda builder, *sides: builder.uitofp(builder.fcmp_ordered(symbol, *sides), sides[0].type)
     )
 
 
@@ -113,9 +131,40 @@ extend_unary(abs, _unary(lambda builder, value: _call(builder, "fabs", _VECTOR, 
 extend_unary(math.sqrt, _unary(lambda builder, value: _call(builder, "sqrt", _VECTOR, value)))
 
 
-def _sum(builder: Any, value: Any) -> Any:
-    start = ir.DoubleType()(-0.0)
-    return _call(builder, "vector.reduce.fadd", start.type, start, value, fastmath=["reassoc"])
+@intrinsic  # type: ignore[untyped-decorator]
+def lane_sum(typing_context: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = value.vector.element(-0.0)
+        return _call(
+            builder, "vector.reduce.fadd", start.type, start, *values, fastmath=["reassoc"]
+        )
+
+    return value.number(value), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def lane_sums(typing_context: Any, first: Any, second: Any, third: Any) -> Any:
+    """`lane_sum` of all three, in half the instructions: they share a vector as they shrink."""
+    count = first.vector.count
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def halved(left: Any, right: Any, size: int) -> Any:
+            """Each run of `size` lanes, in `left` and then `right`, as the sum of its halves."""
+            lows = [lane for lane in range(2 * count) if lane % size < size // 2]
+            picks = (
+                ir.VectorType(_WORD, count)([low + shift for low in lows])
+                for shift in (0, size // 2)
+            )
+            return builder.fadd(*(builder.shuffle_vector(left, right, pick) for pick in picks))
+
+        a, b, c = values
+        sums, size = halved(halved(a, b, count), halved(c, c, count), count // 2), count // 4
+        while size > 1:
+            sums, size = halved(sums, sums, size), size // 2
+        totals = [builder.extract_element(sums, _WORD(lane)) for lane in range(3)]
+        return context.make_tuple(builder, signature.return_type, totals)
+
+    return types.UniTuple(first.number, 3)(first, second, third), generate
 
 
 def _least(builder: Any, value: Any) -> Any:
@@ -134,18 +183,35 @@ def _binary_exponent(builder: Any, value: Any) -> Any:
 
 
 spread = _unary(lambda builder, value: value)
-lane_sum = _unary(_sum, types.float64)
 lane_min = _unary(_least, types.float64)
 nearest_whole = _unary(lambda builder, value: _call(builder, "rint", _VECTOR, value))
 power_of_two = _unary(_power_of_two)
 binary_exponent = _unary(_binary_exponent)
 
 
+def _element(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> Any:
+    """A pointer to the element at `position` of a contiguous array, with any number of axes."""
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [position])
+
+
 def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> Any:
-    """A pointer to the lanes of a contiguous array that start at `position`."""
-    first = builder.gep(context.make_array(kind)(context, builder, array).data, [position])
-    stored = ir.VectorType(context.get_data_type(kind.dtype), LANES)
-    return builder.bitcast(first, stored.as_pointer())
+    """A pointer to the lanes that start there."""
+    first = _element(context, builder, kind, array, position)
+    return builder.bitcast(first, _LANES_OF[kind.dtype].vector.as_pointer())
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def lane_count(typing_context: Any, array: Any) -> Any:
+    """How many lanes `load` takes from this array, as a constant."""
+    count = _LANES_OF[array.dtype].vector.count
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def zero_lanes(typing_context: Any, array: Any) -> Any:
+    """Zeros, of the kind that `load` takes from this array."""
+    lanes = _LANES_OF[array.dtype]
+    return lanes(array), lambda *_: lanes.vector(None)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -153,10 +219,9 @@ def load(typing_context: Any, array: Any, position: Any) -> Any:
     """The lanes that start at `position` of a float32 or float64 array."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        found = builder.load(_address(context, builder, array, *values), align=4)
-        return found if array.dtype == types.float64 else builder.fpext(found, _VECTOR)
+        return builder.load(_address(context, builder, array, *values), align=4)
 
-    return _lanes(array, types.intp), generate
+    return _LANES_OF[array.dtype](array, types.intp), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -164,9 +229,7 @@ def store(typing_context: Any, array: Any, position: Any, value: Any) -> Any:
     """Write lanes, or one number in every lane, from `position` on."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = _vector(context, builder, values[2], value)
-        if array.dtype == types.float32:
-            vector = builder.fptrunc(vector, ir.VectorType(ir.FloatType(), LANES))
+        vector = _vector(context, builder, values[2], value, _LANES_OF[array.dtype])
         builder.store(vector, _address(context, builder, array, *values[:2]), align=4)
         return context.get_dummy_value()
 
@@ -181,7 +244,7 @@ def prefetch(typing_context: Any, array: Any, position: Any) -> Any:
         pointer = ir.IntType(8).as_pointer()
         kind = ir.FunctionType(ir.VoidType(), [pointer, _WORD, _WORD, _WORD])
         function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        address = builder.bitcast(_address(context, builder, array, *values), pointer)
+        address = builder.bitcast(_element(context, builder, array, *values), pointer)
         read, keep_close, data = _WORD(0), _WORD(3), _WORD(1)
         builder.call(function, [address, read, keep_close, data])
         return context.get_dummy_value()

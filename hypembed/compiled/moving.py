@@ -4,26 +4,32 @@ import numpy as np
 
 from hypembed.compiled.compiling import inlined
 from hypembed.compiled.geometry import confine_to_cap, cut_square, step, step_popularity
-from hypembed.compiled.lanes import LANES, lane_sum, load, spread, store
+from hypembed.compiled.lanes import LANES, lane_count, lane_sums, load, store, zero_lanes
 from hypembed.compiled.layout import KernelObjective
 from hypembed.compiled.workspace import Workspace
 from hypembed.support.arrays import Array
 
 
 @inlined
-def assign_slots(work: Workspace, one: int) -> tuple[int, int]:
-    """List the pairs that have weight, give each of their nodes a slot, and count both."""
+def list_active(work: Workspace) -> int:
+    """List the pairs that have weight, and count them."""
     pairs = 0
     for pair in range(work.heads.shape[1]):
         work.active[np.uint64(pairs), 0] = pair
         pairs += work.weights[pair] != 0
+    return pairs
+
+
+@inlined
+def assign_slots(work: Workspace, one: int, pairs: int) -> int:
+    """Give each node of the active pairs a slot, and count the slots."""
     slots = 0
     for entry in work.active[:pairs]:
         entry[1], slots = _slot(work, work.heads[one, entry[0]], slots)
         entry[2], slots = _slot(work, work.tails[one, entry[0]], slots)
     for slot in range(slots):
         work.buckets[work.bucket_of_slot[slot]] = 0
-    return pairs, slots
+    return slots
 
 
 @inlined
@@ -58,7 +64,7 @@ def sum_steps(
         weight = -rate * work.weights[pair]
         own = weight * parts[1, pair]
         head_apart, tail_apart = weight * parts[2, pair], weight * parts[3, pair]
-        for at in range(0, width, LANES):
+        for at in range(0, width, lane_count(rows)):
             x, y = load(head, start + at), load(tail, start + at)
             store(head_step, at, load(head_step, at) + (own * x + head_apart * (x - y)))
             store(tail_step, at, load(tail_step, at) + (own * y - tail_apart * (x - y)))
@@ -77,15 +83,15 @@ def move_nodes(
     squares = 0.0
     for slot in range(slots):
         point, vector = rows[work.node_of_slot[slot]], work.steps[slot]
-        xx = xv = vv = spread(0.0)
-        for at in range(0, width, LANES):
+        xx = xv = vv = zero_lanes(rows)
+        for at in range(0, width, lane_count(rows)):
             x, v = load(point, start + at), load(vector, at)
             xx, xv, vv = xx + x * x, xv + x * v, vv + v * v
-        sums[0, slot], sums[1, slot], sums[2, slot] = lane_sum(xx), lane_sum(xv), lane_sum(vv)
+        sums[0, slot], sums[1, slot], sums[2, slot] = lane_sums(xx, xv, vv)
         squares += cut_square(sums[2, slot], factor.longest_step)
     for at in range(0, slots, LANES):
-        xx, xv, vv = load(sums[0], at), load(sums[1], at), load(sums[2], at)
-        keep, along = step(factor.geometry, xx, xv, vv, factor.longest_step, factor.limit)
+        products = load(sums[0], at), load(sums[1], at), load(sums[2], at)
+        keep, along = step(factor.geometry, *products, factor.longest_step, factor.limit)
         store(keeps, at, keep)
         store(alongs, at, along)
     if fixed:
@@ -93,7 +99,7 @@ def move_nodes(
     for slot in range(slots):
         point, vector = rows[work.node_of_slot[slot]], work.steps[slot]
         kept, moved = keeps[slot], alongs[slot]
-        for at in range(0, width, LANES):
+        for at in range(0, width, lane_count(rows)):
             store(point, start + at, kept * load(point, start + at) + moved * load(vector, at))
             store(vector, at, 0.0)
     if factor.cap:

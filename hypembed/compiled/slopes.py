@@ -7,9 +7,11 @@ import math
 
 from hypembed.compiled.codes import DISTORTION, LOGISTIC, MARGIN, RAMP, SOFTMAX
 from hypembed.compiled.compiling import inlined
-from hypembed.compiled.geometry import TINY
 from hypembed.compiled.lanes import Numbers
 from hypembed.compiled.layout import KernelObjective
+
+# Guards the division for two equal points, with a weight that float32 still holds.
+_LEAST_DISTANCE = 1e-20
 
 
 @inlined
@@ -54,7 +56,7 @@ def thinned(slope: Numbers, faint: float, chance: float) -> Numbers:
 def pair_weight(objective: KernelObjective, slope: Numbers, value: Numbers) -> Numbers:
     """What multiplies the gradient from `measure`, given the slope in the pair's dissimilarity."""
     if objective.root:
-        return slope / max(value, TINY)
+        return slope / max(value, _LEAST_DISTANCE)
     return objective.gradient_factor * slope
 
 

@@ -5,7 +5,17 @@ import math
 from hypembed.compiled.compiling import inlined
 from hypembed.compiled.drawing import uniform
 from hypembed.compiled.geometry import extent, measure
-from hypembed.compiled.lanes import LANES, lane_min, lane_sum, load, spread, store
+from hypembed.compiled.lanes import (
+    LANES,
+    lane_count,
+    lane_min,
+    lane_sum,
+    lane_sums,
+    load,
+    spread,
+    store,
+    zero_lanes,
+)
 from hypembed.compiled.layout import VALUE, KernelObjective
 from hypembed.compiled.slopes import finish, negative_term, pair_weight, thinned
 from hypembed.compiled.workspace import Workspace
@@ -44,11 +54,11 @@ def _sum_coordinates(rows: Array, work: Workspace, one: int, start: int, width: 
     sums = work.pair_sums
     for pair in range(work.heads.shape[1]):
         head, tail = rows[work.heads[one, pair]], rows[work.tails[one, pair]]
-        gap = xx = yy = spread(0.0)
-        for at in range(0, width, LANES):
+        gap = xx = yy = zero_lanes(rows)
+        for at in range(0, width, lane_count(rows)):
             x, y = load(head, start + at), load(tail, start + at)
             gap, xx, yy = gap + (x - y) * (x - y), xx + x * x, yy + y * y
-        sums[0, pair], sums[1, pair], sums[2, pair] = lane_sum(gap), lane_sum(xx), lane_sum(yy)
+        sums[0, pair], sums[1, pair], sums[2, pair] = lane_sums(gap, xx, yy)
 
 
 @inlined

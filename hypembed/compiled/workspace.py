@@ -44,7 +44,7 @@ class Workspace(NamedTuple):
     scale_slopes: Array
 
 
-def workspace(seed: int, pairs: int, factors: int, width: int) -> Workspace:
+def workspace(seed: int, pairs: int, factors: int, rows: Array) -> Workspace:
     lanes, slots = padded(pairs), padded(2 * pairs)
     work = Workspace(
         state=aligned_zeros((1,), np.uint64),
@@ -63,7 +63,7 @@ def workspace(seed: int, pairs: int, factors: int, width: int) -> Workspace:
         active=aligned_zeros((pairs, 3), np.uint32),
         node_of_slot=aligned_zeros((slots,), np.uint32),
         bucket_of_slot=aligned_zeros((slots,), np.uint32),
-        steps=aligned_zeros((slots, width)),
+        steps=aligned_zeros((slots, rows.shape[1]), rows.dtype),
         slot_slopes=aligned_zeros((slots,)),
         slot_sums=aligned_zeros((3, slots)),
         slot_moves=aligned_zeros((2, slots)),

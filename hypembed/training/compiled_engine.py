@@ -1,6 +1,7 @@
 """The compiled engine: the CPU's kernel, on threads."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from hypembed.compiled.drawing import Source
 from hypembed.compiled.kernel import train
@@ -8,6 +9,7 @@ from hypembed.compiled.layout import (
     RATE,
     KernelObjective,
     kernel_objective,
+    lines_of_factors,
     pack,
     pack_popularity,
     unpack,
@@ -36,7 +38,7 @@ class CompiledEngine:
         self._problem, self._source = problem, tuple_source(problem)
         self._rows = pack(problem.space, chart, _storage_type(problem))
         self._popularity = pack_popularity(problem.space, chart, self._rows.dtype)
-        shape = 1 + problem.law.negatives, len(problem.space.factors), self._rows.shape[1]
+        shape = 1 + problem.law.negatives, len(problem.space.factors), self._rows
         seeds = generator.integers(2**63, size=training.threads).tolist()
         self._workspaces = [workspace(seed, *shape) for seed in seeds]
         # Compile now, or load the cache, so that it is not counted as training.
@@ -44,7 +46,7 @@ class CompiledEngine:
 
     def run(self, stretch: Stretch) -> Outcome:
         threads, source = len(self._workspaces), with_sample(self._source, stretch)
-        target = stretch_objective(self._problem, stretch)
+        target = stretch_objective(self._problem, stretch, self._rows.dtype)
         if stretch.popularity_rates is not None:
             self._popularity[RATE] = stretch.popularity_rates
 
@@ -72,7 +74,7 @@ class CompiledEngine:
         return {"chart": chart, "streams": streams}
 
     def restore(self, state: State) -> None:
-        self._rows[:] = pack(self._problem.space, state["chart"])
+        self._rows[:] = pack(self._problem.space, state["chart"], self._rows.dtype)
         self._popularity[:] = pack_popularity(self._problem.space, state["chart"])
         # Threads that the saved run did not have keep their own seeds.
         for work, stream in zip(self._workspaces, state["streams"], strict=False):
@@ -82,12 +84,15 @@ class CompiledEngine:
         pass
 
 
-def stretch_objective(problem: Problem, stretch: Stretch) -> KernelObjective:
+def stretch_objective(
+    problem: Problem, stretch: Stretch, dtype: DTypeLike = np.float64
+) -> KernelObjective:
     exact = stretch.sample is not None
     return kernel_objective(
         stretch.space,
         problem.loss,
         stretch.rate,
+        dtype,
         directed=problem.directed,
         exact=exact,
         fixed=stretch.fixed,
@@ -118,11 +123,12 @@ def with_sample(source: Source, stretch: Stretch) -> Source:
 
 
 def _storage_type(problem: Problem) -> type[np.floating]:
-    """float32 where it halves the traffic to memory and the radius allows. Sums stay in float64."""
+    """float32 where it saves traffic to memory and the radius allows. Losses stay in float64."""
     space = problem.space
     allowed = all(
         factor.unit_radius <= factor.unit_float32_radius and factor.scale <= 100
         for factor in space.factors
     )
     large = 8 * problem.graph.node_count * space.width > _BYTES_WORTH_HALVING
-    return np.float32 if allowed and large else np.float64
+    shorter = lines_of_factors(space, np.float32) != lines_of_factors(space, np.float64)
+    return np.float32 if allowed and large and shorter else np.float64

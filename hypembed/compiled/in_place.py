@@ -1,0 +1,47 @@
+"""A shortcut for the second half of a step: each pair moves its two rows at once.
+
+In flat space a step is a plain sum, unless it must be cut to length or stopped at the radius. If
+neither can happen, there is no need to gather each node's step, measure it and then apply it, which
+are three passes over each row. A node that is in two pairs then takes the second from where the
+first left it, and so ends a little off the exact step.
+"""
+
+import math
+
+from hypembed.compiled.compiling import inlined
+from hypembed.compiled.lanes import LANES, lane_count, lane_min, lane_sum, load, spread, store
+from hypembed.compiled.workspace import Workspace
+from hypembed.support.arrays import Array
+
+
+@inlined
+def is_plain_sum(factor: Array, work: Workspace, rate: float) -> bool:
+    """Whether no node of the tuple can pass the longest step or the radius, in one flat factor."""
+    lengths = farthest = spread(0.0)
+    for at in range(0, len(work.weights), LANES):
+        gap, own = load(work.pair_sums[0], at), load(work.parts[0, 1], at)
+        norm = max(load(work.pair_sums[1], at), load(work.pair_sums[2], at))
+        # The gradient is the gap where `own` is 0, and the other end where it is -1.
+        lengths += abs(load(work.weights, at)) * math.sqrt(gap + own * (gap - norm))
+        farthest = max(farthest, norm)
+    length = rate * lane_sum(lengths)
+    room = factor.limit - length
+    return bool(
+        (length <= factor.longest_step) & (room > 0) & (-lane_min(-farthest) <= room * room)
+    )
+
+
+@inlined
+def move_in_place(
+    rows: Array, work: Workspace, one: int, pairs: int, rate: float, width: int
+) -> None:
+    """Move both ends of each active pair of tuple `one`."""
+    parts, width = work.parts[0], width or rows.shape[1]
+    for pair in work.active[:pairs, 0]:
+        head, tail = rows[work.heads[one, pair]], rows[work.tails[one, pair]]
+        weight = -rate * work.weights[pair]
+        own, apart = weight * parts[1, pair], weight * parts[2, pair]
+        for at in range(0, width, lane_count(rows)):
+            x, y = load(head, at), load(tail, at)
+            store(head, at, x + (own * x + apart * (x - y)))
+            store(tail, at, load(tail, at) + (own * y - apart * (x - y)))
