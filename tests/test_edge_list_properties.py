@@ -82,7 +82,7 @@ def outcome(tmp_path_factory):
 
     def read(content, **options):
         path.write_bytes(content)
-        with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(record=True) as doubts:
+        with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(record=True) as warned:
             patch.setattr(text, "_CHARACTERS_A_BLOCK", 20)
             warnings.simplefilter("always")
             try:
@@ -90,7 +90,7 @@ def outcome(tmp_path_factory):
             except he.InputError as error:
                 result = error
         assert isinstance(result, he.Graph) or str(path) in str(result)
-        return result, doubts
+        return result, warned
 
     return read
 
@@ -103,16 +103,16 @@ def assert_is(graph, file):
 @settings(max_examples=200)
 @given(file=saved(ANY))
 def test_the_graph_is_right_or_the_reader_speaks_up(outcome, file):
-    graph, doubts = outcome(file.content)
-    if isinstance(graph, he.Graph) and not doubts:
+    graph, warned = outcome(file.content)
+    if isinstance(graph, he.Graph) and not warned:
         assert_is(graph, file)
 
 
 @settings(max_examples=60)
 @given(file=saved(PLAIN, always_header=True))
 def test_a_file_with_a_header_and_plain_names_needs_no_option(outcome, file):
-    graph, doubts = outcome(file.content)
-    assert not doubts
+    graph, warned = outcome(file.content)
+    assert not warned
     assert_is(graph, file)
 
 

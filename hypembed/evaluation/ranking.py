@@ -42,7 +42,7 @@ class Ranking(Result):
     pairs: int
     mean_rank_error: float
     map_error: float
-    left_out: int = 0
+    left_out: int
 
 
 class _Query(NamedTuple):
@@ -194,6 +194,7 @@ def _summarize(protocol: str, queries: list[_Query], population: int) -> Ranking
         pairs=len(ranks),
         mean_rank_error=_standard_error(rank_terms * len(queries) / len(ranks), population),
         map_error=_standard_error(precisions, population),
+        left_out=0,
     )
 
 

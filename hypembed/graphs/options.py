@@ -6,7 +6,7 @@ from typing import Any
 from hypembed.support.results import Result
 
 # These decide which graph a source holds. The others only describe one file's layout.
-_REMEMBERED = ("reverse", "closure", "columns", "node_names", "relations")
+_REMEMBERED: tuple[str, ...] = ("reverse", "closure", "columns", "node_names", "relations")
 _REMEMBERED += ("bipartite", "sides", "root_parent", "drop_zero_weights")
 
 

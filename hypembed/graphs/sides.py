@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def with_sides(edges: Edges, options: ReadOptions) -> Edges:
     edges = _sides_of_the_ends(edges) if edges.sides is None else edges
     sides = np.asarray(edges.sides, dtype=bool)
     order = np.argsort(sides, kind="stable")
-    first, second = ([edges.names[row] for row in np.flatnonzero(on)] for on in (~sides, sides))
+    first, second = (list(compress(edges.names, on)) for on in (~sides, sides))
     prefixes = options.sides
     if prefixes is None and not set(map(str, first)).isdisjoint(map(str, second)):
         prefixes = list(edges.side_names or ("left", "right"))

@@ -128,7 +128,7 @@ class SampleRound(Round):
         return Certified.of("risk", proof)
 
     def excess_bound(self, learner: Learner, share: float) -> tuple[float | None, bool]:
-        if learner.space is None:
+        if learner.space is None or self.graph.bipartite:
             return None, False
         found = bound(self._problem(learner.space, share), delta=DELTA)
         values = [
@@ -139,7 +139,7 @@ class SampleRound(Round):
         return min(values, default=(None, False))
 
     def provable_size(self, learner: Learner) -> str | None:
-        if learner.space is None:
+        if learner.space is None or self.graph.bipartite:
             return None
         problem = self._problem(learner.space)
         sizes = sample_complexity(problem, excess=_PROVABLE_EXCESS, delta=DELTA)
