@@ -1,7 +1,7 @@
 """The `compare` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Context, Option
 
@@ -18,6 +18,7 @@ from hypembed.cli.writing import Output
 
 if TYPE_CHECKING:
     from hypembed.study.findings import Comparison, Scores
+    from hypembed.study.protocols.choice import ProtocolName
 
 _RANKING_COLUMNS = {"mean rank": "mean_rank", "hits at 10": "hits_at_10", "AUC": "auc"}
 
@@ -27,7 +28,8 @@ def compare(
     graph: GraphArgument = "mammals",
     *,
     spaces: Annotated[
-        str | None, Option(help="The spaces, joined by commas: E2,H2,E5,H5 by default.")
+        str | None,
+        Option(help="The models, joined by commas: E2,H2,E1+pop,E5,H5,E4+pop by default."),
     ] = None,
     dimension: Annotated[
         int | None, Option(help="Search the product signatures of this total dimension.")
@@ -35,11 +37,13 @@ def compare(
     protocol: Annotated[
         str | None,
         Option(
-            help="links, samples or reconstruction. By default links, or if it cannot, samples."
+            help="The test: links (can hidden links be found?), parents (a term's missing "
+            "parent?), samples (links, from noisy samples?), distortion (hidden distances?) or "
+            "reconstruction (the known links?). By default it suits the graph."
         ),
     ] = None,
     thorough: Annotated[
-        bool, Option("--thorough", help="Spend about ten times as long, for a surer verdict.")
+        bool, Option("--thorough", help="Take far longer, for a surer verdict and larger models.")
     ] = False,
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Write an HTML report."), Output.REPORT
@@ -75,7 +79,7 @@ def compare(
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Say which geometry suits a graph, how sure that is, and how much data it needs."""
+    """Say which model suits a graph, whether it beats a simple rule, and how sure that is."""
     from hypembed.study import comparison
 
     edges = reading.read(graph)
@@ -84,7 +88,7 @@ def compare(
         edges,
         spaces,
         dimension=dimension,
-        protocol=protocol,
+        protocol=cast("ProtocolName | None", protocol),
         thorough=thorough,
         held_out=held_out,
         validation=None if validation is None else alike.read(validation),
@@ -114,29 +118,45 @@ def compare(
 
 
 def _print_comparison(result: "Comparison") -> None:
-    from hypembed.study.metrics import METRICS
-
-    say(f"Protocol: {result.protocol}. {result.reason}")
-    say(f"Signs: {result.signs}")
+    say(f"Verdict: {result.verdict}")
     say("")
-    columns = _RANKING_COLUMNS if result.metric == "map" else {}
-    rows = [(row.space, *_figures(row, columns), _interval(row.behind)) for row in result.results]
-    rows += [
-        (f"{row.baseline} baseline", *_figures(row, columns), None) for row in result.baselines
-    ]
-    title = METRICS[result.metric].title
-    print_table(("space", title, "deviation", *columns, "behind the top"), rows)
+    _print_scores(result)
     say("")
-    best = next(row for row in result.results if row.space == result.best)
-    trained = result.models[best.space].settings
-    say(
-        f"Tuned: the first seed's {best.space} took {best.tuned[0]}, for {trained['epochs']:,} "
-        f"epochs of the {trained['loss']} loss."
-    )
+    say(f"The test: {result.reason}")
     say(f"Guarantee: {result.guarantee}")
     say(f"Data: {result.data_needed}")
+    for tuned in next(row for row in result.results if row.space == result.best).tuned[:1]:
+        trained = result.models[result.best].settings
+        say(
+            f"Settings: For the first seed's {result.best}, tuning chose {tuned}. It trained for "
+            f"{trained['epochs']:,} epochs on the {trained['loss']} loss."
+        )
+    say(f"Shape: {result.signs}")
+    for hint in result.hints:
+        say(f"Hint: {hint}")
+
+
+def _print_scores(result: "Comparison") -> None:
+    from hypembed.study.metrics import METRICS
+
+    metric, seeds = METRICS[result.metric], result.settings["seeds"]
+    columns = _RANKING_COLUMNS if result.results[0].map is not None else {}
+    rows = [
+        (row.space, row.dimension, *_figures(row, columns), _interval(row.behind))
+        for row in sorted(result.results, key=lambda row: -metric.merit(row.score))
+    ]
+    rule = next(row for row in result.baselines if row.baseline == result.strongest_baseline)
+    rows.append((f"best rule: {rule.baseline}", None, *_figures(rule, columns), None))
+    print_table(("model", "numbers a node", metric.title, "±", *columns, "behind the top"), rows)
     say("")
-    say(f"Verdict: {result.verdict}")
+    say(metric.definition)
+    if seeds > 1:
+        say(
+            f"Scores are means over {seeds} seeds, ± one standard deviation. With 95% confidence, "
+            "each model is behind the top by an amount in the range shown."
+        )
+    if len(result.baselines) > 1:
+        say(f"{len(result.baselines)} simple rules were tried. --json and --report list them all.")
 
 
 def _figures(row: "Scores", columns: dict[str, str]) -> list[str | None]:

@@ -74,7 +74,7 @@ def distortion(
     if scale is None:
         few = choose_rows(rows, max(2, _PAIRS_TO_FIT_SCALE // len(model)), "sources", generator)
         blocks = map_blocks(ratios, lengths, few, "scale", threads, False)
-        scale = _best_scale(np.concatenate(list(blocks)))
+        scale = best_scale(np.concatenate(list(blocks)))
     unit = check_positive("scale", scale)
 
     def summary(block: Integers, distances: Floats) -> tuple[float, ...]:
@@ -92,7 +92,7 @@ def distortion(
     )
 
 
-def _best_scale(ratios: Floats) -> float:
+def best_scale(ratios: Floats) -> float:
     """The sum of |r/c - 1| is that of r |1/c - 1/r|, so c is the median of r weighted by r."""
     ordered = np.sort(ratios)
     running = np.cumsum(ordered)

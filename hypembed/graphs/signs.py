@@ -34,11 +34,12 @@ class Signs(Result):
     longest_path: int
 
     def __str__(self) -> str:
+        uneven = self.degree_variation
+        hubs = "strong hubs" if uneven >= 2 else "some hubs" if uneven >= 0.8 else "no hubs"
         return (
-            f"Degrees average {self.mean_degree:.1f}, reach {self.max_degree:,} and vary by "
-            f"{self.degree_variation:.2f} of their mean. Sampled Gromov δ averages "
-            f"{self.gromov_mean:.2f} and reaches {self.gromov_max:g}, on paths that average "
-            f"{self.mean_path:.1f} hops."
+            f"The graph has {hubs}: the mean degree is {self.mean_degree:.1f}, and the largest "
+            f"{self.max_degree:,}. Its paths average {self.mean_path:.1f} hops, and stray from a "
+            f"tree's by {self.gromov_mean:.2f} hops (Gromov's δ, which is 0 in a tree)."
         )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from hypembed.problem.problem import Problem, ProblemOptions, Task
 from hypembed.support.arrays import Integers
 
 _LEAST_COUNT_SHARE = 0.25
+
+Goal: TypeAlias = Literal["links", "parents", "reconstruction", "samples", "lengths"]
+"""What a scorer is wanted for: to rank missing links, missing parents or the training edges, to have
+a low loss on new samples, or to give the lengths between pairs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +30,6 @@ class TrainingData:
         seed: Fixes the sample, and all that the learner draws.
         epochs: The budget of a learner that takes steps, or None for its own default.
         direct: Where missing parents are sought, the direct edges, whose closure `graph` is.
-        reconstruction: Whether the edges to be scored are those of `graph` itself.
     """
 
     graph: Graph
@@ -33,8 +37,8 @@ class TrainingData:
     seed: int = 0
     epochs: int | None = None
     threads: int | None = 1
+    goal: Goal = "links"
     direct: Graph | None = None
-    reconstruction: bool = False
 
     @cached_property
     def task(self) -> Task:
@@ -43,7 +47,7 @@ class TrainingData:
 
     def problem(self, space: Space) -> Problem:
         """The problem to train on in this space."""
-        options = self.options.copy()
+        options: dict[str, Any] = {**self.options}
         if self.task.loss.trainable_stand_in is not None:
             options["loss"] = self.task.loss.trainable_stand_in
         return Problem(self.graph, space, **options)

@@ -26,8 +26,11 @@ class Tuned(Result):
 
     def __str__(self) -> str:
         radii = ",".join(f"{radius:g}" for radius in self.radius)
+        curved = [factor for factor in Space(self.space).factors if factor.curvature_sign]
+        bends = ",".join(f"{factor.curvature:.3g}" for factor in curved)
+        curvature = f"curvature {bends}, " if curved else ""
         popular = f", popularity rate {self.popularity_rate:g}" if self.popularity_rate else ""
-        return f"space {self.space}, radius {radii}, rate {self.rate:g}{popular}"
+        return f"{curvature}radius {radii}, learning rate {self.rate:g}{popular}"
 
 
 class Learner(ABC):

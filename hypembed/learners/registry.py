@@ -4,7 +4,9 @@ from hypembed.geometry import Radius, SpaceLike
 from hypembed.learners.data import TrainingData
 from hypembed.learners.embedding import EmbeddingLearner
 from hypembed.learners.learner import Learner
+from hypembed.learners.rules.counts import Counts
 from hypembed.learners.rules.degree import Degree
+from hypembed.learners.rules.detour import Detour
 from hypembed.learners.rules.hops import Hops
 from hypembed.learners.rules.neighbors import AdamicAdar, CommonNeighbors, ResourceAllocation
 from hypembed.learners.rules.pagerank import PageRank
@@ -20,6 +22,8 @@ RULES: list[type[Rule]] = [
     ResourceAllocation,
     PageRank,
     Hops,
+    Counts,
+    Detour,
 ]
 """Every comparison scores each of these that suits its data."""
 

@@ -163,7 +163,7 @@ class SkipGramLaw(Law):
 LAWS: dict[str, type[Law]] = {
     law.name: law for law in (UniformLaw, DegreeLaw, NoisyLaw, SkipGramLaw)
 }
-LawLike: TypeAlias = Literal["uniform", "degree", "noisy", "skipgram"] | Law
+LawLike: TypeAlias = Literal["uniform", "degree", "noisy", "skipgram", "edges"] | Law
 
 
 def make_law(

@@ -23,6 +23,8 @@ _LEAST_SOURCES = 16
 _PAIRS_AN_EDGE = 4
 # In mean edges. The loss divides by a squared length, which is kept in float32.
 _SHORTEST_EDGE = 1e-18
+# About the mean path of a small network, in edges. Curvatures near 1 then matter as they do there.
+_MEAN_EDGE_LENGTH = 4.0
 
 
 class PathLaw(Law):
@@ -49,6 +51,14 @@ class PathLaw(Law):
 
     negative = positive
 
+    def typical_length(self, graph: Graph) -> float:
+        """About the mean length that a pair is matched to, from a few evenly spaced nodes."""
+        graph = graph.undirected()
+        joined = np.flatnonzero(graph.degrees)
+        sources = joined[:: -(-len(joined) // _LEAST_SOURCES)]
+        lengths = distances_from(_in_mean_edges(graph), sources)
+        return float(lengths[np.isfinite(lengths) & (lengths > 0)].mean())
+
     def sampler(
         self,
         graph: Graph,
@@ -62,6 +72,42 @@ class PathLaw(Law):
         return sampler
 
 
+class EdgeLengthLaw(PathLaw):
+    """Only the joined pairs, each with its own length: a table of distances with gaps."""
+
+    name = "edges"
+
+    def typical_length(self, graph: Graph) -> float:
+        return _MEAN_EDGE_LENGTH
+
+    def sampler(
+        self,
+        graph: Graph,
+        space: Space,
+        squared: bool,
+        fixed: Integers | None,
+        generator: np.random.Generator,
+    ) -> Sampler:
+        graph = graph.undirected()
+        given = np.ones(len(graph.tails)) if graph.lengths is None else graph.lengths
+        lengths = _MEAN_EDGE_LENGTH * np.maximum(given / given.mean(), LEAST_SHARE_OF_MEAN)
+        _check_room(space, lengths.max())
+        edges = _edges_in_tuples(graph, 1 + self.negatives, generator)
+        pairs = np.stack([graph.heads[edges], graph.tails[edges]], axis=-1).astype(np.int32)
+        return Sampler(pairs, 1 / lengths[edges] ** (1 + squared))
+
+
+def _edges_in_tuples(graph: Graph, size: int, generator: np.random.Generator) -> Integers:
+    """Each node's edges, shuffled and cut into rows of `size`. Its last row wraps round."""
+    shuffled = np.lexsort((generator.random(len(graph.heads)), graph.heads))
+    degrees = np.diff(graph.offsets)
+    slots = -(-degrees // size) * size
+    heads = np.repeat(np.arange(graph.node_count), slots)
+    places = np.arange(len(heads)) - (np.cumsum(slots) - slots)[heads]
+    edges: Integers = shuffled[graph.offsets[heads] + places % degrees[heads]]
+    return edges.reshape(-1, size)
+
+
 def _check_room(space: Space, longest_path: float) -> None:
     diameter = 2 * math.hypot(*(factor.radius for factor in space.factors))
     if longest_path > diameter and all(factor.has_rim for factor in space.factors):
@@ -69,15 +115,6 @@ def _check_room(space: Space, longest_path: float) -> None:
             f"the graph has paths of length {longest_path:.3g}, but the ball in {space} is only "
             f"{diameter:.3g} across: raise the scale, as in H2@10, or the radius"
         )
-
-
-def typical_path(graph: Graph) -> float:
-    """About the mean shortest path, in mean edges, from a few evenly spaced nodes."""
-    graph = graph.undirected()
-    joined = np.flatnonzero(graph.degrees)
-    sources = joined[:: -(-len(joined) // _LEAST_SOURCES)]
-    lengths = distances_from(_in_mean_edges(graph), sources)
-    return float(lengths[np.isfinite(lengths) & (lengths > 0)].mean())
 
 
 def most_sources(nodes: int) -> int:

@@ -136,6 +136,7 @@ class Problem(Task):
         squared: Whether the loss takes squared distances. By default the logistic, hinge, margin
             and ramp losses do.
         law: How negatives are drawn: "uniform" (the default), "degree", "noisy" or "skipgram".
+            The distortion loss takes "uniform" for all pairs, or "edges" for the joined ones only.
         noise: How likely a pair is under the wrong label, relative to the right one: 0.
             Given alone, it chooses the noisy law.
         power: The exponent of the degree law: 0.75. Given alone, it chooses that law.

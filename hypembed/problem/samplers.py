@@ -47,8 +47,8 @@ class Sampler:
     # The most tuples that one `draw` should be asked for, if its memory sets a limit.
     most_tuples: int | None = None
 
-    def __init__(self, fixed: Integers | None) -> None:
-        self._fixed = None if fixed is None else Sample(fixed)
+    def __init__(self, fixed: Integers | None, multipliers: Floats | None = None) -> None:
+        self._fixed = None if fixed is None else Sample(fixed, multipliers)
 
     def draw(self, tuples: int) -> Sample | None:
         return self._fixed

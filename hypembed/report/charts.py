@@ -9,20 +9,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, FixedLocator, MaxNLocator, NullLocator
 
-from hypembed.geometry import Space
 from hypembed.report.scenes import COLOURS, FAINT, INK, MUTED
 from hypembed.study.findings import Comparison, CurvePoint, SpaceScores
 from hypembed.study.metrics import METRICS
 
-# A name, a colour and a marker.
-_GEOMETRIES = {
-    "E": ("flat", COLOURS[1], "s"),
-    "H": ("hyperbolic", COLOURS[2], "o"),
-    "S": ("spherical", COLOURS[3], "D"),
-    "I": ("inner product", COLOURS[6], "^"),
+# A colour and a marker for each kind of model, by its title. Other kinds share the last.
+_LOOKS = {
+    "flat": (COLOURS[1], "s"),
+    "hyperbolic": (COLOURS[2], "o"),
+    "flat with popularity": (COLOURS[4], "v"),
+    "spherical": (COLOURS[3], "D"),
+    "inner product": (COLOURS[6], "^"),
+    "other": (COLOURS[5], "P"),
 }
-_PRODUCT = ("product", COLOURS[5], "P")
-_AXIS_TITLES = {"map": "MAP (higher is better)", "risk": "risk (lower is better)"}
 _MARKERS, _DASHES = "osD^vP", ("-", "--", ":", "-.")
 # Spaces of equal dimension are shifted apart by this ratio, so that their bars do not overlap.
 _DODGE = 1.015
@@ -35,13 +34,13 @@ _WIDEST_LINEAR, _HIGHEST = 100, 1e100
 
 
 def geometry_of(row: SpaceScores) -> tuple[str, str, str]:
-    """The name, the colour and the marker of a space's kind."""
-    factors = Space(row.space).factors
-    return _GEOMETRIES[factors[0].letter] if len(factors) == 1 else _PRODUCT
+    """The name, the colour and the marker of a model's kind."""
+    name = row.title if row.title in _LOOKS else "other"
+    return name, *_LOOKS[name]
 
 
 def draw_quality(axes: Axes, comparison: Comparison) -> None:
-    """Draw each space's score against its dimension, with the baselines across.
+    """Draw each space's score against its dimension, with the best rule across.
 
     A bar is one standard deviation over the seeds, and a line joins a geometry's best at each
     dimension. Spaces that all have one dimension stand in a row instead, the highest scorer first.
@@ -63,7 +62,7 @@ def _draw_by_dimension(axes: Axes, worst_first: Sequence[SpaceScores]) -> None:
         axes.plot(*np.transpose(best), label=name, **look)
         _draw_scores(axes, [shift * row.dimension for row in rows], rows, **look)
     dimensions = sorted({row.dimension for row in worst_first})
-    _count_across(axes, dimensions, "dimension")
+    _count_across(axes, dimensions, "numbers a node")
     axes.set_xlim(dimensions[0] / 1.15, dimensions[-1] * 1.15)
 
 
@@ -75,20 +74,20 @@ def _draw_in_a_row(axes: Axes, ranked: Sequence[SpaceScores]) -> None:
         _draw_scores(axes, places, rows, **look)
     crowded = len(labels) * (1 + max(map(len, labels))) > _AXIS_WIDTH
     axes.set_xticks(range(len(labels)), labels, rotation=90 if crowded else 0)
-    axes.set(xlim=(-0.6, len(labels) - 0.4), xlabel=f"spaces of dimension {ranked[0].dimension}")
+    axes.set(xlim=(-0.6, len(labels) - 0.4), xlabel=f"{ranked[0].dimension} numbers a node")
 
 
 def _by_geometry(rows: Sequence[SpaceScores]) -> list[tuple[list[SpaceScores], str, Any]]:
     """The rows, name and look of each geometry that has any, always in one order."""
     kinds = []
-    for name, colour, marker in (*_GEOMETRIES.values(), _PRODUCT):
+    for name, (colour, marker) in _LOOKS.items():
         if own := [row for row in rows if geometry_of(row)[0] == name]:
             kinds.append((own, name, {"color": colour, "marker": marker, "markersize": 5}))
     return kinds
 
 
 def draw_learning(axes: Axes, comparison: Comparison, rows: Sequence[SpaceScores]) -> None:
-    """Draw these spaces' learning curves, beside what the baselines score with all the data."""
+    """Draw these spaces' learning curves, beside what the best rule scores with all the data."""
     for row, look in zip(rows, _looks(rows), strict=True):
         axes.plot(_sizes(row), [point.score for point in row.curve], label=row.space, **look)
         _draw_scores(axes, _sizes(row), row.curve, color=look["color"])
@@ -165,12 +164,14 @@ def _draw_scores(
 
 
 def _finish_scores(axes: Axes, comparison: Comparison) -> None:
-    for at, row in enumerate(comparison.baselines, 1):
-        look: dict[str, Any] = {"color": MUTED, "linewidth": 1, "linestyle": _DASHES[at % 4]}
-        axes.axhline(row.score, label=f"{row.baseline} baseline", **look)
+    rule = next(
+        row for row in comparison.baselines if row.baseline == comparison.strongest_baseline
+    )
+    axes.axhline(rule.score, label="best rule", color=MUTED, linewidth=1, linestyle="--")
     # Matplotlib does not widen the view for a baseline's line that lies just inside its margin.
     axes.autoscale(axis="y")
-    _style(axes, _AXIS_TITLES[comparison.metric])
+    metric = METRICS[comparison.metric]
+    _style(axes, f"{metric.title} ({metric.direction})")
 
 
 def _cross_out(axes: Axes, points: Sequence[tuple[float, float]]) -> None:

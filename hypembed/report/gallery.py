@@ -12,6 +12,7 @@ from hypembed.report.panels import Panel
 from hypembed.report.projection import project
 from hypembed.report.scenes import dots, strokes
 from hypembed.report.skeleton import Skeleton
+from hypembed.storage.saving import Model
 from hypembed.study.findings import Comparison
 from hypembed.support.names import Names
 from hypembed.trees.motions import Complexes
@@ -34,13 +35,17 @@ class Gallery(NamedTuple):
 
 def make_gallery(comparison: Comparison, spaces: Sequence[str]) -> Gallery:
     """Pictures of the first of `spaces` that there is room for, all with the same nodes."""
-    first = comparison.models[spaces[0]]
+    models = {
+        space: model for space in spaces if isinstance(model := comparison.models[space], Model)
+    }
+    if not models:
+        return Gallery([], [], "")
+    first = next(iter(models.values()))
     skeleton = Skeleton.of(aligned(comparison.graph, first)).thinned(_MOST_NODES, _MOST_EDGES)
     room = min(_MOST_PANELS, _MOST_MARKS // (len(skeleton.rows) + len(skeleton.edges)))
     pictures: list[dict[str, Any]] = []
     skipped = []
-    for space in spaces:
-        model = comparison.models[space]
+    for space, model in models.items():
         factors = len(model.space.factors)
         if pictures and len(pictures) + factors > room:
             skipped.append(space)

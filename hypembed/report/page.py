@@ -61,9 +61,8 @@ def write_report(
         kind = type(comparison).__name__
         raise InputError(f"write_report takes what `compare` returns and then a path, not a {kind}")
     check_report_path(path)
-    ranked = sorted(
-        comparison.results, key=lambda row: -METRICS[comparison.metric].merit(row.score)
-    )
+    metric = METRICS[comparison.metric]
+    ranked = sorted(comparison.results, key=lambda row: -metric.merit(row.score))
     leading = sorted(ranked, key=lambda row: row.space != comparison.best)
     page = _templates().get_template("page.html")
     text = page.render(
@@ -71,7 +70,9 @@ def write_report(
         title=title or "Flat or hyperbolic?",
         fonts=_FONTS,
         command=command,
-        metric=METRICS[comparison.metric].title,
+        metric=metric.title,
+        measure=metric,
+        rules=sorted(comparison.baselines, key=lambda row: -metric.merit(row.score)),
         ranked=ranked,
         bounded=_with_excess_bounds(ranked),
         charts=_charts(comparison, leading[:_MOST_CURVES]),

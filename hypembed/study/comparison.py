@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -16,9 +16,10 @@ from hypembed.learners.learner import Learner
 from hypembed.learners.registry import rules_for
 from hypembed.problem.problem import ProblemOptions
 from hypembed.study import sentences
-from hypembed.study.contest import Outcome, run_learners
+from hypembed.study.contest import SeedRun, run_learners
 from hypembed.study.entries import make_entries
 from hypembed.study.findings import Comparison
+from hypembed.study.hints import hints
 from hypembed.study.protocols.choice import (
     ProtocolName,
     checked_options,
@@ -26,15 +27,14 @@ from hypembed.study.protocols.choice import (
 )
 from hypembed.study.protocols.own_split import gather_edges
 from hypembed.study.protocols.round import Edges, Plan, Round
-from hypembed.study.significance import above_baselines, seeds_needed, tied_with_top
+from hypembed.study.significance import seeds_needed
 from hypembed.study.tables import baseline_rows, space_rows
-from hypembed.study.verdict import complexity
+from hypembed.study.verdict import judge
 from hypembed.support.errors import InputError, check_count, check_fraction, check_positive
 from hypembed.support.files import PathLike, writable_folder
 from hypembed.support.options import spelt_out, without_none
 from hypembed.support.version import library_versions
 from hypembed.sweeps.sweep import Sweep
-from hypembed.training.schedule import default_epochs
 
 _MOST_SEEDS, _MOST_EPOCHS = 1000, 10**6
 
@@ -46,10 +46,13 @@ class _Effort:
     positives: int  # in each run, unless that is outside the range of epochs
     epochs: tuple[int, int]
     queries: int
+    sizes: tuple[int, ...]  # the numbers a node of the default spaces
 
 
-_QUICK = _Effort(seeds=5, runs=8, positives=600_000, epochs=(20, 1000), queries=5_000)
-_THOROUGH = _Effort(seeds=10, runs=16, positives=2_000_000, epochs=(60, 3000), queries=100_000)
+_QUICK = _Effort(seeds=5, runs=8, positives=600_000, epochs=(20, 1000), queries=5_000, sizes=(2, 5))
+_THOROUGH = _Effort(
+    seeds=10, runs=16, positives=2_000_000, epochs=(60, 3000), queries=100_000, sizes=(2, 5, 16)
+)
 
 
 @spelt_out
@@ -75,20 +78,22 @@ def compare(
     progress: bool | None = None,
     **options: Unpack[ProblemOptions],
 ) -> Comparison:
-    """Say which space suits a graph, how sure that is, and how much data it needs.
+    """Say which model suits a graph, whether it beats a simple rule, and how much data it needs.
 
     For each seed, every space gets the same data and the same number of runs to tune its rate,
     scales and radius on validation data. Whichever of those you give is kept as it is.
 
     Args:
         graph: The graph or, with `test`, its training edges.
-        spaces: The spaces, in a sequence or joined by commas: E2, H2, E5 and H5 by default.
+        spaces: The spaces, in a sequence or joined by commas. "tree" is `learn_tree`. By default
+            flat, hyperbolic and flat with popularity meet at 2 and at 5 numbers a node.
         dimension: Search the product signatures of this total dimension, beside any `spaces`.
-        protocol: "links" ranks held-out edges, "samples" takes the expected risk after training
-            on noisy tuples, and "reconstruction" ranks the training edges. The default is "links"
-            if enough edges can be held out and no `samples` are given, or else "samples".
-        thorough: Spend about ten times as long, on more seeds, more tuning and longer runs.
-        held_out: The share of the edges that "links" tests on. It tunes on half as many more.
+        protocol: "links" ranks hidden edges, and "parents" a hierarchy's hidden parents.
+            "samples" takes the risk after training on noisy tuples, "distortion" the error of
+            hidden distances, and "reconstruction" ranks the training edges. The default is
+            "distortion" for edges with lengths, "links" if enough can be hidden, or "samples".
+        thorough: Spend far longer, on more seeds, more tuning, longer runs and 16 numbers a node.
+        held_out: The share of the edges or pairs to test on. It tunes on half as many more.
         validation: Edges of your own to tune on. By default they are drawn from `graph`.
         test: Edges of your own to test on.
         splits: A folder to write each seed's data to.
@@ -106,7 +111,7 @@ def compare(
     """
     effort, radius = _THOROUGH if thorough else _QUICK, options.pop("radius", None)
     rate = None if rate is None else check_positive("rate", rate)
-    learners = make_entries(spaces, dimension, radius, rate)
+    learners = make_entries(spaces, dimension, radius, rate, effort.sizes)
     count = seeds_needed(len(learners), effort.seeds) if seeds is None else seeds
     seed = check_count("seed", seed, least=0)
     seed_list = list(range(seed, seed + check_count("seeds", count, most=_MOST_SEEDS)))
@@ -114,11 +119,11 @@ def compare(
     held_out = check_fraction("held_out", held_out)
     kind, reason = choose_protocol(edges, protocol, held_out, options)
     options = checked_options(edges["graph"], kind, options)
+    first = kind(edges, Plan(kind.name, held_out, 0, effort.runs, effort.queries, options), seed)
     if epochs is None:
-        epochs = default_epochs(edges["graph"], effort.positives, effort.epochs)
+        epochs = first.default_epochs(effort.positives, effort.epochs)
     epochs = check_count("epochs", epochs, least=0, most=_MOST_EPOCHS)
-    plan = Plan(kind.name, held_out, epochs, effort.runs, effort.queries, options)
-    first = kind(edges, plan, seed)
+    plan = first.plan = replace(first.plan, epochs=epochs)
     _check_learners(learners, first)
     if splits is not None:
         for one in seed_list:
@@ -154,34 +159,36 @@ def _findings(
     first: Round,
     reason: str,
     learners: list[Learner],
-    outcomes: list[list[Outcome]],
+    outcomes: list[list[SeedRun]],
     rule_scores: list[dict[str, dict[str, float]]],
     settings: dict[str, Any],
 ) -> Comparison:
     metric, data = first.metric, first.data()
     results = space_rows(learners, outcomes, metric)
     baselines = baseline_rows(rules_for(data), rule_scores, metric)
-    scores = {row.space: metric.merits(row.scores) for row in results}
-    tied = tied_with_top(scores)
-    above = above_baselines(scores, (metric.merits(row.scores) for row in baselines))
-    winner = min((learner for learner in learners if learner.label in tied), key=complexity)
-    best = results[learners.index(winner)]
+    verdict = judge(learners, results, baselines, metric)
+    best, winner = verdict.best, learners[results.index(verdict.best)]
     parts = [part for part in edges.values() if isinstance(part, Graph)]
     whole = parts[0] if len(parts) == 1 else merged(*parts)
     needed = sentences.data_needed(best, metric, first.unit), first.provable_size(winner)
+    asks = f"The {first.name} test asks {first.question}."
     return Comparison(
-        verdict=sentences.verdict(best, tied, above, results, baselines, metric),
+        verdict=sentences.verdict_in_words(verdict, metric),
+        outcome=verdict.outcome,
+        cause=verdict.cause,
         best=best.space,
-        tied=tied,
-        above_baselines=above,
+        strongest_baseline=verdict.rule.baseline,
+        tied=verdict.tied,
+        above_baselines=verdict.above,
         protocol=first.name,
-        reason=f"It is used because {reason}. {first.describe()}",
+        reason=" ".join(filter(None, [asks, reason, first.describe()])),
         metric=metric.key,
         unit=first.unit,
         results=results,
         baselines=baselines,
         data_needed=" ".join(filter(None, needed)),
         guarantee=first.guarantee(best.space, best.certificate),
+        hints=hints(first, learners, verdict),
         signs=graph_signs(whole, first.seed),
         settings=settings,
         versions=library_versions("numba"),

@@ -15,7 +15,7 @@ from hypembed.sweeps.sweep import Sweep
 CURVE_SHARES = (0.125, 0.25, 0.5, 0.75, 1.0)
 
 
-class PointOutcome(TypedDict):
+class CurveRun(TypedDict):
     """One point of a learning curve. Only the first seed's have the last two."""
 
     size: int
@@ -24,18 +24,18 @@ class PointOutcome(TypedDict):
     excess: NotRequired[tuple[float | None, bool]]
 
 
-class Outcome(TypedDict):
+class SeedRun(TypedDict):
     """What one learner did with one seed. Only the first seed's has the model."""
 
     tuned: dict[str, Any] | None
-    curve: list[PointOutcome]
+    curve: list[CurveRun]
     seconds: float
     model: NotRequired[dict[str, Any]]
 
 
 def run_learners(
     sweep: Sweep, plan: Plan, learners: list[Learner], seeds: list[int]
-) -> tuple[list[list[Outcome]], list[dict[str, dict[str, float]]]]:
+) -> tuple[list[list[SeedRun]], list[dict[str, dict[str, float]]]]:
     """Each learner's outcome for each seed, and for each seed the scores of the rules."""
     guarantees = len(learners) * len(CURVE_SHARES)
     tasks = [
@@ -53,7 +53,7 @@ def run_learners(
     return outcomes, rules
 
 
-def run_task(edges: Edges, task: dict[str, Any]) -> Outcome | dict[str, dict[str, float]]:
+def run_task(edges: Edges, task: dict[str, Any]) -> SeedRun | dict[str, dict[str, float]]:
     plan = Plan(**task["plan"])
     round_ = PROTOCOLS[plan.protocol](edges, plan, task["seed"])
     if task["learner"] is None:
@@ -70,7 +70,7 @@ def _run_rules(round_: Round) -> dict[str, dict[str, float]]:
     }
 
 
-def _run_learner(round_: Round, learner: Learner, guarantees: int) -> Outcome:
+def _run_learner(round_: Round, learner: Learner, guarantees: int) -> SeedRun:
     """With a number of `guarantees` that are to hold together, it gives its own, and its model."""
 
     def validate(model: Scorer) -> float:
@@ -80,14 +80,14 @@ def _run_learner(round_: Round, learner: Learner, guarantees: int) -> Outcome:
     for share in CURVE_SHARES:
         trained = best.model if share == 1 else best.learner.learn(round_.data(share))
         model = round_.prepared(learner, trained)
-        point = PointOutcome(size=round_.size(share), scores=round_.test(model))
+        point = CurveRun(size=round_.size(share), scores=round_.test(model))
         if guarantees:
             certified = round_.certify(model, share, guarantees)
             point["certificate"] = None if certified is None else certified.as_dict()
             point["excess"] = round_.excess_bound(learner, share)
         curve.append(point)
     tuned = best.learner.tuned
-    outcome = Outcome(
+    outcome = SeedRun(
         tuned=None if tuned is None else tuned.as_dict(), curve=curve, seconds=best.seconds
     )
     if guarantees:

@@ -8,7 +8,6 @@ from hypembed.learners.learner import Learner
 from hypembed.learners.registry import make_learner
 from hypembed.support.errors import InputError, check_count
 
-DEFAULT_SPACES = ("E2", "H2", "E5", "H5")
 MOST_SPACES = 200
 # Each factor slows a run, and a product of many more would take most of a search's time.
 _MOST_PLANES = 10
@@ -19,10 +18,14 @@ def make_entries(
     dimension: int | None,
     radius: Radius | None,
     rate: float | None,
+    sizes: Sequence[int],
 ) -> list[Learner]:
-    """The listed learners and then the signatures of that dimension, all checked."""
+    """The listed learners and then the signatures of that dimension, all checked.
+
+    With neither, the three kinds of model meet at each of the `sizes`.
+    """
     if spaces is None:
-        spaces = DEFAULT_SPACES if dimension is None else ()
+        spaces = [one for size in sizes for one in equal_spaces(size)] if dimension is None else ()
     listed = spaces.split(",") if isinstance(spaces, str) else spaces
     entries: dict[str, Learner] = {}
     for given in [listed] if isinstance(listed, Space | Factor) else listed:
@@ -39,6 +42,11 @@ def make_entries(
         raise InputError("there is no space to compare: list some, such as E2,H2")
     check_count("the number of spaces", len(entries), most=MOST_SPACES)
     return list(entries.values())
+
+
+def equal_spaces(size: int) -> list[str]:
+    """Flat space, hyperbolic space and flat space with popularity, with so many numbers a node."""
+    return [f"E{size}", f"H{size}", f"E{size - 1}+pop"]
 
 
 def signatures(dimension: int) -> list[str]:

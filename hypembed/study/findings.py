@@ -1,7 +1,7 @@
 """What a comparison finds."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 from hypembed.bounds.certificates import RiskCertificate
 from hypembed.graphs import Graph
@@ -10,17 +10,21 @@ from hypembed.learners.learner import Tuned
 from hypembed.models.scorer import Scorer
 from hypembed.support.results import NOT_PRINTED, Result
 
+Outcome: TypeAlias = Literal["geometry", "baseline", "unclear"]
+Cause: TypeAlias = Literal["curvature", "popularity", "none", "unclear"]
+
 
 @dataclass(frozen=True)
 class Scores(Result):
     """Test scores, as means over the seeds.
 
     Attributes:
-        score: The comparison's metric, which is `map` or `risk`.
+        score: The comparison's metric, which is `map`, `risk` or `distortion`.
         deviation: The standard deviation of `scores`, or None for one seed.
         scores: The metric for each seed.
-        map, mean_rank, hits_at_10, auc: As `evaluate` has them. None under "samples".
+        map, mean_rank, hits_at_10, auc: As `evaluate` has them. None unless links are ranked.
         risk: The expected loss. None except under "samples".
+        distortion: The mean relative error of a distance. None except under "distortion".
     """
 
     score: float
@@ -31,6 +35,7 @@ class Scores(Result):
     hits_at_10: float | None
     auc: float | None
     risk: float | None
+    distortion: float | None
 
 
 @dataclass(frozen=True)
@@ -113,13 +118,19 @@ class Comparison(Result):
     """The result of `compare`.
 
     Attributes:
-        verdict: The finding in a sentence or two.
-        best: The simplest of `tied`.
+        verdict: The finding in a few sentences.
+        outcome: "geometry" if `best` is shown to beat every rule, "baseline" if no model's mean
+            is ahead of the strongest rule's, and otherwise "unclear".
+        cause: What a gain over flat space is due to: "curvature", "popularity", "none" if there
+            is no gain, or "unclear". None if curved and flat spaces did not meet.
+        best: The simplest of those in `tied` whose mean is within 5% of the top.
+        strongest_baseline: The rule with the best mean.
         tied: The top scorer, and every space that is not shown to be worse.
         above_baselines: The spaces that are shown to beat every baseline.
-        protocol: "links", "samples" or "reconstruction", which was chosen for `reason`.
-        metric: "map", where higher is better, or "risk", where lower is.
-        unit: What a learning curve's sizes count: "edges" or "tuples".
+        protocol: The kind of test. `reason` says what it asks, and why it was chosen.
+        metric: "map", where higher is better, or "risk" or "distortion", where lower is.
+        unit: What a learning curve's sizes count, such as "edges" or "tuples".
+        hints: What else may be worth comparing, in words.
         data_needed: What the best space's learning curve and the bounds say, in words.
         guarantee: The best space's guarantee in words, or why there is none.
         signs: What the graph itself suggests.
@@ -130,7 +141,10 @@ class Comparison(Result):
     """
 
     verdict: str
+    outcome: Outcome
+    cause: Cause | None
     best: str
+    strongest_baseline: str
     tied: list[str]
     above_baselines: list[str]
     protocol: str
@@ -141,6 +155,7 @@ class Comparison(Result):
     baselines: list[BaselineScores]
     data_needed: str
     guarantee: str
+    hints: list[str]
     signs: Signs
     settings: dict[str, Any]
     versions: dict[str, str]

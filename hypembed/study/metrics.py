@@ -35,8 +35,14 @@ RISK = Metric(
     "risk",
     "risk",
     higher_is_better=False,
-    definition="Risk is the mean loss on new samples, so lower is better.",
+    definition="Risk is the mean loss on new samples of links and non-links.",
 )
-METRICS = {metric.key: metric for metric in (MAP, RISK)}
+DISTORTION = Metric(
+    "distortion",
+    "distortion",
+    higher_is_better=False,
+    definition="Distortion is the mean error of a distance, as a share of the true one.",
+)
+METRICS = {metric.key: metric for metric in (MAP, RISK, DISTORTION)}
 
 RANKING_KEYS = ("map", "mean_rank", "hits_at_10", "auc")

@@ -1,103 +1,106 @@
 """A comparison's findings in words."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
-from hypembed.study.findings import BaselineScores, Scores, SpaceScores
+from hypembed.study.findings import Scores, SpaceScores
 from hypembed.study.metrics import Metric
-
-Row = TypeVar("Row", bound=Scores)
-
-# A score within this share of the full data's counts as the same.
-_CLOSE = 0.05
-# In the units of the score.
-_LARGE_LEAD = 0.05
+from hypembed.study.verdict import CLOSE, Verdict, keeps_up
 
 
-def verdict(
-    best: SpaceScores,
-    tied: Sequence[str],
-    above: Sequence[str],
-    results: Sequence[SpaceScores],
-    baselines: Sequence[BaselineScores],
-    metric: Metric,
-) -> str:
-    baseline = _strongest(baselines, metric)
-    rival = _rival(baseline, metric)
-    choice = f"{best.space} ({best.title}, {_figure(best, metric)})"
-    standing = _standing(best, tied, len(results)) + _unproved_lead(best, tied, results, metric)
-    if len(best.scores) == 1:
-        return f"{choice} leads the spaces on one seed, which may be luck. Compare {rival}."
-    if not above:
-        return (
-            f"{_none_above(results, baseline, metric)} Of the spaces, {choice} is best{standing}."
-        )
-    if best.space in above:
-        return f"Use {choice}, which beats {rival}. It is best{standing}."
-    return f"{choice} is best{standing}. But only {_listed(above)} can be shown to beat {rival}."
+def verdict_in_words(verdict: Verdict, metric: Metric) -> str:
+    sentences = [*_choice(verdict, metric), _ties(verdict, metric), *_gain(verdict, metric)]
+    return " ".join(filter(None, sentences))
 
 
-def _rival(baseline: BaselineScores, metric: Metric) -> str:
-    return f"the {baseline.baseline} baseline ({_figure(baseline, metric)})"
+def _choice(verdict: Verdict, metric: Metric) -> list[str]:
+    best, rule, seeds = verdict.best, verdict.rule, len(verdict.best.scores)
+    model = f"{best.space} ({best.title}, {_numbers(best)})"
+    own, rules = _figure(best, metric), _figure(rule, metric)
+    if verdict.outcome == "geometry":
+        return [
+            f"Use {model}.",
+            f"With {own} it beats the best simple rule, {rule.title} ({rules}).",
+        ]
+    if verdict.outcome == "baseline":
+        return [
+            f"No embedding beats a simple rule, {rule.title} ({rules}).",
+            f"If you need an embedding all the same, use {model}, with {own}.",
+        ]
+    figures = f"It has {own}, and the best simple rule, {rule.title}, has {rules}."
+    if seeds == 1:
+        return [f"{model} leads the embeddings, but one seed may be luck.", figures]
+    doubt = f"but {seeds} seeds do not show that it beats a simple rule"
+    return [f"Of the embeddings, use {model}, {doubt}.", figures]
 
 
-def _none_above(results: Sequence[SpaceScores], baseline: BaselineScores, metric: Metric) -> str:
-    """A large lead that the seeds are too few to confirm is not the lack of one."""
-    top = _strongest(results, metric)
-    ours, theirs = metric.merits([top.score, baseline.score])
-    if ours - theirs > _LARGE_LEAD:
-        return (
-            f"{len(top.scores)} seeds are too few to show that {top.space} "
-            f"({_figure(top, metric)}) beats {_rival(baseline, metric)}."
-        )
-    return f"No geometry beats {_rival(baseline, metric)} by more than luck."
-
-
-def _standing(best: SpaceScores, tied: Sequence[str], spaces: int) -> str:
-    if spaces == 1:
-        return ", as the only one tried"
-    if len(tied) == 1:
-        return ": every other space is worse, at 95% confidence"
-    return f", as the simplest of {_listed(tied)}, which {len(best.scores)} seeds cannot tell apart"
-
-
-def _unproved_lead(
-    best: SpaceScores, tied: Sequence[str], results: Sequence[SpaceScores], metric: Metric
-) -> str:
-    """A tie that comes of too few seeds must not pass for equal quality."""
-    top = next(row for row in results if row.space == tied[0])
-    if abs(top.score - best.score) <= _CLOSE * top.score:
+def _ties(verdict: Verdict, metric: Metric) -> str:
+    best, top = verdict.best, verdict.top
+    others = [label for label in verdict.tied if label != best.space]
+    if not others:
         return ""
-    return f"; more seeds may yet confirm the lead of {top.space} ({_figure(top, metric)})"
+    sentence = f"{len(best.scores)} seeds cannot tell {best.space} from {_listed(others)}"
+    if best is top:
+        return f"{sentence}."
+    return (
+        f"{sentence}, and it is simpler than the top scorer, {top.space} ({_figure(top, metric)})."
+    )
+
+
+def _gain(verdict: Verdict, metric: Metric) -> list[str]:
+    curved, flat, popular = verdict.controls
+    if verdict.cause is None or curved is None:
+        return []
+    rows = [row for row in (flat, curved, popular) if row is not None]
+    same = len({row.dimension for row in rows}) == 1
+    figures = _listed([f"{row.space} scores {_rounded(row.score)}" for row in rows])
+    evidence = f"with {_numbers(curved)} each, {figures}" if same else figures
+    return [f"{_cause(verdict, metric)}: {evidence}."]
+
+
+def _cause(verdict: Verdict, metric: Metric) -> str:
+    curved, flat, popular = verdict.controls
+    if verdict.cause == "curvature":
+        return "The gain over flat space is due to curvature, since popularity does not match it"
+    if verdict.cause == "none":
+        return "Curvature gains nothing over flat space"
+    if verdict.cause == "unclear":
+        if popular is None:
+            return "This run cannot say whether a gain over flat space needs curvature"
+        return "This run cannot tell the gain of curvature from that of popularity"
+    if flat and curved and keeps_up(flat, curved, metric):
+        return "Popularity gains over flat space, and curvature does not"
+    return "Curvature is not needed, since flat space with popularity keeps up or does better"
 
 
 def data_needed(best: SpaceScores, metric: Metric, unit: str) -> str:
-    """What the learning curve shows, and under "samples" what the bounds ask for."""
-    full = best.curve[-1]
-    short = [point for point in best.curve if abs(point.score - full.score) > _CLOSE * full.score]
+    """What the learning curve shows."""
+    full, half = best.curve[-1], best.curve[len(best.curve) // 2]
+    short = [point for point in best.curve if abs(point.score - full.score) > CLOSE * full.score]
     enough = best.curve[best.curve.index(short[-1]) + 1] if short else best.curve[0]
-    title, half = metric.title, best.curve[len(best.curve) // 2]
     if enough is not full:
-        sentence = (
-            f"With {enough.size:,} of the {full.size:,} {unit}, the {title} of {best.space} is "
-            f"within {_CLOSE:.0%} of its last value."
+        return (
+            f"Less data would do: with {enough.size:,} of the {full.size:,} {unit}, the "
+            f"{metric.title} of {best.space} is within {CLOSE:.0%} of its value with all."
         )
-    else:
-        before, after = metric.merits([half.score, full.score])
-        sentence = (
-            f"From {half.size:,} {unit} to {full.size:,}, the {title} of {best.space} goes from "
-            f"{half.score:.3f} to {full.score:.3f}"
-            + (", so more data should help." if after > before else ".")
-        )
-    return sentence
+    gains = metric.merit(full.score) > metric.merit(half.score)
+    return (
+        f"More data {'should' if gains else 'may not'} help: from {half.size:,} {unit} to "
+        f"{full.size:,}, the {metric.title} of {best.space} goes from {_rounded(half.score)} to "
+        f"{_rounded(full.score)}."
+    )
 
 
-def _strongest(rows: Sequence[Row], metric: Metric) -> Row:
-    return max(rows, key=lambda row: metric.merit(row.score))
+def _numbers(row: SpaceScores) -> str:
+    return f"{row.dimension:,} number{'s' * (row.dimension != 1)} a node"
 
 
 def _figure(row: Scores, metric: Metric) -> str:
-    return f"{metric.title} {row.score:.3f}"
+    return f"{metric.title} {_rounded(row.score)}"
+
+
+def _rounded(score: float) -> str:
+    """Three decimals, or two digits of a score that those would not show."""
+    return f"{score:.2g}" if 1e-4 <= abs(score) < 0.01 else f"{score:.3f}"
 
 
 def _listed(labels: Sequence[str]) -> str:

@@ -57,6 +57,11 @@ def above_baselines(scores: Mapping[str, BySeed], baselines: Iterable[BySeed]) -
     ]
 
 
+def is_ahead(first: BySeed, second: BySeed) -> bool:
+    """Whether a paired two-sided test puts the first ahead. One seed shows nothing."""
+    return len(first) > 1 and _lead(first, second, _ERROR_RATE / 2)[0] > 0
+
+
 def _pair_tail(spaces: int) -> float:
     return _ERROR_RATE / (2 * max(1, math.comb(spaces, 2)))
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from hypembed.learners.learner import Learner, Tuned
-from hypembed.study.contest import Outcome
+from hypembed.study.contest import SeedRun
 from hypembed.study.findings import BaselineScores, Certified, CurvePoint, SpaceScores
 from hypembed.study.metrics import METRICS, RANKING_KEYS, Metric
 from hypembed.study.significance import behind_top
 
 
 def space_rows(
-    learners: Sequence[Learner], outcomes: Sequence[Sequence[Outcome]], metric: Metric
+    learners: Sequence[Learner], outcomes: Sequence[Sequence[SeedRun]], metric: Metric
 ) -> list[SpaceScores]:
     averages = [_averaged(_scores_at(runs, -1), metric) for runs in outcomes]
     behind = behind_top(
@@ -54,7 +54,7 @@ def baseline_rows(
     ]
 
 
-def _scores_at(runs: Sequence[Outcome], place: int) -> list[dict[str, float]]:
+def _scores_at(runs: Sequence[SeedRun], place: int) -> list[dict[str, float]]:
     return [run["curve"][place]["scores"] for run in runs]
 
 
@@ -69,7 +69,7 @@ def _averaged(tests: Sequence[Mapping[str, float]], metric: Metric) -> dict[str,
     }
 
 
-def _curve_point(runs: Sequence[Outcome], place: int, metric: Metric) -> CurvePoint:
+def _curve_point(runs: Sequence[SeedRun], place: int, metric: Metric) -> CurvePoint:
     first, scores = runs[0]["curve"][place], _averaged(_scores_at(runs, place), metric)
     certificate = Certified(**first["certificate"]) if first["certificate"] else None
     return CurvePoint(

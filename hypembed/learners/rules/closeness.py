@@ -16,6 +16,7 @@ _JITTER = 1e-9
 # Added to each closeness, so that the factors part the zeros too.
 _FLOOR = 1e-200
 _ENTRIES_A_BLOCK = 2**19
+_MOST_NODES_FOR_SAMPLES = 5000
 
 
 class ClosenessRule(Rule):
@@ -24,15 +25,17 @@ class ClosenessRule(Rule):
     Equally close nodes come in a random order, which favours neither true pairs nor false ones.
     """
 
-    @classmethod
-    def suits(cls, data: TrainingData) -> bool:
-        # It holds the graph, so to reconstruct that would be to read back the answer.
-        return not data.reconstruction
-
     def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
         super().__init__(graph, generator)
         self._graph = graph.undirected()
         self._factors = 1 + _JITTER * generator.permutation(len(self)) / len(self)
+
+    @classmethod
+    def suits(cls, data: TrainingData) -> bool:
+        # Scoring samples takes a row of closeness for every node, where ranking takes a few.
+        too_slow = data.goal == "samples" and data.graph.node_count > _MOST_NODES_FOR_SAMPLES
+        # It holds the graph, so to reconstruct that would be to read back the answer.
+        return super().suits(data) and not too_slow and data.goal != "reconstruction"
 
     @abstractmethod
     def closeness_from(self, heads: Integers) -> Floats:

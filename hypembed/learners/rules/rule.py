@@ -29,7 +29,7 @@ class Rule(Scorer):
 
     @classmethod
     def suits(cls, data: TrainingData) -> bool:
-        return True
+        return data.goal != "lengths"
 
     @classmethod
     def from_data(cls, data: TrainingData) -> Self:

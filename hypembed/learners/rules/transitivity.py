@@ -22,7 +22,7 @@ class Transitivity(Rule):
 
     @classmethod
     def suits(cls, data: TrainingData) -> bool:
-        return data.edges.directed
+        return super().suits(data) and data.edges.directed
 
     def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
         super().__init__(graph, generator)

@@ -6,7 +6,7 @@ from typing import Any
 from hypembed.graphs.distances import is_distance_matrix
 from hypembed.problem.laws import Law
 from hypembed.problem.losses.loss import Circumstances, Unbounded
-from hypembed.problem.paths import PathLaw, typical_path
+from hypembed.problem.paths import EdgeLengthLaw, PathLaw
 from hypembed.support.arrays import Array
 from hypembed.support.errors import InputError
 
@@ -38,17 +38,19 @@ class PathDistortion(Unbounded):
     def law(self, name: Any, negatives: int | None, noise: Any, power: Any) -> Law:
         if isinstance(name, PathLaw):
             return name
+        law = EdgeLengthLaw if str(name).lower() == EdgeLengthLaw.name else PathLaw
         for option, value in {"law": name, "noise": noise, "power": power}.items():
-            if value not in (None, PathLaw.name, 0):
+            if value not in (None, 0) and str(value).lower() != law.name:
                 raise InputError(f"the distortion loss draws uniform pairs afresh: drop {option}")
-        return PathLaw.checked(negatives, None, None)
+        return law.checked(negatives, None, None)
 
     def default_rate(self, given: Circumstances) -> float:
         if is_distance_matrix(given.graph):
             return _MATRIX_RATE / (1 + self.squared)
         # A pair's slope is one over its path's length. Its step should be a small part of that
         # length, and well short of the longest step.
-        path = typical_path(given.graph)
+        assert isinstance(given.law, PathLaw)
+        path = given.law.typical_length(given.graph)
         return round(min(path**2 / 50, path / 4) / (1 + self.squared), 3)
 
     def default_popularity_rate(self, given: Circumstances) -> float:

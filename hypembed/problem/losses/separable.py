@@ -22,7 +22,7 @@ class SeparableLoss(Loss):
     threshold: float = 4.0
 
     # The least of pull x term(s - θ) + push x term(θ - s) over all s, if that is known.
-    least_cost: ClassVar[Callable[[Floats, Floats], Floats] | None] = None
+    least_cost: ClassVar[Callable[..., Floats] | None] = None
     # The term is constant once a pair is this far from the threshold, on either side.
     sloped_within: ClassVar[float] = math.inf
 

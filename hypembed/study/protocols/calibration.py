@@ -1,36 +1,38 @@
 """Putting scores that only give an order into a loss's units."""
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from hypembed.models.scorer import Scorer
 from hypembed.problem.losses import SeparableLoss
 from hypembed.support.arrays import Floats, Integers
 
-_LEVELS = 16
 # The values that a level may take, as offsets from the loss's threshold.
 _OFFSETS = np.linspace(-8, 8, 65)
 
 
 class Calibrated(Scorer):
-    """A baseline in a loss's own units: each of a few levels gets the value that fits a sample.
+    """A scorer in a loss's own units, by the order-keeping map that fits a sample best.
 
     A node is at 0 from itself, as in a space with a distance, since some laws draw such pairs.
     """
 
     def __init__(self, rule: Scorer, sample: Integers, loss: SeparableLoss) -> None:
-        self.names, self.symmetric = rule.names, rule.symmetric
-        self._rule, values = rule, rule.scores(sample[..., 0], sample[..., 1])
-        # Zero parts the pairs that transitivity implies from the others.
-        self._cuts = np.union1d(np.quantile(values, np.arange(1, _LEVELS) / _LEVELS), 0.0)
-        levels, apart = np.searchsorted(self._cuts, values), sample[..., 0] != sample[..., 1]
-        pulled = np.bincount(levels[:, 0][apart[:, 0]], minlength=len(self._cuts) + 1)
-        pushed = np.bincount(levels[:, 1:][apart[:, 1:]], minlength=len(self._cuts) + 1)
+        self.names, self.symmetric, self._rule = rule.names, rule.symmetric, rule
+        apart = sample[..., 0] != sample[..., 1]
+        positive = np.broadcast_to(np.arange(sample.shape[1]) == 0, apart.shape)[apart]
+        values, places = np.unique(rule.scores(*sample[apart].T), return_inverse=True)
+        draws, pulled = np.bincount(places), np.bincount(places, positive)
+        # Scores are pooled into levels until a higher level never has more of the positives.
+        starts = isotonic_regression(pulled / draws, weights=draws, increasing=False).blocks[:-1]
+        pulled, pushed = np.add.reduceat(pulled, starts), np.add.reduceat(draws - pulled, starts)
         costs = np.outer(pulled, loss.term(_OFFSETS)) + np.outer(pushed, loss.term(-_OFFSETS))
+        self._cuts = (values[starts[1:] - 1] + values[starts[1:]]) / 2
         self._values: Floats = loss.threshold + _OFFSETS[costs.argmin(axis=1)]
 
     @property
     def score_range(self) -> tuple[float, float]:
-        return min(0.0, self._values.min()), max(0.0, self._values.max())
+        return float(self._values.min(initial=0)), float(self._values.max(initial=0))
 
     def scores_from(self, rows: Integers) -> Floats:
         values = self._calibrated(self._rule.scores_from(rows))

@@ -1,43 +1,47 @@
 """Choosing a protocol and its options."""
 
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
 from hypembed.graphs import Graph
 from hypembed.problem.objective import Objective
 from hypembed.problem.problem import ProblemOptions, Task
+from hypembed.study.protocols.distortion import DistortionRound, is_table
 from hypembed.study.protocols.links import LinkRound, link_counts
+from hypembed.study.protocols.parents import ParentRound
 from hypembed.study.protocols.reconstruction import ReconstructionRound
 from hypembed.study.protocols.round import Edges, Round
 from hypembed.study.protocols.samples import SampleRound
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.options import without_none
 
-ProtocolName: TypeAlias = Literal["links", "samples", "reconstruction"]
+ProtocolName: TypeAlias = Literal["links", "parents", "samples", "distortion", "reconstruction"]
 PROTOCOLS: dict[str, type[Round]] = {
-    protocol.name: protocol for protocol in (LinkRound, SampleRound, ReconstructionRound)
+    protocol.name: protocol
+    for protocol in (LinkRound, ParentRound, SampleRound, DistortionRound, ReconstructionRound)
 }
 
 # With fewer test edges than this, one lucky edge moves MAP by more than 0.05.
 _LEAST_TEST_EDGES = 20
+# Whoever gives one of these means to train on links, even if the edges have lengths.
+_OPTIONS_OF_LINKS = {"loss", "threshold", "margin", "law", "noise", "power"}
 
 
 def choose_protocol(
     edges: Edges, asked: str | None, held_out: float, given: ProblemOptions
 ) -> tuple[type[Round], str]:
-    """The protocol, and a clause that says why."""
+    """The protocol and, unless it was asked for, a sentence that says why it was chosen."""
     protocol = None if asked is None else PROTOCOLS[check_choice("protocol", asked, PROTOCOLS)]
     if edges["test"] is not None:
         _check_own_split(edges, protocol or LinkRound, held_out)
-        return LinkRound, "test edges were given"
-    if protocol is not None:
-        protocol.check(edges["graph"], held_out)
-        return protocol, "it was asked for"
-    if given.get("samples") is not None:
-        return SampleRound, "a number of samples was given"
-    return _default_protocol(edges["graph"], held_out)
+        return LinkRound, "It uses the test edges that you gave."
+    reason = ""
+    if protocol is None:
+        protocol, reason = _default_protocol(edges["graph"], held_out, given)
+    protocol.check(edges["graph"], held_out)
+    return protocol, reason
 
 
 def _check_own_split(edges: Edges, protocol: type[Round], held_out: float) -> None:
@@ -50,15 +54,24 @@ def _check_own_split(edges: Edges, protocol: type[Round], held_out: float) -> No
         )
 
 
-def _default_protocol(graph: Graph, held_out: float) -> tuple[type[Round], str]:
+def _default_protocol(
+    graph: Graph, held_out: float, given: ProblemOptions
+) -> tuple[type[Round], str]:
+    if given.get("samples") is not None:
+        return SampleRound, "It was chosen because you gave a number of samples."
+    if given.get("loss") == "distortion" and is_table(graph):
+        return DistortionRound, "It was chosen because the graph is a table of distances."
+    if graph.lengths is not None and not without_none(given).keys() & _OPTIONS_OF_LINKS:
+        return DistortionRound, "It was chosen because the edges have lengths."
     _, test, enough = link_counts(graph, held_out)
     if not test:
-        return SampleRound, "each held-out edge would cut the graph, which is a tree or a forest"
-    if test < _LEAST_TEST_EDGES:
-        return SampleRound, f"too few edges ({test:,}) can be held out for a test"
-    if not enough:
-        return SampleRound, f"the share asked for cannot be held out, but only {test:,} test edges"
-    return LinkRound, "enough edges can be held out"
+        return SampleRound, "It was chosen because hiding any edge of a tree or a forest cuts it."
+    if test < _LEAST_TEST_EDGES or not enough:
+        return SampleRound, (
+            f"It was chosen because too few edges ({test:,}) can be hidden without cutting the "
+            "graph."
+        )
+    return LinkRound, ""
 
 
 def checked_options(graph: Graph, protocol: type[Round], given: ProblemOptions) -> ProblemOptions:
@@ -73,5 +86,5 @@ def checked_options(graph: Graph, protocol: type[Round], given: ProblemOptions) 
     task = Task(graph, Objective.of(options))
     task.law.check(graph, sampled=task.samples is not None)
     task.check_trainable()
-    plain: Any = {key: np.asarray(value).item() for key, value in options.items()}
-    return ProblemOptions(**plain)
+    plain = {key: np.asarray(value).item() for key, value in options.items()}
+    return cast(ProblemOptions, plain)

@@ -1,19 +1,15 @@
 """The protocol that hides some links, and ranks them."""
 
-from hypembed.bounds import certify_links
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import (
     NOTHING_TO_HOLD_OUT,
     divide,
     hold_out,
-    joined_pairs,
     merged,
     split_sizes,
 )
-from hypembed.models.scorer import Scorer
-from hypembed.study.findings import Certified
 from hypembed.study.protocols.ranking import RankingRound
-from hypembed.study.protocols.round import DELTA, Edges, Plan
+from hypembed.study.protocols.round import Edges, Plan
 from hypembed.support.errors import InputError
 
 
@@ -31,7 +27,7 @@ class LinkRound(RankingRound):
     """Tuning takes each test edge for a non-edge, as training does."""
 
     name, holds_out = "links", True
-    _guarantee_remark = ", with its test edges halved at random"
+    question = "whether hidden links can be found"
 
     def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
         super().__init__(edges, plan, seed)
@@ -49,6 +45,7 @@ class LinkRound(RankingRound):
 
     @classmethod
     def check(cls, graph: Graph, held_out: float) -> None:
+        super().check(graph, held_out)
         validation, test, _ = link_counts(graph, held_out)
         if not test:
             raise InputError(NOTHING_TO_HOLD_OUT)
@@ -60,29 +57,7 @@ class LinkRound(RankingRound):
 
     def describe(self) -> str:
         return (
-            f"Each seed trains on {self._drawn_from}{self.training.edge_count:,} edges, tunes on "
-            f"{self.validation.edge_count:,} and is scored by the MAP of "
-            f"{self.testing.edge_count:,} more."
+            f"Each model trains on {self._drawn_from}{self.training.edge_count:,} edges, is tuned "
+            f"on {self.validation.edge_count:,} others, and is tested on "
+            f"{self.testing.edge_count:,} hidden ones."
         )
-
-    def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
-        links = len(joined_pairs(self.testing)[0])
-        if links < 2:
-            return None
-        pool = divide(self.testing, self.plan.queries / links, self.generator("pool"))[0]
-        proof = certify_links(
-            model,
-            self.part(share),
-            pool,
-            delta=DELTA,
-            candidates=candidates,
-            seed=self.seed,
-            threads=1,
-            progress=False,
-        )
-        return Certified.of("miss rate", proof)
-
-    def guarantee(self, label: str, certificate: Certified | None) -> str:
-        if certificate is None:
-            return "None: a guarantee needs at least two test edges."
-        return super().guarantee(label, certificate)

@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
+from hypembed.bounds import certify_links
 from hypembed.evaluation.ranking import rank_edges
 from hypembed.graphs import Graph
-from hypembed.graphs.splits import divide
+from hypembed.graphs.splits import divide, joined_pairs
 from hypembed.graphs.writing import write_edge_list
 from hypembed.learners.data import TrainingData
 from hypembed.models.scorer import Scorer
+from hypembed.study.findings import Certified
 from hypembed.study.metrics import MAP, RANKING_KEYS
-from hypembed.study.protocols.round import Round
+from hypembed.study.protocols.round import DELTA, Round
+from hypembed.support.errors import InputError
 
 # Enough to put the AUC within about 0.001.
 _NON_EDGES_FOR_AUC = 200_000
@@ -24,6 +27,15 @@ class RankingRound(Round):
     testing: Graph
     # The edges that are no rivals of the validation edges, and of the test edges.
     known: tuple[Graph, Graph]
+
+    @classmethod
+    def check(cls, graph: Graph, held_out: float) -> None:
+        if len(graph.tails) >= graph.pair_count:
+            raise InputError(
+                "every pair of nodes is joined, so there is no non-link to rank a link against: "
+                "if the weights are distances, read them with --weights length, and compare "
+                "with --protocol distortion"
+            )
 
     def data(self, share: float = 1.0) -> TrainingData:
         part = self.part(share)
@@ -55,7 +67,29 @@ class RankingRound(Round):
         for name, graph in parts.items():
             write_edge_list(graph, folder / f"{name}.tsv")
 
+    def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
+        links = len(joined_pairs(self.testing)[0])
+        if links < 2:
+            return None
+        pool = divide(self.testing, self.plan.queries / links, self.generator("pool"))[0]
+        proof = certify_links(
+            model,
+            self.data(share).graph,
+            pool,
+            delta=DELTA,
+            candidates=candidates,
+            seed=self.seed,
+            threads=1,
+            progress=False,
+        )
+        return Certified.of("miss rate", proof)
+
+    def guarantee(self, label: str, certificate: Certified | None) -> str:
+        if certificate is None:
+            return "There is no guarantee, since one needs at least two test edges."
+        return super().guarantee(label, certificate)
+
     @property
     def _drawn_from(self) -> str:
         samples = self.plan.options.get("samples")
-        return "" if samples is None else f"{samples:,.0f} tuples from "
+        return "" if samples is None else f"{samples:,.0f} samples of "

@@ -9,6 +9,7 @@ from hypembed.graphs import Graph
 from hypembed.graphs.statistics import describe
 from hypembed.graphs.writing import write_edge_list
 from hypembed.learners.data import TrainingData
+from hypembed.models.scorer import Scorer
 from hypembed.study.findings import Certified
 from hypembed.study.protocols.ranking import RankingRound
 from hypembed.study.protocols.round import Edges, Plan
@@ -21,6 +22,7 @@ class ReconstructionRound(RankingRound):
     """All edges are trained on. Tuning ranks those of some heads, and the test the others."""
 
     name = "reconstruction"
+    question = "whether the known links can be read back from the model"
 
     def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
         super().__init__(edges, plan, seed)
@@ -32,11 +34,12 @@ class ReconstructionRound(RankingRound):
 
     @classmethod
     def check(cls, graph: Graph, held_out: float) -> None:
+        super().check(graph, held_out)
         if np.count_nonzero(np.diff(graph.offsets)) < 2:
             raise InputError("all edges leave one node, so none is left to test on: try --reverse")
 
     def data(self, share: float = 1.0) -> TrainingData:
-        return replace(super().data(share), reconstruction=True)
+        return replace(super().data(share), goal="reconstruction")
 
     def write(self, folder: Path) -> None:
         write_edge_list(self.validation, folder / "validation.tsv")
@@ -44,14 +47,15 @@ class ReconstructionRound(RankingRound):
 
     def describe(self) -> str:
         return (
-            f"Each seed trains on {self._drawn_from}every edge, tunes on those of a fifth of the "
-            "nodes and is scored by the MAP of the others'."
+            f"Each model trains on {self._drawn_from}all the edges. It is tuned on the edges of a "
+            "fifth of the nodes, and tested on those of the others."
         )
 
+    def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
+        return None
+
     def guarantee(self, label: str, certificate: Certified | None) -> str:
-        sentence = (
-            "None: every scored edge was trained on, so the score says nothing of unseen ones."
-        )
+        sentence = "There is no guarantee, since every tested edge was also trained on."
         summary = describe(self.graph)
         if summary.components == 1 and not summary.cycles and not summary.directed:
             sentence += " This graph is a tree, which `hypembed tree` embeds in H2 with MAP 1."

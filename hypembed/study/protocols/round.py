@@ -14,6 +14,7 @@ from hypembed.models.scorer import Scorer
 from hypembed.problem.problem import ProblemOptions
 from hypembed.study.findings import Certified
 from hypembed.study.metrics import Metric
+from hypembed.training.schedule import default_epochs
 
 DELTA = 0.05
 # A fifth of `fit`'s, to be quick.
@@ -52,11 +53,13 @@ class Round(ABC):
 
     Attributes:
         name: The protocol's name in `--protocol`.
+        question: What it asks, as a clause that follows "asks".
         unit: What `size` counts.
         holds_out: Whether `held_out` plays a part.
     """
 
     name: ClassVar[str]
+    question: ClassVar[str]
     metric: ClassVar[Metric]
     unit: ClassVar[str]
     holds_out: ClassVar[bool] = False
@@ -73,6 +76,10 @@ class Round(ABC):
     def options(cls, graph: Graph, given: ProblemOptions) -> ProblemOptions:
         """The options of `Problem` for every run: those given, and this protocol's defaults."""
         return ProblemOptions(negatives=_NEGATIVES) | given
+
+    def default_epochs(self, positives: int, limits: tuple[int, int]) -> int:
+        """Enough for about so many positives in a run."""
+        return default_epochs(self.graph, positives, limits)
 
     def generator(self, purpose: str) -> np.random.Generator:
         """Draws that no other purpose shares, and `fit` with this seed neither."""
@@ -113,12 +120,9 @@ class Round(ABC):
     def guarantee(self, label: str, certificate: Certified | None) -> str:
         """The certificate of the first seed's model in words, or why there is none."""
         if certificate is None:
-            return "None is proved under this protocol."
-        remark = " That is vacuous." if certificate.vacuous else ""
-        subject = f"For {label} and the first seed{self._guarantee_remark}"
-        return f"{subject}: {certificate.guarantee}{remark}"
-
-    _guarantee_remark = ""
+            return "No guarantee is proved for this kind of test."
+        remark = " That is too weak to say anything." if certificate.vacuous else ""
+        return f"{certificate.guarantee}{remark} This is proved for the first seed's {label}."
 
     def excess_bound(self, learner: Learner, share: float) -> tuple[float | None, bool]:
         """The least bound for an exact minimiser in the learner's space, and if it is vacuous.

@@ -3,6 +3,7 @@
 import csv
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from hypembed.bounds import bound, certify, sample_complexity
 from hypembed.bounds.theorem import MINIMISER
@@ -35,6 +36,7 @@ class SampleRound(Round):
     """A seed fixes the sample, whatever the learner."""
 
     name, metric, unit = "samples", RISK, "tuples"
+    question = "whether links can be told from non-links after seeing noisy samples of both"
 
     @classmethod
     def options(cls, graph: Graph, given: ProblemOptions) -> ProblemOptions:
@@ -50,13 +52,12 @@ class SampleRound(Round):
                 f"the samples protocol has no exact risk for the {objective.loss.name} loss: "
                 "choose the logistic, hinge or ramp loss, or --protocol links or reconstruction"
             )
-        return (
-            defaults | given | ProblemOptions(loss=objective.loss.name, samples=objective.samples)
-        )
+        settled = {"loss": objective.loss.name, "samples": objective.samples}
+        return defaults | given | cast(ProblemOptions, settled)
 
     def data(self, share: float = 1.0) -> TrainingData:
         options = self.plan.options | ProblemOptions(samples=self.size(share))
-        return TrainingData(self.graph, options, self.seed, self.plan.epochs)
+        return TrainingData(self.graph, options, self.seed, self.plan.epochs, goal="samples")
 
     def size(self, share: float) -> int:
         assert self._task.samples is not None
@@ -107,12 +108,12 @@ class SampleRound(Round):
         return {"risk": total_loss(model, task.loss, self._fresh) / len(self._fresh)}
 
     def describe(self) -> str:
-        task, estimated = self._task, f", estimated on {_PAIRS_FOR_AN_ESTIMATE:,} pairs"
-        risk = f"expected {task.loss.name} loss"
+        task, pairs = self._task, _PAIRS_FOR_AN_ESTIMATE
+        found = "exactly, over all pairs" if self._has_exact_risk else f"on {pairs:,} new pairs"
         return (
-            f"Each seed trains on {task.samples:,} tuples with noise {task.law.noise:g}"
-            ", tunes on a quarter as many more and is scored by its "
-            + (f"exact {risk}." if self._has_exact_risk else f"{risk}{estimated}.")
+            f"Each model trains on {task.samples:,} samples, drawn with noise {task.law.noise:g}, "
+            f"and is tuned on a quarter as many more. Its mean {task.loss.name} loss is then "
+            f"computed {found}."
         )
 
     def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
