@@ -15,8 +15,8 @@ from hypembed.support.arrays import Integers
 _LEAST_COUNT_SHARE = 0.25
 
 Goal: TypeAlias = Literal["links", "parents", "reconstruction", "samples", "lengths"]
-"""What a scorer is wanted for: to rank missing links, missing parents or the training edges, to have
-a low loss on new samples, or to give the lengths between pairs."""
+"""What a scorer is wanted for: to rank missing links, missing parents or the training edges, to
+have a low loss on new samples, or to give the lengths between pairs."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,15 +17,15 @@ from hypembed.learners.spanning_tree import SpanningTreeLearner
 RULES: list[type[Rule]] = [
     Degree,
     Transitivity,
+    Counts,
     CommonNeighbors,
     AdamicAdar,
     ResourceAllocation,
     PageRank,
     Hops,
-    Counts,
     Detour,
 ]
-"""Every comparison scores each of these that suits its data."""
+"""Every comparison scores each of these that suits its data. Of equals, the first is named."""
 
 NAMED_LEARNERS: list[Learner] = [
     SpanningTreeLearner(),

@@ -68,8 +68,9 @@ def learn_tree(
 
 
 def learn_from_counts(graph: Graph) -> TreeEmbedding:
-    """`learn_tree` for pairs that are counted already, as strengths. Other edges count once."""
-    counts = np.ones(len(graph.tails)) if graph.strengths is None else graph.strengths
+    """`learn_tree` for pairs that are counted already, as strengths. Short edges count more."""
+    nearness = np.ones(len(graph.tails)) if graph.lengths is None else 1 / graph.lengths
+    counts = nearness if graph.strengths is None else graph.strengths
     tree = _most_counted_tree(Graph.from_rows(graph.names, graph.heads, graph.tails, counts))
     record = Record(scale_rule="margin", versions={"hypembed": __version__})
     return TreeEmbedding(tree, *_scale_and_threshold(tree, None), record)

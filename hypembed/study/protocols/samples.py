@@ -1,14 +1,14 @@
 """The protocol of Suzuki et al.: train on M noisy tuples, and score by the expected risk."""
 
 import csv
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
-from typing import cast
+from typing import TypeVar, cast
 
 from hypembed.bounds import bound, certify, sample_complexity
 from hypembed.bounds.theorem import MINIMISER
 from hypembed.evaluation.risk import check_separable, expected_risk, total_loss
-from hypembed.geometry import Space
 from hypembed.graphs import Graph
 from hypembed.learners.data import TrainingData
 from hypembed.learners.learner import Learner
@@ -30,6 +30,8 @@ _FURTHER_SHARE = 0.25
 # Where the exact sum would take too long, so many fresh pairs stand in for it.
 _PAIRS_FOR_AN_ESTIMATE = 2_000_000
 _PROVABLE_EXCESS = 0.1
+
+Answer = TypeVar("Answer")
 
 
 class SampleRound(Round):
@@ -74,9 +76,6 @@ class SampleRound(Round):
             return self._task
         options = self.plan.options | ProblemOptions(threshold=own.loss.threshold)
         return self._task.changed(objective=Objective.of(options))
-
-    def _problem(self, space: Space, share: float = 1.0) -> Problem:
-        return Problem(self.graph, space, **self.data(share).options)
 
     @cached_property
     def _validation(self) -> Integers:
@@ -129,9 +128,8 @@ class SampleRound(Round):
         return Certified.of("risk", proof)
 
     def excess_bound(self, learner: Learner, share: float) -> tuple[float | None, bool]:
-        if learner.space is None or self.graph.bipartite:
+        if (found := self._proved(bound, learner, share)) is None:
             return None, False
-        found = bound(self._problem(learner.space, share), delta=DELTA)
         values = [
             (value, found.details[name].vacuous)
             for name, value in found.bounds.items()
@@ -140,11 +138,21 @@ class SampleRound(Round):
         return min(values, default=(None, False))
 
     def provable_size(self, learner: Learner) -> str | None:
-        if learner.space is None or self.graph.bipartite:
+        sizes = self._proved(partial(sample_complexity, excess=_PROVABLE_EXCESS), learner)
+        return None if sizes is None or sizes.best is None else sizes.guarantee
+
+    def _proved(
+        self, theorem: Callable[..., Answer], learner: Learner, share: float = 1.0
+    ) -> Answer | None:
+        """What the calculator says of the learner's space, or None if it has none or refuses."""
+        if learner.space is None:
             return None
-        problem = self._problem(learner.space)
-        sizes = sample_complexity(problem, excess=_PROVABLE_EXCESS, delta=DELTA)
-        return None if sizes.best is None else sizes.guarantee
+        try:
+            return theorem(
+                Problem(self.graph, learner.space, **self.data(share).options), delta=DELTA
+            )
+        except InputError:
+            return None
 
     def write(self, folder: Path) -> None:
         names = list(map(str, self.graph.names))
