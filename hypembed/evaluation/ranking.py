@@ -18,6 +18,8 @@ from hypembed.support.results import Result
 
 _HITS_AT = (1, 3, 10)
 _NON_EDGES_FOR_AUC = 2_000_000
+# For up to so many true tails, a pass for each costs less than sorting their rivals.
+_FEW_TO_COUNT = 4
 
 
 @dataclass(frozen=True)
@@ -166,8 +168,11 @@ def _score_query(
     true_distances = np.sort(distances[true.tails_of(row)])
     # NaN fails every comparison, which takes these nodes out of the running.
     distances[~(known or true).candidates(row)] = distances[true.tails_of(row)] = np.nan
-    rivals = np.sort(distances[distances <= true_distances[-1]])
-    ahead = np.searchsorted(rivals, true_distances, side="right")
+    if len(true_distances) <= _FEW_TO_COUNT:
+        ahead = np.array([np.count_nonzero(distances <= one) for one in true_distances.tolist()])
+    else:
+        rivals = np.sort(distances[distances <= true_distances[-1]])
+        ahead = np.searchsorted(rivals, true_distances, side="right")
     found = np.arange(1, len(ahead) + 1)
     false_distances = distances[lent]
     return _Query(

@@ -1,8 +1,9 @@
 """What a learner is given."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
@@ -39,6 +40,10 @@ class TrainingData:
     threads: int | None = 1
     goal: Goal = "links"
     direct: Graph | None = None
+
+    def shortened(self, share: float) -> Self:
+        """The same data, for that share of the epochs."""
+        return replace(self, epochs=self.epochs and math.ceil(share * self.epochs))
 
     @cached_property
     def task(self) -> Task:

@@ -79,6 +79,10 @@ class Learner(ABC):
         """The names of the settings that tuning may move."""
         return []
 
+    def with_start(self, data: TrainingData) -> Self:
+        """This learner with the work done that all its runs on these data can share."""
+        return self
+
     def moved(self, steps: Mapping[str, float], first: Scorer) -> Self | None:
         """This learner with each knob moved by so many steps, or None if that is out of range.
 

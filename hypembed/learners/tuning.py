@@ -13,6 +13,7 @@ from hypembed.models.scorer import Scorer
 
 Position: TypeAlias = tuple[float, ...]
 
+_SHORT_SHARE = 1 / 3
 # Strides this short no longer change a setting's three digits.
 _LEAST_STRIDE = 2**-8
 
@@ -29,46 +30,53 @@ class Attempt(NamedTuple):
 def tune(
     learner: Learner, data: TrainingData, validate: Callable[[Scorer], float], runs: int
 ) -> Attempt:
-    """The best of so many runs. The first has the defaults, and the others move from it."""
+    """The better of two full runs: one with the defaults, and one with the settings that won.
 
-    def attempt(candidate: Learner) -> Attempt:
+    Those are sought in so many short runs, so that a hopeless setting costs little.
+    """
+
+    def attempt(candidate: Learner, given: TrainingData) -> Attempt:
         began = time.perf_counter()
-        model = candidate.learn(data)
+        model = candidate.learn(given)
         seconds = time.perf_counter() - began
         return Attempt(candidate.settled(model), model, validate(model), seconds)
 
-    first = best = attempt(learner)
+    if not learner.knobs:
+        return attempt(learner, data)
+    started, short = learner.with_start(data), data.shortened(_SHORT_SHARE)
+    first, scores = attempt(started, data), dict[Position, float]()
+
+    def moved(origin: Learner, position: Position) -> Learner | None:
+        return origin.moved(dict(zip(learner.knobs, position, strict=True)), first.model)
 
     def score(position: Position) -> float | None:
-        nonlocal best
-        moved = learner.moved(dict(zip(learner.knobs, position, strict=True)), first.model)
-        if moved is None:
-            return None
-        latest = attempt(moved)
-        best = max(best, latest, key=lambda one: one.score)
-        return latest.score
+        if (candidate := moved(started, position)) is not None:
+            scores[position] = validate(candidate.learn(short))
+        return scores.get(position)
 
-    compass_search(score, len(learner.knobs), runs, first.score)
-    return best
+    compass_search(score, len(learner.knobs), runs)
+    winner = max(scores, key=scores.__getitem__)
+    # It makes its own start, so that its settings alone give this model again.
+    if not any(winner) or (challenger := moved(learner, winner)) is None:
+        return first
+    return max(first, attempt(challenger, data), key=lambda one: one.score)
 
 
-def compass_search(
-    score: Callable[[Position], float | None], knobs: int, runs: int, first: float
-) -> None:
-    """Climb from the origin, whose score is `first`, until `runs` positions have been scored.
+def compass_search(score: Callable[[Position], float | None], knobs: int, runs: int) -> None:
+    """Climb from the origin until `runs` positions have been scored.
 
     A move along one knob is repeated while it gains. When no move does, the stride is halved.
     `score` gives None for a position that is out of range, which costs no run.
     """
     moves = deque(sign * axis for axis in np.eye(knobs) for sign in (1, -1))
-    position, top, stride, failures = np.zeros(knobs), first, 1.0, 0
-    seen = {tuple(position)}
+    position, stride, failures = np.zeros(knobs), 1.0, 0
+    top, seen = score(tuple(position)), {tuple(position)}
     while moves and runs > 1 and stride >= _LEAST_STRIDE:
         candidate = position + stride * moves[0]
         value = None if tuple(candidate) in seen else score(tuple(candidate))
         seen.add(tuple(candidate))
         runs -= value is not None
-        if value is not None and value > top:
+        if value is not None and (top is None or value > top):
             position, top, failures = candidate, value, 0
             continue
         moves.rotate(-1)

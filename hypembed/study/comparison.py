@@ -43,15 +43,24 @@ _MOST_SEEDS, _MOST_EPOCHS = 1000, 10**6
 class _Effort:
     seeds: int  # for a few spaces
     runs: int  # of each space for each seed, in tuning
+    curves: int  # the seeds that train on parts of the data too
     positives: int  # in each run, unless that is outside the range of epochs
     epochs: tuple[int, int]
     queries: int
     sizes: tuple[int, ...]  # the numbers a node of the default spaces
 
 
-_QUICK = _Effort(seeds=5, runs=8, positives=600_000, epochs=(20, 1000), queries=5_000, sizes=(2, 5))
+_QUICK = _Effort(
+    seeds=5, runs=8, curves=2, positives=600_000, epochs=(20, 1000), queries=5_000, sizes=(2, 5)
+)
 _THOROUGH = _Effort(
-    seeds=10, runs=16, positives=2_000_000, epochs=(60, 3000), queries=100_000, sizes=(2, 5, 16)
+    seeds=10,
+    runs=16,
+    curves=5,
+    positives=2_000_000,
+    epochs=(60, 3000),
+    queries=100_000,
+    sizes=(2, 5, 16),
 )
 
 
@@ -131,7 +140,7 @@ def compare(
     with Sweep(
         edges, executor=executor, cluster=cluster, threads=threads, store=store, progress=progress
     ) as sweep:
-        outcomes, rule_scores = run_learners(sweep, plan, learners, seed_list)
+        outcomes, rule_scores = run_learners(sweep, plan, learners, seed_list, effort.curves)
     settings = {
         "spaces": [learner.label for learner in learners],
         "protocol": kind.name,
@@ -181,7 +190,7 @@ def _findings(
         tied=verdict.tied,
         above_baselines=verdict.above,
         protocol=first.name,
-        reason=" ".join(filter(None, [asks, reason, first.describe()])),
+        reason=" ".join(filter(None, [asks, reason, first.describe(), first.sampling_remark()])),
         metric=metric.key,
         unit=first.unit,
         results=results,

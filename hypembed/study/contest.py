@@ -1,5 +1,6 @@
 """The independent runs of a comparison. They take and return plain values, as a sweep needs."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, NotRequired, TypedDict
 
@@ -34,15 +35,19 @@ class SeedRun(TypedDict):
 
 
 def run_learners(
-    sweep: Sweep, plan: Plan, learners: list[Learner], seeds: list[int]
+    sweep: Sweep, plan: Plan, learners: list[Learner], seeds: list[int], curves: int
 ) -> tuple[list[list[SeedRun]], list[dict[str, dict[str, float]]]]:
-    """Each learner's outcome for each seed, and for each seed the scores of the rules."""
+    """Each learner's outcome for each seed, and for each seed the scores of the rules.
+
+    The first so many seeds draw learning `curves`.
+    """
     guarantees = len(learners) * len(CURVE_SHARES)
     tasks = [
         {
             "plan": asdict(plan),
             "seed": seed,
             "learner": learner and learner.arguments,
+            "shares": CURVE_SHARES if seed in seeds[:curves] else CURVE_SHARES[-1:],
             "guarantees": guarantees if learner and seed == seeds[0] else 0,
         }
         for learner in (*learners, None)
@@ -60,7 +65,9 @@ def run_task(edges: Edges, task: dict[str, Any]) -> SeedRun | dict[str, dict[str
         return _run_rules(round_)
     # Tuning tries settings that fail, and a thin share of the data may too. The scores show it.
     with muted():
-        return _run_learner(round_, make_learner(**task["learner"]), task["guarantees"])
+        return _run_learner(
+            round_, make_learner(**task["learner"]), task["shares"], task["guarantees"]
+        )
 
 
 def _run_rules(round_: Round) -> dict[str, dict[str, float]]:
@@ -70,14 +77,16 @@ def _run_rules(round_: Round) -> dict[str, dict[str, float]]:
     }
 
 
-def _run_learner(round_: Round, learner: Learner, guarantees: int) -> SeedRun:
+def _run_learner(
+    round_: Round, learner: Learner, shares: Sequence[float], guarantees: int
+) -> SeedRun:
     """With a number of `guarantees` that are to hold together, it gives its own, and its model."""
 
     def validate(model: Scorer) -> float:
         return round_.validate(round_.prepared(learner, model))
 
     best, curve = tune(learner, round_.data(), validate, round_.plan.runs), []
-    for share in CURVE_SHARES:
+    for share in shares:
         trained = best.model if share == 1 else best.learner.learn(round_.data(share))
         model = round_.prepared(learner, trained)
         point = CurveRun(size=round_.size(share), scores=round_.test(model))

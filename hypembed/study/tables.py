@@ -24,7 +24,7 @@ def space_rows(
     )
     rows = []
     for learner, runs, scores in zip(learners, outcomes, averages, strict=True):
-        curve = [_curve_point(runs, place, metric) for place in range(len(runs[0]["curve"]))]
+        curve = [_curve_point(runs, place, metric) for place in range(-len(runs[0]["curve"]), 0)]
         rows.append(
             SpaceScores(
                 **scores,
@@ -55,7 +55,8 @@ def baseline_rows(
 
 
 def _scores_at(runs: Sequence[SeedRun], place: int) -> list[dict[str, float]]:
-    return [run["curve"][place]["scores"] for run in runs]
+    """`place` counts back from the curve's end, which is the only point that every seed has."""
+    return [run["curve"][place]["scores"] for run in runs if len(run["curve"]) >= -place]
 
 
 def _averaged(tests: Sequence[Mapping[str, float]], metric: Metric) -> dict[str, Any]:

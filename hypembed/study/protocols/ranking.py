@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from hypembed.bounds import certify_links
 from hypembed.evaluation.ranking import rank_edges
 from hypembed.graphs import Graph
@@ -16,6 +18,7 @@ from hypembed.support.errors import InputError
 
 # Enough to put the AUC within about 0.001.
 _NON_EDGES_FOR_AUC = 200_000
+_NODES_FOR_ALL_QUERIES = 8000
 
 
 class RankingRound(Round):
@@ -51,14 +54,27 @@ class RankingRound(Round):
             return self.training
         return divide(self.training, share, self.generator("curve"))[0]
 
+    @property
+    def _queries(self) -> int:
+        """A query costs a pass over all the nodes, so a large graph gets fewer."""
+        most = self.plan.queries
+        return min(most, max(most // 5, most * _NODES_FOR_ALL_QUERIES // self.graph.node_count))
+
+    def sampling_remark(self) -> str | None:
+        heads = np.count_nonzero(np.diff(self.testing.offsets))
+        if heads <= self._queries:
+            return None
+        return (
+            f"Each seed tests the links of {self._queries:,} of the {heads:,} nodes that have any. "
+            "It draws them anew, so the ranges include the luck of that draw."
+        )
+
     def validate(self, model: Scorer) -> float:
-        queries = self.plan.queries // 2
-        return rank_edges(
-            model, self.validation, self.known[0], queries, self.seed, non_edges=0
-        ).map
+        ranked = self.validation, self.known[0], min(self._queries, self.plan.queries // 2)
+        return rank_edges(model, *ranked, self.seed, non_edges=0).map
 
     def test(self, model: Scorer) -> dict[str, float]:
-        ranked = self.testing, self.known[1], self.plan.queries, self.seed
+        ranked = self.testing, self.known[1], self._queries, self.seed
         ranking = rank_edges(model, *ranked, non_edges=_NON_EDGES_FOR_AUC)
         return {key: ranking[key] for key in RANKING_KEYS}
 
@@ -71,7 +87,7 @@ class RankingRound(Round):
         links = len(joined_pairs(self.testing)[0])
         if links < 2:
             return None
-        pool = divide(self.testing, self.plan.queries / links, self.generator("pool"))[0]
+        pool = divide(self.testing, self._queries / links, self.generator("pool"))[0]
         proof = certify_links(
             model,
             self.data(share).graph,

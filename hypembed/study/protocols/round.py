@@ -34,7 +34,7 @@ class Plan:
     """What is the same for every learner and seed, in plain values that can go to a worker.
 
     Attributes:
-        runs: How many times each learner may train while it is tuned.
+        runs: How many short runs each learner gets for tuning.
         queries: The most nodes whose links are ranked.
     """
 
@@ -112,6 +112,10 @@ class Round(ABC):
     @abstractmethod
     def describe(self) -> str:
         """What each seed trains on, tunes on and is scored by."""
+
+    def sampling_remark(self) -> str | None:
+        """What to know of the scores, if only a sample of the test data is scored."""
+        return None
 
     def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
         """A guarantee for a model trained on that share. So many `candidates` hold together."""
