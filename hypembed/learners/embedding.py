@@ -14,6 +14,7 @@ from hypembed.models.embedding import Embedding
 from hypembed.models.scorer import Scorer
 from hypembed.support.errors import InputError
 from hypembed.training.fitting import fit
+from hypembed.training.starts import SharedStart
 
 # One step of tuning multiplies a setting by this much.
 _SCALE_STEP, _RATE_STEP, _RADIUS_STEP = 2.0, 2.5, 0.7
@@ -94,6 +95,9 @@ class EmbeddingLearner(Learner):
         settings = ["rate", *["popularity_rate"] * self.space.has_popularity, "radius"]
         others = [name for name in settings if getattr(self, name) is None]
         return sorted(set(filter(None, self._scale_knobs))) + others
+
+    def with_shared_start(self) -> Self:
+        return replace(self, init=SharedStart(self.init))
 
     def moved(self, steps: Mapping[str, float], first: Scorer) -> Self | None:
         assert isinstance(first, Embedding)

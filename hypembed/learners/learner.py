@@ -79,8 +79,8 @@ class Learner(ABC):
         """The names of the settings that tuning may move."""
         return []
 
-    def with_start(self, data: TrainingData) -> Self:
-        """This learner with the work done that all its runs on these data can share."""
+    def with_shared_start(self) -> Self:
+        """This learner for several runs on the same data, which share the start of the first."""
         return self
 
     def moved(self, steps: Mapping[str, float], first: Scorer) -> Self | None:

@@ -43,7 +43,7 @@ def tune(
 
     if not learner.knobs:
         return attempt(learner, data)
-    started, short = learner.with_start(data), data.shortened(_SHORT_SHARE)
+    started, short = learner.with_shared_start(), data.shortened(_SHORT_SHARE)
     first, scores = attempt(started, data), dict[Position, float]()
 
     def moved(origin: Learner, position: Position) -> Learner | None:

@@ -1,7 +1,8 @@
 """Where training starts."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +19,24 @@ from hypembed.training.spectral import spectral_start
 from hypembed.training.tree_start import closure_start, tree_start
 from hypembed.trees.embedding import TreeEmbedding
 
+
+@dataclass
+class SharedStart:
+    """A named start that the first run makes, and that later runs on the same data take from it.
+
+    They may have another scale or radius, since a chart does not depend on the scale.
+    """
+
+    name: str
+    made: tuple[str, Floats] | None = None
+
+
 Init: TypeAlias = (
-    Literal["auto", "spectral", "tree", "random"] | Embedding | TreeEmbedding | ArrayLike
+    Literal["auto", "spectral", "tree", "random"]
+    | Embedding
+    | TreeEmbedding
+    | ArrayLike
+    | SharedStart
 )
 
 
@@ -35,10 +52,16 @@ STARTS: dict[str, Callable[[Graph, Space, np.random.Generator], Floats]] = {
 
 
 def make_start(
-    init: Init, problem: Problem, sample: Integers | None, generator: np.random.Generator
+    init: Init | SharedStart,
+    problem: Problem,
+    sample: Integers | None,
+    generator: np.random.Generator,
 ) -> tuple[str, Floats]:
     """The start's name, and its chart points within the radius."""
     space = problem.space
+    if isinstance(init, SharedStart):
+        init.made = init.made or make_start(cast(Init, init.name), problem, sample, generator)
+        return init.made[0], space.confine(init.made[1].copy())
     if isinstance(init, str):
         name = check_choice("init", init, ("auto", *STARTS))
         graph = problem.observed(sample)
