@@ -132,8 +132,9 @@ def test_the_table_has_the_scores_and_the_call_repeats_them(visit, links, tmp_pa
     page = visit(tmp_path / "links.html")
     titles, *rows = cells(page, "results")
     ranked = sorted(links.results, key=lambda row: -row.score)
-    for shown, row in zip(rows, ranked + links.baselines, strict=True):
-        assert shown[1] == f"{row.score:.3f} ± {row.deviation:.3f}"
+    rules = sorted(links.baselines, key=lambda row: -row.score)
+    for shown, row in zip(rows, ranked + rules, strict=True):
+        assert shown[2] == f"{row.score:.3f} ± {row.deviation:.3f}"
     for shown, row in zip(rows, ranked, strict=False):
         mark = " best" if row.space == links.best else " tied" * (row.space in links.tied)
         assert shown[0].strip() == row.space + "†" * (row.space not in links.above_baselines) + mark
@@ -174,18 +175,19 @@ def test_a_large_graph_s_page_is_bounded_and_says_what_it_leaves_out(links, tmp_
 
 
 def test_quality_joins_each_geometry_s_best_at_each_dimension(links):
-    scores = {"E2": 0.3, "E8": 0.5, "H2xH2": 0.6, "H2xS2": 0.7, "H4xH4": 0.4}
+    scores = {"E2": 0.3, "E8": 0.5, "H2xE2": 0.6, "H2xS2": 0.7, "H4xS4": 0.4}
+    spaces = {he.Space(text): score for text, score in scores.items()}
     rows = [
-        replace(links.results[0], space=space, dimension=he.Space(space).dimension, score=score)
-        for space, score in scores.items()
+        replace(links.results[0], title=space.title, dimension=space.dimension, score=score)
+        for space, score in spaces.items()
     ]
     for metric, at_four in (("map", 0.7), ("risk", 0.6)):
         axes = Figure().subplots()
         charts.draw_quality(axes, replace(links, results=rows, metric=metric))
         lines = {line.get_label(): line.get_xydata() for line in axes.get_lines()}
         np.testing.assert_allclose(lines["flat"], [[2, 0.3], [8, 0.5]], rtol=0.01)
-        np.testing.assert_allclose(lines["product"], [[4, at_four], [8, 0.4]], rtol=0.01)
-        assert lines["degree baseline"][0, 1] == links.baselines[0].score
+        np.testing.assert_allclose(lines["other"], [[4, at_four], [8, 0.4]], rtol=0.01)
+        assert lines["best rule"][0, 1] == max(row.score for row in links.baselines)
 
 
 def test_vacuous_excess_bounds_are_crossed_out_and_equal_ones_share_a_line(marked_up):

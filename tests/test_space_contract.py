@@ -5,11 +5,14 @@ import pytest
 import torch
 
 import hypembed as he
+from hypembed.geometry.notation import GEOMETRIES
 from tests import oracle
 from tests.helpers import ENGINES, one_step, random_points
 
 SPACES = ["E1", "E3@2", "H1", "H2", "H5:-4", "H3@3", "S1:1", "S2:1", "S3", "I3", "I2@2"]
 SPACES += ["H2:-4xS3:0.25", "E2xH2xH3"]
+# A new geometry enters by itself, and fails here until the oracle has its formula.
+SPACES += [f"{letter}3" for letter in GEOMETRIES if not any(letter in text for text in SPACES)]
 STATED_ERROR = 1e-4
 
 

@@ -81,6 +81,13 @@ class EmbeddingLearner(Learner):
             progress=False,
         )
 
+    def refusal(self, data: TrainingData) -> str | None:
+        try:
+            data.problem(self.space)
+        except InputError as error:
+            return str(error)
+        return None
+
     @property
     def _scale_knobs(self) -> list[str | None]:
         """For each curved factor that was written without a curvature, its letter."""

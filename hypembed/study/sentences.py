@@ -29,8 +29,8 @@ def _choice(verdict: Verdict, metric: Metric) -> list[str]:
     figures = f"It has {own}, and the best simple rule, {rule.title}, has {rules}."
     if seeds == 1:
         return [f"{model} leads the embeddings, but one seed may be luck.", figures]
-    doubt = f"but {seeds} seeds do not show that it beats a simple rule"
-    return [f"Of the embeddings, use {model}, {doubt}.", figures]
+    doubt = f"{seeds} seeds do not show that any embedding beats a simple rule."
+    return [doubt, f"The best embedding is {model}.", figures]
 
 
 def _ties(verdict: Verdict, metric: Metric) -> str:

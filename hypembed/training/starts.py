@@ -32,11 +32,7 @@ class SharedStart:
 
 
 Init: TypeAlias = (
-    Literal["auto", "spectral", "tree", "random"]
-    | Embedding
-    | TreeEmbedding
-    | ArrayLike
-    | SharedStart
+    Literal["auto", "spectral", "tree", "random"] | Embedding | TreeEmbedding | ArrayLike
 )
 
 

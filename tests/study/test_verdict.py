@@ -1,15 +1,19 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from hypembed.learners.registry import make_learner
+from hypembed.study.metrics import MAP, RISK
+from hypembed.study.sentences import verdict_in_words
 from hypembed.study.significance import (
     above_baselines,
     behind_top,
     seeds_needed,
     tied_with_top,
 )
-from hypembed.study.verdict import complexity
+from hypembed.study.verdict import complexity, judge
 
 
 def test_pairing_finds_a_small_steady_lead_but_not_a_large_unsteady_one():
@@ -75,3 +79,64 @@ def test_the_order_of_simplicity():
     shuffled = ["E1xH1", "H2", "E3", "S2", "I2", "E2"]
     order = sorted(shuffled, key=lambda text: complexity(make_learner(text)))
     assert order == ["E2", "I2", "S2", "H2", "E1xH1", "E3"]
+
+
+STEADY, UNSTEADY = np.array([0, 1, -1, 2, -2]) / 1000, np.array([0, 1, -1, 2, -2]) / 10
+
+
+def judged(models, rule, metric=MAP):
+    """The verdict on these scores. A single number stands for five steady seeds."""
+
+    def row(at, scores, **fields):
+        scores = scores + np.roll(STEADY, at) if np.isscalar(scores) else scores
+        return SimpleNamespace(score=np.mean(scores), scores=list(scores), **fields)
+
+    learners = list(map(make_learner, models))
+    results = [
+        row(at, models[one.label], space=one.label, title=one.title, dimension=one.dimension)
+        for at, one in enumerate(learners)
+    ]
+    return judge(learners, results, [row(4, rule, title="degree")], metric)
+
+
+def test_the_best_is_the_simplest_only_of_those_near_the_top():
+    far, near = (judged({"E2": low, "E5": 0.3 + UNSTEADY}, 0.1) for low in (0.239, 0.29))
+    assert far.tied == near.tied == ["E5", "E2"]
+    assert (far.best.space, near.best.space) == ("E5", "E2")
+    assert "simpler than the top scorer, E5 (MAP 0.300)" in verdict_in_words(near, MAP)
+
+
+@pytest.mark.parametrize(
+    ("scores", "metric", "outcome", "opening"),
+    [
+        (0.7, MAP, "geometry", "Use H5 (hyperbolic, 5 numbers a node)."),
+        (0.3, MAP, "baseline", "No embedding beats a simple rule, degree (MAP 0.500)."),
+        (0.3, RISK, "geometry", "Use H5"),
+        (0.7, RISK, "baseline", "No embedding beats"),
+        (0.6 + UNSTEADY, MAP, "unclear", "5 seeds do not show"),
+    ],
+)
+def test_the_outcome_says_whether_an_embedding_beats_the_rule(scores, metric, outcome, opening):
+    verdict = judged({"H5": scores}, 0.5, metric)
+    assert (verdict.outcome, verdict.cause) == (outcome, None)
+    assert verdict_in_words(verdict, metric).startswith(opening)
+
+
+@pytest.mark.parametrize(
+    ("models", "cause", "words"),
+    [
+        ({"E5": 0.1, "H5": 0.8, "E4+pop": 0.5}, "curvature", "due to curvature"),
+        ({"H2": 0.8, "E2+pop": 0.7}, "curvature", "H2 scores 0.800 and E2+pop scores 0.700"),
+        ({"E5": 0.1, "H5": 0.8, "E4+pop": 0.9}, "popularity", "Curvature is not needed"),
+        ({"E5": 0.7, "H5": 0.6, "E4+pop": 0.9}, "popularity", "and curvature does not"),
+        ({"E5": 0.7, "H5": 0.6, "E4+pop": 0.6}, "none", "gains nothing"),
+        ({"E5": 0.1, "H5": 0.8}, "unclear", "cannot say"),
+        ({"E5": 0.1, "H5": 0.8, "E1+pop": 0.5}, "unclear", "cannot tell the gain"),
+        ({"E5": 0.1, "H5": 0.6 + UNSTEADY, "E4+pop": 0.5}, "unclear", "cannot tell the gain"),
+        ({"E2": 0.9, "E5": 0.1, "H5": 0.8, "E4+pop": 0.5}, "curvature", "E5 scores 0.100"),
+    ],
+)
+def test_curvature_gets_credit_only_for_what_popularity_cannot_do_at_its_size(models, cause, words):
+    verdict = judged(models, 0.0)
+    assert verdict.cause == cause
+    assert words in verdict_in_words(verdict, MAP)

@@ -1,0 +1,59 @@
+"""A score that the package does not know: it trains and ranks, and no theorem vouches for it."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import hypembed as he
+from hypembed.models import embedding
+
+
+class Downhill(he.Euclidean):
+    """Flat space in which a step along the first axis costs less one way than the other."""
+
+    def measure(self, first, second, gap):
+        return super().measure(first, second, gap) + 0.9 * (first[..., 0] - second[..., 0])
+
+
+CHAIN = he.read_graph(nx.transitive_closure(nx.path_graph(12, nx.DiGraph)))
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return he.fit(CHAIN, Downhill(2), negatives=5, epochs=60)
+
+
+def test_it_learns_a_direction_that_no_distance_can(trained):
+    assert (trained.symmetric, trained.metric, trained.settings["engine"]) == (
+        False,
+        False,
+        "torch",
+    )
+    forwards, backwards = (
+        trained.scores(*ends) for ends in ((CHAIN.heads, CHAIN.tails), (CHAIN.tails, CHAIN.heads))
+    )
+    assert np.mean(forwards < backwards) > 0.95
+
+
+@pytest.mark.parametrize("beyond", [-1, 0])
+def test_it_ranks_by_its_own_score_on_both_sides_of_the_switch_to_the_kernel(beyond):
+    count = embedding._NODES_WORTH_COMPILING + beyond
+    points = np.random.default_rng(0).normal(size=(count, 2))
+    model = he.Embedding(range(count), points, Downhill(2))
+    expected = np.linalg.norm(points[0] - points, axis=1) + 0.9 * (points[0, 0] - points[:, 0])
+    np.testing.assert_allclose(model.scores_from(np.array([0]))[0], expected, atol=1e-12)
+    ranking = he.evaluate(model, he.Graph.from_rows(range(count), [0], [7], directed=True))
+    assert ranking.mean_rank == np.count_nonzero(expected[1:] <= expected[7])
+
+
+def test_the_theorems_the_kernels_the_files_and_the_figures_refuse_it(trained, tmp_path):
+    for refused in (
+        lambda: he.bound(CHAIN, Downhill(2), radius=1, loss="ramp", samples=1000),
+        lambda: he.sample_complexity(CHAIN, Downhill(2), radius=1, loss="ramp", excess=0.1),
+        lambda: he.fit(CHAIN, Downhill(2), engine="compiled"),
+        lambda: he.distortion(trained, CHAIN),
+        lambda: he.save(trained, tmp_path / "model.npz"),
+        lambda: he.plot(trained),
+    ):
+        with pytest.raises(he.InputError):
+            refused()
