@@ -150,7 +150,7 @@ class EmbeddingLearner(Learner):
 
     def packed(self, model: Scorer) -> dict[str, Any]:
         assert isinstance(model, Embedding)
-        space = {"space": self._scaled_notation, "radius": _radii(model.space)}
+        space = {"space": self.settled(model)._scaled_notation, "radius": _radii(model.space)}
         numbers = {"points": model.points, "popularity": model.popularity}
         return {**space, **numbers, "settings": model.settings}
 

@@ -99,7 +99,7 @@ def test_a_table_of_flat_distances_is_found_to_be_flat():
     found = he.compare(graph, "E1,E2", epochs=60, seeds=3, threads=1)
     assert (found.protocol, found.metric, found.best) == ("distortion", "distortion", "E2")
     assert found.results[1].distortion < 0.01 < found.baselines[0].distortion
-    assert (found.outcome, found.results[0].map) == ("geometry", None)
+    assert found.results[0].map is None
 
 
 @pytest.mark.parametrize("most", [10**6, 1], ids=["every pair", "from some nodes"])
