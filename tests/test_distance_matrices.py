@@ -11,12 +11,6 @@ PLANE = np.random.default_rng(0).normal(size=(30, 2)) * [3, 1]
 FLAT = cdist(PLANE, PLANE)
 
 
-def as_graph(matrix):
-    heads, tails = np.triu_indices(len(matrix), 1)
-    names = range(len(matrix))
-    return he.Graph.from_rows(names, heads, tails, matrix[heads, tails], weights="length")
-
-
 def error(model, matrix):
     pairs = np.triu_indices(len(matrix), 1)
     return np.abs(model.distance_matrix()[pairs] / matrix[pairs] - 1).mean()
@@ -27,7 +21,7 @@ def error(model, matrix):
 def test_a_bare_space_finds_the_distances_and_the_curvature_in_any_unit(truth, unit):
     space = he.Space(truth)
     matrix = unit * he.Embedding(range(30), random_points(space, 30), space).distance_matrix()
-    model = he.fit(as_graph(matrix), truth[:2], epochs=100)
+    model = he.fit(matrix, truth[:2], epochs=100)
     assert error(model, matrix) < 0.01
     curvature = model.space.factors[0].curvature * unit**2
     assert curvature == pytest.approx(space.factors[0].curvature, rel=0.05)
@@ -37,43 +31,43 @@ def test_a_written_curvature_is_kept_and_is_in_the_matrix_unit():
     space = he.Space("H2@50")
     points = space.from_tangent(50 * PLANE / 2)
     matrix = he.Embedding(range(30), points, space).distance_matrix()
-    model = he.fit(as_graph(matrix), "H2@50", epochs=100)
+    model = he.fit(matrix, "H2@50", epochs=100)
     assert model.space == space
     assert error(model, matrix) < 0.01
 
 
 def test_flat_points_are_in_the_matrix_unit_and_start_from_classical_scaling():
-    model = he.fit(as_graph(1e6 * FLAT), "E2", epochs=30)
+    model = he.fit(1e6 * FLAT, "E2", epochs=30)
     assert str(model.space) == "E2"
     assert np.linalg.norm(model[0] - model[1]) == pytest.approx(1e6 * FLAT[0, 1], rel=0.02)
-    assert he.distortion(he.fit(as_graph(FLAT), "E2", epochs=0), as_graph(FLAT)).mean < 0.01
+    assert he.distortion(he.fit(FLAT, "E2", epochs=0), FLAT).mean < 0.01
 
 
 def test_entries_count_as_given_where_a_detour_is_shorter():
-    matrix = np.array([[0, 1, 4.0], [1, 0, 1], [4, 1, 0]])
+    matrix = he.read_graph(np.array([[0, 1, 4], [1, 0, 1], [4, 1, 0]]), weights="length")
     line = he.Embedding(range(3), [[0], [1], [2]], "E1")
-    assert he.distortion(line, as_graph(matrix), scale=1).mean == pytest.approx(0.5 / 3)
-    assert np.mean(he.fit(as_graph(matrix), "E1").losses[-10:]) == pytest.approx(8 / 6, rel=0.1)
+    assert he.distortion(line, matrix, scale=1).mean == pytest.approx(0.5 / 3)
+    assert np.mean(he.fit(matrix, "E1").losses[-10:]) == pytest.approx(8 / 6, rel=0.1)
 
 
 def test_near_twins_do_not_spoil_the_other_distances():
     points = np.vstack([PLANE, PLANE[:5] + 1e-7])
-    model = he.fit(as_graph(cdist(points, points)), "E2", epochs=50)
+    model = he.fit(cdist(points, points), "E2", epochs=50)
     assert error(model, FLAT) < 0.02
 
 
-@pytest.mark.parametrize("space", ["E2", "H2xE1"])
+@pytest.mark.parametrize("space", ["E2", "H2xE1", "E2+pop"])
 def test_a_model_of_a_matrix_is_saved_resumed_and_extended_in_its_unit(space, tmp_path):
     matrix = 500 * FLAT
-    he.save(he.fit(as_graph(matrix[:25, :25]), space, epochs=50), tmp_path / "model.npz")
+    he.save(he.fit(matrix[:25, :25], space, epochs=50), tmp_path / "model.npz")
     model = he.load(tmp_path / "model.npz")
-    again = he.fit(as_graph(matrix[:25, :25]), model.space, init=model, epochs=0)
+    again = he.fit(matrix[:25, :25], model.space, init=model, epochs=0)
     np.testing.assert_allclose(again.scores_from(np.arange(25)), model.scores_from(np.arange(25)))
-    grown = he.extend(model, as_graph(matrix), epochs=50)
+    grown = he.extend(model, matrix, epochs=50)
     np.testing.assert_array_equal(grown.points[:25], model.points)
-    assert error(grown, matrix) < 0.05
+    np.testing.assert_allclose(grown.scores_from(np.arange(25, 30))[:, :25], matrix[25:, :25], 0.2)
 
 
 def test_a_unit_that_no_curvature_suits_is_refused():
     with pytest.raises(he.InputError, match="another unit"):
-        he.fit(as_graph(1e7 * FLAT), "H2")
+        he.fit(1e7 * FLAT, "H2")

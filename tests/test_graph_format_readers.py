@@ -169,7 +169,7 @@ def test_numbers_on_inner_nodes_are_support_values_or_ids(read, text, inner):
     [
         ("// made by hand\ndigraph G {\n a -> b;\n}\n", "is a Graphviz DOT file"),
         (saved(lambda file: scipy_io.savemat(file, {"A": np.eye(2)})), "is a MATLAB file"),
-        (saved(lambda file: np.save(file, np.eye(2))), "is a NumPy array"),
+        (saved(lambda file: np.save(file, np.array([{}]))), "Object arrays cannot be loaded"),
         (pickle.dumps([(1, 2)]), "is a Python pickle"),
         ('<?xml version="1.0"?>\n<Ontology xmlns="urn:x"/>', "is OWL/XML"),
         ("Prefix(:=<urn:x#>)\nOntology()\n", "functional or Manchester"),

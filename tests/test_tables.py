@@ -131,7 +131,7 @@ def test_names_that_look_alike_are_reported(read):
         (",x,y,z\nant,1,2,3\nbee,4,5,6\n", {}, "--format matrix"),
         ("source,target\na,b\nb,c\nb,\n", {}, "line 4: a node's name is empty"),
         ("source,target,w\na,b,1\nb,a,2\nTotal,,3\n", {}, "line 4: a node's name is empty"),
-        (",a,b,c\na,0,1,?\nb,1,0,0\nc,0,0,0\n", {}, r"line 2: '\?' is not a number"),
+        (",a,b,c\na,0,1,?\nb,1,0,0\nc,0,0,0\n", {}, r"line 2: '\?' in column 'c' is not a number"),
         (",A,B,C\na,0,1,0\nb,1,0,0\nc,0,0,0\n", {}, "named differently"),
         ("source,type,weight\na,x,1\n", {}, "cannot tell which"),
         ("1 0 1\n0 1 1\n1 1 0\n0 0 1\n", {}, "--format matrix"),
@@ -195,8 +195,6 @@ def test_matrices_without_names_or_in_a_frame(tmp_path):
     numbered = pd.DataFrame(MATRIX.to_numpy()).to_csv(index=False)
     assert weights_of(read_saved(tmp_path, numbered))["2", "3"] == 3
     assert weights_of(he.read_graph(MATRIX.iloc[:, ::-1])) == ARCS
-    with pytest.warns(he.HypembedWarning, match="--weights length if the entries are distances"):
-        read_saved(tmp_path, ",a,b,c\na,0,2,3\nb,2,0,4\nc,3,4,0\n")
 
 
 def test_a_written_csv_holds_no_formula_and_reads_back(tmp_path):

@@ -66,9 +66,9 @@ class Reading:
     format: Annotated[
         str | None,
         Option(
-            help="The graph file's: edge-list, matrix, adjacency-list, sif, parquet, npz, "
-            "matrix-market, gml, graphml, gexf, pajek, node-link, newick, nexus, obo, rdf or "
-            "taxonomy."
+            help="The graph file's: edge-list, matrix, distances, features, adjacency-list, sif, "
+            "parquet, npy, npz, matrix-market, gml, graphml, gexf, pajek, node-link, newick, "
+            "nexus, obo, rdf or taxonomy."
         ),
     ] = None
     encoding: Annotated[str | None, Option(help="The graph file's, if it is not UTF-8.")] = None
@@ -83,10 +83,12 @@ class Reading:
         Option("--header/--no-header", help="Whether the first row holds column titles."),
     ] = None
     columns: Annotated[
-        str | None, Option(help="HEAD,TAIL or HEAD,TAIL,WEIGHT, by title or by number from 1.")
+        str | None,
+        Option(help="HEAD,TAIL or HEAD,TAIL,WEIGHT, or the features, by title or number from 1."),
     ] = None
     node_names: Annotated[
-        str | None, Option(help="The attribute that names a node, such as label, name or id.")
+        str | None,
+        Option(help="The attribute or column that names a node, such as label, name or id."),
     ] = None
     relations: Annotated[
         str | None,
@@ -109,6 +111,16 @@ class Reading:
     drop_zero_weights: Annotated[
         bool | None,
         Option("--drop-zero-weights", help="Leave out the edges whose weight is 0 or empty."),
+    ] = None
+    neighbors: Annotated[
+        int | None,
+        Option(metavar="K", help="Join each row of features, or of distances, to its K nearest."),
+    ] = None
+    metric: Annotated[
+        str | None,
+        Option(
+            help="Between rows of features: euclidean (the default), cosine, manhattan and more."
+        ),
     ] = None
 
     def as_trained(self, record: "GraphRecord | None", *, links: bool = False) -> "Reading":

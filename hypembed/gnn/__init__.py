@@ -7,9 +7,9 @@ from importlib.util import find_spec
 
 from hypembed.support.errors import InputError
 
-if not (find_spec("torch_geometric") and find_spec("sklearn")):
+if not find_spec("torch_geometric"):
     raise InputError(
-        "graph neural networks need PyTorch Geometric and scikit-learn: "
+        "graph neural networks need PyTorch Geometric: "
         'in the checkout of hypembed, run pip install ".[gnn]"'
     )
 

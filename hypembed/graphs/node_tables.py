@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hypembed.graphs.header import HeaderRule, is_counting
-from hypembed.graphs.numbers import NumberReader
+from hypembed.graphs.numbers import TRUTHS, NumberReader
 from hypembed.graphs.text import Table, line_error, shortened
 from hypembed.support.errors import InputError, warn
 from hypembed.support.files import PathLike
 
 _NODE_TITLE = re.compile(r"(node|vertex)[\W_]?(id|name|index)?|id|name", re.IGNORECASE)
 _ID_TITLE = re.compile(r".+[\W_]id", re.IGNORECASE)
-_LABEL_TITLES = ("label", "class", "category", "target")
-_TRUTHS = {"true": 1, "false": 0}
+LABEL_TITLES = ("label", "class", "category", "target")
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class _Layout:
     def titled_label(self) -> int | None:
         titles = [title.lower() for title in self.titles]
         # Beside an "x", a "y" is a coordinate.
-        accepted = _LABEL_TITLES if "x" in titles else (*_LABEL_TITLES, "y")
+        accepted = LABEL_TITLES if "x" in titles else (*LABEL_TITLES, "y")
         return next((titles.index(title) for title in accepted if title in titles), None)
 
     def label_column(self, path: PathLike, with_features: bool) -> int:
@@ -117,7 +116,7 @@ def class_order(name: str) -> tuple[int, str]:
 
 
 def _find_layout(source: Table, nodes: Container[str], least_width: int = 0) -> _Layout:
-    opening = HeaderRule(_has_known_titles, nodes=nodes).read(source)
+    opening = HeaderRule(has_known_titles, nodes=nodes).read(source)
     if not opening.rows:
         raise InputError(
             f"{source.name} holds no row for a node of the graph: start each row with a node's "
@@ -127,7 +126,7 @@ def _find_layout(source: Table, nodes: Container[str], least_width: int = 0) -> 
     # A node whose label is empty looks like a title, since it stands alone on its line.
     first_line = next((at for at, fields in opening.skipped if fields[0] in nodes), None)
     number, first = opening.rows[0]
-    node = _node_column(titles) or 0
+    node = node_column(titles) or 0
     # A data frame's index is saved as a first column with no title.
     columns = range(1 if node and not titles[0] else 0, len(titles) or max(len(first), least_width))
     others = [column for column in columns if column != node]
@@ -136,13 +135,13 @@ def _find_layout(source: Table, nodes: Container[str], least_width: int = 0) -> 
     return _Layout(titles, node, others, first_line or number)
 
 
-def _has_known_titles(fields: list[str]) -> bool:
+def has_known_titles(fields: list[str]) -> bool:
     numbered = len(fields) > 3 and (is_counting(fields[1:]) or is_counting(fields[1:], first=1))
-    labelled = any(field.lower() in _LABEL_TITLES for field in fields[1:])
-    return numbered or labelled or _node_column(fields) is not None
+    labelled = any(field.lower() in LABEL_TITLES for field in fields[1:])
+    return numbered or labelled or node_column(fields) is not None
 
 
-def _node_column(titles: list[str]) -> int | None:
+def node_column(titles: list[str]) -> int | None:
     named = next((at for at, title in enumerate(titles) if _NODE_TITLE.fullmatch(title)), None)
     # A title such as "paper_id" may be a feature's, so it counts only right after a frame's index.
     if named is None and len(titles) > 1 and not titles[0] and _ID_TITLE.fullmatch(titles[1]):
@@ -155,8 +154,8 @@ def _feature_row(
 ) -> NDArray[np.float32]:
     row = numbers.read(fields, [line] * len(fields))
     for column in np.flatnonzero(~(np.abs(row) <= np.finfo(np.float32).max)):
-        if fields[column].lower() not in _TRUTHS:
+        if fields[column].lower() not in TRUTHS:
             problem = f"feature {column + 1}, {shortened(fields[column])}, is no finite number"
             raise line_error(path, line, f"{problem}: write it as 1234.5")
-        row[column] = _TRUTHS[fields[column].lower()]
+        row[column] = TRUTHS[fields[column].lower()]
     return row.astype(np.float32)

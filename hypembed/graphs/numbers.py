@@ -11,6 +11,7 @@ from hypembed.support.arrays import Floats
 # How R, pandas, spreadsheets and databases write an empty cell.
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"])
 WITH_THOUSANDS = re.compile(r"\d{1,3}([\s.,']\d{3})+([.,]\d*)?")
+TRUTHS = {"true": 1, "false": 0}
 
 _NUMBER = re.compile(
     r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|[+-]?inf(inity)?|nan", re.IGNORECASE

@@ -30,6 +30,13 @@ class ReadOptions:
     sides: list[str] | None = None
     root_parent: str | None = None
     drop_zero_weights: bool | None = None
+    neighbors: int | None = None
+    metric: str | None = None
+
+    @property
+    def by_neighbors(self) -> bool:
+        """Whether each row of a table is to be joined to its nearest ones."""
+        return self.neighbors is not None or self.metric is not None or self.format == "features"
 
     @property
     def two_sided(self) -> bool:
@@ -69,11 +76,16 @@ class ReadAs(Result):
     sides: list[str] | None = None
     root_parent: str | None = None
     drop_zero_weights: bool = False
+    neighbors: int | None = None
+    metric: str | None = None
     title_lines: list[int] = field(default_factory=list)
     given: dict[str, Any] = field(default_factory=dict)
 
     def remembered(self) -> dict[str, Any]:
         """The options that a model keeps in its settings, as `read_with`."""
+        if self.neighbors is not None:
+            # The model's other graphs, such as held-out links, are edges and not features.
+            return {}
         # Held-out links must get the same prefixes, even if their own sides share no id.
         taken = {**self.given, "sides": self.sides}
         kept = {option: taken[option] for option in _REMEMBERED if taken.get(option) is not None}
@@ -88,6 +100,7 @@ class ReadAs(Result):
             self.columns and f"columns {','.join(self.columns)}",
             self.node_names and f"names from {self.node_names}",
             self.relations and f"relations {','.join(self.relations[:8])}",
+            self.neighbors and f"{self.neighbors} nearest by {self.metric} distance",
             self.bipartite and "bipartite",
             self.sides and f"names start with {self.sides[0]}: or {self.sides[1]}:",
             "directed" if self.directed else "undirected",

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from hypembed.graphs.building import build_graph
@@ -15,6 +17,9 @@ from hypembed.graphs.formats import FORMATS, read_file
 from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
 from hypembed.graphs.options import GraphRecord, ReadOptions
 from hypembed.graphs.source import STANDARD_INPUT
+from hypembed.graphs.tables.grids import grid_of_array
+from hypembed.graphs.tables.matrices import matrix_edges
+from hypembed.graphs.tables.neighbors import nearest_in_sparse_matrix
 from hypembed.support.errors import InputError, check_choice
 
 
@@ -34,9 +39,16 @@ class Frame(Protocol):
 
 
 GraphLike: TypeAlias = (
-    Graph | str | os.PathLike[str] | Network | Frame | sparse.sparray | sparse.spmatrix
+    Graph
+    | str
+    | os.PathLike[str]
+    | Network
+    | Frame
+    | NDArray[Any]
+    | sparse.sparray
+    | sparse.spmatrix
 )
-"""A `Graph`, a path, a built-in name, a networkx graph, a SciPy sparse matrix or a data frame."""
+"""A `Graph`, a path, a built-in name, a networkx graph, a NumPy or SciPy matrix or a data frame."""
 
 
 def read_graph(
@@ -58,13 +70,15 @@ def read_graph(
     sides: str | Sequence[str] | None = None,
     root_parent: str | int | None = None,
     drop_zero_weights: bool | None = None,
+    neighbors: int | None = None,
+    metric: str | None = None,
 ) -> Graph:
     """Read a graph. Its `read_as` says what was taken for each option that is left out.
 
     Args:
         source: A file, which may be compressed; "-" for standard input; a built-in name, over
-            which a file that exists wins; a networkx graph; a SciPy sparse matrix; or a pandas
-            data frame with an edge a row, or with a row and a column for each node.
+            which a file that exists wins; a networkx graph; a SciPy sparse matrix; a NumPy array
+            of distances or adjacency; or a pandas data frame of those, or with an edge a row.
         directed: Whether an edge runs one way, from its head (the query: the first column, or
             the one titled child or source) to its tail. By default a source is as it says, and
             an edge list, a data frame or a Newick tree is undirected.
@@ -74,18 +88,19 @@ def read_graph(
         reverse: Swap the head and the tail of every edge.
         closure: Join each node to all of its ancestors, without weights. The result is directed
             unless `directed` is false.
-        format: "edge-list", "matrix", "adjacency-list", "sif", "parquet", "npz", "matrix-market",
-            "gml", "graphml", "gexf", "pajek", "node-link", "newick", "nexus", "obo", "rdf" or
-            "taxonomy". By default the content tells, or else the suffix.
+        format: "edge-list", "matrix", "distances", "features", "adjacency-list", "sif", "parquet",
+            "npy", "npz", "matrix-market", "gml", "graphml", "gexf", "pajek", "node-link", "newick",
+            "nexus", "obo", "rdf" or "taxonomy". By default the content tells, or else the suffix.
         encoding: The file's encoding, if it is not UTF-8.
         separator: The character between an edge list's columns, or "tab" or "space".
         comments: The characters that open a comment line in an edge list, or "none".
         header: Whether a table's first row holds column titles. By default it does if they are
             known ones, or are words above numbers.
         columns: The columns for the head, the tail and optionally the weight, by title or by
-            number from 1. Where edges have attributes, "source,target,ATTRIBUTE".
+            number from 1. Where edges have attributes, "source,target,ATTRIBUTE". In a table of
+            features, the ones to use.
         node_names: The attribute that names a node, where a format has several: "label", "name"
-            or "id".
+            or "id". In a table of features, the column of names, or "none".
         relations: The relations that are edges. By default these are an ontology's "is_a" or
             subclass links, and all those of a table of triples or a SIF file.
         bipartite: The heads and the tails, or a matrix's rows and columns, are two kinds of node.
@@ -95,6 +110,8 @@ def read_graph(
         root_parent: The value that stands for no parent in a table, such as 0, or "" if only an
             empty cell does. By default -1, NULL, NA and the like do in a parent list.
         drop_zero_weights: Leave out the edges whose weight is 0 or empty. Their nodes stay.
+        neighbors: Join each row of a table of features, or of distances, to so many nearest rows.
+        metric: The distance between rows of features, as scikit-learn names it: "euclidean".
     """
     options = ReadOptions(
         directed=directed,
@@ -113,6 +130,8 @@ def read_graph(
         sides=_listed(sides),
         root_parent=None if root_parent is None else str(root_parent),
         drop_zero_weights=drop_zero_weights,
+        neighbors=neighbors,
+        metric=metric,
     )
     kind, edges = _read_edges(source, options)
     return build_graph(replace(edges, choices={"format": kind, **edges.choices}), options)
@@ -144,7 +163,11 @@ def _read_edges(source: Any, options: ReadOptions) -> tuple[str, Edges]:
         if source != STANDARD_INPUT and not os.path.exists(source):
             raise InputError(f"there is no file {source}: check the path, or name {BUILTIN_NAMES}")
         return read_file(source, options)
+    if isinstance(source, np.ndarray):
+        return "numpy", matrix_edges(grid_of_array(source, "the array"), options)
     if sparse.issparse(source):
+        if options.by_neighbors:
+            return "scipy", nearest_in_sparse_matrix(source, options)
         return "scipy", from_matrix(source, options.two_sided)
     # Types are told by their methods, so that neither library loads for the other's sake.
     if hasattr(type(source), "itertuples"):
@@ -155,5 +178,5 @@ def _read_edges(source: Any, options: ReadOptions) -> tuple[str, Edges]:
         return "networkx", from_networkx(source, options)
     raise InputError(
         f"cannot read a graph from a {type(source).__name__}: pass a path, a built-in name, "
-        "a networkx graph, a SciPy sparse matrix or a pandas data frame of edges"
+        "a networkx graph, a NumPy array, a SciPy sparse matrix or a pandas data frame"
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hypembed.graphs.edges import Edges
-from hypembed.graphs.formats.arrays import read_parquet, read_sparse_archive
+from hypembed.graphs.formats.arrays import read_array, read_parquet, read_sparse_archive
 from hypembed.graphs.formats.matrix_market import read_matrix_market
 from hypembed.graphs.formats.neighbor_lists import read_adjacency_list, read_sif
 from hypembed.graphs.formats.networks import read_gml, read_node_link
@@ -24,6 +24,8 @@ from hypembed.graphs.tables.edge_list import read_edge_list
 from hypembed.support.files import PathLike
 
 _BYTES_INSPECTED = 2**14
+# These formats say what a table holds, and leave it open whether it is stored as text.
+_CONTENTS_OF_TABLES = ("matrix", "distances", "features")
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,12 @@ class _Format:
 FORMATS = {
     "edge-list": _Format(read_edge_list),
     "matrix": _Format(read_edge_list),
+    "distances": _Format(read_edge_list),
+    "features": _Format(read_edge_list),
     "adjacency-list": _Format(read_adjacency_list, (".adjlist",)),
     "sif": _Format(read_sif, (".sif",)),
     "parquet": _Format(read_parquet, (), "PAR1", r"PAR1\Z", decodes=True),
+    "npy": _Format(read_array, (), r"NUMPY[\x01-\x03]", decodes=True),
     "npz": _Format(read_sparse_archive, member="format.npy", decodes=True),
     "matrix-market": _Format(read_matrix_market, (), r"%%?MatrixMarket\b"),
     "gml": _Format(read_gml, (".gml",), r"(?:(?:#|Creator\b|Version\b).*\n\s*+)*+graph\s*\[\s"),
@@ -79,6 +84,8 @@ def read_file(path: PathLike, options: ReadOptions) -> tuple[str, Edges]:
     name, encoding = source_name(path), options.encoding
     content = read_bytes(path)
     kind = options.format or _find_format(name, content)
+    if kind in _CONTENTS_OF_TABLES and content.startswith((b"\x93NUMPY", b"PAR1")):
+        kind = _find_format(name, content)
     if FORMATS[kind].decodes:
         edges = FORMATS[kind].read(name, content, options)
     else:

@@ -1,14 +1,18 @@
-"""Binary files of arrays: Parquet, through pandas, and SciPy's sparse `.npz`."""
+"""Binary files of arrays: Parquet, through pandas, NumPy's `.npy` and SciPy's sparse `.npz`."""
 
 import io
 from dataclasses import replace
 
+import numpy as np
 from scipy import sparse
 
 from hypembed.graphs.convert import from_matrix
 from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats.libraries import check_claimed_nodes, parsing
 from hypembed.graphs.options import ReadOptions
+from hypembed.graphs.tables.grids import grid_of_array
+from hypembed.graphs.tables.matrices import matrix_edges
+from hypembed.graphs.tables.neighbors import nearest_in_sparse_matrix
 
 
 def read_parquet(name: str, content: bytes, options: ReadOptions) -> Edges:
@@ -23,6 +27,14 @@ def read_parquet(name: str, content: bytes, options: ReadOptions) -> Edges:
     return replace(edges, names=list(map(str, edges.names)))
 
 
+def read_array(name: str, content: bytes, options: ReadOptions) -> Edges:
+    """Nodes are named by row number, from 0."""
+    with parsing(name, "a NumPy array"):
+        array = np.load(io.BytesIO(content), allow_pickle=False)
+    edges = matrix_edges(grid_of_array(array, name), options)
+    return replace(edges, names=list(map(str, edges.names)))
+
+
 def read_sparse_archive(name: str, content: bytes, options: ReadOptions) -> Edges:
     """Nodes are named by row number, from 0."""
     with parsing(name, "a SciPy sparse matrix"):
@@ -31,5 +43,8 @@ def read_sparse_archive(name: str, content: bytes, options: ReadOptions) -> Edge
         # SciPy's own conversions trust the indices.
         if hasattr(matrix, "check_format"):
             matrix.check_format(full_check=True)
-        edges = from_matrix(matrix, options.two_sided)
+        if options.by_neighbors:
+            edges = nearest_in_sparse_matrix(matrix, options)
+        else:
+            edges = from_matrix(matrix, options.two_sided)
     return replace(edges, names=list(map(str, edges.names)))

@@ -12,7 +12,6 @@ _AS_TURTLE = "save it as RDF/XML or Turtle, as Protégé and ROBOT can"
 # How the content opens, what it is, and the remedy.
 _BINARY = (
     (rb"MATLAB \d\.\d MAT-file", "a MATLAB file", _AS_SPARSE.format("scipy.io.loadmat")),
-    (rb"\x93NUMPY", "a NumPy array", _AS_SPARSE.format("numpy.load")),
     (rb"\x89HDF", "an HDF5 file", _AS_EDGES),
     (rb"\x80[\x02-\x05]", "a Python pickle, which could run code", _AS_EDGES),
     (rb"\xd0\xcf\x11\xe0", "a spreadsheet", "save its sheet as CSV"),

@@ -167,7 +167,8 @@ def _first_two_titled(sample: Sample, titles: list[str]) -> tuple[int, int]:
         raise InputError(
             f"{sample.name}: an edge needs two columns of names, and {titles[head]!r} or "
             f"{titles[tail]!r} holds amounts. The first rows are {sample.shown}: give a table with "
-            "a source and a target column, and name them with --columns if they are not the first"
+            "a source and a target column, and name them with --columns if they are not the first. "
+            "If each row holds a node's features, pass --neighbors K"
         )
     later_end = any(title in END_TITLES or is_parent_title(title) for title in plain[2:])
     # Names down the side and numbers under every title make a matrix as well as an edge list.
@@ -212,7 +213,7 @@ def _relation(sample: Sample, others: list[int], relations: list[str]) -> int:
 
 def _chosen(sample: Sample, chosen: list[str]) -> tuple[int, ...]:
     titles = [] if are_numbers(chosen) else sample.titles or []
-    positions = tuple(_position(sample.name, column, titles) for column in chosen)
+    positions = tuple(column_position(sample.name, column, titles) for column in chosen)
     if not 2 <= len(set(positions)) == len(positions) <= 3:
         raise InputError("name two different columns, HEAD,TAIL, or three, HEAD,TAIL,WEIGHT")
     if sample.titles and max(positions) >= sample.width:
@@ -223,7 +224,7 @@ def _chosen(sample: Sample, chosen: list[str]) -> tuple[int, ...]:
     return positions
 
 
-def _position(name: str, column: str, titles: list[str]) -> int:
+def column_position(name: str, column: str, titles: list[str]) -> int:
     matches = [at for at, title in enumerate(titles) if title == column]
     wanted = column.lower().removeprefix("#")
     matches = matches or [at for at, title in enumerate(titles) if title.lower() == wanted]

@@ -1,4 +1,4 @@
-"""Reading a text table that holds an edge a row, or a matrix."""
+"""Reading a text table that holds an edge a row, a matrix or features."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,9 @@ from hypembed.graphs.numbers import MISSING, WITH_THOUSANDS, NumberReader, is_nu
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.cells import Cells, table_edges
 from hypembed.graphs.tables.columns import Columns, are_numbers, find_columns, parent_columns
-from hypembed.graphs.tables.matrices import is_matrix, matrix_edges
+from hypembed.graphs.tables.features import feature_edges, read_feature_opening
+from hypembed.graphs.tables.grids import check_titles_are_no_data
+from hypembed.graphs.tables.matrices import is_hollow, is_matrix, matrix_edges, read_matrix
 from hypembed.graphs.tables.misreadings import check_edge_list
 from hypembed.graphs.tables.numbering import Numbering
 from hypembed.graphs.tables.sample import Sample
@@ -40,14 +42,20 @@ _CHARACTERS_A_SLOT = 24
 
 def read_edge_list(name: str, text: str, options: ReadOptions) -> Edges:
     table = Table(name, _without_python_syntax(text), options.separator, options.comments)
-    opening, sample = _read_opening(table, options)
+    has_features = options.by_neighbors and not _is_matrix_of_nodes(table, options)
+    opening, sample = (read_feature_opening if has_features else _read_opening)(table, options)
     choices = {
         **table.choices,
         "header": opening.titles is not None,
         "title_lines": [number for number, _ in opening.skipped],
     }
-    if is_matrix(sample, options):
-        edges = matrix_edges(sample, table.rows(opening.rows[0][0]), options)
+    has_matrix = not has_features and is_matrix(sample, options)
+    if (has_features or has_matrix) and options.header is None:
+        check_titles_are_no_data(sample)
+    if has_features:
+        edges = feature_edges(sample, table.rows(opening.rows[0][0]), options)
+    elif has_matrix:
+        edges = matrix_edges(read_matrix(sample, table.rows(opening.rows[0][0])), options)
     else:
         columns = find_columns(sample, options)
         collector = _Collector(table, sample, columns, chosen=options.columns is not None)
@@ -90,6 +98,13 @@ def _read_opening(table: Table, options: ReadOptions) -> tuple[Opening, Sample]:
     return opening, Sample(table.name, opening.titles, table.rows(line))
 
 
+def _is_matrix_of_nodes(table: Table, options: ReadOptions) -> bool:
+    if options.format == "features" or options.columns or options.node_names:
+        return False
+    sample = _read_opening(table, options)[1]
+    return options.format == "distances" or (is_matrix(sample, options) and is_hollow(sample))
+
+
 def _titles_fit(titles: list[str], sample: Sample) -> bool:
     """Whether a first row is a header by what lies below it, though all may be words."""
     names_rows = len(sample.rows) > 2 and sample.cells(0) == titles[1:][: len(sample.rows)]
@@ -98,6 +113,9 @@ def _titles_fit(titles: list[str], sample: Sample) -> bool:
     # pandas numbers a square matrix's columns, and may leave out its rows' numbers.
     if len(titles) > 3 and is_counting(titles):
         return len(sample.rows) == len(titles) or not sample.complete
+    # Among a matrix's titles, a few may be numbers.
+    if len(titles) > 3 and 2 * sum(map(is_number, titles)) < len(titles) and is_hollow(sample):
+        return True
     if len(titles) < 2 or any(map(is_number, titles)) or len(titles) < len(sample.rows[-1]):
         return False
     if not set(titles).isdisjoint(chain.from_iterable(sample.rows)):

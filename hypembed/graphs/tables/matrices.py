@@ -2,28 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from hypembed.graphs.convert import from_entries, two_sided_entries
 from hypembed.graphs.edges import Edges
-from hypembed.graphs.numbers import MISSING, NumberReader, is_number
+from hypembed.graphs.header import is_counting
+from hypembed.graphs.numbers import NumberReader, is_number
 from hypembed.graphs.options import ReadOptions
+from hypembed.graphs.tables.distance_matrices import distance_edges, holds_distances
+from hypembed.graphs.tables.grids import Grid, numbered, read_cells
+from hypembed.graphs.tables.neighbors import nearest_by_distances, nearest_by_features
 from hypembed.graphs.tables.sample import Sample
 from hypembed.graphs.tables.titles import names_ends
-from hypembed.graphs.text import Row, line_error, shortened, warn_if_total
+from hypembed.graphs.text import Row
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, warn
 
 
 def is_matrix(sample: Sample, options: ReadOptions) -> bool:
-    """Whether the table is square as an adjacency matrix is, or is full of zeros."""
+    """Whether the table is square as a matrix of nodes is, or is full of zeros."""
     if options.format is not None or options.columns or names_ends(sample.titles or []):
-        return options.format == "matrix"
+        return options.format in ("matrix", "distances")
     titles = (sample.titles or [])[1:]
-    if sample.is_text(0) and len(sample.rows) > 2 and sample.names(0) <= set(titles):
+    sides = sample.cells(0), sample.cells(sample.width - 1)
+    if any(names_both_ways(side, titles) for side in sides):
+        return True
+    if sample.width > 4 and (sample.cells(0) == titles or is_hollow(sample)):
         return True
     named, cells = _has_row_names(sample), _sampled_cells(sample)
     if cells is None or min(cells.shape) < 2:
@@ -44,55 +50,115 @@ def is_matrix(sample: Sample, options: ReadOptions) -> bool:
     return zeros.sum() > 1 if binary else bool(width > 2 and zeros.all() and sample.is_text(0))
 
 
-def matrix_edges(sample: Sample, rows: Iterator[Row], options: ReadOptions) -> Edges:
-    """A matrix whose rows and columns name different nodes gives a bipartite graph."""
-    row_names, entries = _read_entries(sample, rows)
-    height, width = entries.shape
-    column_names = sample.titles[-width:] if sample.titles else _numbered(width)
+def names_both_ways(rows: list[str], titles: list[str]) -> bool:
+    """Whether most rows are named by a word that also titles a column."""
+    shared = set(rows) & set(titles)
+    return len(shared) > max(2, len(rows) / 2) and not all(map(is_number, shared))
+
+
+def starts_like_matrix(cells: Floats) -> bool:
+    """Whether there are zeros down the diagonal, even if a row or a column has been lost."""
+    shorter, longer = sorted(cells.shape)
+    enough = shorter > 2 and longer <= 2 * shorter and (shorter == longer or cells.shape[1] > 3)
+    return enough and not np.nan_to_num(cells.diagonal()).any()
+
+
+def is_hollow(sample: Sample) -> bool:
+    """Whether the first rows hold numbers, with zeros down the diagonal."""
+    if (cells := _sampled_cells(sample)) is None:
+        return False
+    # Only the first rows of a large matrix are at hand, so they are held against as many columns.
+    return starts_like_matrix(cells if sample.complete else cells[:, : len(cells)])
+
+
+def read_matrix(sample: Sample, rows: Iterator[Row]) -> Grid:
+    first = int(_has_row_names(sample))
+    row_names, cells = read_cells(sample, rows, 0 if first else None, range(first, sample.width))
+    height, width = cells.shape
+    column_names = sample.titles[-width:] if sample.titles else numbered(width)
     if not row_names:
-        row_names = column_names if height == width else _numbered(height)
+        row_names = column_names if height == width else numbered(height)
     elif not sample.titles and height == width:
         column_names = row_names
-    for names in (row_names, column_names):
-        if "" in names or len(set(names)) < len(names):
-            raise InputError(f"{sample.name}: give each row and each column a name of its own")
-        warn_if_total(sample.name, names[-1])
-    if _is_two_sided(sample.name, entries, row_names, column_names, options):
-        edges = two_sided_entries(entries, row_names, column_names)
+    return Grid(sample.name, row_names, column_names, cells)
+
+
+def matrix_edges(grid: Grid, options: ReadOptions) -> Edges:
+    """The matrix holds distances, features or adjacency, which may be of a bipartite graph."""
+    square = None if options.two_sided else _as_square(grid, options)
+    if options.by_neighbors:
+        if square is not None and _neighbors_are_by_distances(square, options):
+            return nearest_by_distances(square, options)
+        return nearest_by_features(grid, options)
+    if square is not None and holds_distances(square.cells, options):
+        return distance_edges(square, options)
+    grid.refuse_any(np.isinf(grid.cells), "but an entry must be finite: write 0 for no edge")
+    entries = sparse.coo_array(np.nan_to_num((square or grid).cells))
+    if square is not None:
+        edges = replace(from_entries(entries), names=square.rows)
     else:
-        if set(row_names) == set(column_names):
-            rows_of = {name: row for row, name in enumerate(row_names)}
-            moved = np.array([rows_of[name] for name in column_names])[entries.col]
-            entries = sparse.coo_array((entries.data, (entries.row, moved)), entries.shape)
-        edges = replace(from_entries(entries), names=row_names)
-    if options.weights is None and edges.values is not None and entries.nnz >= height * (width - 1):
+        _check_two_sided(grid, options)
+        edges = two_sided_entries(entries, grid.rows, grid.columns)
+    if options.weights is None and edges.values is not None and entries.nnz == grid.cells.size:
         warn(
-            f"{sample.name}: nearly every pair has an entry, which was read as a strength: pass "
-            "--weights length if the entries are distances, or else --weights strength"
+            f"{grid.name}: every pair has an entry, which was read as a strength: pass --weights "
+            "strength to confirm, or --neighbors K if the rows are features"
         )
     return replace(edges, choices={"format": "matrix"})
 
 
-def _is_two_sided(
-    name: str, entries: Any, rows: list[str], columns: list[str], options: ReadOptions
-) -> bool:
-    """Whether the rows and the columns are different nodes. Where that is unclear, this asks."""
-    square = len(rows) == len(columns)
-    if options.two_sided or set(rows) == set(columns) or (square and options.bipartite is False):
-        return options.two_sided
-    share_names = not set(map(str.casefold, rows)).isdisjoint(map(str.casefold, columns))
+def _as_square(grid: Grid, options: ReadOptions) -> Grid | None:
+    """The grid with one node for each row and its column, if that is how it is meant."""
+    if (matched := grid.matched()) is not None:
+        return matched
+    if len(grid.rows) != len(grid.columns):
+        if options.format == "distances":
+            raise _not_square(grid)
+        return None
+    # Distances often have names on one side only, or titles that R has respelt.
+    if options.bipartite is False or options.format == "distances" or _are_distances(grid.cells):
+        counts = any(is_counting(list(map(str, grid.rows)), first) for first in (0, 1))
+        names = grid.columns if counts and options.bipartite is None else grid.rows
+        return replace(grid, rows=names, columns=names)
+    return None
+
+
+def _are_distances(cells: Floats) -> bool:
+    return starts_like_matrix(cells) and holds_distances(cells, ReadOptions())
+
+
+def _neighbors_are_by_distances(square: Grid, options: ReadOptions) -> bool:
+    if options.format == "distances" or options.metric == "precomputed":
+        return True
+    return options.format != "features" and options.metric is None and _are_distances(square.cells)
+
+
+def _check_two_sided(grid: Grid, options: ReadOptions) -> None:
+    """Ask, unless it is plain that the rows and the columns are different nodes."""
+    if options.two_sided:
+        return
+    rows, columns = ({str(name).casefold() for name in side} for side in (grid.rows, grid.columns))
+    cells, (height, width) = np.nan_to_num(grid.cells), grid.cells.shape
+    if height != width:
+        # Distances that have lost a row have their only zeros on the diagonal.
+        lost_row = starts_like_matrix(cells) and np.sum(cells == 0) == min(height, width)
+        if lost_row or rows & columns:
+            raise _not_square(grid)
     # R titles the columns of a matrix V1, V2 and so on, and its rows 1, 2 and so on.
-    if share_names or (square and (not entries.diagonal().any() or not (entries != entries.T).nnz)):
-        same = "--no-bipartite" if square else "make them match"
+    elif rows & columns or not cells.diagonal().any() or np.array_equal(cells, cells.T):
         raise InputError(
-            f"{name} is a matrix whose {len(rows):,} rows and {len(columns):,} columns are named "
-            f"differently: pass --bipartite if they are different things, or else {same}"
+            f"{grid.name} is a matrix whose rows and columns are named differently: "
+            f"{grid.unmatched()}. Pass --bipartite if they are different things, or else "
+            "--no-bipartite"
         )
-    return True
 
 
-def _numbered(count: int) -> list[str]:
-    return [str(number) for number in range(count)]
+def _not_square(grid: Grid) -> InputError:
+    return InputError(
+        f"{grid.name} is not a square matrix of nodes: {grid.unmatched()}. Give each node a row "
+        "and a column; or pass --neighbors K if each row holds a node's features, or --bipartite "
+        "if rows and columns are different things"
+    )
 
 
 def _has_row_names(sample: Sample) -> bool:
@@ -112,27 +178,3 @@ def _sampled_cells(sample: Sample) -> Floats | None:
     cells = [cell for at in range(first, sample.width) for cell in sample.cells(at)]
     numbers = NumberReader(sample.name).read(cells, range(len(cells)))
     return np.nan_to_num(numbers).reshape(-1, len(sample.rows)).T
-
-
-def _read_entries(
-    sample: Sample, rows: Iterator[Row]
-) -> tuple[list[str], "sparse.coo_array[np.float64]"]:
-    """The rows' names, if they have any, and the cells that are neither 0 nor empty."""
-    first, numbers = int(_has_row_names(sample)), NumberReader(sample.name)
-    names, columns, values = [], [], []
-    for line, fields in rows:
-        if len(fields) > sample.width or (len(fields) < sample.width and not sample.titles):
-            problem = f"expected {sample.width} fields but found {len(fields)}"
-            raise line_error(sample.name, line, f"{problem}: give the row a cell for each column")
-        row = numbers.read(fields[first:], [line] * len(fields))
-        for column in np.flatnonzero(np.isnan(row)):
-            if fields[first + column] not in MISSING:
-                problem = f"{shortened(fields[first + column])} is not a number"
-                raise line_error(sample.name, line, f"{problem}: write 0 where there is no edge")
-        names += fields[:first]
-        columns.append(np.flatnonzero((row != 0) & ~np.isnan(row)))
-        values.append(row[columns[-1]])
-    numbers.check_marks()
-    heads = np.repeat(np.arange(len(columns)), list(map(len, columns)))
-    entries = np.concatenate(values), (heads, np.concatenate(columns))
-    return names, sparse.coo_array(entries, shape=(len(columns), sample.width - first))

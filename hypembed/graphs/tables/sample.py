@@ -74,6 +74,8 @@ class Sample:
                 f"if each row is an edge, {remedy}, and --bipartite if the ends number different "
                 "things; if this is a matrix, --format matrix"
             )
+        if sum(map(self.is_numeric, range(min(self.width, 20)))) > 1:
+            remedy += "; if each row holds a node's features, --neighbors K"
         if self.titles is None and len({len(fields) for fields in self.rows}) > 2:
             remedy += "; if each row is a node and its neighbours, --format adjacency-list"
         return InputError(
