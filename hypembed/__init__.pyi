@@ -39,6 +39,7 @@ from .support.errors import HypembedWarning as HypembedWarning
 from .support.errors import InputError as InputError
 from .support.version import __version__ as __version__
 from .sweeps.sweep import Sweep as Sweep
+from .training.estimator import Embedder as Embedder
 from .training.extending import extend as extend
 from .training.fitting import fit as fit
 from .trees import TreeEmbedding as TreeEmbedding
