@@ -34,7 +34,8 @@ def mean_points(space: Space, points: Floats, weights: "sparse.csr_array[np.floa
     No row may be empty, and no row's mean depends on the others. On a sphere it is the mean that
     is reached from the heaviest point, since points on all sides can have several.
     """
-    shares = sparse.csr_array(weights / weights.sum(axis=1)[:, None])
+    shares = weights.copy()
+    shares.data /= np.repeat(weights.sum(axis=1), np.diff(weights.indptr))
     parts = [
         factor.from_chart(_means(factor, factor.to_chart(points[:, at]), shares))
         for factor, at in space.columns()

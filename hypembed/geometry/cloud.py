@@ -16,4 +16,5 @@ def small_cloud(space: Space, normals: Floats) -> Floats:
     spreads = np.concatenate(
         [np.full(factor.dimension, min(1.0, factor.radius)) for factor in space.factors]
     )
-    return space.from_tangent(_SPREAD * spreads * normals)
+    points: Floats = space.from_tangent(_SPREAD * spreads * normals)
+    return points

@@ -107,7 +107,8 @@ class Sphere(Factor):
         lengths = norm(layout)
         # A shell's lengths vary less than a Gaussian cloud's.
         if lengths.std() / lengths.mean() < 1 / np.sqrt(2 * layout.shape[1]):
-            return self.to_tangent(layout / lengths[:, None]) * (self.unit_radius / np.pi)
+            wrapped: Floats = self.to_tangent(layout / lengths[:, None])
+            return wrapped * (self.unit_radius / np.pi)
         return super().from_layout(layout[:, : self.dimension])
 
     def gradient(self, chart: Array, partials: Array) -> Array:

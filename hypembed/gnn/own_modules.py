@@ -23,23 +23,23 @@ ModelLike: TypeAlias = Architecture | str | nn.Module | Callable[[int, int], nn.
 
 def known_architecture(model: ModelLike) -> Architecture | None:
     """None for a user's module, even one from `build_model`: its weights may have seen labels."""
-    return None if callable(model) else as_architecture(model)
+    return None if isinstance(model, nn.Module) or callable(model) else as_architecture(model)
 
 
 def model_name(model: ModelLike) -> str:
-    if callable(model):
-        return getattr(model, "__name__", type(model).__name__)
-    return as_architecture(model).name
+    if (architecture := known_architecture(model)) is not None:
+        return architecture.name
+    return getattr(model, "__name__", type(model).__name__)
 
 
 def initial_module(model: ModelLike, data: NodeData, seed: int) -> nn.Module:
     """The module that training starts from. The caller's own is left as it is."""
-    if not callable(model):
-        return build_model(model, data.feature_count, data.class_count, seed=seed)
     if isinstance(model, nn.Module):
         module = copy.deepcopy(model)
-    else:
+    elif callable(model):
         module = model(data.feature_count, data.class_count)
+    else:
+        return build_model(model, data.feature_count, data.class_count, seed=seed)
     if not isinstance(module, nn.Module):
         raise InputError(
             f"{model_name(model)} returned a {type(module).__name__}: given the numbers of "

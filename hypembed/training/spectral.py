@@ -35,7 +35,8 @@ def spectral_start(graph: Graph, space: Space, generator: np.random.Generator) -
     vectors = join(
         [one.from_layout(part) for one, part in zip(space.factors, layouts, strict=True)]
     )
-    return space.from_tangent(vectors)
+    points: Floats = space.from_tangent(vectors)
+    return points
 
 
 def _eigenmap(graph: Graph, count: int, generator: np.random.Generator) -> Floats:

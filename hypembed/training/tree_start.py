@@ -51,7 +51,8 @@ def _sectors(
     if space.has_popularity:
         radii *= _WITH_POPULARITY
     vectors = [_vectors(parents, radii, factor, generator) for factor in space.factors]
-    return space.from_tangent(join(vectors))
+    points: Floats = space.from_tangent(join(vectors))
+    return points
 
 
 def _is_closure(graph: Graph, parents: Integers) -> bool:

@@ -83,7 +83,7 @@ def _is_one_half(cells: Floats) -> bool:
     """Whether all cells on one side of the diagonal are empty or 0, and the other side is full."""
     filled, pairs = np.nan_to_num(cells) != 0, len(cells) * (len(cells) - 1) // 2
     fewer, more = sorted(np.count_nonzero(np.triu(side, 1)) for side in (filled, filled.T))
-    return fewer == 0 and more > _FULL * pairs
+    return bool(fewer == 0 and more > _FULL * pairs)
 
 
 def _only_twins_are_at_zero(cells: Floats) -> bool:

@@ -73,7 +73,7 @@ class Grid:
 
 
 def first_cell(marked: NDArray[np.bool_]) -> tuple[int, int]:
-    return divmod(int(marked.argmax()), marked.shape[1])
+    return divmod(int(marked.argmax()), int(marked.shape[1]))
 
 
 def grid_of_array(array: Any, name: str) -> Grid:
@@ -109,7 +109,7 @@ def read_cells(
         fields += [""] * (sample.width - len(fields))
         texts = [fields[column] for column in columns]
         row = numbers.read(texts, [line] * len(texts))
-        for at in np.flatnonzero(np.isnan(row)):
+        for at in np.flatnonzero(np.isnan(row)).tolist():
             if texts[at].lower() in TRUTHS:
                 row[at] = TRUTHS[texts[at].lower()]
             elif texts[at] not in MISSING:
