@@ -23,7 +23,12 @@ from .graphs import Graph as Graph
 from .graphs import read_graph as read_graph
 from .graphs.splits import split_edges as split_edges
 from .graphs.statistics import describe as describe
+from .models.blend import Blend as Blend
 from .models.embedding import Embedding as Embedding
+from .prediction.predicting import predict_links as predict_links
+from .prediction.results import Check as Check
+from .prediction.results import Link as Link
+from .prediction.results import Prediction as Prediction
 from .problem.losses import Loss as Loss
 from .problem.problem import Problem as Problem
 from .report.bounds import plot_bounds as plot_bounds

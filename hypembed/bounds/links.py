@@ -70,7 +70,9 @@ def certify_links(
         remaining = links - links // 2
     else:
         remaining = check_count("unseen", unseen)
-    missed = _missed(model, known, pool.with_edges(scored[link_of_edge]), top, threads, progress)
+    missed = missed_links(
+        model, known, pool.with_edges(scored[link_of_edge]), top, threads, progress
+    )
     errors, count = len(np.unique(link_of_edge[scored[link_of_edge]][missed])), int(scored.sum())
     share = holdout_bound(errors, count, remaining, delta, log_prior=log_prior)
     # The share is a whole count over `remaining`, so whole numbers round the rest down exactly.
@@ -99,7 +101,7 @@ def _links(test: Graph, known: Graph) -> tuple[Integers, int]:
     return link_of_edge, len(pairs)
 
 
-def _missed(
+def missed_links(
     model: Scorer,
     known: Graph,
     scored: Graph,

@@ -22,6 +22,7 @@ from hypembed.cli import (
     importing,
     models,
     plot,
+    predict,
     tree,
 )
 from hypembed.cli.groups import with_option_groups
@@ -48,6 +49,7 @@ for command in (
     extend.extend,
     models.evaluate,
     models.neighbors,
+    predict.predict,
     plot.plot,
     models.export,
     importing.import_,

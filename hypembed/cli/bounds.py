@@ -61,9 +61,9 @@ class _SharedFlags:
     ] = None
 
     def load_witness(self) -> "Placement | None":
-        import hypembed
+        from hypembed.storage.saving import load_placement
 
-        return None if self.witness is None else hypembed.load(self.witness)
+        return None if self.witness is None else load_placement(self.witness)
 
     def draw(self, setting: "Setting", excess: float | None) -> None:
         if self.plot is not None:

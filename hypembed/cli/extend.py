@@ -37,8 +37,9 @@ def extend(
     --radius and --samples do not apply.
     """
     import hypembed
+    from hypembed.storage.saving import load_placement
 
-    old = cast(hypembed.Embedding, hypembed.load(model))
+    old = cast(hypembed.Embedding, load_placement(model))
     with training.interruptible():
         edges = reading.as_trained(old.record.graph).read(graph)
         options = problem_flags.options() | asdict(training)

@@ -71,9 +71,9 @@ def neighbors(
     as_json: JsonOption = False,
 ) -> None:
     """List the nodes nearest to one."""
-    import hypembed
+    from hypembed.storage.saving import load_placement
 
-    embedding = hypembed.load(model)
+    embedding = load_placement(model)
     nearest = embedding.neighbors(name, count)
     names = embedding.names
     if as_json:
@@ -113,7 +113,8 @@ def export(
 ) -> None:
     """Write a name and its coordinates a row, with every digit."""
     import hypembed
+    from hypembed.storage.saving import load_placement
 
     hypembed.export(
-        hypembed.load(model), file, format=format, coordinates=coordinates, relative=relative
+        load_placement(model), file, format=format, coordinates=coordinates, relative=relative
     )

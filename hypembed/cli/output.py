@@ -32,11 +32,13 @@ def print_json(result: Mapping[str, Any]) -> None:
     print(json.dumps(_finite(result), indent=2, allow_nan=False, default=str))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a table whose first column is a label and whose others are figures."""
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], labels: int = 1) -> None:
+    """Print a table whose first columns are labels and whose others are figures."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(header))
     for position, title in enumerate(header):
-        table.add_column(Text(title), justify="right" if position else "left", overflow="fold")
+        table.add_column(
+            Text(title), justify="left" if position < labels else "right", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(Text(_cell(value)) for value in row))
     # A pipe has no width of its own, and a folded cell would break what reads it.

@@ -36,10 +36,11 @@ def plot(
 ) -> None:
     """Draw a model: in the Poincaré disk, the plane or the sphere, with a panel for each factor."""
     import hypembed
+    from hypembed.storage.saving import load_placement
 
-    embedding = hypembed.load(model)
+    embedding = load_placement(model)
     edges = None if graph is None else reading.as_trained(embedding.record.graph).read(graph)
-    other = None if beside is None else hypembed.load(beside)
+    other = None if beside is None else load_placement(beside)
     hypembed.plot(
         embedding,
         edges,

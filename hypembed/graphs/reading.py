@@ -21,6 +21,7 @@ from hypembed.graphs.tables.grids import grid_of_array
 from hypembed.graphs.tables.matrices import matrix_edges
 from hypembed.graphs.tables.neighbors import nearest_in_sparse_matrix
 from hypembed.support.errors import InputError, check_choice
+from hypembed.support.names import Name
 
 
 class Network(Protocol):
@@ -146,6 +147,15 @@ def read_alike(source: GraphLike, record: GraphRecord | None, *, links: bool = F
     if isinstance(source, Graph):
         return source
     return read_graph(source, **({} if record is None else record.read_options(links=links)))
+
+
+def read_pairs(source: GraphLike, record: GraphRecord) -> list[tuple[Name, ...]]:
+    """The two names in each row, in order and with repeats, read as this record's graph was."""
+    kept = record.read_with or {}
+    options = ReadOptions(weights="ignore", columns=kept.get("columns", [])[:2] or None)
+    edges = _read_edges(source, options)[1]
+    ends = [[edges.names[row] for row in np.ravel(rows)] for rows in (edges.heads, edges.tails)]
+    return list(zip(*(ends[::-1] if kept.get("reverse") else ends), strict=True))
 
 
 def _listed(items: str | Sequence[str | int] | None) -> list[str] | None:

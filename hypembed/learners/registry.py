@@ -1,6 +1,7 @@
 """The learners that `compare` knows. A new one needs a file of its own, and a line here."""
 
 from hypembed.geometry import Radius, SpaceLike
+from hypembed.learners.blend import BlendLearner
 from hypembed.learners.data import TrainingData
 from hypembed.learners.embedding import EmbeddingLearner
 from hypembed.learners.learner import Learner
@@ -29,6 +30,7 @@ RULES: list[type[Rule]] = [
 
 NAMED_LEARNERS: list[Learner] = [
     SpanningTreeLearner(),
+    BlendLearner(),
 ]
 """`--spaces` takes their labels, beside the notation of spaces."""
 

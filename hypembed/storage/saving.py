@@ -11,7 +11,9 @@ import numpy as np
 
 from hypembed.geometry import Factor, Space
 from hypembed.geometry.notation import GEOMETRIES
+from hypembed.models.blend import Blend
 from hypembed.models.embedding import Embedding
+from hypembed.storage.blends import blend_contents, restored_blend
 from hypembed.support.archives import read_arrays
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
@@ -37,15 +39,18 @@ def check_model_path(path: PathLike) -> None:
 
 
 def check_is_model(function: str, model: object) -> None:
+    if isinstance(model, Blend):
+        raise InputError(f"a blend has no points of its own: give {function} its `embedding`")
     if not isinstance(model, Embedding | TreeEmbedding):
         raise InputError(f"{function} takes a model and then a path, not a {type(model).__name__}")
 
 
-def save(model: Model, path: PathLike) -> None:
+def save(model: Model | Blend, path: PathLike) -> None:
     """Write a model to exactly `path`, as a NumPy archive that is either whole or absent."""
-    check_is_model("save", model)
+    if not isinstance(model, Blend):
+        check_is_model("save", model)
     check_model_path(path)
-    fields, arrays = _contents(model)
+    fields, arrays = contents_of(model)
     if model.names.sides is not None:
         fields["sides"] = model.names.sides.astype(int).tolist()
     names = [_checked_name(name) for name in model.names]
@@ -83,7 +88,7 @@ def read_file(path: PathLike) -> tuple[dict[str, Any], dict[str, Any]]:
     return header, arrays
 
 
-def load(path: PathLike) -> Model:
+def load(path: PathLike) -> Model | Blend:
     """Read a model that `save` wrote. Nothing in the file is ever executed."""
     try:
         return _model(*read_file(path))
@@ -98,9 +103,18 @@ def load(path: PathLike) -> Model:
         ) from None
 
 
-def _contents(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
+def load_placement(path: PathLike) -> Model:
+    """`load`, for work that needs points. Of a blend, that is its embedding."""
+    model = load(path)
+    return model.embedding if isinstance(model, Blend) else model
+
+
+def contents_of(model: Model | Blend) -> tuple[dict[str, Any], dict[str, Any]]:
     """The header's fields and the arrays that depend on the kind of model."""
     fields: dict[str, Any]
+    if isinstance(model, Blend):
+        (fields, arrays), (own, own_arrays) = contents_of(model.embedding), blend_contents(model)
+        return fields | {"kind": "blend", "blend": own}, arrays | own_arrays
     if isinstance(model, TreeEmbedding):
         fields = {"kind": "tree", "scale": model.scale, "threshold": model.threshold}
         return fields, {name: getattr(model.tree, name) for name in _TREE_ARRAYS}
@@ -121,18 +135,34 @@ def _contents(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     return fields, arrays | {"popularity": popular.values}
 
 
-def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model:
+def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model | Blend:
     if header["kind"] == "checkpoint":
         raise InputError("it is a checkpoint, not a model: run the training again to finish it")
     if not (isinstance(header["names"], list) and isinstance(header["settings"], dict)):
         raise ValueError
     names = Names.of(map(_restored_name, header["names"]))
     names = names.sided(header.get("sides")).labelled(header.get("labels"))
+    return model_from(names, header, archive)
+
+
+def model_from(
+    names: Names, header: Mapping[str, Any], archive: Mapping[str, Any]
+) -> Model | Blend:
+    """Undo `contents_of`. The header also holds the settings."""
+    if header["kind"] == "blend":
+        embedding = _embedding(names, header, archive, header["blend"]["embedding_settings"])
+        return restored_blend(embedding, header["blend"], archive, header["settings"])
     if header["kind"] == "tree":
         tree = RootedTree.checked(names, *(archive[name] for name in _TREE_ARRAYS))
         return TreeEmbedding(tree, header["scale"], header["threshold"], header["settings"])
     if header["kind"] != "points":
         raise InputError(f"it holds an unknown kind of model, {header['kind']!r}: upgrade hypembed")
+    return _embedding(names, header, archive, header["settings"])
+
+
+def _embedding(
+    names: Names, header: Mapping[str, Any], archive: Mapping[str, Any], settings: Mapping[str, Any]
+) -> Embedding:
     points, losses = archive["points"], archive["losses"]
     if points.dtype.kind != "f" or losses.dtype.kind != "f" or losses.ndim != 1:
         raise ValueError
@@ -144,7 +174,7 @@ def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model:
         names,
         points,
         Space(factors, popularity_limit=limit),
-        header["settings"],
+        settings,
         losses=losses,
         sample=sample,
         validation=validation,

@@ -61,7 +61,7 @@ class Names(tuple[Name, ...]):
 
     def shown(self, row: int) -> str:
         """A node's name for people to read, with its label if it has one."""
-        return f"{self[row]} ({label})" if (label := self.label(row)) else str(self[row])
+        return with_label(self[row], self.label(row))
 
     @cached_property
     def _rows(self) -> dict[Name, int]:
@@ -131,3 +131,7 @@ class Names(tuple[Name, ...]):
         if close:
             return f"did you mean {' or '.join(repr(texts[text]) for text in close)}?"
         return f"names look like {', '.join(map(repr, self[:3]))}"
+
+
+def with_label(name: Name, label: str | None) -> str:
+    return f"{name} ({label})" if label and label != name else str(name)

@@ -1,0 +1,122 @@
+"""The `predict` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from hypembed.cli.options import (
+    GraphArgument,
+    JsonOption,
+    QuietOption,
+    Reading,
+    SeedOption,
+    ThreadsOption,
+)
+from hypembed.cli.output import print_json, print_table, say
+from hypembed.cli.writing import Output
+from hypembed.support.errors import InputError
+
+if TYPE_CHECKING:
+    from hypembed.prediction.results import Prediction
+
+_MOST_SHOWN_BESIDE_A_FILE = 20
+
+
+def predict(
+    graph: GraphArgument,
+    *,
+    model: Annotated[
+        Path | None, Option(help="A saved model. By default a blend is trained.")
+    ] = None,
+    node: Annotated[
+        str | None, Option(help="List only this node's links, or its parents in a hierarchy.")
+    ] = None,
+    new: Annotated[
+        bool, Option("--new", help="--node is the label of a term that the hierarchy lacks.")
+    ] = False,
+    pairs: Annotated[Path | None, Option(help="Score the pairs in this file, in order.")] = None,
+    top: Annotated[int, Option("--top", "-k", help="How many links to list.")] = 10,
+    missing: Annotated[
+        float, Option(help="The share of the true edges that is assumed to be missing at random.")
+    ] = 0.1,
+    hierarchy: Annotated[
+        bool | None,
+        Option(
+            "--hierarchy/--no-hierarchy",
+            help="Leave out implied links and descendants. The default does so in a directed "
+            "graph with no cycle.",
+        ),
+    ] = None,
+    rehearse: Annotated[
+        bool,
+        Option(
+            "--rehearse/--no-rehearse",
+            help="Train again with some edges hidden, to see what such a list finds. Without that, "
+            "only a blend gives probabilities.",
+        ),
+    ] = True,
+    out: Annotated[
+        Path | None, Option(help="Write the links to this .tsv or .csv."), Output.TABLE
+    ] = None,
+    save: Annotated[Path | None, Option(help="Save the blend, for --model."), Output.MODEL] = None,
+    reading: Reading,
+    seed: SeedOption = 0,
+    threads: ThreadsOption = None,
+    quiet: QuietOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """List the likeliest missing links, each with a probability, or score given pairs."""
+    import hypembed
+    from hypembed.prediction.results import check_table_path
+
+    if save is not None and model is not None:
+        raise InputError("--save keeps a newly trained blend: drop it, or drop --model")
+    if out is not None:
+        check_table_path(out)
+    trained = None if model is None else hypembed.load(model)
+    result = hypembed.predict_links(
+        reading.as_trained(None if trained is None else trained.record.graph).read(graph),
+        trained,
+        node=node,
+        new=new,
+        pairs=pairs,
+        top=top,
+        missing=missing,
+        hierarchy=hierarchy,
+        rehearse=rehearse,
+        seed=seed,
+        threads=threads,
+        progress=not quiet,
+    )
+    if out is not None:
+        result.write(out)
+    if save is not None:
+        assert isinstance(result.model, hypembed.Blend)
+        hypembed.save(result.model, save)
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        _print_prediction(result, out)
+
+
+def _print_prediction(result: "Prediction", out: Path | None) -> None:
+    from hypembed.support.names import with_label
+
+    shown = result.links if out is None else result.links[:_MOST_SHOWN_BESIDE_A_FILE]
+    ends = ("node", "suggested parent") if result.hierarchy else ("head", "tail")
+    rows = [
+        (
+            with_label(link.head, link.head_label),
+            with_label(link.tail, link.tail_label),
+            "known" if link.known else link.probability,
+            link.score,
+        )
+        for link in shown
+    ]
+    print_table((*ends, "probability", "score"), rows, labels=2)
+    print()
+    if len(shown) < len(result.links):
+        say(f"These are the first {len(shown)} of the {len(result.links):,} in {out}.")
+    for sentence in result.sentences():
+        say(sentence)

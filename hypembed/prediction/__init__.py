@@ -1,0 +1,1 @@
+"""Missing links with their probabilities, and questions about a hierarchy."""

@@ -1,0 +1,46 @@
+"""The parts of a saved blend that come beside its embedding: its graph and its network."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hypembed.graphs import Graph
+from hypembed.graphs.gaps import Gaps
+from hypembed.graphs.hiding import HIDINGS
+from hypembed.models.blend import Blend, Network
+from hypembed.models.embedding import Embedding
+from hypembed.models.evidence import Evidence
+
+
+def blend_contents(blend: Blend) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The header's fields and the arrays."""
+    edges = blend.gaps.edges
+    fields = {
+        "directed": edges.directed,
+        "hierarchy": blend.gaps.hierarchy,
+        "hiding": blend.hiding.name,
+        "limits": list(blend.evidence.limits),
+        "embedding_settings": blend.embedding.settings,
+    }
+    return fields, {"edges": np.stack(edges.edge_rows()[:2], axis=1), **blend.network._asdict()}
+
+
+def restored_blend(
+    embedding: Embedding,
+    fields: Mapping[str, Any],
+    arrays: Mapping[str, Any],
+    settings: Mapping[str, Any],
+) -> Blend:
+    """Parts that do not fit together raise a `ValueError`."""
+    heads, tails = arrays["edges"].T
+    edges = Graph.from_rows(embedding.names, heads, tails, directed=bool(fields["directed"]))
+    limits = [int(limit) for limit in fields["limits"]]
+    evidence = Evidence(Gaps(edges, bool(fields["hierarchy"])), embedding, limits)
+    network = Network(*(arrays[name].astype(np.float32) for name in Network._fields))
+    width = len(evidence.of_pairs(heads[:1], tails[:1])) + 1
+    shapes = [(width,), (len(network.inner), width), (len(network.inner) + 1,)]
+    for part, shape in zip(network, shapes, strict=True):
+        if part.shape != shape or not np.isfinite(part).all():
+            raise ValueError
+    return Blend(evidence, network, HIDINGS[fields["hiding"]], settings)
