@@ -25,6 +25,9 @@ from .graphs.splits import split_edges as split_edges
 from .graphs.statistics import describe as describe
 from .models.blend import Blend as Blend
 from .models.embedding import Embedding as Embedding
+from .prediction.generality import IsA as IsA
+from .prediction.generality import generality as generality
+from .prediction.generality import is_a as is_a
 from .prediction.predicting import predict_links as predict_links
 from .prediction.results import Check as Check
 from .prediction.results import Link as Link

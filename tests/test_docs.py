@@ -46,7 +46,7 @@ def brief_comparisons(monkeypatch):
     monkeypatch.setattr(sweep, "check_threads", lambda threads: threads or 1)
 
 
-@pytest.mark.usefixtures("brief_comparisons")
+@pytest.mark.usefixtures("brief_blends", "brief_comparisons")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name
 )
@@ -84,7 +84,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_reference_lists_every_public_name_and_command():
-    listed = set(re.findall(r"`(?:hypembed )?([\w.]+)", (ROOT / "docs/api.md").read_text("utf-8")))
+    listed = set(re.findall(r"`(?:hypembed )?([\w.-]+)", (ROOT / "docs/api.md").read_text("utf-8")))
     public = {*he.__all__, *(command.name for command in app.registered_commands)}
     for module in (he.bounds, he.gnn, he.nn, he.trees):
         public.update(module.__all__)

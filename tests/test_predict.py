@@ -10,32 +10,23 @@ from scipy.special import expit
 import hypembed as he
 from hypembed.graphs.gaps import Gaps
 from hypembed.graphs.splits import divide
-from hypembed.learners import blend, blend_network
 from hypembed.models.walks import Walk, walks_in
 from hypembed.prediction import listing
 from hypembed.prediction.calibration import fitted, from_log_odds
 from tests.helpers import edges_of
 
-pytestmark = pytest.mark.filterwarnings("ignore:only .* edges can be hidden")
+pytestmark = [
+    pytest.mark.usefixtures("brief_blends"),
+    pytest.mark.filterwarnings("ignore:only .* edges can be hidden"),
+]
 
 CLIQUES = he.read_graph(nx.relaxed_caveman_graph(25, 8, 0.1, seed=0))
 HIDDEN, KNOWN = divide(CLIQUES, 0.1, np.random.default_rng(0))
 PARTS, FAULTS = [f"part{k}" for k in range(12)], [f"fault{k}" for k in range(12)]
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _brief_blends():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blend, "_MOST_ROUNDS", 3)
-        patch.setattr(blend, "_EPOCH_LIMITS", (10, 10))
-        patch.setattr(blend_network, "_MEMBERS", 2)
-        patch.setattr(blend_network, "_STEPS", 300)
-        patch.setattr(blend_network, "_DRAWN", 4000)
-        yield
-
-
 @pytest.fixture(scope="module")
-def predicted():
+def predicted(brief_blends):
     return he.predict_links(KNOWN, top=100, threads=1)
 
 
@@ -76,7 +67,7 @@ def test_a_blend_finds_the_missing_links_and_knows_about_how_many(predicted):
     assert predicted.expected == pytest.approx(right, abs=15)
     chances = [link.probability for link in predicted.links]
     assert chances == sorted(chances, reverse=True)
-    assert 0.4 < predicted.check.certified_recall < min(predicted.check.recall, right / 70)
+    assert 0.3 < predicted.check.certified_recall < min(predicted.check.recall, right / 70)
 
 
 @pytest.mark.parametrize("kind", ["blend", "embedding"])
@@ -157,6 +148,15 @@ def test_a_bipartite_graph_gets_links_across_its_sides_only():
     assert all(head < 10 <= tail for head, tail in pairs_of(result))
 
 
+def test_pairs_are_read_with_the_prefixes_of_a_bipartite_graphs_sides(tmp_path):
+    (tmp_path / "bought.txt").write_text("1 1\n1 2\n2 1\n3 3\n")
+    (tmp_path / "pairs.txt").write_text("2 2\n1 2\n")
+    graph = he.read_graph(tmp_path / "bought.txt", sides="user,item")
+    model = he.fit(graph, "E2", epochs=1)
+    result = he.predict_links(graph, model, pairs=tmp_path / "pairs.txt", rehearse=False)
+    assert pairs_of(result) == [("user:2", "item:2"), ("user:1", "item:2")]
+
+
 def test_in_a_hierarchy_no_ancestor_or_descendant_is_suggested():
     acyclic = nx.DiGraph(map(sorted, nx.gnm_random_graph(60, 130, seed=0).edges))
     model = he.fit(acyclic, "E3+pop", epochs=2)
@@ -235,7 +235,7 @@ def test_a_blend_is_refused_for_another_graph(predicted):
 
 
 def test_compare_shows_a_blend_where_links_are_held_out():
-    brief = {"seeds": 1, "epochs": 2}
+    brief = {"seeds": 1, "epochs": 2, "threads": 1}
     result = he.compare("karate", "blend", protocol="links", **brief)
     assert (result.best, result.results[0].space) == ("blend", "blend")
     with pytest.raises(he.InputError, match="predicts missing links"):

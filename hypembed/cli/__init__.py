@@ -50,6 +50,7 @@ for command in (
     models.evaluate,
     models.neighbors,
     predict.predict,
+    predict.is_a,
     plot.plot,
     models.export,
     importing.import_,
@@ -61,7 +62,9 @@ for command in (
     certify.certify,
     gnn.gnn,
 ):
-    app.command(command.__name__.removesuffix("_"))(with_safe_writes(with_option_groups(command)))
+    app.command(command.__name__.removesuffix("_").replace("_", "-"))(
+        with_safe_writes(with_option_groups(command))
+    )
 
 
 def _print_version(asked: bool) -> None:

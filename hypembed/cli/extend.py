@@ -14,7 +14,7 @@ from hypembed.cli.options import (
     QuietOption,
     Reading,
 )
-from hypembed.cli.output import print_facts
+from hypembed.cli.output import note, print_facts
 from hypembed.cli.training import TrainingFlags, run_facts, save_model
 from hypembed.cli.writing import Output
 
@@ -37,6 +37,7 @@ def extend(
     --radius and --samples do not apply.
     """
     import hypembed
+    from hypembed.evaluation.growth import reason_to_free
     from hypembed.storage.saving import load_placement
 
     old = cast(hypembed.Embedding, load_placement(model))
@@ -45,5 +46,7 @@ def extend(
         options = problem_flags.options() | asdict(training)
         grown = hypembed.extend(old, edges, free=free, progress=not quiet, **options)
     save_model(grown, out)
+    if not free and (reason := reason_to_free(old, grown, edges)):
+        note(f"hint: {reason}: --free lets the old points move too, and may help")
     counts = {"nodes": len(grown), "new_nodes": len(grown) - len(old)}
     print_facts(counts | run_facts(grown) | {"out": str(out)}, as_json)

@@ -1,13 +1,14 @@
-"""The `predict` command."""
+"""The `predict` and `is-a` commands."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from hypembed.cli.options import (
     GraphArgument,
     JsonOption,
+    ModelArgument,
     QuietOption,
     Reading,
     SeedOption,
@@ -120,3 +121,29 @@ def _print_prediction(result: "Prediction", out: Path | None) -> None:
         say(f"These are the first {len(shown)} of the {len(result.links):,} in {out}.")
     for sentence in result.sentences():
         say(sentence)
+
+
+def is_a(
+    model: ModelArgument,
+    child: Annotated[str, Argument(metavar="CHILD", help="A term's name or label.")],
+    parent: Annotated[str, Argument(metavar="PARENT", help="Another's.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Say which of two terms is more general, and score the claim that CHILD is a PARENT."""
+    import hypembed
+
+    trained = hypembed.load(model)
+    result, names = hypembed.is_a(trained, child, parent), trained.names
+    if as_json:
+        print_json(result.as_dict())
+        return
+    low, high = (names.shown(names.row(name)) for name in (result.child, result.parent))
+    if result.more_general is None:
+        say(f"{low} and {high} are equally general.")
+    else:
+        general, special = (high, low) if result.more_general == result.parent else (low, high)
+        say(f"{general} is more general than {special}.")
+    say(
+        f"As an ancestor of {low}, {high} ranks {result.rank:,} of {len(names) - 1:,}. Its is-a "
+        f"score is {result.score:.3g}, and the reverse claim's {result.reverse_score:.3g}."
+    )

@@ -16,6 +16,7 @@ from hypembed.graphs.edges import Edges
 from hypembed.graphs.formats import FORMATS, read_file
 from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
 from hypembed.graphs.options import GraphRecord, ReadOptions
+from hypembed.graphs.sides import with_sides
 from hypembed.graphs.source import STANDARD_INPUT
 from hypembed.graphs.tables.grids import grid_of_array
 from hypembed.graphs.tables.matrices import matrix_edges
@@ -152,8 +153,9 @@ def read_alike(source: GraphLike, record: GraphRecord | None, *, links: bool = F
 def read_pairs(source: GraphLike, record: GraphRecord) -> list[tuple[Name, ...]]:
     """The two names in each row, in order and with repeats, read as this record's graph was."""
     kept = record.read_with or {}
-    options = ReadOptions(weights="ignore", columns=kept.get("columns", [])[:2] or None)
-    edges = _read_edges(source, options)[1]
+    columns = kept.get("columns", [])[:2] or None
+    options = ReadOptions(weights="ignore", columns=columns, sides=kept.get("sides"))
+    edges = with_sides(_read_edges(source, options)[1], options)
     ends = [[edges.names[row] for row in np.ravel(rows)] for rows in (edges.heads, edges.tails)]
     return list(zip(*(ends[::-1] if kept.get("reverse") else ends), strict=True))
 

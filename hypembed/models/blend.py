@@ -29,7 +29,7 @@ class Network(NamedTuple):
     outer: Array
 
     def log_odds(self, table: Array) -> Floats:
-        result = np.minimum(self.pilot[:-1] @ table + self.pilot[-1], 0).astype(np.float64)
+        result: Floats = np.minimum(self.pilot[:-1] @ table + self.pilot[-1], 0, dtype=np.float64)
         for first in range(0, len(result), _PAIRS_A_PASS):
             span = slice(first, first + _PAIRS_A_PASS)
             hidden = self.inner[:, :-1] @ table[:, span]

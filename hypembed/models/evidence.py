@@ -49,7 +49,7 @@ class Evidence:
     def of_rows(self, heads: Integers) -> Array:
         """`of_pairs` for the pairs from each of these heads in turn to every node."""
         found = (walk.evidence_from(heads) for walk in self._walks)
-        walked = [lines.toarray() if sparse.issparse(lines) else lines for lines in found]
+        walked = [lines if isinstance(lines, np.ndarray) else lines.toarray() for lines in found]
         distances = self.embedding.dissimilarities_from(heads)
         return self._table(heads[:, None], np.arange(len(self.embedding)), distances, walked)
 
@@ -94,10 +94,10 @@ class Evidence:
 
 
 def _entries(matrix: Array, lines: Integers, columns: Integers) -> Array:
-    if not sparse.issparse(matrix):
+    if isinstance(matrix, np.ndarray):
         return matrix[lines, columns]
     # A product's rows are long and unsorted. Cutting them down first spares a search of each.
-    wanted = sparse.csr_array((np.ones(len(lines), dtype=bool), (lines, columns)), matrix.shape)
-    cut = sparse.csr_array(matrix.multiply(wanted))
+    wanted = sparse.coo_array((np.ones(len(lines), dtype=bool), (lines, columns)), matrix.shape)
+    cut = sparse.csr_array(matrix.multiply(wanted.tocsr()))
     cut.sum_duplicates()
     return cut[lines, columns]

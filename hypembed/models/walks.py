@@ -48,7 +48,7 @@ class Walk:
         return replace(self, steps=[self.steps[0], *later])
 
     def _work(self) -> float:
-        walks = np.ones(self.steps[-1].shape[1])
+        walks: Array = np.ones(self.steps[-1].shape[1])
         for step in reversed(self.steps):
             walks = step.astype(bool) @ walks
         # However many walks a head has, a step reads each entry of its matrix once at most.
@@ -58,10 +58,12 @@ class Walk:
         """A matrix, sparse or dense, with a line for each head and a column for each node."""
         lines: Array = self.steps[0][heads] * np.float32(self.scale)
         for step in self.steps[1:]:
-            if sparse.issparse(lines) and lines.nnz > _DENSE_SHARE * np.prod(lines.shape):
+            if not isinstance(lines, np.ndarray) and lines.nnz > _DENSE_SHARE * np.prod(
+                lines.shape
+            ):
                 lines = lines.toarray()
             lines = lines @ step
-        values = lines.data if sparse.issparse(lines) else lines
+        values = lines if isinstance(lines, np.ndarray) else lines.data
         np.log1p(values, out=values)
         return lines
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hypembed.graphs import Graph
 from hypembed.graphs.reading import Frame, read_pairs
@@ -19,7 +20,7 @@ PairsLike: TypeAlias = str | os.PathLike[str] | Frame | Iterable[Iterable[Name]]
 def named_pairs(pairs: PairsLike, graph: Graph) -> list[tuple[Name, ...]]:
     if isinstance(pairs, str) or hasattr(pairs, "itertuples") or not isinstance(pairs, Iterable):
         return read_pairs(pairs, graph.record)
-    listed = []
+    listed: list[tuple[Name, ...]] = []
     for pair in pairs:
         ends = tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else ()
         if len(ends) != 2:
@@ -50,7 +51,7 @@ def rows_of_pairs(pairs: list[tuple[Name, ...]], names: Names) -> tuple[Names, I
     return grown.sided(_sides(names, rows, len(grown))), rows
 
 
-def _sides(names: Names, rows: Integers, count: int) -> Integers | None:
+def _sides(names: Names, rows: Integers, count: int) -> NDArray[np.bool_] | None:
     """A new node is opposite an old partner. With none, a tail is on the second side."""
     if names.sides is None:
         return None

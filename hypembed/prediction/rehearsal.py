@@ -65,8 +65,9 @@ class Rehearsal:
         assert isinstance(self._like, Embedding)
         graph, (threads, progress) = self._question.graph, self._running
         remaining = self._gaps.known.find_edges(graph.heads, graph.tails) >= 0
-        options = _options_of(self._like.record) | {"threads": threads, "progress": progress}
-        return fit(graph.with_edges(remaining), self._like.space, seed=self._seed, **options)
+        options = _options_of(self._like.record)
+        options.update(seed=self._seed, threads=threads, progress=progress)
+        return fit(graph.with_edges(remaining), self._like.space, **options)
 
     @cached_property
     def _searched(self) -> Integers:

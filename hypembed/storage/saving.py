@@ -113,8 +113,8 @@ def contents_of(model: Model | Blend) -> tuple[dict[str, Any], dict[str, Any]]:
     """The header's fields and the arrays that depend on the kind of model."""
     fields: dict[str, Any]
     if isinstance(model, Blend):
-        (fields, arrays), (own, own_arrays) = contents_of(model.embedding), blend_contents(model)
-        return fields | {"kind": "blend", "blend": own}, arrays | own_arrays
+        (fields, points), (own, others) = contents_of(model.embedding), blend_contents(model)
+        return fields | {"kind": "blend", "blend": own}, points | others
     if isinstance(model, TreeEmbedding):
         fields = {"kind": "tree", "scale": model.scale, "threshold": model.threshold}
         return fields, {name: getattr(model.tree, name) for name in _TREE_ARRAYS}
