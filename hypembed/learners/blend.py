@@ -34,7 +34,7 @@ class BlendLearner(Learner):
     label, title, dimension = "blend", "a blend of an embedding and the rules", 33
 
     def refusal(self, data: TrainingData) -> str | None:
-        if data.sample is not None or data.reconstruction or not data.task.law.has_labels:
+        if data.sample is not None or data.goal not in ("links", "parents"):
             return "the blend predicts missing links: compare it under --protocol links or parents"
         return None
 

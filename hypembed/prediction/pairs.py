@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.graphs import Graph
+from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.reading import Frame, read_pairs
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
@@ -19,7 +19,7 @@ PairsLike: TypeAlias = str | os.PathLike[str] | Frame | Iterable[Iterable[Name]]
 
 def named_pairs(pairs: PairsLike, graph: Graph) -> list[tuple[Name, ...]]:
     if isinstance(pairs, str) or hasattr(pairs, "itertuples") or not isinstance(pairs, Iterable):
-        return read_pairs(pairs, graph.record)
+        return read_pairs(cast(GraphLike, pairs), graph.record)
     listed: list[tuple[Name, ...]] = []
     for pair in pairs:
         ends = tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else ()
