@@ -35,7 +35,7 @@ def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def print_in_turns(title, runs, rounds=7):
+def print_in_turns(title, runs, rounds=5):
     """Time each run once a round, and set it against the first. A run gives positives a second."""
     rates = [[run() for run in runs.values()] for _ in range(rounds)]
     print_header(title, "trainer", "positives a CPU second", "over the first", "range")

@@ -22,7 +22,7 @@ def popularity(options):
         {"threads": options.threads, "progress": False},
     )
     print_header(f"Nouns after {NOUNS_EPOCHS} epochs", "space", "mean rank", "MAP")
-    for space in ("E9+pop", "H9+pop", "H10", "E10"):
+    for space in ("E9+pop", "H9+pop"):
         scores = he.evaluate(he.fit(graph, space, epochs=NOUNS_EPOCHS, **shared), graph, **shared)
         print_row(space, f"{scores.mean_rank:,.2f}", f"{scores.map:.4f}")
 

@@ -10,7 +10,7 @@ from trainer import trainer
 import hypembed as he
 
 DIMENSION, NEGATIVES = 128, 3
-TIMED_EPOCHS, SCORED_EPOCHS, SEEDS = 3, 20, (0, 1)
+TIMED_EPOCHS, SCORED_EPOCHS, SEEDS = 10, 20, (0, 1)
 
 
 @contextmanager

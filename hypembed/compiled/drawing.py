@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hypembed.compiled.compiling import inlined
+from hypembed.compiled.lanes import LANES, count_at_most
 from hypembed.problem.tables import PairTable
 from hypembed.support.arrays import Array
 
@@ -122,25 +123,20 @@ def _draw_tails(table: PairTable, head: int, state: Array, tails: Array) -> None
     for pair in range(len(tails)):
         tails[pair] = int(_scrambled(counter + np.uint64(pair + 1) * _STRIDE) * open_weight)
     state[0] = counter + np.uint64(len(tails)) * _STRIDE
-    _pass_excluded(tails, table.skip_keys[start:stop], head * table.tail_ends[-1])
-
-
-@inlined
-def _pass_excluded(tails: Array, keys: Array, first_key: int) -> None:
-    """Turn places among a head's open tails into nodes, by counting the excluded ones before each.
-
-    The two ways differ only in which loop is the inner one, that the vector unit takes.
-    """
-    if len(tails) >= _MANY_TAILS:
-        for skip in range(len(keys)):
-            excluded = np.uint32(keys[skip] - first_key + skip)
+    # Each is now a place among the head's open tails. To make it a node, count the excluded ones
+    # before it. The vector unit takes many tails at a time if it can, or else many excluded ones.
+    keys, first_key = table.skip_keys, head * table.tail_ends[-1]
+    if len(tails) >= _MANY_TAILS or stop + LANES > len(keys):
+        for skip in range(start, stop):
+            excluded = np.uint32(keys[skip] - first_key + skip - start)
             for pair in range(len(tails)):
                 tails[pair] += np.uint32(tails[pair] >= excluded)
         return
     for pair in range(len(tails)):
         key, passed = first_key + tails[pair], 0
-        for skip in range(len(keys)):
-            passed += keys[skip] <= key
+        # The last lanes may reach the next head's keys, which are all larger.
+        for skip in range(start, stop, LANES):
+            passed += count_at_most(keys, skip, key)
         tails[pair] += passed
 
 

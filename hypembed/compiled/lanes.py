@@ -237,6 +237,25 @@ def store(typing_context: Any, array: Any, position: Any, value: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def count_at_most(typing_context: Any, array: Any, position: Any, most: Any) -> Any:
+    """How many of the `LANES` numbers from `position` on in an int64 array are at most `most`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = _element(context, builder, array, *values[:2])
+        numbers = builder.load(builder.bitcast(first, _BITS.as_pointer()), align=8)
+        limit = builder.insert_element(_BITS(None), values[2], _WORD(0))
+        limits = builder.shuffle_vector(limit, limit, ir.VectorType(_WORD, LANES)(None))
+        flags = builder.bitcast(builder.icmp_signed("<=", numbers, limits), ir.IntType(LANES))
+        return builder.ctpop(builder.zext(flags, _BITS.element))
+
+    return (
+        (types.int64(array, types.intp, types.int64), generate)
+        if array.dtype == types.int64
+        else None
+    )
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def prefetch(typing_context: Any, array: Any, position: Any) -> Any:
     """Hint that the element at `position` is about to be read."""
 
