@@ -19,7 +19,7 @@ from hypembed.bounds.spanning_tree import SpanningTree
 from hypembed.bounds.theorem import ExcessBound, Theorem
 from hypembed.bounds.variance import Nu
 from hypembed.geometry import SpaceLike
-from hypembed.models.embedding import Placement
+from hypembed.models.placement import Placement
 from hypembed.problem.problem import ProblemOptions
 from hypembed.support.errors import InputError, check_finite, check_fraction, warn
 from hypembed.support.options import spelt_out

@@ -14,7 +14,7 @@ from hypembed.bounds.theorem import BAYES_RISK, Theorem
 from hypembed.bounds.tree_witness import plane_in
 from hypembed.geometry import Lorentz, Radius, Space, SpaceLike
 from hypembed.graphs import GraphLike
-from hypembed.models.embedding import Placement
+from hypembed.models.placement import Placement
 from hypembed.problem.losses import Ramp
 from hypembed.support.errors import check_fraction, warn
 from hypembed.support.wording import lower, upper

@@ -12,7 +12,7 @@ from hypembed.evaluation.blocks import map_blocks
 from hypembed.evaluation.risk import expected_risk
 from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
-from hypembed.models.embedding import Placement
+from hypembed.models.placement import Placement
 from hypembed.models.provenance import aligned
 from hypembed.problem.laws import Law
 from hypembed.problem.losses import Ramp

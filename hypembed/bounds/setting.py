@@ -13,7 +13,7 @@ from hypembed.bounds.variance import Nu
 from hypembed.bounds.witness import Witnesses
 from hypembed.geometry import Space, SpaceLike
 from hypembed.graphs import GraphLike
-from hypembed.models.embedding import Placement
+from hypembed.models.placement import Placement
 from hypembed.problem.laws import Law
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective

@@ -8,7 +8,7 @@ from hypembed.bounds.model_witness import ModelWitness
 from hypembed.bounds.tree_witness import TreeWitness
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.models.embedding import Placement
+from hypembed.models.placement import Placement
 from hypembed.problem.laws import Law
 from hypembed.problem.losses import Ramp
 

@@ -20,7 +20,7 @@ from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
     from hypembed.bounds.setting import Setting
-    from hypembed.models.embedding import Placement
+    from hypembed.models.placement import Placement
 
 _OptionalGraph = Annotated[
     str | None,

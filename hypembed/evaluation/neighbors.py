@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from hypembed.evaluation.blocks import map_blocks
-from hypembed.models.embedding import Placement, nearest_in_row
+from hypembed.models.placement import Placement, nearest_in_row
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import check_count
 from hypembed.support.machine import check_memory

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hypembed.models.blend import Blend
-from hypembed.models.embedding import Placement
+from hypembed.models.placement import Placement
 from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError

@@ -13,7 +13,7 @@ from hypembed.bounds.calculator import NAMES, applicable
 from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
 from hypembed.bounds.theorem import ExcessBound
 from hypembed.geometry import SpaceLike
-from hypembed.models.embedding import Placement
+from hypembed.models.placement import Placement
 from hypembed.problem.problem import ProblemOptions
 from hypembed.report.figures import new_figure, save_figure
 from hypembed.support.arrays import Floats

@@ -9,7 +9,8 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from hypembed.graphs import Graph, GraphLike
-from hypembed.models.embedding import Embedding, nearest_in_row
+from hypembed.models.embedding import Embedding
+from hypembed.models.placement import nearest_in_row
 from hypembed.models.provenance import aligned, read_like
 from hypembed.report.classes import ClassColours, Classes, class_colours
 from hypembed.report.figures import check_figure_path, save_figure

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hypembed.graphs import Graph
-from hypembed.models.embedding import Embedding, Placement
+from hypembed.models.embedding import Embedding
+from hypembed.models.placement import Placement
 from hypembed.models.provenance import nodes_of_other_graph
 from hypembed.models.record import Course, Record, Training
 from hypembed.problem.losses import Circumstances

@@ -9,7 +9,8 @@ import numpy as np
 
 from hypembed.geometry import Lorentz, Space
 from hypembed.graphs import Graph, GraphLike, as_graph
-from hypembed.models.embedding import Embedding, Placement
+from hypembed.models.embedding import Embedding
+from hypembed.models.placement import Placement
 from hypembed.models.provenance import aligned
 from hypembed.models.record import Record
 from hypembed.problem.objective import Objective
