@@ -14,6 +14,8 @@ from .evaluation.neighbors import nearest_neighbors as nearest_neighbors
 from .evaluation.ranking import evaluate as evaluate
 from .evaluation.risk import bayes_risk as bayes_risk
 from .evaluation.risk import expected_risk as expected_risk
+from .evaluation.routing import Routing as Routing
+from .evaluation.routing import greedy_routing as greedy_routing
 from .geometry import Euclidean as Euclidean
 from .geometry import InnerProduct as InnerProduct
 from .geometry import Lorentz as Lorentz
@@ -24,6 +26,7 @@ from .graphs import read_graph as read_graph
 from .graphs.splits import split_edges as split_edges
 from .graphs.statistics import describe as describe
 from .models.blend import Blend as Blend
+from .models.centring import recenter as recenter
 from .models.embedding import Embedding as Embedding
 from .prediction.generality import IsA as IsA
 from .prediction.generality import generality as generality

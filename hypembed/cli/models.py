@@ -33,6 +33,10 @@ def evaluate(
     distortion: Annotated[
         bool, Option("--distortion", help="Also compare distances with shortest paths.")
     ] = False,
+    routing: Annotated[
+        bool,
+        Option("--routing", help="Also see how often hops towards a target reach it."),
+    ] = False,
     seed: SeedOption = 0,
     threads: ThreadsOption = None,
     quiet: QuietOption = False,
@@ -42,8 +46,9 @@ def evaluate(
     import hypembed
     from hypembed.trees.inputs import count_raised
 
-    if distortion and train is not None:
-        raise InputError("distortion needs the whole graph, not held-out links: drop --train")
+    if (distortion or routing) and train is not None:
+        asked = "distortion" if distortion else "routing"
+        raise InputError(f"{asked} needs the whole graph, not held-out links: drop --train")
     embedding = hypembed.load(model)
     edges = reading.as_trained(embedding.record.graph, links=train is not None).read(graph)
     known = None if train is None else reading.as_trained(embedding.record.graph).read(train)
@@ -61,6 +66,9 @@ def evaluate(
             )
         measured = hypembed.distortion(embedding, edges, sources=queries, **shared)
         facts |= {f"distortion_{key}": value for key, value in measured.as_dict().items()}
+    if routing:
+        routed = hypembed.greedy_routing(embedding, edges, targets=queries, **shared)
+        facts |= {f"routing_{key}": value for key, value in routed.as_dict().items()}
     print_facts(facts, as_json)
 
 
@@ -110,11 +118,16 @@ def export(
         bool,
         Option("--relative", help="For a tree: write each node's parent, length and angle."),
     ] = False,
+    center: Annotated[
+        str | None, Option(help="A node to move to the origin. No distance changes.")
+    ] = None,
 ) -> None:
     """Write a name and its coordinates a row, with every digit."""
     import hypembed
     from hypembed.storage.saving import load_placement
 
-    hypembed.export(
-        load_placement(model), file, format=format, coordinates=coordinates, relative=relative
-    )
+    if center is not None and coordinates == "tangent":
+        raise InputError("tangent coordinates are always taken at the nodes' mean: drop --center")
+    loaded = load_placement(model)
+    centred = loaded if center is None else hypembed.recenter(loaded, center)
+    hypembed.export(centred, file, format=format, coordinates=coordinates, relative=relative)

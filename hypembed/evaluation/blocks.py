@@ -1,5 +1,6 @@
 """Going through a matrix of scores a block of rows at a time, so that it is never held."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -23,6 +24,14 @@ def choose_rows(
     if count is None or check_count(option, count, least=2) >= len(rows):
         return rows
     return np.sort(generator.choice(rows, int(count), replace=False))
+
+
+def ratio_error(totals: Floats, counts: Floats, population: int) -> float:
+    """The standard error, to first order, of Σ totals / Σ counts over rows from `choose_rows`."""
+    if len(totals) == population:
+        return 0.0
+    terms = (totals - counts * (totals.sum() / counts.sum())) / counts.mean()
+    return math.sqrt(terms.var(ddof=1) * (1 / len(terms) - 1 / population))
 
 
 def map_blocks(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypembed.evaluation.blocks import choose_rows, map_blocks
+from hypembed.evaluation.blocks import choose_rows, map_blocks, ratio_error
 from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.splits import shared_pairs
 from hypembed.models.provenance import aligned, has_other_edges, other_exposure, read_like
@@ -186,28 +186,19 @@ def _score_query(
 def _summarize(protocol: str, queries: list[_Query], population: int) -> Ranking:
     ranks = np.concatenate([query.ranks for query in queries])
     precisions = np.array([query.average_precision for query in queries])
-    mean_rank = float(ranks.mean())
-    # The mean rank is a ratio of two sums over queries; these are its terms, to first order.
-    rank_terms = np.array([np.sum(query.ranks - mean_rank) for query in queries])
+    rank_sums, edges = np.array([(query.ranks.sum(), len(query.ranks)) for query in queries]).T
     return Ranking(
         protocol,
-        mean_rank,
+        float(ranks.mean()),
         float(precisions.mean()),
         **{f"hits_at_{cut}": float(np.mean(ranks <= cut)) for cut in _HITS_AT},
         auc=_auc(queries),
         queries=len(queries),
         pairs=len(ranks),
-        mean_rank_error=_standard_error(rank_terms * len(queries) / len(ranks), population),
-        map_error=_standard_error(precisions, population),
+        mean_rank_error=ratio_error(rank_sums, edges, population),
+        map_error=ratio_error(precisions, np.ones(len(queries)), population),
         left_out=0,
     )
-
-
-def _standard_error(values: Floats, population: int) -> float:
-    """Of the mean of a sample that was drawn without replacement."""
-    if len(values) == population:
-        return 0.0
-    return math.sqrt(values.var(ddof=1) * (1 / len(values) - 1 / population))
 
 
 def _auc(queries: list[_Query]) -> float:

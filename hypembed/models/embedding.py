@@ -72,13 +72,15 @@ class Embedding(Placement):
             self.popular = Popularity.of(values, self.space, self.record, directed, squared)
             self.symmetric = self.symmetric and not self.popular.directed
 
-    def moved(self, points: ArrayLike, popularity: ArrayLike | None = None) -> Self:
-        """This model with other points, and with its own popularity unless another is given."""
+    def moved(
+        self, points: ArrayLike, popularity: ArrayLike | None = None, space: Space | None = None
+    ) -> Self:
+        """This model with other points, and its own popularity and space unless given others."""
         popular = {} if self.popular is None else self.popular.arguments()
         return type(self)(
             self.names,
             points,
-            self.space,
+            space or self.space,
             self.settings,
             losses=self.losses,
             sample=self.sample,

@@ -7,7 +7,7 @@ import numpy as np
 
 from hypembed.geometry import Lorentz, Space
 from hypembed.geometry.centres import stepped
-from hypembed.support.arrays import Floats, Integers, dot, norm
+from hypembed.support.arrays import Floats, Integers, norm
 from hypembed.support.errors import InputError
 from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.precise import precise_points
@@ -89,14 +89,3 @@ def _bearing(x: Any, y: Any) -> tuple[tuple[float, float], Any]:
     size = abs(x) + abs(y)
     x, y = x / size, y / size
     return (float(x), float(y)), (1 - x if y >= 0 else x - 1)
-
-
-def facing(points: Floats, centre: Floats) -> Floats:
-    """The points after a rotation that takes the unit vector `centre` to the first axis."""
-    # Reflect the centre onto the farther pole: the nearer one would lose digits.
-    sign = 1.0 if centre[0] >= 0 else -1.0
-    normal = unit_vectors(centre + sign * np.eye(1, len(centre))[0])
-    turned: Floats = points - 2 * dot(points, normal) * normal
-    # A second reflection makes it a rotation, and puts the centre on the positive side.
-    turned[:, 0 if sign > 0 else -1] *= -1
-    return turned

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hypembed.geometry import Factor
-from hypembed.report.centring import facing, principal_axes, unit_vectors
+from hypembed.report.centring import principal_axes, unit_vectors
 from hypembed.report.panels import Panel, arcs, circles, disk_geodesics
 from hypembed.report.plane import square_panel
 from hypembed.support.arrays import Floats, dot, join, norm
@@ -16,7 +16,7 @@ _SMALL_CAP = 20
 
 def globe_panel(factor: Factor, points: Floats, row: int | None, centre: str) -> Panel:
     """`row` faces the reader, or else the nodes' mean direction does."""
-    points, share = _turned(unit_vectors(points), row)
+    points, share = _turned(factor, unit_vectors(points), row)
     if factor.dimension == 1:
         return _circle_panel(factor, points, centre)
     sentences = [f"Sphere of radius {factor.scale:.3g}, facing {centre}."]
@@ -42,10 +42,10 @@ def globe_panel(factor: Factor, points: Floats, row: int | None, centre: str) ->
     )
 
 
-def _turned(points: Floats, row: int | None) -> tuple[Floats, float]:
+def _turned(factor: Factor, points: Floats, row: int | None) -> tuple[Floats, float]:
     """Unit vectors of at most three coordinates with the centre first, and the share they keep."""
     if row is not None:
-        points = facing(points, points[row])
+        points = factor.recentred(points, points[row])
     share = 1.0
     if points.shape[1] > 3:
         fixed = int(row is not None)
@@ -53,7 +53,7 @@ def _turned(points: Floats, row: int | None) -> tuple[Floats, float]:
         kept = join([points[:, :fixed], points[:, fixed:] @ axes])
         points, share = unit_vectors(kept), float(dot(kept, kept).mean())
     if row is None and (mean := points.mean(axis=0)).any():
-        points = facing(points, unit_vectors(mean))
+        points = factor.recentred(points, unit_vectors(mean))
     return points, share
 
 

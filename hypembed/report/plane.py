@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hypembed.geometry import Factor
-from hypembed.report.centring import facing, principal_axes, unit_vectors
+from hypembed.geometry import Factor, Sphere
+from hypembed.report.centring import principal_axes, unit_vectors
 from hypembed.report.panels import Panel, arcs, round_step
 from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.motions import Complexes
@@ -25,7 +25,7 @@ def inner_product_panel(factor: Factor, points: Floats, row: int | None, centre:
     vectors, projected = _two_columns(factor.scale * points)
     caption = "Vectors from the cross: two are alike if they are long and point one way."
     if row is not None and vectors[row].any():
-        vectors = facing(vectors, unit_vectors(vectors[row]))
+        vectors = Sphere(1).recentred(vectors, unit_vectors(vectors[row]))
         caption += f" Turned so that {centre} points to the right."
     middle = _middle(np.vstack([vectors, [0, 0]]))
     return square_panel(factor, vectors - middle, caption + projected, origin=-middle)
