@@ -1,7 +1,7 @@
 """Measure the trainer's speed and quality, and print the tables of docs/benchmarks.md.
 
     python experiments/benchmark/run.py --nouns nouns.tsv.gz --phds PHDS --grid GRID \\
-        --astro ASTRO
+        --astro ASTRO --connectomes FOLDER --pubmed PUBMED
 
 It needs the `bench` and `cuda` extras, a C compiler and a quiet machine. With `--device cuda` it
 also trains on both GPU engines. `card.py` is the short check of a GPU.
@@ -13,6 +13,7 @@ import os
 import platform
 
 import host
+import maps
 import popularity
 import quality
 import speed
@@ -30,6 +31,9 @@ PARTS = {
     "mammals": (quality.mammals, [], ["gensim"]),
     "distortion": (quality.distortion, ["phds", "grid"], []),
     "nouns": (quality.nouns, ["nouns"], []),
+    "connectomes": (maps.connectomes, ["connectomes"], []),
+    "pubmed-map": (maps.pubmed, ["pubmed"], []),
+    "nouns-map": (maps.nouns, ["nouns"], []),
 }
 
 
@@ -39,6 +43,8 @@ def parse_options():
     parser.add_argument("--phds", help="the edge list of CS PhDs")
     parser.add_argument("--grid", help="the edge list of the western US power grid")
     parser.add_argument("--astro", help="the edge list of arXiv's astro-ph co-authors")
+    parser.add_argument("--connectomes", help="the folder of Allard and Serrano's edge lists")
+    parser.add_argument("--pubmed", help="the edge list of Pubmed's citations")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--before", help="an earlier checkout, to set beside this one")
     parser.add_argument("--device", default="cpu")
@@ -51,8 +57,8 @@ def parse_options():
     for part in options.parts:
         _, files, packages = PARTS[part]
         for name in files:
-            if not os.path.isfile(getattr(options, name) or ""):
-                parser.error(f"the part {part} needs a file after --{name}")
+            if not os.path.exists(getattr(options, name) or ""):
+                parser.error(f"the part {part} needs a path after --{name}")
         if not all(map(importlib.util.find_spec, packages)):
             parser.error(f'the part {part} needs {packages[0]}: pip install ".[bench,cuda]"')
     return options

@@ -48,7 +48,9 @@ def embed(
         Path | None,
         Option(help="A sample of your own. A row is a positive pair, then its negative pairs."),
     ] = None,
-    init: Annotated[str, Option(help="The start: auto, spectral, tree or random.")] = "auto",
+    init: Annotated[
+        str, Option(help="The start: auto, search, spectral, tree or random.")
+    ] = "auto",
     training: TrainingFlags,
     stopping: _StoppingFlags,
     quiet: QuietOption = False,

@@ -255,6 +255,10 @@ class Factor(ABC):
         """How many coordinates of a flat layout `from_layout` takes."""
         return self.dimension
 
+    def wraps(self, layout: Floats) -> bool:
+        """Whether `from_layout` lays this layout all the way round the space."""
+        return False
+
     def from_layout(self, layout: Floats) -> Floats:
         """Tangent vectors that give a flat layout of the nodes a good size to start from."""
         lengths: Floats = norm(layout)[:, None]

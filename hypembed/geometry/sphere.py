@@ -102,13 +102,16 @@ class Sphere(Factor):
     def layout_width(self) -> int:
         return self.width
 
-    def from_layout(self, layout: Floats) -> Floats:
+    def wraps(self, layout: Floats) -> bool:
         """Only a shell gains from being wrapped round the sphere. Any other layout would tear."""
         lengths = norm(layout)
         # A shell's lengths vary less than a Gaussian cloud's.
-        if lengths.std() / lengths.mean() < 1 / np.sqrt(2 * layout.shape[1]):
-            wrapped: Floats = self.to_tangent(layout / lengths[:, None])
-            return wrapped * (self.unit_radius / np.pi)
+        return bool(lengths.std() / lengths.mean() < 1 / np.sqrt(2 * layout.shape[1]))
+
+    def from_layout(self, layout: Floats) -> Floats:
+        if self.wraps(layout):
+            vectors: Floats = self.to_tangent(layout / norm(layout)[:, None])
+            return vectors * (self.unit_radius / np.pi)
         return super().from_layout(layout[:, : self.dimension])
 
     def gradient(self, chart: Array, partials: Array) -> Array:

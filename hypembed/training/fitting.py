@@ -40,8 +40,8 @@ def fit(
     Args:
         graph: The graph, or a whole `Problem`.
         space: The space, such as "H5" or "E4+pop". The options of `Problem` say the rest.
-        init: The start: "auto", "spectral", "tree", "random", an `Embedding`, or an array
-            of points.
+        init: The start: "auto", "search", "spectral", "tree", "random", an `Embedding`, or an
+            array of points. "auto" searches for a layout in one or two dimensions.
         seed: Fixes the start, the sample and every draw. On one thread a run repeats exactly.
         progress: Whether to show a bar with the loss. By default, only a terminal gets one.
         epochs: Each is as many positives as the graph has ordered edges. The default gives

@@ -91,7 +91,10 @@ def _train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Em
     sample = problem.fixed_sample(seed)
     saved = None if checkpoint is None else checkpoint.saved
     # A resumed run's points come from its checkpoint, so it takes the start that costs least.
-    start, chart = make_start("random" if saved else job.init, problem, sample, start_generator)
+    init = "random" if saved else job.init
+    start, chart = make_start(
+        init, problem, sample, start_generator, epochs=training.epochs, progress=progress
+    )
     start = saved.start if saved else start
     training = with_default_rates(problem, training, start)
     job = replace(job, training=training)

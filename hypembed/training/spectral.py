@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from hypembed.geometry import Space
+from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
 from hypembed.graphs.distances import is_distance_matrix
 from hypembed.support.arrays import Floats, join
@@ -26,17 +26,31 @@ def spectral_start(graph: Graph, space: Space, generator: np.random.Generator) -
     A distance matrix joins every pair, so its eigenvectors are those of classical scaling.
     """
     counts = [factor.layout_width for factor in space.factors]
-    layout = _JITTER * generator.normal(size=(graph.node_count, sum(counts)))
-    if graph.edge_count:
-        wanted = min(sum(counts), _MOST_VECTORS, graph.node_count - 1)
-        lay_out = _classical_scaling if is_distance_matrix(graph) else _eigenmap
-        layout[:, :wanted] += lay_out(graph.undirected(), wanted, generator)
+    layout = spectral_layout(graph, sum(counts), generator)
     layouts = np.split(layout, np.cumsum(counts)[:-1], axis=1)
     vectors = join(
         [one.from_layout(part) for one, part in zip(space.factors, layouts, strict=True)]
     )
     points: Floats = space.from_tangent(vectors)
     return points
+
+
+def wraps_round(graph: Graph, factor: Factor) -> bool:
+    """Whether the spectral start would go all the way round this factor."""
+    # Only a closed space takes a layout with more coordinates than it has dimensions.
+    if factor.layout_width == factor.dimension:
+        return False
+    return factor.wraps(spectral_layout(graph, factor.layout_width, np.random.default_rng(0)))
+
+
+def spectral_layout(graph: Graph, count: int, generator: np.random.Generator) -> Floats:
+    """So many flat coordinates for each node, of about unit spread, and no two nodes alike."""
+    layout = _JITTER * generator.normal(size=(graph.node_count, count))
+    if graph.edge_count:
+        wanted = min(count, _MOST_VECTORS, graph.node_count - 1)
+        lay_out = _classical_scaling if is_distance_matrix(graph) else _eigenmap
+        layout[:, :wanted] += lay_out(graph.undirected(), wanted, generator)
+    return layout
 
 
 def _eigenmap(graph: Graph, count: int, generator: np.random.Generator) -> Floats:

@@ -26,26 +26,19 @@ def tree_start(graph: Graph, space: Space, generator: np.random.Generator) -> Fl
     past float64's, and a radius in step with depth tears the edges of a deep tree.
     """
     parents = forest_parents(graph)
-    return _sectors(parents, _is_closure(graph, parents), space, generator)
+    return _sectors(parents, _has_shortcuts(graph, parents), space, generator)
 
 
-def closure_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats | None:
-    """The tree start, if the graph is much like a hierarchy's closure and the space can hold one.
-
-    There, edges to far ancestors blur the eigenvectors, while the hierarchy stays plain to see.
-    On other graphs, even on trees, it is not reliably better than the spectral start.
-    """
-    if not (space.holds_hierarchies and graph.directed):
-        return None
-    parents = forest_parents(graph)
-    return _sectors(parents, True, space, generator) if _is_closure(graph, parents) else None
+def is_closure(graph: Graph) -> bool:
+    """Whether the graph is much like a hierarchy's closure."""
+    return graph.directed and _has_shortcuts(graph, forest_parents(graph))
 
 
 def _sectors(
-    parents: Integers, is_closure: bool, space: Space, generator: np.random.Generator
+    parents: Integers, has_shortcuts: bool, space: Space, generator: np.random.Generator
 ) -> Floats:
     radii = np.log(len(parents) / subtree_sizes(parents))
-    if not is_closure:
+    if not has_shortcuts:
         # With no edges to far ancestors to hold them, nodes find their places only further in.
         radii /= 2
     if space.has_popularity:
@@ -55,7 +48,7 @@ def _sectors(
     return points
 
 
-def _is_closure(graph: Graph, parents: Integers) -> bool:
+def _has_shortcuts(graph: Graph, parents: Integers) -> bool:
     """Whether many of the edges are shortcuts, from a node to an ancestor above its parent."""
     if not (graph.directed and graph.edge_count):
         return False

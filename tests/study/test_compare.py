@@ -29,7 +29,7 @@ def on_a_tree():
 
 @pytest.fixture(scope="module")
 def on_a_square():
-    graph = nx.random_geometric_graph(150, 0.17, seed=0)
+    graph = nx.random_geometric_graph(150, 0.2, seed=0)
     return he.compare(graph, "H2,E2", epochs=15, threads=1)
 
 

@@ -72,6 +72,11 @@ class Loss(ABC):
         """Raising a score past this no longer changes the loss."""
         return math.inf
 
+    @property
+    def gains_from_search(self) -> bool:
+        """Whether the layout search is known to be a better start for it than the spectral one."""
+        return False
+
     @classmethod
     def defaults(cls, *, has_distance: bool) -> dict[str, Any]:
         """The fields whose default depends on the score. A score that it cannot take is refused."""

@@ -23,6 +23,10 @@ class Softmax(Loss):
         peak = xp.amax(scores, axis=-1)
         return peak + xp.log(xp.exp(scores - peak[..., None]).sum(axis=-1))
 
+    @property
+    def gains_from_search(self) -> bool:
+        return not self.squared
+
     def default_rate(self, given: Circumstances) -> float:
         """Its slopes sum to at most 2, so it takes higher rates than the other losses."""
         if not given.space.has_distance:
@@ -31,9 +35,13 @@ class Softmax(Loss):
             return 0.15
         hyperbolic = any(factor.curvature < 0 for factor in given.space.factors)
         popular, epochs = given.space.has_popularity, max(given.epochs, 1)
-        # The tree start has only to spread. The slopes fade as it does, so a short run needs a
+        # Longer steps would shake out the fine order that the search found. It ignores direction,
+        # so on a directed graph there is more left to learn.
+        if given.start == "search" and not given.graph.directed:
+            return 0.04 if hyperbolic else 0.1
+        # These starts have only to spread. The slopes fade as they do, so a short run needs a
         # high rate to get far enough out.
-        if given.start == "tree" and given.law.avoids_edges:
+        if given.start in ("tree", "search") and given.law.avoids_edges:
             if hyperbolic:
                 return round(min(max(10 / math.sqrt(epochs), 0.3), 2.0), 2)
             if popular:
