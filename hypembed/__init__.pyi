@@ -25,6 +25,11 @@ from .graphs import Graph as Graph
 from .graphs import read_graph as read_graph
 from .graphs.splits import split_edges as split_edges
 from .graphs.statistics import describe as describe
+from .measuring.results import MeasuredCrossover as MeasuredCrossover
+from .measuring.results import MeasuredPoint as MeasuredPoint
+from .measuring.results import MeasuredSize as MeasuredSize
+from .measuring.rivals import measure_crossover as measure_crossover
+from .measuring.sizes import measure_samples as measure_samples
 from .models.blend import Blend as Blend
 from .models.centring import recenter as recenter
 from .models.embedding import Embedding as Embedding

@@ -1,6 +1,7 @@
 import gc
 import json
 from typing import NamedTuple
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import settings
@@ -49,3 +50,14 @@ def brief_blends():
         patch.setattr("hypembed.learners.blend_network._STEPS", 300)
         patch.setattr("hypembed.learners.blend_network._DRAWN", 4000)
         yield
+
+
+@pytest.fixture
+def brief_measurements(monkeypatch):
+    """A rougher search and a smaller test sample. What is confirmed holds all the same."""
+    monkeypatch.setattr("hypembed.measuring.procedure._PILOT_RUNS", 2)
+    monkeypatch.setattr("hypembed.measuring.procedure._BISECTIONS", 0)
+    monkeypatch.setattr("hypembed.measuring.procedure._smaller_sizes", lambda *_: [(1, 8)])
+    monkeypatch.setattr("hypembed.measuring.runs._TEST_PAIRS", 0)
+    # Each call looks through every loaded library, which takes longer than these runs do.
+    monkeypatch.setattr("hypembed.sweeps.runs.threadpool_limits", Mock())

@@ -155,3 +155,10 @@ def test_the_search_with_the_law_fits_a_star_unless_the_plane_cannot(gaps, leave
     excess = he.expected_risk(found, problem) - he.bayes_risk(problem)
     assert excess < he.expected_risk(start, problem) - he.bayes_risk(problem)
     assert (excess < 1e-12) == fits
+
+
+@pytest.mark.usefixtures("brief_measurements")
+def test_measured_sample_sizes_lie_far_below_the_proved_ones(experiment):
+    table = experiment("sample_sizes", "tree:3,2", "--spaces=H5", column="too_few")()
+    assert (table.too_few < table.measured).all()
+    assert (1000 * table.measured < table.proved).all()

@@ -34,6 +34,7 @@ THEOREMS: tuple[type[Theorem], ...] = (
     SpanningTree,
 )
 NAMES = tuple(theorem.name for theorem in THEOREMS)
+DEFAULT_EXCESS = 0.1
 
 _RADIUS_PRECISION = 1e-9
 
@@ -135,7 +136,7 @@ def sample_complexity(
     graph: Subject,
     space: SpaceLike | None = None,
     *,
-    excess: float = 0.1,
+    excess: float = DEFAULT_EXCESS,
     delta: float = 0.05,
     witness: Placement | None = None,
     **options: Unpack[ProblemOptions],
@@ -174,7 +175,7 @@ def largest_radius(
     graph: Subject,
     space: SpaceLike | None = None,
     *,
-    excess: float = 0.1,
+    excess: float = DEFAULT_EXCESS,
     delta: float = 0.05,
     witness: Placement | None = None,
     **options: Unpack[ProblemOptions],

@@ -10,7 +10,7 @@ from hypembed.bounds.variance import Nu, nu_of_laws
 from hypembed.evaluation.risk import bayes_risk, has_bayes_risk, node_classes, sum_over_pairs
 from hypembed.geometry.factor import Gram
 from hypembed.problem.pairs import PairLaw
-from hypembed.problem.problem import Problem
+from hypembed.problem.problem import Problem, Task
 from hypembed.support.arrays import Floats
 
 _MOST_CLASSES = 3_000
@@ -59,9 +59,16 @@ class GraphStatistics:
 
     @cached_property
     def bayes_risk(self) -> float | None:
-        """None for a loss that has none in closed form, or if the sum would be slow."""
-        slow = self.problem.law.noise and len(node_classes(self._laws)[0]) > _MOST_CLASSES
-        return bayes_risk(self.problem) if has_bayes_risk(self.problem.loss) and not slow else None
+        return quick_bayes_risk(self.problem)
+
+
+def quick_bayes_risk(task: Task) -> float | None:
+    """None for a loss that has none in closed form, or if the sum would be slow."""
+    if not has_bayes_risk(task.loss):
+        return None
+    over_all_pairs = task.law.noise or not task.symmetric
+    slow = over_all_pairs and len(node_classes([task.positive, task.negative])[0]) > _MOST_CLASSES
+    return None if slow else bayes_risk(task)
 
 
 def _spread(law: PairLaw, ordered: bool) -> float:

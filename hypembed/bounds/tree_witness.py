@@ -15,7 +15,9 @@ from hypembed.trees.margin import scale_for_threshold
 from hypembed.trees.search import SAFETY, least_passing
 from hypembed.trees.spanning import spanning_tree
 
-_NO_MODEL = "train a model with `embed --loss hinge --law noisy`, and pass it as --witness"
+_NO_MODEL = (
+    "train one in this space with `embed --loss hinge --law noisy`, and give it as --witness"
+)
 
 
 class TreeWitness:

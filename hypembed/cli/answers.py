@@ -1,7 +1,7 @@
 """Printing the calculator's results: the answer, then the figures, then the small print."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from hypembed.bounds import Bounds, Crossover, ExcessBound, Rademacher, Radii, SampleSizes
 from hypembed.bounds.answers import Answer
@@ -9,6 +9,9 @@ from hypembed.bounds.calculator import NAMES
 from hypembed.bounds.setting import MOST_RADIUS
 from hypembed.cli.output import print_table, say
 from hypembed.support.wording import lower, upper
+
+if TYPE_CHECKING:
+    from hypembed.measuring.results import MeasuredSize
 
 
 def print_bounds(result: Bounds, radii: Radii | None, estimate: Rademacher | None) -> None:
@@ -30,16 +33,55 @@ def print_bounds(result: Bounds, radii: Radii | None, estimate: Rademacher | Non
 
 def print_sizes(result: SampleSizes, radii: Radii | None) -> None:
     columns = {f"least M for excess {result.excess:g}": _figures(result.samples, upper)}
-    _print_answer(result, columns | _radius_column(radii))
+    hint = "Real training often needs far fewer samples. To find how many, add --measure."
+    _print_answer(result, columns | _radius_column(radii), hint)
     _print_published("Theorem 1", result.published)
 
 
 def print_crossover(result: Crossover) -> None:
-    _print_answer(result, {"crossover M": _figures(result.samples, upper)})
+    hint = "To see from which size real training wins, on any graph, add --measure."
+    _print_answer(result, {"crossover M": _figures(result.samples, upper)}, hint)
     if result.plane is not None:
         stars = f" Induced stars of six leaves: {result.plane.stars:,}." * bool(result.plane.stars)
         say(f"Bayes risk: {result.plane.bayes_risk:.4g}.{stars}")
     _print_published("Proposition 2", result.published)
+
+
+def print_measured(
+    results: "Sequence[MeasuredSize]", proved: Sequence[SampleSizes | Crossover | None]
+) -> None:
+    """The measured sizes side by side, with the least that is proved for each."""
+    for result in results:
+        say(result.guarantee)
+    say("")
+    rows = [
+        (
+            one.space,
+            one.samples,
+            one.too_few,
+            _least(bounds),
+            upper(one.target),
+            one.level,
+            one.total_runs,
+        )
+        for one, bounds in zip(results, proved, strict=True)
+    ]
+    print_table(("space", "enough", "too few", "proved", "target", "unlimited data", "runs"), rows)
+    say("")
+    for result, bounds in zip(results, proved, strict=True):
+        if bounds is not None and bounds.best is not None:
+            say(" ".join((f"Proved for {result.space}:", bounds.guarantee, *bounds.remarks)))
+        elif bounds is not None:
+            say(f"Nothing is proved for {result.space}: {bounds.reasons['covering']}.")
+    for risk in dict.fromkeys(one.bayes_risk for one in results if one.bayes_risk is not None):
+        say(f"Bayes risk: {risk:.4g}.")
+    for problem in dict.fromkeys(_listed(one.problem) for one in results):
+        say(f"Problem: {problem}.")
+
+
+def _least(proved: SampleSizes | Crossover | None) -> str | None:
+    size = None if proved is None or proved.best is None else proved.samples[proved.best]
+    return None if size is None else upper(size)
 
 
 def _print_answer(result: Answer, columns: Mapping[str, Mapping[str, object]], *hints: str) -> None:

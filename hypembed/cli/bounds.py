@@ -1,11 +1,12 @@
 """The calculator's commands: `bound`, `samples` and `crossover`."""
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from hypembed.cli.calculator_flags import CalculatorFlags
+from hypembed.cli.measuring import Measuring, print_by_space, run_crossover, run_samples
 from hypembed.cli.options import (
     GraphArgument,
     JsonOption,
@@ -14,13 +15,8 @@ from hypembed.cli.options import (
     SeedOption,
     SpaceOption,
 )
-from hypembed.cli.output import print_json
-from hypembed.cli.writing import Output
+from hypembed.cli.output import print_json, say
 from hypembed.support.errors import InputError
-
-if TYPE_CHECKING:
-    from hypembed.bounds.setting import Setting
-    from hypembed.models.placement import Placement
 
 _OptionalGraph = Annotated[
     str | None,
@@ -48,35 +44,11 @@ class _Counts:
         return GraphCounts(**given)
 
 
-@dataclass(frozen=True)
-class _SharedFlags:
-    delta: Annotated[float, Option(help="The chance that a guarantee may fail.")] = 0.05
-    witness: Annotated[
-        Path | None, Option(help="A trained model, for the sharper bounds. A tree needs none.")
-    ] = None
-    plot: Annotated[
-        Path | None,
-        Option(help="Draw the bounds against M and against R, to this file."),
-        Output.FIGURE,
-    ] = None
-
-    def load_witness(self) -> "Placement | None":
-        from hypembed.storage.saving import load_placement
-
-        return None if self.witness is None else load_placement(self.witness)
-
-    def draw(self, setting: "Setting", excess: float | None) -> None:
-        if self.plot is not None:
-            from hypembed.report.bounds import plot_bounds
-
-            plot_bounds(setting, path=self.plot, delta=self.delta, excess=excess)
-
-
 def bound(
     graph: _OptionalGraph = None,
     *,
     space: SpaceOption = "H5",
-    flags: _SharedFlags,
+    flags: CalculatorFlags,
     excess: Annotated[
         float | None, Option(help="Also find the largest radius at which M meets this target.")
     ] = None,
@@ -91,9 +63,11 @@ def bound(
 ) -> None:
     """Bound the excess risk of learning from M tuples (--samples, or else a million)."""
     from hypembed import bounds
+    from hypembed.bounds.setting import pose
     from hypembed.cli.answers import print_bounds
 
-    setting = _pose(graph, space, flags, counts, reading, problem_flags)
+    witness = flags.load_witness()
+    setting = pose(counts.subject(graph, reading), space, witness, problem_flags.options())
     result = bounds.bound(setting, delta=flags.delta)
     radii = estimate = None
     if excess is not None:
@@ -111,28 +85,55 @@ def bound(
 def samples(
     graph: _OptionalGraph = None,
     *,
-    space: SpaceOption = "H5",
-    excess: Annotated[float, Option(help="The target excess risk.")] = 0.1,
-    flags: _SharedFlags,
+    space: Annotated[
+        str,
+        Option("--space", "--spaces", help="A space such as H5, or several joined by commas."),
+    ] = "H5",
+    excess: Annotated[float | None, Option(help="The target excess risk: 0.1.")] = None,
+    least_map: Annotated[
+        float | None, Option("--map", help="With --measure: a target MAP, in place of --excess.")
+    ] = None,
+    measuring: Measuring,
+    flags: CalculatorFlags,
     counts: _Counts,
     reading: Reading,
     problem_flags: ProblemFlags,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the least M for a target excess risk. With --samples, the largest radius too."""
+    """Find how many samples reach a target: by the bounds, or with --measure by training.
+
+    With --samples, also find the largest radius that so many support.
+    """
     from hypembed import bounds
+    from hypembed.bounds.calculator import DEFAULT_EXCESS
+    from hypembed.bounds.setting import pose
     from hypembed.cli.answers import print_sizes
 
-    setting = _pose(graph, space, flags, counts, reading, problem_flags)
-    result = bounds.sample_complexity(setting, excess=excess, delta=flags.delta)
-    radii = None
-    if problem_flags.samples is not None:
-        radii = bounds.largest_radius(setting, excess=excess, delta=flags.delta)
-    flags.draw(setting, excess)
+    options, spaces = measuring.options(map=least_map), space.split(",")
+    if measuring.measure and graph is None:
+        raise InputError("--measure trains on the graph, which counts cannot give: give the graph")
+    if flags.plot is not None and len(spaces) > 1 and not measuring.measure:
+        raise InputError("the bounds are drawn for one space: give one, or add --measure")
+    witness, subject = flags.load_witness(), counts.subject(graph, reading)
+    target = DEFAULT_EXCESS if excess is None else excess
+    if measuring.measure:
+        options |= {"excess": excess, "delta": flags.delta}
+        run_samples(subject, spaces, problem_flags.options(), options, target, flags, as_json)
+        return
+    answers = {}
+    for name in spaces:
+        setting = pose(subject, name, witness, problem_flags.options())
+        result, radii = bounds.sample_complexity(setting, excess=target, delta=flags.delta), None
+        if problem_flags.samples is not None:
+            radii = bounds.largest_radius(setting, excess=target, delta=flags.delta)
+        flags.draw(setting, target)
+        answers[name] = result.as_dict() | ({"largest_radius": radii.as_dict()} if radii else {})
+        if not as_json:
+            if len(spaces) > 1:
+                say(f"--- {name} ---")
+            print_sizes(result, radii)
     if as_json:
-        print_json(result.as_dict() | ({"largest_radius": radii.as_dict()} if radii else {}))
-    else:
-        print_sizes(result, radii)
+        print_by_space(answers)
 
 
 def crossover(
@@ -146,24 +147,38 @@ def crossover(
     ] = None,
     against: Annotated[
         str | None,
-        Option(help="The flat space to beat, such as E3. Without it: the plane, by stars alone."),
+        Option(
+            help="The flat space to beat, such as E3. By default the plane, by the argument from "
+            "stars alone; with --measure, flat space of the same dimension."
+        ),
     ] = None,
     radius: Annotated[
-        float | None, Option(help="By default, the least that holds the witness.")
+        float | None, Option(help="For a proof, by default the least that holds the witness.")
     ] = None,
     threshold: Annotated[
-        float | None, Option(help="Of the ramp loss. By default, one that suits the witness.")
+        float | None,
+        Option(help="Of the loss. For a proof, by default one that suits the witness."),
     ] = None,
-    flags: _SharedFlags,
+    loss: Annotated[str | None, Option(help="With --measure: in place of the ramp.")] = None,
+    law: Annotated[str | None, Option(help="With --measure: how negatives are drawn.")] = None,
+    negatives: Annotated[int | None, Option(help="With --measure: for each positive.")] = None,
+    measuring: Measuring,
+    flags: CalculatorFlags,
     reading: Reading,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the least M at which hyperbolic space provably beats every flat embedding."""
+    """Find from how many samples hyperbolic space beats flat space: by proof, or with --measure."""
     from hypembed.bounds.crossing import cross, pose_crossover
     from hypembed.cli.answers import print_crossover
 
-    witness = flags.load_witness()
-    setting = pose_crossover(reading.read(graph), space, against, noise, radius, threshold, witness)
+    options = measuring.options(loss=loss, law=law, negatives=negatives)
+    witness, edges = flags.load_witness(), reading.read(graph)
+    if measuring.measure:
+        shared = {"noise": noise, "radius": radius, "threshold": threshold, "delta": flags.delta}
+        rival = space or (None if witness is None else str(witness.space))
+        run_crossover(edges, rival, against, shared, options, flags, as_json)
+        return
+    setting = pose_crossover(edges, space, against, noise, radius, threshold, witness)
     result = cross(setting, against, flags.delta)
     # With no witness, a curve that fell below the flat floor would prove nothing.
     flags.draw(setting, result.plane.excess if result.plane and result.best else None)
@@ -171,17 +186,3 @@ def crossover(
         print_json(result.as_dict())
     else:
         print_crossover(result)
-
-
-def _pose(
-    graph: str | None,
-    space: str,
-    flags: _SharedFlags,
-    counts: _Counts,
-    reading: Reading,
-    problem_flags: ProblemFlags,
-) -> "Setting":
-    from hypembed.bounds.setting import pose
-
-    witness = flags.load_witness()
-    return pose(counts.subject(graph, reading), space, witness, problem_flags.options())

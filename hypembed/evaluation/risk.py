@@ -50,8 +50,12 @@ def total_loss(model: Scorer, loss: Loss, sample: Integers) -> float:
     """The sum of the loss over tuples of shape (M, 1 + K, 2)."""
     count = -(-sample.size * model.width // (4 * _ENTRIES_A_BLOCK))
     scorer, sums = model.seen_by(loss), []
+    # Where pairs repeat, it is quicker to score each pair of nodes once.
+    repeated = len(model) ** 2 <= min(sample.size // 2, 2 * _ENTRIES_A_BLOCK)
+    matrix = scorer.scores_from(np.arange(len(model))) if repeated else None
     for block in np.array_split(sample, min(count, len(sample))):
-        values = scorer.scores(block[..., 0], block[..., 1])
+        heads, tails = block[..., 0], block[..., 1]
+        values = scorer.scores(heads, tails) if matrix is None else matrix[heads, tails]
         sums.append(loss.value(values[:, 0], values[:, 1:]).sum())
     return math.fsum(sums)
 

@@ -12,6 +12,13 @@ class Advance(Protocol):
     def __call__(self, amount: int, note: str = "") -> None: ...
 
 
+def announce(sentence: str, shown: bool | None) -> None:
+    """Say something about work to come, wherever a bar would be shown."""
+    console = Console(stderr=True)
+    if console.is_terminal if shown is None else shown:
+        console.print(sentence, markup=False, highlight=False, soft_wrap=True)
+
+
 @contextmanager
 def progress_bar(title: str, total: int, shown: bool | None) -> Iterator[Advance]:
     """Yield a function that advances the bar. If `shown` is None, only a terminal gets one."""

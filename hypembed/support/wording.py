@@ -24,7 +24,12 @@ def confidence(delta: float) -> str:
     """How a sentence opens that is true except with probability `delta`."""
     if delta < 1e-6:
         return f"Except with probability {upper(delta)}"
-    return f"With {(100 * (1 - Decimal(upper(delta, 2)))).normalize():f}% confidence"
+    return f"With {percent_without(delta)} confidence"
+
+
+def percent_without(share: float) -> str:
+    """What is left of 100% without this share, rounded down."""
+    return f"{(100 * (1 - Decimal(upper(share, 2)))).normalize():f}%"
 
 
 def _figure(value: float, rounding: str, digits: int) -> str:

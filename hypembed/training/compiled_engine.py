@@ -91,7 +91,8 @@ class CompiledEngine:
 def stretch_objective(
     problem: Problem, stretch: Stretch, dtype: DTypeLike = np.float64
 ) -> KernelObjective:
-    exact = stretch.sample is not None
+    # A sample that was drawn from the laws takes the same shortcuts as fresh draws from them.
+    exact = stretch.sample is not None and not problem.draws_from_laws
     return kernel_objective(
         stretch.space,
         problem.loss,

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from hypembed.problem.losses.loss import Unbounded
 from hypembed.support.arrays import Array
 from hypembed.support.errors import InputError
@@ -17,6 +19,10 @@ class CustomLoss(Unbounded):
     squared: bool = False
 
     def value(self, positive: Array, negatives: Array) -> Array:
+        if isinstance(positive, np.ndarray):
+            import torch
+
+            return self.value(torch.tensor(positive), torch.tensor(negatives)).detach().numpy()
         values = self.function(positive, negatives)
         if getattr(values, "shape", None) != positive.shape:
             raise InputError(

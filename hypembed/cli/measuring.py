@@ -1,0 +1,120 @@
+"""`--measure`, which `samples` and `crossover` share: its flags, and what each then does."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from hypembed.cli.calculator_flags import CalculatorFlags
+from hypembed.cli.options import QuietOption, SeedOption
+from hypembed.cli.output import print_json
+from hypembed.cli.writing import Output
+from hypembed.support.errors import InputError, muted
+from hypembed.support.options import without_none
+
+if TYPE_CHECKING:
+    from hypembed.bounds import Crossover, SampleSizes
+    from hypembed.graphs import Graph
+
+_ALWAYS_TAKEN = ("measure", "seed", "quiet")
+
+
+@dataclass(frozen=True)
+class Measuring:
+    measure: Annotated[
+        bool,
+        Option("--measure", help="Find the size that real training needs, from about 120 runs."),
+    ] = False
+    epochs: Annotated[int | None, Option(help="With --measure: of each run.")] = None
+    rate: Annotated[float | None, Option(help="With --measure: the learning rate.")] = None
+    threads: Annotated[int | None, Option(help="How many runs go at once: one a core.")] = None
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Send the runs to this Dask scheduler.")
+    ] = None
+    store: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Keep finished runs there, and resume from them."),
+        Output.FOLDER,
+    ] = None
+    seed: SeedOption = 0
+    quiet: QuietOption = False
+
+    def options(self, **others: Any) -> dict[str, Any]:
+        """The keyword arguments of a measurement. Without --measure, refuse any that was given."""
+        own = {key: value for key, value in asdict(self).items() if key not in _ALWAYS_TAKEN}
+        given = without_none(own | others)
+        if given and not self.measure:
+            raise InputError(f"--{next(iter(given))} needs --measure: add that, or drop it")
+        return given | {"seed": self.seed, "progress": not self.quiet}
+
+
+def run_samples(
+    graph: "Graph",
+    spaces: list[str],
+    problem: dict[str, Any],
+    options: dict[str, Any],
+    excess: float,
+    flags: CalculatorFlags,
+    as_json: bool,
+) -> None:
+    import hypembed
+    from hypembed.bounds.setting import pose
+    from hypembed.cli.answers import print_measured
+    from hypembed.learners.registry import make_learner
+    from hypembed.report.measured import draw_sizes
+
+    # A misspelt space is refused before any other is measured.
+    learners = [make_learner(name, problem["radius"]) for name in spaces]
+    witness, by_risk = flags.load_witness(), "map" not in options and not graph.bipartite
+    settings = [
+        pose(graph, name, witness, problem) if by_risk and learner.space else None
+        for name, learner in zip(spaces, learners, strict=True)
+    ]
+    results = [hypembed.measure_samples(graph, name, **problem, **options) for name in spaces]
+    proved = [
+        None if one is None else hypembed.sample_complexity(one, excess=excess, delta=flags.delta)
+        for one in settings
+    ]
+    if as_json:
+        answers = zip(spaces, results, proved, strict=True)
+        print_by_space({name: _beside(bounds, one.as_dict()) for name, one, bounds in answers})
+    else:
+        print_measured(results, proved)
+    flags.save(lambda: draw_sizes(results, settings))
+
+
+def run_crossover(
+    graph: "Graph",
+    space: str | None,
+    against: str | None,
+    shared: dict[str, Any],
+    options: dict[str, Any],
+    flags: CalculatorFlags,
+    as_json: bool,
+) -> None:
+    import hypembed
+    from hypembed.cli.answers import print_measured
+    from hypembed.measuring.rivals import both_sides
+    from hypembed.report.measured import draw_crossover
+
+    (first, second), proved = both_sides(space, against), None
+    # The proof is about the ramp under the noisy law. The measurement repeats its warning.
+    if not (options.keys() & {"loss", "law", "negatives"} or graph.bipartite):
+        with muted():
+            witness = flags.load_witness()
+            proved = hypembed.crossover(graph, first, against=second, witness=witness, **shared)
+    result = hypembed.measure_crossover(graph, first, against=second, **shared, **options)
+    if as_json:
+        print_json(_beside(proved, result.as_dict()))
+    else:
+        print_measured([result], [proved])
+    flags.save(lambda: draw_crossover(result))
+
+
+def _beside(proved: "SampleSizes | Crossover | None", measured: dict[str, Any]) -> dict[str, Any]:
+    return ({} if proved is None else proved.as_dict()) | {"measured": measured}
+
+
+def print_by_space(answers: dict[str, dict[str, Any]]) -> None:
+    print_json({"spaces": answers} if len(answers) > 1 else next(iter(answers.values())))

@@ -1,0 +1,132 @@
+"""All the runs of one measurement: made through a sweep, with an estimate and a progress bar."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from hypembed.graphs import Graph
+from hypembed.measuring.procedure import (
+    BETA,
+    UNLIMITED_RUNS,
+    Finding,
+    Runs,
+    expected_runs,
+    find_size,
+    misses_too_often,
+    tally_of,
+)
+from hypembed.measuring.runs import Recipe, make_run
+from hypembed.problem.problem import MOST_DRAWN_PAIRS
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import InputError, check_count, check_fraction
+from hypembed.support.files import PathLike
+from hypembed.support.machine import check_threads
+from hypembed.support.progress import Advance, announce, progress_bar
+from hypembed.sweeps.sweep import Sweep
+
+# Below this, a confirmation takes many thousands of runs.
+_LEAST_DELTA = 1e-3
+# The search starts at so many tuples for each ordered edge.
+_FIRST_TUPLES_AN_EDGE = 4
+# It ends at the larger of these two, since every run holds its sample in memory.
+_MOST_TUPLES_AN_EDGE, _MOST_PAIRS = 32, 2**24
+
+
+class RunOptions(TypedDict, total=False):
+    """Where the runs are made and kept. `Sweep` documents these."""
+
+    executor: Executor | None
+    cluster: str | None
+    threads: int | None
+    store: PathLike | None
+    progress: bool | None
+
+
+class Outcome(NamedTuple):
+    """`raw` has, for each sample size, a row a run and a column a learner."""
+
+    finding: Finding
+    target: float
+    scores: dict[int | None, list[float]]
+    raw: dict[int | None, Floats]
+    seconds: float
+
+
+def run_campaign(
+    graph: Graph,
+    recipe: Recipe,
+    score_of: Callable[[Sequence[float]], float],
+    target_from: Callable[[float], float],
+    delta: float,
+    seed: int,
+    where: RunOptions,
+) -> Outcome:
+    """Find the size at which `score_of` a run's learners is at most the target.
+
+    `target_from` takes the mean score on unlimited data.
+    """
+    if check_fraction("delta", delta) < _LEAST_DELTA:
+        raise InputError(f"a measurement takes a delta of at least {_LEAST_DELTA:g}: raise it")
+    seed, began = check_count("seed", seed, least=0), time.perf_counter()
+    recipe.check(graph)
+    with ExitStack() as stack:
+        shared = recipe.shared(graph, seed)
+        sweep = stack.enter_context(Sweep(shared, **where | RunOptions(progress=False)))
+        maker = _Maker(sweep, recipe, score_of)
+        runs = Runs(maker, seed)
+        runs.fresh(None, UNLIMITED_RUNS // 2)
+        title, total = " against ".join(one.label for one in recipe.learners), expected_runs(delta)
+        announce(f"{title}: {_estimate(total, min(maker.seconds), where)}", where.get("progress"))
+        maker.advance = stack.enter_context(progress_bar(title, total, where.get("progress")))
+        maker.advance(len(maker.seconds))
+        runs.fresh(None, UNLIMITED_RUNS // 2)
+        target = target_from(float(np.mean(runs.scores[None])))
+        finding = Finding(None, tally_of(None, runs.scores[None], target))
+        if not misses_too_often(finding.evidence, delta, BETA):
+            finding = find_size(runs, target, delta, _sizes(graph, recipe))
+        maker.advance(max(total - len(maker.seconds), 0), f"{len(maker.seconds):,} runs")
+    raw = {size: np.array(rows) for size, rows in maker.raw.items()}
+    return Outcome(finding, target, dict(runs.scores), raw, time.perf_counter() - began)
+
+
+class _Maker:
+    """Makes a batch of runs, and keeps what `Runs` has no use for."""
+
+    def __init__(
+        self, sweep: Sweep, recipe: Recipe, score_of: Callable[[Sequence[float]], float]
+    ) -> None:
+        self._sweep, self._recipe, self._score_of = sweep, recipe.packed(), score_of
+        self.raw: dict[int | None, list[list[float]]] = {}
+        self.seconds: list[float] = []
+        self.advance: Advance = lambda amount, note="": None
+
+    def __call__(self, samples: int | None, seeds: list[int]) -> list[float]:
+        self.advance(0, "unlimited data" if samples is None else f"{samples:,} samples")
+        tasks = [{"recipe": self._recipe, "samples": samples, "seed": seed} for seed in seeds]
+        done: list[dict[str, Any]] = self._sweep.map(make_run, tasks)
+        self.raw.setdefault(samples, []).extend(run["scores"] for run in done)
+        self.seconds += [run["seconds"] for run in done]
+        self.advance(len(done))
+        return [self._score_of(run["scores"]) for run in done]
+
+
+def _sizes(graph: Graph, recipe: Recipe) -> tuple[int, int]:
+    """Where the search starts, and the largest size that it tries."""
+    edges, pairs = len(graph.tails), 1 + recipe.data(graph).task.law.negatives
+    most = max(_MOST_TUPLES_AN_EDGE * edges, _MOST_PAIRS // pairs)
+    return round(float(f"{_FIRST_TUPLES_AN_EDGE * edges:.2g}")), min(
+        most, MOST_DRAWN_PAIRS // pairs
+    )
+
+
+def _estimate(runs: int, seconds_a_run: float, where: RunOptions) -> str:
+    elsewhere = where.get("cluster") is not None or where.get("executor") is not None
+    workers = 1 if elsewhere else check_threads(where.get("threads"))
+    seconds = runs * seconds_a_run / workers
+    duration = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+    place = ", shared among the workers" if elsewhere else f", making {workers} at a time"
+    return f"about {runs:,} runs of {seconds_a_run:.2g} s each will take {duration}{place}."

@@ -1,0 +1,79 @@
+"""Measured learning curves, under the least bound that is proved for each space."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hypembed.bounds.calculator import applicable, least_sizes
+from hypembed.bounds.setting import Setting
+from hypembed.measuring.results import MeasuredCrossover, MeasuredSize
+from hypembed.report.figures import new_figure
+
+_POINTS = 60
+_GUIDE: dict[str, Any] = {"color": "0.3", "linewidth": 1}
+
+
+def draw_sizes(results: Sequence[MeasuredSize], settings: Sequence[Setting | None]) -> Figure:
+    """Each space's score against M. A risk is drawn as its excess over that on unlimited data."""
+    figure, first = new_figure(8, 4.2), results[0]
+    axes, by_map = figure.subplots(), first.score == "map"
+    target = first.target if by_map else first.target - first.level
+    for colour, (result, setting) in enumerate(zip(results, settings, strict=True)):
+        _draw_curve(axes, result, f"C{colour}", 0.0 if by_map else result.level)
+        if setting is not None and not by_map:
+            _draw_bound(axes, result, setting, f"C{colour}", target)
+    axes.axhline(target, linestyle=":", label="target", **_GUIDE)
+    if by_map:
+        axes.set_ylabel("MAP")
+    else:
+        # A run can come out below the mean on unlimited data, which a log scale cannot show.
+        axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(target) - 1))
+        lowest = min((one.median - each.level for each in results for one in each.curve), default=0)
+        axes.set_ylim(bottom=min(1.5 * lowest, 0))
+        axes.set_ylabel(f"excess {first.problem['loss']} risk")
+    return _finished(figure, axes)
+
+
+def draw_crossover(result: MeasuredCrossover) -> Figure:
+    figure = new_figure(8, 4.2)
+    axes = figure.subplots()
+    _draw_curve(axes, result, "C0", 0.0)
+    axes.axhline(0, linestyle=":", label="a tie", **_GUIDE)
+    axes.axhline(result.level, linestyle="--", label="unlimited data", **_GUIDE)
+    axes.set_ylabel(f"risk of {result.space} less that of {result.against}")
+    return _finished(figure, axes)
+
+
+def _draw_curve(axes: Axes, result: MeasuredSize, colour: str, base: float) -> None:
+    points = [(one.samples, one.median - base, one.worst - base) for one in result.curve]
+    sizes, medians, worst = np.reshape(points, (-1, 3)).T
+    axes.plot(sizes, medians, ".-", color=colour, label=f"{result.space}: median and worst run")
+    axes.fill_between(sizes, medians, worst, color=colour, alpha=0.25, linewidth=0)
+    if result.samples is not None:
+        label = f"{result.space}: {result.samples:,} are enough"
+        axes.axvline(result.samples, color=colour, linewidth=0.8, label=label)
+
+
+def _draw_bound(
+    axes: Axes, result: MeasuredSize, setting: Setting, colour: str, target: float
+) -> None:
+    """From the least size that was run to a little past the size that is proved."""
+    theorems = applicable(setting)[0].values()
+    proved = least_sizes(setting, lambda _: target, result.delta)[1].values()
+    if not theorems:
+        return
+    ran = [point.samples for point in result.curve] or [10]
+    last = 10.0 * max(min(proved, default=0), *ran)
+    sizes = np.geomspace(min(ran), min(last, 1e30), _POINTS)
+    least = [min(one.at(round(size), result.delta).excess for one in theorems) for size in sizes]
+    axes.plot(sizes, least, "--", color=colour, label=f"{result.space}: least proved bound")
+
+
+def _finished(figure: Figure, axes: Axes) -> Figure:
+    axes.set(xscale="log", xlabel="samples M")
+    figure.legend(loc="outside right center", frameon=False)
+    return figure
