@@ -7,9 +7,9 @@ import torch
 
 import hypembed as he
 from hypembed.bounds.certificates import quantised
-from hypembed.report.plotting import _skeleton
 from hypembed.report.projection import project
 from hypembed.report.scenes import dots
+from hypembed.report.skeleton import Skeleton
 from hypembed.storage.saving import read_file
 from tests.helpers import (
     ENGINES,
@@ -263,6 +263,7 @@ def test_risks_and_certificates_are_of_the_score(graph, squared):
 
 def test_a_plot_draws_it_as_size():
     model = made_up("E2+pop")
-    (drawn,) = dots(next(project(model)), _skeleton(model, None, None))
+    (panel,) = project(model)
+    (drawn,) = dots(panel, Skeleton.bare(34))
     assert (drawn.rows[np.argsort(drawn.radii)] == np.argsort(model.popularity)).all()
-    assert "Larger dots have more popularity" in _skeleton(model, KARATE, None).describe()
+    assert "Larger dots have more popularity" in panel.describe(edges=False)

@@ -1,7 +1,6 @@
 """A comparison's embeddings, as the parts of the SVG pictures in its page."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -51,15 +50,12 @@ def make_gallery(comparison: Comparison, spaces: Sequence[str]) -> Gallery:
         if pictures and len(pictures) + factors > room:
             skipped.append(space)
             continue
-        sized = replace(skeleton, popularity=model.popularity)
         for at, panel in enumerate(islice(project(model), room), 1):
             tuned = "" if panel.title == space else f"tuned to {panel.title}"
             detail = f"factor {at} of {factors}, {panel.title}" if factors > 1 else tuned
             heading = {"space": space, "detail": short_space(detail)}
-            pictures.append(heading | _picture(panel, sized, first.names))
+            pictures.append(heading | _picture(panel, skeleton, first.names))
     note = skeleton.describe() + (f" Not drawn, for room: {', '.join(skipped)}." if skipped else "")
-    if any(model.popularity is not None for model in models.values()):
-        note += " In a space with +pop, larger dots have more popularity."
     return Gallery(pictures, [_cut(str(first.names[row])) for row in skeleton.rows], note)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hypembed.support.arrays import Integers
+from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.motions import Complexes
 
 
@@ -25,6 +25,7 @@ class Panel:
         behind: Which rows lie on the far side of a globe.
         edge_note: What the curves are, where that is not plain.
         height: How far above and below the middle the picture reaches.
+        popularity: Of each row, if the model has any. It sets the size of the dots.
     """
 
     title: str
@@ -37,9 +38,14 @@ class Panel:
     behind: NDArray[np.bool_] | None = None
     edge_note: str = ""
     height: float = 1.0
+    popularity: Floats | None = None
 
     def describe(self, *, edges: bool) -> str:
-        return f"{self.caption} {self.edge_note if edges else ''}".strip()
+        sentences = [self.caption, self.edge_note if edges else ""]
+        if self.popularity is not None:
+            least, most = self.popularity.min(), self.popularity.max()
+            sentences.append(f"Larger dots have more popularity, from {least:.3g} to {most:.3g}.")
+        return " ".join(filter(None, sentences))
 
 
 def arcs(starts: ArrayLike, ends: ArrayLike, bends: ArrayLike = 0.0) -> Complexes:

@@ -95,7 +95,7 @@ def _scenes(
 
 
 def _skeleton(model: Model, graph: Graph | None, colours: ClassColours | None) -> Skeleton:
-    skeleton = replace(_structure(model, graph), popularity=model.popularity)
+    skeleton = _structure(model, graph)
     if colours is None:
         return skeleton
     branches = colours.numbers[colours.names.rows(model.names)]

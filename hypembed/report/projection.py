@@ -24,7 +24,8 @@ def project(model: Model, row: int | None = None, *, exact: bool = False) -> Ite
         return
     name = "" if row is None else _quoted(model, row)
     for factor, columns in model.space.columns():
-        yield _panel(factor, model.points[:, columns], row, name, exact)
+        panel = _panel(factor, model.points[:, columns], row, name, exact)
+        yield replace(panel, popularity=model.popularity)
 
 
 def _quoted(model: Model, row: int) -> str:

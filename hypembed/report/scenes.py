@@ -59,8 +59,8 @@ def dots(panel: Panel, skeleton: Skeleton) -> Iterator[Dots]:
     """The nodes in groups of one look. The most popular, or else most important, are larger."""
     rows = skeleton.rows
     radii = np.full(len(rows), np.clip(0.042 * len(rows) ** -0.26, 0.002, 0.016))
-    if skeleton.popularity is not None:
-        radii = _by_popularity(skeleton.popularity, float(radii[0]))[rows]
+    if panel.popularity is not None:
+        radii = _by_popularity(panel.popularity, float(radii[0]))[rows]
     elif len(skeleton.edges):
         radii = np.maximum(radii, 0.02 * np.arange(2.0, len(rows) + 2) ** -0.24)
     plain = not (len(skeleton.edges) or skeleton.legend)
@@ -72,7 +72,7 @@ def _by_popularity(popularity: Floats, usual: float) -> Floats:
     """Radii that rise ever faster with popularity, so that the many middling dots stay small."""
     shares = (popularity - popularity.min()) / (float(np.ptp(popularity)) or 1.0)
     least = _LEAST_POPULAR * usual
-    radii: Floats = least + (_MOST_POPULAR - least) * shares**2
+    radii: Floats = least + (_MOST_POPULAR - least) * shares**1.5
     return radii
 
 

@@ -25,7 +25,6 @@ class Skeleton:
         edges: Of shape (count, 2). A spanning forest comes first, from its roots down.
         branches: For each row, 0, or the number of its branch from 1, the largest first.
         legend: If the user's classes stand in for the branches, the text for each number.
-        popularity: For each row, if the model has any. It sets the size of the dots.
         implied: How many edges were left out because a path of others implies them.
         omitted: How many more were left out for room.
     """
@@ -36,7 +35,6 @@ class Skeleton:
     implied: int = 0
     omitted: int = 0
     legend: dict[int, str] = field(default_factory=dict)
-    popularity: Floats | None = None
 
     @classmethod
     def bare(cls, count: int) -> "Skeleton":
@@ -88,9 +86,6 @@ class Skeleton:
         sentences, drawn = [], len(self.edges)
         if self.branches.any() and not self.legend:
             sentences.append("Colours mark the largest branches of a spanning tree.")
-        if self.popularity is not None:
-            least, most = self.popularity.min(), self.popularity.max()
-            sentences.append(f"Larger dots have more popularity, from {least:.3g} to {most:.3g}.")
         if len(self.rows) < len(self.branches):
             sentences.append(
                 f"Of {len(self.branches):,} nodes, {len(self.rows):,} are drawn: "
