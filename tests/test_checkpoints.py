@@ -104,7 +104,7 @@ def test_popularity_resumes_exactly(options):
 
 def test_rows_in_float32_resume_exactly(monkeypatch):
     monkeypatch.setattr(compiled_engine, "_BYTES_WORTH_HALVING", 0)
-    points = assert_resumes_exactly(KARATE, "E3", **SHORT).points
+    points = assert_resumes_exactly(KARATE, "E12", **SHORT).points
     assert np.array_equal(points, points.astype(np.float32))
 
 

@@ -61,3 +61,11 @@ def test_no_shortcut_passes_the_longest_step_the_radius_or_a_fixed_node(text, ra
     exact, rounded = both_precisions(problem, points, Stretch(2, rate, problem.space, fixed=fixed))
     assert np.abs(exact - points).max() > 1e-3
     np.testing.assert_allclose(rounded, exact, atol=1e-5)
+
+
+def test_close_points_take_the_summed_step():
+    """Under plain distance, a move that widens a tiny gap would multiply the next pair's pull."""
+    problem = he.Problem(KARATE, "E20", negatives=3)
+    points = random_points(problem.space, 34, spread=1e-4)
+    exact, rounded = both_precisions(problem, points, Stretch(1, 0.1, problem.space))
+    np.testing.assert_allclose(rounded, exact, atol=1e-6)

@@ -9,26 +9,32 @@ first left it, and so ends a little off the exact step.
 import math
 
 from hypembed.compiled.compiling import inlined
-from hypembed.compiled.lanes import LANES, lane_count, lane_min, lane_sum, load, spread, store
+from hypembed.compiled.lanes import LANES, lane_count, lane_sums, load, spread, store
 from hypembed.compiled.workspace import Workspace
 from hypembed.support.arrays import Array
+
+# Close points have a high gain under plain distance, where a step's length ignores the gap.
+_MOST_GAIN = 0.5
 
 
 @inlined
 def is_plain_sum(factor: Array, work: Workspace, rate: float) -> bool:
     """Whether no node of the tuple can pass the longest step or the radius, in one flat factor."""
-    lengths = farthest = spread(0.0)
+    lengths = gains = norms = spread(0.0)
     for at in range(0, len(work.weights), LANES):
         gap, own = load(work.pair_sums[0], at), load(work.parts[0, 1], at)
         norm = max(load(work.pair_sums[1], at), load(work.pair_sums[2], at))
+        gain = rate * abs(load(work.weights, at))
         # The gradient is the gap where `own` is 0, and the other end where it is -1.
-        lengths += abs(load(work.weights, at)) * math.sqrt(gap + own * (gap - norm))
-        farthest = max(farthest, norm)
-    length = rate * lane_sum(lengths)
+        lengths += gain * math.sqrt(gap + own * (gap - norm))
+        gains, norms = gains + gain, norms + norm
+    length, total_gain, norm_squared = lane_sums(lengths, gains, norms)
+    # A pair passes on the earlier moves of its two ends, times its gain. So moves grow by at most
+    # exp(2 x the total gain), which is below this factor up to the limit.
+    length *= 1 + 4 * total_gain
     room = factor.limit - length
-    return bool(
-        (length <= factor.longest_step) & (room > 0) & (-lane_min(-farthest) <= room * room)
-    )
+    is_short = (total_gain <= _MOST_GAIN) & (length <= factor.longest_step)
+    return bool(is_short & (room > 0) & (norm_squared <= room * room))
 
 
 @inlined

@@ -135,12 +135,13 @@ class Embedding(Placement):
         chosen = checked_coordinates(coordinates, self.space)
         if chosen == "tangent":
             raise InputError("tangent coordinates lie on no curved manifold: use to_torch for them")
-        return manifold_tensor(
+        tensor: torch.Tensor = manifold_tensor(
             self.to_torch(coordinates=coordinates),
             self.space,
             self.space.radii(self.points),
             poincare=chosen == "poincare",
         )
+        return tensor
 
     @cached_property
     def _chart(self) -> Floats:

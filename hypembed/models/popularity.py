@@ -77,14 +77,18 @@ class PathLengths(Scorer):
     symmetric = True
 
     def __init__(self, model: Scorer, *, squared: bool) -> None:
-        self._model, self._power = model, 0.5 if squared else 1.0
+        self._model, self._squared = model, squared
         self.names, self.width = model.names, model.width
 
     def scores(self, heads: Integers, tails: Integers) -> Floats:
-        return self._model.scores(heads, tails).clip(min=0) ** self._power
+        return self._lengths(self._model.scores(heads, tails))
 
     def scores_from(self, heads: Integers) -> Floats:
-        return self._model.scores_from(heads).clip(min=0) ** self._power
+        return self._lengths(self._model.scores_from(heads))
+
+    def _lengths(self, scores: Floats) -> Floats:
+        lengths: Floats = scores.clip(min=0)
+        return np.sqrt(lengths) if self._squared else lengths
 
 
 def checked_popularity(popularity: ArrayLike | None, names: Names, space: Space) -> Floats | None:

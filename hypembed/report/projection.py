@@ -1,6 +1,7 @@
 """From a model to a panel for each factor, each in the way that suits its geometry."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from hypembed.geometry import Euclidean, Factor, InnerProduct, Lorentz, Sphere
 from hypembed.report.centring import hyperbolic_median, hyperbolic_polar, tree_polar

@@ -13,7 +13,8 @@ _SHARE_OF_LOG_DEGREE = 0.7
 def first_popularity(problem: Problem, seen: Graph) -> Floats:
     """A start with mean 0, which leaves a loss's threshold its meaning. `seen` is what trains."""
     logs = _SHARE_OF_LOG_DEGREE * np.log1p(_degrees(problem, seen))
-    return logs - logs.mean()
+    centred: Floats = logs - logs.mean()
+    return centred
 
 
 def popularity_shares(problem: Problem, seen: Graph) -> Floats:
