@@ -35,6 +35,8 @@ VERSION_PACKAGES := --editable ".[cluster,formats,gnn]" hypothesis mpmath pytest
 
 test-versions: test-lowest test-newest
 
+# This page's example needs gensim, whose wheels come late for a new Python.
+test-newest: VERSION_TESTS += --deselect "tests/test_docs.py::test_the_examples_run[models.md]"
 test-lowest test-newest: export OMP_NUM_THREADS = 1
 test-lowest test-newest: export NUMBA_CACHE_DIR = $(CURDIR)/$(<D)/numba
 test-lowest test-newest: test-%: build/%/installed
@@ -44,7 +46,7 @@ test-lowest test-newest: test-%: build/%/installed
 build/lowest/installed: setup.cfg
 	$(PYTHON) -m venv $(@D)
 	sed -nE 's/^ +([a-z0-9_-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' setup.cfg > $(@D)/floors.txt
-	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/floors.txt $(VERSION_PACKAGES)
+	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/floors.txt $(VERSION_PACKAGES) gensim
 	touch $@
 
 build/newest/installed: setup.cfg

@@ -41,6 +41,7 @@ OWN_VALUES = {
     "bound": {"loss": "hinge"},
     "samples": {"loss": "hinge"},
     "crossover": {"graph": "tree:1,3"},
+    "is-a": {"child": "a", "parent": "b"},
     "gnn": {"model": "sgc"},
 }
 SUFFIXES = {Output.FIGURE: ".svg", Output.REPORT: ".html", Output.TABLE: ".tsv", Output.FOLDER: ""}
@@ -125,11 +126,14 @@ def closed_pipe():
 def files_limited_to(size):
     """What `ulimit -f` does: every write past this size fails, as on a full disk."""
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with pytest.MonkeyPatch.context() as patch:
+        # An import would store its bytecode cut short, which breaks that module for good.
+        patch.setattr(sys, "dont_write_bytecode", True)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def fail_call(monkeypatch, function, number):
@@ -228,11 +232,11 @@ def test_a_pdf_that_does_not_fit_gives_one_message(run):
         assert_one_error(run("plot", "model.npz", "--out", "model.pdf"), "File too large")
 
 
-@pytest.mark.parametrize("name", ["embed", "extend", "tree", "certify"])
+@pytest.mark.parametrize("name", ["embed", "extend", "tree", "certify", "predict"])
 def test_a_model_that_cannot_be_written_goes_to_a_temporary_folder(name, run, monkeypatch):
     fail_call(monkeypatch, "fsync", 1)
     outcome = run(*command_line(name, checkpoint=None))
-    (spare,) = Path.cwd().parent.glob("hypembed-*/out-out.npz")
+    (spare,) = Path.cwd().parent.glob("hypembed-*/out-*.npz")
     assert_one_error(outcome, f"The model is in {spare}")
     assert "a" in he.load(spare).names
 
@@ -275,14 +279,14 @@ def test_running_out_of_memory_gives_one_message(error, run, monkeypatch):
     def fail(*arguments, **options):
         raise error
 
-    monkeypatch.setattr(he, "load", fail)
-    assert_one_error(run("neighbors", "model.npz", "a"), "ran out of memory")
+    monkeypatch.setattr("hypembed.graphs.statistics.describe", fail)
+    assert_one_error(run("info", "karate"), "ran out of memory")
 
 
 def test_a_bug_keeps_its_traceback(run, monkeypatch):
-    monkeypatch.setattr(he, "load", None)
+    monkeypatch.setattr("hypembed.graphs.statistics.describe", None)
     with pytest.raises(TypeError):
-        run("neighbors", "model.npz", "a")
+        run("info", "karate")
 
 
 def test_the_memory_guard_reads_the_limit_of_the_process(run, monkeypatch):

@@ -15,6 +15,7 @@ from hypembed.cli.options import (
     ThreadsOption,
 )
 from hypembed.cli.output import print_json, print_table, say
+from hypembed.cli.training import save_model
 from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
@@ -90,15 +91,15 @@ def predict(
         threads=threads,
         progress=not quiet,
     )
-    if out is not None:
-        result.write(out)
     if save is not None:
         assert isinstance(result.model, hypembed.Blend)
-        hypembed.save(result.model, save)
+        save_model(result.model, save)
     if as_json:
         print_json(result.as_dict())
     else:
         _print_prediction(result, out)
+    if out is not None:
+        result.write(out)
 
 
 def _print_prediction(result: "Prediction", out: Path | None) -> None:
