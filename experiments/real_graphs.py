@@ -1,6 +1,7 @@
-"""Which geometry suits real graphs, from 2 dimensions to 50?
+"""Which model suits real graphs, from 2 numbers a node to 32, and does any beat a simple rule?
 
-Each graph goes through `compare` with its defaults, over flat, hyperbolic and spherical spaces.
+Each graph goes through `compare` with its defaults, over flat space, hyperbolic space and flat
+space with popularity.
 """
 
 from pathlib import Path
@@ -12,8 +13,9 @@ import hypembed as he
 from hypembed.cli.output import say
 from hypembed.report.charts import draw_quality
 from hypembed.report.figures import new_figure
+from hypembed.study.entries import equal_spaces
 
-DIMENSIONS = (2, 5, 10, 20, 50)
+DIMENSIONS = (2, 5, 10, 32)
 PANELS_ACROSS = 3
 
 
@@ -21,7 +23,7 @@ def measure(graph, options):
     dimensions, effort = DIMENSIONS, {}
     if options.quick:
         dimensions, effort = DIMENSIONS[:2], {"seeds": 2, "epochs": 3}
-    spaces = [f"{letter}{dimension}" for dimension in dimensions for letter in "EHS"]
+    spaces = [space for dimension in dimensions for space in equal_spaces(dimension)]
     place = {"threads": options.threads, "cluster": options.cluster, "store": options.store}
     return he.compare(graph, spaces, protocol=options.protocol, **place, **effort)
 
@@ -32,6 +34,8 @@ def rows(name, found):
         yield {
             "graph": name,
             "protocol": found.protocol,
+            "outcome": found.outcome,
+            "cause": found.cause,
             "space": label,
             "score": row.score,
             "deviation": row.deviation,

@@ -97,7 +97,8 @@ def test_a_graph_scores_best_in_the_geometry_that_it_was_drawn_from(experiment):
     leaders = table[["E2", "H2", "S2"]].idxmax(axis=1)
     assert (leaders["hyperbolic disc"], leaders["sphere"]) == ("H2", "S2")
     assert table.E2["plane"] > 5 * table.degree["plane"]
-    assert table.answer.iloc[-1] == "none"
+    assert table.answer.iloc[3] == "none"
+    assert table["E2+pop"]["uneven discs"] > table.H2["uneven discs"]
 
 
 @pytest.mark.usefixtures("brief_tuning")
@@ -106,7 +107,7 @@ def test_real_graphs_come_by_name_or_by_path(experiment, tmp_path):
     table = experiment("real_graphs", "lesmis", str(tmp_path / "tree.txt"), column="tied")()
     assert table.groupby("graph", sort=False).protocol.first().tolist() == ["links", "samples"]
     assert table.groupby("graph").best.sum().tolist() == [1, 1]
-    assert set(table.space) >= {"E2", "H2", "S2", "E5", "H5", "S5", "degree"}
+    assert set(table.space) >= {"E2", "H2", "E1+pop", "E5", "H5", "E4+pop", "pagerank"}
 
 
 @pytest.mark.parametrize("loss", ["ramp", "hinge"])

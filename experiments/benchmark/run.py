@@ -12,6 +12,7 @@ import importlib.util
 import os
 import platform
 
+import comparing
 import host
 import maps
 import popularity
@@ -28,6 +29,7 @@ PARTS = {
     "popularity": (popularity.popularity, ["nouns"], []),
     "scale": (speed.scale, ["nouns"], []),
     "host": (host.host, ["nouns"], ["numba_cuda"]),
+    "compare": (comparing.compare, ["pubmed"], []),
     "mammals": (quality.mammals, [], ["gensim"]),
     "distortion": (quality.distortion, ["phds", "grid"], []),
     "nouns": (quality.nouns, ["nouns"], []),
