@@ -9,8 +9,10 @@ from .bounds import certify_sample as certify_sample
 from .bounds import crossover as crossover
 from .bounds import largest_radius as largest_radius
 from .bounds import sample_complexity as sample_complexity
+from .evaluation.distortion import Distortion as Distortion
 from .evaluation.distortion import distortion as distortion
 from .evaluation.neighbors import nearest_neighbors as nearest_neighbors
+from .evaluation.ranking import Ranking as Ranking
 from .evaluation.ranking import evaluate as evaluate
 from .evaluation.risk import bayes_risk as bayes_risk
 from .evaluation.risk import expected_risk as expected_risk
@@ -23,8 +25,13 @@ from .geometry import Space as Space
 from .geometry import Sphere as Sphere
 from .graphs import Graph as Graph
 from .graphs import read_graph as read_graph
+from .graphs.options import ReadAs as ReadAs
+from .graphs.signs import Signs as Signs
+from .graphs.splits import Split as Split
 from .graphs.splits import split_edges as split_edges
+from .graphs.statistics import GraphSummary as GraphSummary
 from .graphs.statistics import describe as describe
+from .learners.learner import Tuned as Tuned
 from .measuring.results import MeasuredCrossover as MeasuredCrossover
 from .measuring.results import MeasuredPoint as MeasuredPoint
 from .measuring.results import MeasuredSize as MeasuredSize
@@ -33,6 +40,7 @@ from .measuring.sizes import measure_samples as measure_samples
 from .models.blend import Blend as Blend
 from .models.centring import recenter as recenter
 from .models.embedding import Embedding as Embedding
+from .models.embedding import Neighbor as Neighbor
 from .prediction.generality import IsA as IsA
 from .prediction.generality import generality as generality
 from .prediction.generality import is_a as is_a
@@ -51,6 +59,11 @@ from .storage.importing import import_vectors as import_vectors
 from .storage.saving import load as load
 from .storage.saving import save as save
 from .study.comparison import compare as compare
+from .study.findings import BaselineScores as BaselineScores
+from .study.findings import Certified as Certified
+from .study.findings import Comparison as Comparison
+from .study.findings import CurvePoint as CurvePoint
+from .study.findings import SpaceScores as SpaceScores
 from .support.errors import HypembedWarning as HypembedWarning
 from .support.errors import InputError as InputError
 from .support.version import __version__ as __version__

@@ -155,8 +155,9 @@ def _print_scores(result: "Comparison") -> None:
             f"Scores are means over {seeds} seeds, ± one standard deviation. With 95% confidence, "
             "each model is behind the top by an amount in the range shown."
         )
-    if len(result.baselines) > 1:
-        say(f"{len(result.baselines)} simple rules were tried. --json and --report list them all.")
+    tried = len(result.baselines)
+    others = f" It is the best of {tried}, which --json and --report list." * (tried > 1)
+    say(f"The rule is {rule.title}, which {rule.meaning}.{others}")
 
 
 def _figures(row: "Scores", columns: dict[str, str]) -> list[str | None]:

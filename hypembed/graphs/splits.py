@@ -1,6 +1,7 @@
 """Holding edges out for link prediction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from hypembed.graphs.reading import GraphLike, as_graph
 from hypembed.graphs.statistics import describe
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count, check_fraction, warn
+from hypembed.support.results import NOT_PRINTED, Result
 
 NOTHING_TO_HOLD_OUT = (
     "this graph is a tree or a forest, so each held-out edge would cut it in two and nothing could "
@@ -20,21 +22,25 @@ NOTHING_TO_HOLD_OUT = (
 
 
 @dataclass(frozen=True)
-class Split:
+class Split(Result):
     """Two graphs on the same nodes that share no pair of nodes, in either direction.
 
     The counts are of joined pairs, so opposite edges count once: `requested` were asked for,
     `possible` lie outside a spanning forest, and the lesser, `taken`, are in `test`.
     """
 
-    train: Graph
-    test: Graph
+    train: Graph = field(metadata=NOT_PRINTED)
+    test: Graph = field(metadata=NOT_PRINTED)
     requested: int
     possible: int
 
     @property
     def taken(self) -> int:
         return min(self.requested, self.possible)
+
+    def as_dict(self) -> dict[str, Any]:
+        edges = {"train_edges": self.train.edge_count, "test_edges": self.test.edge_count}
+        return edges | super().as_dict() | {"taken": self.taken}
 
 
 def split_edges(graph: GraphLike, held_out: float = 0.1, *, seed: int = 0) -> Split:

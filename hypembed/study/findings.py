@@ -40,10 +40,16 @@ class Scores(Result):
 
 @dataclass(frozen=True)
 class BaselineScores(Scores):
-    """The scores of a rule that needs no training. `title` is its name in a sentence."""
+    """The scores of a rule that needs no training.
+
+    Attributes:
+        baseline: Its key, such as "resource_allocation".
+        title, meaning: Its name in a sentence, and what it does.
+    """
 
     baseline: str
     title: str
+    meaning: str
 
 
 @dataclass(frozen=True)

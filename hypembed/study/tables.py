@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hypembed.learners.learner import Learner, Tuned
+from hypembed.learners.rules.rule import RuleLearner
 from hypembed.study.contest import SeedRun
 from hypembed.study.findings import BaselineScores, Certified, CurvePoint, SpaceScores
 from hypembed.study.metrics import METRICS, RANKING_KEYS, Metric
@@ -42,13 +43,14 @@ def space_rows(
 
 
 def baseline_rows(
-    rules: Sequence[Learner], runs: Sequence[Mapping[str, Mapping[str, float]]], metric: Metric
+    rules: Sequence[RuleLearner], runs: Sequence[Mapping[str, Mapping[str, float]]], metric: Metric
 ) -> list[BaselineScores]:
     return [
         BaselineScores(
             **_averaged([run[rule.label] for run in runs], metric),
             baseline=rule.label,
             title=rule.title,
+            meaning=rule.rule.meaning,
         )
         for rule in rules
     ]
