@@ -47,12 +47,15 @@ class RunOptions(TypedDict, total=False):
 
 
 class Outcome(NamedTuple):
-    """`raw` has, for each sample size, a row a run and a column a learner."""
+    """What was found, with the score of every run by its sample size.
+
+    `by_learner` has the learners' own scores: for each size, a row a run and a column a learner.
+    """
 
     finding: Finding
     target: float
     scores: dict[int | None, list[float]]
-    raw: dict[int | None, Floats]
+    by_learner: dict[int | None, Floats]
     seconds: float
 
 
@@ -89,8 +92,8 @@ def run_campaign(
         if not misses_too_often(finding.evidence, delta, BETA):
             finding = find_size(runs, target, delta, _sizes(graph, recipe))
         maker.advance(max(total - len(maker.seconds), 0), f"{len(maker.seconds):,} runs")
-    raw = {size: np.array(rows) for size, rows in maker.raw.items()}
-    return Outcome(finding, target, dict(runs.scores), raw, time.perf_counter() - began)
+    by_learner = {size: np.array(rows) for size, rows in maker.by_learner.items()}
+    return Outcome(finding, target, dict(runs.scores), by_learner, time.perf_counter() - began)
 
 
 class _Maker:
@@ -100,7 +103,7 @@ class _Maker:
         self, sweep: Sweep, recipe: Recipe, score_of: Callable[[Sequence[float]], float]
     ) -> None:
         self._sweep, self._recipe, self._score_of = sweep, recipe.packed(), score_of
-        self.raw: dict[int | None, list[list[float]]] = {}
+        self.by_learner: dict[int | None, list[list[float]]] = {}
         self.seconds: list[float] = []
         self.advance: Advance = lambda amount, note="": None
 
@@ -108,7 +111,7 @@ class _Maker:
         self.advance(0, "unlimited data" if samples is None else f"{samples:,} samples")
         tasks = [{"recipe": self._recipe, "samples": samples, "seed": seed} for seed in seeds]
         done: list[dict[str, Any]] = self._sweep.map(make_run, tasks)
-        self.raw.setdefault(samples, []).extend(run["scores"] for run in done)
+        self.by_learner.setdefault(samples, []).extend(run["scores"] for run in done)
         self.seconds += [run["seconds"] for run in done]
         self.advance(len(done))
         return [self._score_of(run["scores"]) for run in done]
@@ -118,9 +121,7 @@ def _sizes(graph: Graph, recipe: Recipe) -> tuple[int, int]:
     """Where the search starts, and the largest size that it tries."""
     edges, pairs = len(graph.tails), 1 + recipe.data(graph).task.law.negatives
     most = max(_MOST_TUPLES_AN_EDGE * edges, _MOST_PAIRS // pairs)
-    return round(float(f"{_FIRST_TUPLES_AN_EDGE * edges:.2g}")), min(
-        most, MOST_DRAWN_PAIRS // pairs
-    )
+    return _FIRST_TUPLES_AN_EDGE * edges, min(most, MOST_DRAWN_PAIRS // pairs)
 
 
 def _estimate(runs: int, seconds_a_run: float, where: RunOptions) -> str:

@@ -83,7 +83,7 @@ def find_size(
 ) -> Finding:
     """Search from the first of `sizes`, and never above the second."""
     start, most = sizes
-    size = _pilot(runs, target, delta, min(start, most), most)
+    size = _pilot(runs, target, delta, min(_round_size(start), most), most)
     for attempt in range(1, _ATTEMPTS + 1):
         evidence = _confirm(runs, size, target, runs_to_confirm(delta, beta / 2**attempt))
         if not evidence.misses:

@@ -57,7 +57,10 @@ def measure_crossover(
         options_of(RunOptions, options),
     )
     (first, second), score = (one.label for one in recipe.learners), recipe.score_name(graph)
-    task, levels = recipe.task(graph, recipe.learners[0]), outcome.raw[None].mean(axis=0).tolist()
+    task, levels = (
+        recipe.task(graph, recipe.learners[0]),
+        outcome.by_learner[None].mean(axis=0).tolist(),
+    )
     bayes, floor = quick_bayes_risk(task), _floor(task, Space(sides[1]))
     remedy = f"It may never beat {second} on this graph."
     risk = "risks" if score == "risk" else "losses on a fixed test sample"
@@ -65,7 +68,9 @@ def measure_crossover(
         in_words(outcome, delta, first, f"beat {second}", remedy),
         f"With unlimited data their mean {risk} are {levels[0]:.4g} and {levels[1]:.4g}.",
     ]
-    best = rounded_up(min(rows[:, 0].min() for rows in outcome.raw.values())) - (bayes or 0.0)
+    best = rounded_up(min(rows[:, 0].min() for rows in outcome.by_learner.values())) - (
+        bayes or 0.0
+    )
     below_floor = score == "risk" and floor is not None and best < floor
     if below_floor:
         sentences.append(
