@@ -39,8 +39,9 @@ BRIEFLY = {"epochs": 1, "seeds": 1, "steps": 1, "threads": 1, "tuples": 100}
 OWN_VALUES = {
     "extend": {"graph": "grown.tsv"},
     "bound": {"loss": "hinge"},
-    "samples": {"loss": "hinge"},
-    "crossover": {"graph": "tree:1,3"},
+    # Both targets are out of reach, so the measurements end after eight runs.
+    "samples": {"loss": "hinge", "measure": True, "least_map": 1},
+    "crossover": {"graph": "tree:1,3", "measure": True, "space": "E2"},
     "is-a": {"child": "a", "parent": "b"},
     "gnn": {"model": "sgc"},
 }
@@ -88,7 +89,9 @@ def command_line(name, **changes):
     values = USUAL | BRIEFLY | OWN_VALUES.get(name, {}) | output_paths(name) | changes
     words = [name]
     for parameter in PARSERS[name].params:
-        if values.get(parameter.name) is not None or parameter.required:
+        if values.get(parameter.name) is True:
+            words += parameter.opts[:1]
+        elif values.get(parameter.name) is not None or parameter.required:
             flag = parameter.opts[:1] if parameter.param_type_name == "option" else []
             words += [*flag, (REQUIRED | values)[parameter.name]]
     return words

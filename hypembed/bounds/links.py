@@ -82,10 +82,12 @@ def certify_links(
         f"{percent}% of the hidden links. It was tried on {count:,} of them, drawn at random, and "
         f"the claim is about the other {remaining:,}."
     )
-    terms = {"top": top, "misses": errors, "unseen": remaining}
     vacuous = bool(
         share >= 1 or top >= linkable_totals(known, np.ones(len(model)))[pool.heads].max()
     )
+    if vacuous:
+        guarantee += " That says nothing, since a list drawn blindly would do as well."
+    terms = {"top": top, "misses": errors, "unseen": remaining}
     return RiskCertificate(
         share, "hypergeometric", delta, errors / count, count, vacuous, guarantee, terms, model
     )

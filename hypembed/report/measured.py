@@ -43,14 +43,20 @@ def draw_crossover(result: MeasuredCrossover) -> Figure:
     axes = figure.subplots()
     _draw_curve(axes, result, "C0", 0.0)
     axes.axhline(0, linestyle=":", label="a tie", **_GUIDE)
-    axes.axhline(result.level, linestyle="--", label="unlimited data", **_GUIDE)
+    if result.curve:
+        axes.axhline(result.level, linestyle="--", label="unlimited data", **_GUIDE)
     axes.set_ylabel(f"risk of {result.space} less that of {result.against}")
     return _finished(figure, axes)
 
 
 def _draw_curve(axes: Axes, result: MeasuredSize, colour: str, base: float) -> None:
+    if not result.curve:
+        # The target was out of reach, so only unlimited data were tried.
+        label = f"{result.space}: unlimited data"
+        axes.plot([10, 10**6], [result.level - base] * 2, color=colour, label=label)
+        return
     points = [(one.samples, one.median - base, one.worst - base) for one in result.curve]
-    sizes, medians, worst = np.reshape(points, (-1, 3)).T
+    sizes, medians, worst = np.transpose(points)
     axes.plot(sizes, medians, ".-", color=colour, label=f"{result.space}: median and worst run")
     axes.fill_between(sizes, medians, worst, color=colour, alpha=0.25, linewidth=0)
     if result.samples is not None:

@@ -125,8 +125,7 @@ class Round(ABC):
         """The certificate of the first seed's model in words, or why there is none."""
         if certificate is None:
             return "No guarantee is proved for this kind of test."
-        remark = " That is too weak to say anything." if certificate.vacuous else ""
-        return f"{certificate.guarantee}{remark} This is proved for the first seed's {label}."
+        return f"{certificate.guarantee} This is proved for the first seed's {label}."
 
     def excess_bound(self, learner: Learner, share: float) -> tuple[float | None, bool]:
         """The least bound for an exact minimiser in the learner's space, and if it is vacuous.
