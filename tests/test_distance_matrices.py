@@ -68,6 +68,34 @@ def test_a_model_of_a_matrix_is_saved_resumed_and_extended_in_its_unit(space, tm
     np.testing.assert_allclose(grown.scores_from(np.arange(25, 30))[:, :25], matrix[25:, :25], 0.2)
 
 
+def test_the_law_of_edges_keeps_the_unit_too():
+    assert error(he.fit(FLAT, "E2", loss="distortion", law="edges", epochs=30), FLAT) < 0.01
+
+
+@pytest.mark.parametrize("measured_rows", [60, 20])
+def test_a_table_with_gaps_starts_well_enough_to_find_a_hyperbolic_disc(measured_rows):
+    generator, space = np.random.default_rng(0), he.Space("H2")
+    angles, radii = generator.uniform(0, 2 * np.pi, 60), generator.uniform(3, 5, 60)
+    points = space.from_tangent(radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]))
+    matrix = he.Embedding(range(60), points, space).distance_matrix()
+    heads, tails = np.nonzero(np.triu(generator.random((60, 60)) < 0.85, 1)[:measured_rows])
+    lengths = matrix[heads, tails]
+    table = he.Graph.from_rows(range(60), heads, tails, lengths, weights="length")
+    scaled = he.Lorentz(2, scale=4 / lengths.mean())
+    errors = {
+        init: he.distortion(
+            he.fit(table, scaled, loss="distortion", law="edges", epochs=40, init=init), matrix
+        ).mean
+        for init in ("auto", "random")
+    }
+    assert errors["auto"] < 0.05 < errors["random"]
+
+
+def test_compare_takes_a_matrix_as_it_is():
+    comparison = he.compare(FLAT, ["E2", "E1"], seeds=2, epochs=3, threads=1, progress=False)
+    assert (comparison.settings["protocol"], comparison.best) == ("distortion", "E2")
+
+
 def test_a_unit_that_no_curvature_suits_is_refused():
     with pytest.raises(he.InputError, match="another unit"):
         he.fit(1e7 * FLAT, "H2")

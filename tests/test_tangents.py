@@ -118,3 +118,12 @@ def test_popularity_stays_out_of_coordinates_and_distances():
     popular = he.Embedding(plain.names, plain.points, "H2+pop", popularity=np.arange(12))
     for give in (he.Embedding.distance_matrix, lambda one: one.to_numpy(coordinates="tangent")):
         np.testing.assert_array_equal(give(popular), give(plain))
+
+
+def test_recentring_only_turns_the_tangent_coordinates():
+    plain = model_in("H2xS2xE1")
+    model = he.Embedding(plain.names, plain.points, "H2xS2xE1+pop", popularity=np.arange(12))
+    before, after = (
+        one.to_numpy(coordinates="tangent") for one in (model, he.recenter(model, "n3"))
+    )
+    np.testing.assert_allclose(pdist(after), pdist(before), rtol=1e-6)

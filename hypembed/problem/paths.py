@@ -88,6 +88,9 @@ class EdgeLengthLaw(PathLaw):
         fixed: Integers | None,
         generator: np.random.Generator,
     ) -> Sampler:
+        if is_distance_matrix(graph):
+            # With no gap these are all the pairs, and the model keeps the matrix's unit.
+            return super().sampler(graph, space, squared, fixed, generator)
         graph = graph.undirected()
         given = np.ones(len(graph.tails)) if graph.lengths is None else graph.lengths
         lengths = _MEAN_EDGE_LENGTH * np.maximum(given / given.mean(), LEAST_SHARE_OF_MEAN)

@@ -29,7 +29,7 @@ from hypembed.training.gpu_checks import check_gpu
 from hypembed.training.memory import needed_bytes
 from hypembed.training.popularity import popularity_shares
 from hypembed.training.running import TrainingRun
-from hypembed.training.starts import Init, given_start, make_start
+from hypembed.training.starts import Init, SharedStart, given_start, make_start
 from hypembed.training.stopping import Stopper, Validation
 from hypembed.training.units import mean_distance, stretched_model, stretched_space
 
@@ -73,7 +73,7 @@ def train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Emb
 def _stretched_job(job: Job, ratio: float) -> Job:
     problem, init, squared = job.problem, job.init, job.problem.loss.squared
     space = stretched_space(problem.space, ratio, squared=squared)
-    if not isinstance(init, str):
+    if not isinstance(init, str | SharedStart):
         points, popularity = given_start(init, problem)
         if popularity is None and space.has_popularity:
             popularity = np.zeros(len(points))

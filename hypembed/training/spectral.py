@@ -7,8 +7,8 @@ from scipy import sparse
 
 from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
-from hypembed.graphs.distances import is_distance_matrix
 from hypembed.support.arrays import Floats, join
+from hypembed.training.scaling import classical_scaling, is_distance_table
 
 # Later eigenvectors say little about the layout, so further coordinates start as jitter.
 _MOST_VECTORS = 32
@@ -23,7 +23,7 @@ _JITTER = 1e-3
 def spectral_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats:
     """Belkin and Niyogi's Laplacian eigenmap. Each factor takes the next eigenvectors in turn.
 
-    A distance matrix joins every pair, so its eigenvectors are those of classical scaling.
+    A table of distances joins most pairs, so its eigenvectors are those of classical scaling.
     """
     counts = [factor.layout_width for factor in space.factors]
     layout = spectral_layout(graph, sum(counts), generator)
@@ -48,7 +48,7 @@ def spectral_layout(graph: Graph, count: int, generator: np.random.Generator) ->
     layout = _JITTER * generator.normal(size=(graph.node_count, count))
     if graph.edge_count:
         wanted = min(count, _MOST_VECTORS, graph.node_count - 1)
-        lay_out = _classical_scaling if is_distance_matrix(graph) else _eigenmap
+        lay_out = classical_scaling if is_distance_table(graph) else _eigenmap
         layout[:, :wanted] += lay_out(graph.undirected(), wanted, generator)
     return layout
 
@@ -74,19 +74,6 @@ def _eigenmap(graph: Graph, count: int, generator: np.random.Generator) -> Float
     layout: Floats = (
         _leading_vectors(walk, generator.normal(size=shape))[:, :count] / roots[:, None]
     )
-    return layout / float(layout.std())
-
-
-def _classical_scaling(graph: Graph, count: int, generator: np.random.Generator) -> Floats:
-    """Torgerson's flat layout of a distance matrix, scaled to unit spread."""
-    assert graph.lengths is not None
-    gram = graph.adjacency(-((graph.lengths / graph.lengths.max()) ** 2)).toarray()
-    gram -= gram.mean(axis=0)
-    gram -= gram.mean(axis=1, keepdims=True)
-    gram /= np.linalg.norm(gram)
-    shape = (graph.node_count, min(count + _SPARE_VECTORS, graph.node_count - 1))
-    vectors = _leading_vectors(gram.dot, generator.normal(size=shape))[:, :count]
-    layout: Floats = vectors * np.sqrt(np.sum(vectors * (gram @ vectors), axis=0).clip(min=0))
     return layout / float(layout.std())
 
 
