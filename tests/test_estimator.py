@@ -39,6 +39,14 @@ def test_new_rows_land_among_their_class(options, data, classes):
     assert cross_val_score(pipeline, data, classes, cv=2).mean() > 0.9
 
 
+def test_new_rows_lie_as_far_out_as_the_fitted_ones():
+    embedder = he.Embedder("H2", epochs=50, random_state=0).fit(ROWS[::2])
+    new, old = (
+        np.linalg.norm(one, axis=1) for one in (embedder.transform(ROWS[1::2]), embedder.embedding_)
+    )
+    assert new.mean() == pytest.approx(old.mean(), rel=0.1)
+
+
 def test_with_no_neighbours_it_keeps_all_distances():
     rows = ROWS[:30, :2]
     flat = he.Embedder("E2", n_neighbors=None, epochs=50, random_state=0).fit_transform(rows)

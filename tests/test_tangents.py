@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist
 
 import hypembed as he
-from hypembed.geometry.centres import mean_point, mean_points
+from hypembed.geometry.centres import blended, mean_point, points_from, tangent_from
 from hypembed.models import placement
 from tests import oracle
 from tests.helpers import SPACES, random_points
@@ -43,13 +43,17 @@ def test_a_small_cluster_far_from_the_origin_keeps_its_shape():
 
 
 @pytest.mark.parametrize("space", METRIC_SPACES)
-def test_a_weighted_mean_of_two_points_divides_their_geodesic(space):
-    model = model_in(space, 3)
-    weights = sparse.csr_array([[3.0, 1, 0], [0, 0, 2]])
-    between, alone = mean_points(model.space, model.points, weights)
-    parts = model.space.distance(between, model.points[:2]) / model.distance("n0", "n1")
-    np.testing.assert_allclose(parts, [0.25, 0.75], rtol=1e-6)
-    np.testing.assert_allclose(alone, model["n2"], atol=1e-12)
+def test_tangent_vectors_lead_back_to_points_on_the_far_side_of_the_ball(space):
+    model = model_in(space)
+    ball, points = model.occupied, model.points
+    vectors = tangent_from(ball, points[0], points)
+    np.testing.assert_allclose(points_from(ball, points[0], vectors), points, atol=1e-9)
+
+
+def test_an_average_of_far_points_stays_as_far_out():
+    vectors, weights = np.array([[10.0, 0, 10, 0], [0, 10, 0, 10]]), sparse.csr_array([[2.0, 2]])
+    expected = [[50**0.5, 50**0.5, 5, 5]]
+    np.testing.assert_allclose(blended(he.Space("H2xE2"), vectors, weights), expected)
 
 
 def test_a_cluster_round_the_spheres_far_pole_stays_together():

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from hypembed.geometry.factor import Factor
+from hypembed.geometry.factor import NEAR_ORIGIN, Factor
 from hypembed.geometry.space import Space
 from hypembed.support.arrays import Floats, join, norm
 
@@ -22,52 +22,57 @@ def tangent_from(space: Space, centre: Floats, points: Floats) -> Floats:
     return vectors
 
 
+def points_from(space: Space, centre: Floats, vectors: Floats) -> Floats:
+    """The inverse of `tangent_from`."""
+    parts = []
+    for (factor, at), (_, along) in zip(space.columns(), space.columns(tangent=True), strict=True):
+        # From a centre off the origin, a point of the ball can lie two radii away.
+        wide = factor.with_radius(2 * factor.radius)
+        ends = stepped(wide, factor.to_chart(centre[at]), vectors[..., along])
+        parts.append(factor.from_chart(ends))
+    points: Floats = join(parts)
+    return points
+
+
 def mean_point(space: Space, points: Floats) -> Floats:
-    """The point with the least sum of squared distances to these: their Fréchet mean."""
-    mean: Floats = mean_points(space, points, sparse.csr_array(np.ones((1, len(points)))))[0]
+    """The point with the least sum of squared distances to these: their Fréchet mean.
+
+    Points on all sides of a sphere can have several. This one is reached from the first point.
+    """
+    parts = [_mean(factor, factor.to_chart(points[:, at])) for factor, at in space.columns()]
+    mean: Floats = join(parts)
     return mean
 
 
-def mean_points(space: Space, points: Floats, weights: "sparse.csr_array[np.float64]") -> Floats:
-    """A Fréchet mean for each row of `weights`, which has a column for each point.
+def blended(space: Space, vectors: Floats, weights: "sparse.csr_array[np.float64]") -> Floats:
+    """For each row of `weights`, an average of these tangent vectors. An empty row gives zero.
 
-    No row may be empty, and no row's mean depends on the others. On a sphere it is the mean that
-    is reached from the heaviest point, since points on all sides can have several.
+    In a curved factor, lengths and directions are averaged apart. A true mean of hyperbolic points
+    lies far nearer the centre than any of them, where no node is.
     """
-    shares = weights.copy()
-    shares.data /= np.repeat(weights.sum(axis=1), np.diff(weights.indptr))
-    parts = [
-        factor.from_chart(_means(factor, factor.to_chart(points[:, at]), shares))
-        for factor, at in space.columns()
-    ]
-    means: Floats = join(parts)
+    totals = np.maximum(weights.sum(axis=1), np.finfo(float).tiny)[:, None]
+    means: Floats = weights @ vectors / totals
+    for factor, at in space.columns(tangent=True):
+        if factor.curvature_sign:
+            lengths = weights @ norm(vectors[:, at])[:, None] / totals
+            means[:, at] *= lengths / np.maximum(norm(means[:, at]), NEAR_ORIGIN)[:, None]
     return means
 
 
-def _means(factor: Factor, chart: Floats, shares: "sparse.csr_array[np.float64]") -> Floats:
-    means, moving = chart[shares.argmax(axis=1)], np.arange(shares.shape[0])
-    for _ in range(_MOST_STEPS):
-        if not len(moving):
-            break
-        steps = _steps(factor, means[moving], chart, shares[moving])
-        means[moving] = stepped(factor, means[moving], steps)
-        moving = moving[norm(steps) > _SETTLED * factor.scale]
-    return means
-
-
-def _steps(
-    factor: Factor, means: Floats, chart: Floats, shares: "sparse.csr_array[np.float64]"
-) -> Floats:
+def _mean(factor: Factor, chart: Floats) -> Floats:
     """Gradient steps on the mean squared distance, each short enough not to overshoot."""
-    owners = np.repeat(np.arange(len(means)), np.diff(shares.indptr))
-    vectors = _towards(factor, means[owners], chart[shares.indices])
-    # Half a squared distance d has second derivatives up to d coth d at curvature -1, and up to 1
-    # at any curvature from 0 up.
-    lengths = np.maximum(norm(vectors) * max(-factor.curvature, 0) ** 0.5, _SETTLED)
-    pulls = np.add.reduceat(shares.data[:, None] * vectors, shares.indptr[:-1])
-    bends = np.add.reduceat(shares.data * lengths / np.tanh(lengths), shares.indptr[:-1])
-    steps: Floats = pulls / bends[:, None]
-    return steps
+    mean = chart[0]
+    for _ in range(_MOST_STEPS):
+        vectors = _towards(factor, mean, chart)
+        # Half a squared distance d has second derivatives up to d coth d at curvature -1, and up
+        # to 1 at any curvature from 0 up.
+        lengths = np.maximum(norm(vectors) * max(-factor.curvature, 0) ** 0.5, NEAR_ORIGIN)
+        step = vectors.mean(axis=0) / np.mean(lengths / np.tanh(lengths))
+        mean = stepped(factor, mean, step)
+        if norm(step) <= _SETTLED * (factor.scale + np.abs(vectors).max()):
+            break
+    point: Floats = factor.from_chart(mean)
+    return point
 
 
 def _towards(factor: Factor, centres: Floats, chart: Floats) -> Floats:

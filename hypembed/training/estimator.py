@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from hypembed.geometry import Radius, Space, SpaceLike
-from hypembed.geometry.centres import mean_point, mean_points, tangent_from
+from hypembed.geometry.centres import blended, mean_point, points_from, tangent_from
 from hypembed.geometry.coordinates import Coordinates, checked_coordinates, in_coordinates
 from hypembed.graphs import Graph, as_graph, read_graph
 from hypembed.problem.losses import LossLike
@@ -23,8 +23,7 @@ from hypembed.support.names import Names
 from hypembed.training.fitting import fit
 
 _LEAST_ROWS = 4
-_NEIGHBORS_OF_A_NEW_ROW = 10
-_ROWS_AT_A_TIME = 10_000
+_NEIGHBORS_OF_A_NEW_ROW = 3
 
 
 class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -81,7 +80,8 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             progress=False,
         )
         self._centre = mean_point(self.model_.space, self.model_.points)
-        self.embedding_ = self._in_coordinates(self.model_.points)
+        self._vectors = tangent_from(self.model_.space, self._centre, self.model_.points)
+        self.embedding_ = self.model_.to_numpy(coordinates=self.coordinates)
         self._n_features_out = self.embedding_.shape[1]
         return self
 
@@ -90,16 +90,22 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         return self.fit(X).embedding_.copy()
 
     def transform(self, X: Any) -> Floats:
-        """Put each new row at a weighted mean of the fitted rows nearest to it, which do not move.
+        """Put each new row at a weighted average of the nearest fitted rows, which do not move.
 
         With "precomputed" or "graph", X has a column for each fitted row, and holds the distances
         or the edges to them. A row with no edge goes to the mean of all.
         """
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse=self._sparse_format, dtype=np.float64, reset=False)
-        starts = range(0, X.shape[0], _ROWS_AT_A_TIME)
-        points = [self._placed(X[start : start + _ROWS_AT_A_TIME]) for start in starts]
-        return self._in_coordinates(np.vstack(points))
+        if self.metric == "graph":
+            check_non_negative(X, "Embedder.transform")
+        weights = sparse.csr_array(X) if self.metric == "graph" else self._nearness(X)
+        space = self.model_.space
+        vectors = blended(space, self._vectors, weights)
+        if checked_coordinates(self.coordinates, space) == "tangent":
+            return vectors
+        points = points_from(space, self._centre, vectors)
+        return in_coordinates(self.coordinates, points, Names(range(len(points))), space)
 
     @property
     def _sparse_format(self) -> str | bool:
@@ -129,16 +135,6 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             return read_graph(X, format="distances", neighbors=count)
         return read_graph(X, format="features", neighbors=count, metric=self.metric)
 
-    def _placed(self, X: Any) -> Floats:
-        if self.metric == "graph":
-            check_non_negative(X, "Embedder.transform")
-        weights = sparse.csr_array(X) if self.metric == "graph" else self._nearness(X)
-        joined = np.flatnonzero(weights.sum(axis=1))
-        points = np.tile(self._centre, (X.shape[0], 1))
-        if len(joined):
-            points[joined] = mean_points(self.model_.space, self.model_.points, weights[joined])
-        return points
-
     def _nearness(self, X: Any) -> "sparse.csr_array[np.float64]":
         """Inverse squared distances, so that a row that was fitted gets its own point."""
         count = min(_NEIGHBORS_OF_A_NEW_ROW, len(self.model_))
@@ -147,12 +143,6 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         weights, starts = (distances[:, :1] / distances) ** 2, np.arange(0, rows.size + 1, count)
         shape = (len(rows), len(self.model_))
         return sparse.csr_array((weights.ravel(), rows.ravel(), starts), shape=shape)
-
-    def _in_coordinates(self, points: Floats) -> Floats:
-        space = self.model_.space
-        if checked_coordinates(self.coordinates, space) == "tangent":
-            return tangent_from(space, self._centre, points)
-        return in_coordinates(self.coordinates, points, Names(range(len(points))), space)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
