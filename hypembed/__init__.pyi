@@ -40,7 +40,7 @@ from .measuring.sizes import measure_samples as measure_samples
 from .models.blend import Blend as Blend
 from .models.centring import recenter as recenter
 from .models.embedding import Embedding as Embedding
-from .models.embedding import Neighbor as Neighbor
+from .models.placement import Neighbor as Neighbor
 from .prediction.generality import IsA as IsA
 from .prediction.generality import generality as generality
 from .prediction.generality import is_a as is_a

@@ -3,7 +3,8 @@
 import numpy as np
 
 from hypembed.geometry import Factor
-from hypembed.models.embedding import Embedding, Placement
+from hypembed.models.embedding import Embedding
+from hypembed.models.placement import Placement
 from hypembed.support.arrays import Floats, join, norm
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name
