@@ -77,6 +77,7 @@ class EmbeddingLearner(Learner):
             epochs=data.epochs,
             rate=self.rate,
             popularity_rate=self.popularity_rate,
+            learn_curvature=data.goal == "lengths" and self._leaves_curvature_open,
             threads=data.threads,
             progress=False,
         )
@@ -96,6 +97,12 @@ class EmbeddingLearner(Learner):
             factor.letter if factor.curvature_sign and part[1:].isdecimal() else None
             for part, factor in written
         ]
+
+    @property
+    def _leaves_curvature_open(self) -> bool:
+        """Distances fix a curvature too sharply for tuning's steps, so there it is learnt."""
+        curved = sum(bool(factor.curvature_sign) for factor in self.space.factors)
+        return self.radius is None and 0 < curved == sum(map(bool, self._scale_knobs))
 
     @property
     def knobs(self) -> list[str]:
@@ -133,9 +140,12 @@ class EmbeddingLearner(Learner):
         )
 
     def settled(self, model: Scorer) -> Self:
+        assert isinstance(model, Embedding)
         assert model.record.course is not None
+        factors = zip(self._scale_knobs, model.space.factors, strict=True)
+        scales = tuple(None if knob is None else factor.scale for knob, factor in factors)
         # The rate was tuned for this start, which a thinner graph might not get by default.
-        init, scales = model.record.course.init, self._scales_after({})
+        init = model.record.course.init
         return replace(self, scales=scales, init=init, **_rates(model))
 
     @property
@@ -150,7 +160,9 @@ class EmbeddingLearner(Learner):
 
     def packed(self, model: Scorer) -> dict[str, Any]:
         assert isinstance(model, Embedding)
-        space = {"space": self.settled(model)._scaled_notation, "radius": _radii(model.space)}
+        parts = (f"{one.letter}{one.dimension}@{one.scale!r}" for one in model.space.factors)
+        notation = "x".join(parts) + popularity_suffix(model.space.popularity_limit)
+        space = {"space": notation, "radius": _radii(model.space)}
         numbers = {"points": model.points, "popularity": model.popularity}
         return {**space, **numbers, "settings": model.settings}
 

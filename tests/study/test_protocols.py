@@ -154,3 +154,11 @@ def test_the_default_spaces_meet_at_equal_sizes():
     assert sizes == {"E2": 2, "H2": 2, "E1+pop": 2, "E5": 5, "H5": 5, "E4+pop": 5}
     assert found.models["E4+pop"].popularity.shape == (77,)
     assert not any("Add" in hint for hint in found.hints)
+
+
+def test_a_table_from_a_globe_gives_back_the_globe():
+    points = np.random.default_rng(0).normal(size=(40, 3))
+    matrix = squareform(np.arccos(1 - pdist(points, "cosine")))
+    found = he.compare(matrix, "S2", epochs=200, seeds=1, threads=1)
+    assert found.results[0].distortion < 0.01
+    assert found.models["S2"].space.factors[0].scale == pytest.approx(4 / (np.pi / 2), rel=0.05)
