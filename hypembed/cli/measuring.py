@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Option
 
@@ -61,15 +61,16 @@ def run_samples(
     import hypembed
     from hypembed.bounds.setting import pose
     from hypembed.cli.answers import print_measured
-    from hypembed.learners.registry import make_learner
+    from hypembed.measuring.sizes import MeasuringOptions, recipe_of
     from hypembed.report.measured import draw_sizes
 
-    # A misspelt space is refused before any other is measured.
-    learners = [make_learner(name, problem["radius"]) for name in spaces]
+    # A space that will be refused is refused before any other is measured.
+    every = recipe_of([*spaces], cast(MeasuringOptions, problem | options), by_map="map" in options)
+    every.check(graph)
     witness, by_risk = flags.load_witness(), "map" not in options and not graph.bipartite
     settings = [
         pose(graph, name, witness, problem) if by_risk and learner.space else None
-        for name, learner in zip(spaces, learners, strict=True)
+        for name, learner in zip(spaces, every.learners, strict=True)
     ]
     results = [hypembed.measure_samples(graph, name, **problem, **options) for name in spaces]
     proved = [

@@ -9,9 +9,11 @@ import numpy as np
 
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
+from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective
 from hypembed.problem.problem import Problem, ProblemOptions, Task
 from hypembed.support.arrays import Integers
+from hypembed.support.options import without_none
 
 _LEAST_COUNT_SHARE = 0.25
 
@@ -53,8 +55,11 @@ class TrainingData:
     def problem(self, space: Space) -> Problem:
         """The problem to train on in this space."""
         options: dict[str, Any] = {**self.options}
-        if self.task.loss.trainable_stand_in is not None:
-            options["loss"] = self.task.loss.trainable_stand_in
+        given, stand_in = options.get("loss"), self.task.loss.trainable_stand_in
+        if stand_in is not None:
+            # A loss that was given as an object holds its own threshold, which must carry over.
+            own = vars(given) if isinstance(given, Loss) else {}
+            options = own | without_none(options) | {"loss": stand_in}
         return Problem(self.graph, space, **options)
 
     @cached_property

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 import hypembed as he
+from hypembed.learners.data import TrainingData
 from hypembed.learners.learner import Learner
 from hypembed.measuring import campaign
 from hypembed.models.scorer import Scorer
+from hypembed.problem.losses import Hinge, Ramp
 
 EDGES = 6
 QUICK = "--measure --delta 0.5 --threads 1 --epochs 100"
@@ -111,6 +113,12 @@ def test_the_search_gives_up_at_its_largest_size(monkeypatch):
     assert "At 5 samples, the most that were tried, 8 of 8" in collect().guarantee
 
 
+def test_a_ramp_given_as_an_object_is_trained_at_its_own_threshold():
+    options = {"loss": Ramp(threshold=9, squared=False), "threshold": None}
+    data = TrainingData(he.read_graph("karate"), options)
+    assert data.problem(he.Space("H2")).loss == Hinge(threshold=9, squared=False)
+
+
 def test_a_loss_function_can_be_scored():
     problem = he.Problem("karate", "E1", loss=lambda near, far: near.exp() - far.sum(dim=1))
     assert problem.loss.value(np.zeros(2), np.ones((2, 3))).tolist() == [-2, -2]
@@ -127,7 +135,7 @@ def test_a_loss_function_can_be_scored():
         ("samples karate --measure --delta 1e-9", "at least 0.001"),
         ("samples karate --measure --samples 100", "drop samples"),
         ("samples karate --measure --map 0.5 --loss distortion", "distortion loss"),
-        ("samples karate --measure --space tree", "give a target MAP"),
+        ("samples karate --measure --spaces H2,tree", "give a target MAP"),
         ("samples karate --measure --spaces H2,Q2", "unknown space"),
         ("samples karate --spaces H2,E2 --plot two.png", "one space"),
         ("samples --nodes 5 --edges 4 --max-degree 2 --measure", "give the graph"),
