@@ -288,6 +288,7 @@ def test_whatever_a_run_depends_on_is_in_its_key(tmp_path, monkeypatch):
         triangle("acb"),
         triangle([1, 2, 3]),
         triangle("123"),
+        triangle(triangle().names.labelled("xyz")),
         triangle(values=(1, 2, 4)),
         triangle(values=None),
         triangle(weights="length"),

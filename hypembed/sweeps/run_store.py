@@ -61,9 +61,10 @@ def _name(function: Callable[..., Any]) -> str:
 def _without_graphs(value: Any) -> Any:
     """`value`, with plain values in place of its graphs. Tags keep the two from looking alike."""
     if isinstance(value, Graph):
-        # The fingerprint alone takes 7 and "7" for one name, and ignores direction.
+        # The fingerprint alone takes 7 and "7" for one name, and ignores labels and direction.
+        names = list(value.names), value.names.labels
         dropped = value.loops_dropped, value.repeats_merged
-        return ["graph", list(value.names), value.directed, value.fingerprint, *map(int, dropped)]
+        return ["graph", *names, value.directed, value.fingerprint, *map(int, dropped)]
     if isinstance(value, dict):
         return ["dict", *([key, _without_graphs(item)] for key, item in value.items())]
     if type(value) in (list, tuple):
