@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hypembed as he
+from hypembed.storage.saving import read_file
 
 FOLDER = Path(__file__).parent / "fixtures" / "format-1"
 TEXTS = ["007", "7", "NA", "null", "New York", "é", "=1+1", "<b>"]
@@ -132,3 +133,12 @@ def test_popularity_opens_and_resumes(tmp_path):
     )
     assert np.array_equal(resumed.losses[:-3], model.losses[:-3])
     assert resumed.popularity == pytest.approx(model.popularity, rel=1e-6)
+
+
+def test_sides_and_labels_open_and_are_kept_from_a_release_that_would_drop_the_sides(tmp_path):
+    model = he.load(FOLDER.with_name("format-2") / "two-sided.npz")
+    assert (list(model), model.points.tolist()) == (["u1", "u2", "i1"], [[0], [1], [3]])
+    assert model.names.sides.tolist() == [False, False, True]
+    assert model.names.labels == ("Ann", "", "Tea")
+    he.save(model, tmp_path / "again.npz")
+    assert read_file(tmp_path / "again.npz")[0]["version"] == 2

@@ -24,9 +24,9 @@ from hypembed.trees.rooted import RootedTree
 
 Model: TypeAlias = Embedding | TreeEmbedding
 
-# Version 2 added popularity. A file without any is still written as version 1, which older
-# releases read; they would drop the popularity of a newer one unseen, and so must refuse it.
-FORMAT_VERSION = POPULARITY_VERSION = 2
+# Version 2 added popularity and a bipartite graph's sides. Older releases would drop either unseen
+# and rank wrongly, so they must refuse it. A file with neither is still written as version 1.
+FORMAT_VERSION = POPULARITY_VERSION = _SIDES_VERSION = 2
 DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 _TREE_ARRAYS = ("parents", "lengths", "slots")
 
@@ -52,7 +52,7 @@ def save(model: Model | Blend, path: PathLike) -> None:
     check_model_path(path)
     fields, arrays = contents_of(model)
     if model.names.sides is not None:
-        fields["sides"] = model.names.sides.astype(int).tolist()
+        fields |= {"version": _SIDES_VERSION, "sides": model.names.sides.astype(int).tolist()}
     names = [_checked_name(name) for name in model.names]
     if model.names.labels:
         fields["labels"] = model.names.labels
