@@ -209,6 +209,14 @@ def test_an_input_is_known_through_a_redirection_an_option_or_a_folder(run, monk
     assert files() == before
 
 
+def test_a_file_that_a_reader_finds_by_itself_is_an_input_too(run):
+    Path("nodes.dmp").write_text("1\t|\t1\t|\tno rank\t|\n2\t|\t1\t|\tgenus\t|\n")
+    Path("names.dmp").write_text("2\t|\tRosa\t|\t\t|\tscientific name\t|\n")
+    before = files()
+    assert_one_error(run("tree", "nodes.dmp", "--out", "names.dmp"), "is also an input")
+    assert files() == before
+
+
 @pytest.mark.parametrize(
     ("function", "number"), [("fsync", 1), ("fsync", 2), *(("replace", n) for n in (1, 2, 3))]
 )

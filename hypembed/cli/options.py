@@ -1,6 +1,5 @@
 """The arguments and options that commands share. The library checks their values."""
 
-import sys
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +8,6 @@ from typer import Argument, Option
 
 from hypembed.cli.output import note
 from hypembed.support.errors import InputError
-from hypembed.support.transactions import protect_input
 
 if TYPE_CHECKING:
     from hypembed.graphs import Graph
@@ -135,9 +133,8 @@ class Reading:
     def read(self, source: str) -> "Graph":
         """Read a graph, and say in one line what was taken from a file."""
         from hypembed.graphs import read_graph
-        from hypembed.graphs.source import STANDARD_INPUT, source_name
+        from hypembed.graphs.source import source_name
 
-        protect_input(sys.stdin if source == STANDARD_INPUT else source)
         graph = read_graph(source, **asdict(self))
         if graph.read_as is not None and graph.read_as.format != "built-in":
             note(

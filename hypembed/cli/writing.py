@@ -1,7 +1,7 @@
 """What happens around every command, so that no command has to remember it.
 
 A command marks each path that it writes with an `Output`, and its other paths are inputs, as is
-every graph that it reads through `Reading.read`. The outputs are checked before it starts, and put
+every file that a reader opens with `read_bytes`. The outputs are checked before it starts, and put
 in place together when it ends. What it prints follows them: see `streams`.
 """
 

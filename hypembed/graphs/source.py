@@ -15,6 +15,7 @@ from xopen import xopen
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike
 from hypembed.support.machine import check_memory
+from hypembed.support.transactions import protect_input
 
 STANDARD_INPUT = "-"
 MOST_BYTES = 8_000_000_000
@@ -36,6 +37,7 @@ def read_text(source: PathLike, encoding: str | None = None) -> str:
 def read_bytes(source: PathLike) -> bytes:
     """The content, unpacked if it is compressed or is an archive of one file."""
     name, piped = source_name(source), source == STANDARD_INPUT
+    protect_input(sys.stdin if piped else source)
     with _reading(name):
         with nullcontext(sys.stdin.buffer) if piped else open(source, "rb") as file:
             _check_size(name, 0 if piped else os.path.getsize(source))
