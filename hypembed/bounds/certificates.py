@@ -178,6 +178,11 @@ def _check_fixed_in_advance(model: Embedding, problem: Task) -> None:
             "the model's curvature was learnt from the sample, so its grid was not fixed in "
             "advance: use a hold-out"
         )
+    if record.radius_widened:
+        raise InputError(
+            "recentring widened the model's radius to fit its points, so its grid was not fixed in "
+            "advance: certify the model as it was trained, or use a hold-out"
+        )
     if record.early_stop and record.early_stop.held_out:
         raise InputError(
             "edges were held out for early stopping, so the model's sample did not come from this "

@@ -27,7 +27,9 @@ def recenter(model: Placement, name: Name) -> Embedding:
         chart = factor.to_chart(model.points[:, columns])
         parts.append(factor.from_chart(factor.recentred(chart, chart[row])))
         factors.append(_widened(factor, parts[-1], name))
-    return model.moved(join(parts), space=model.space.with_factors(factors))
+    space = model.space.with_factors(factors)
+    widened = {} if space == model.space else {"radius_widened": True}
+    return model.moved(join(parts), space=space, settings=model.settings | widened)
 
 
 def _widened(factor: Factor, points: Floats, centre: Name) -> Factor:

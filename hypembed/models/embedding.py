@@ -73,15 +73,19 @@ class Embedding(Placement):
             self.symmetric = self.symmetric and not self.popular.directed
 
     def moved(
-        self, points: ArrayLike, popularity: ArrayLike | None = None, space: Space | None = None
+        self,
+        points: ArrayLike,
+        popularity: ArrayLike | None = None,
+        space: Space | None = None,
+        settings: Mapping[str, Any] | None = None,
     ) -> Self:
-        """This model with other points, and its own popularity and space unless given others."""
+        """This model with other points. It keeps its own of whatever else is not given."""
         popular = {} if self.popular is None else self.popular.arguments()
         return type(self)(
             self.names,
             points,
             space or self.space,
-            self.settings,
+            settings or self.settings,
             losses=self.losses,
             sample=self.sample,
             validation=self.validation,

@@ -68,6 +68,7 @@ class Record:
     Attributes:
         scale_rule: How a constructed tree's scale was chosen.
         nodes_of_other_graph: So many first nodes may owe their points to edges that `graph` lacks.
+        radius_widened: Whether the radius was raised after training, to hold the points.
     """
 
     objective: Objective | None = None
@@ -81,6 +82,7 @@ class Record:
     seed: int | None = None
     nodes_of_other_graph: int | None = None
     versions: dict[str, str] | None = None
+    radius_widened: bool | None = None
 
     def as_settings(self) -> dict[str, Any]:
         settings = {} if self.objective is None else self.objective.settings()
@@ -107,7 +109,7 @@ _PARTS = {
     "extension": Extension,
     "construction": Construction,
 }
-_VALUES = ("scale_rule", "seed", "nodes_of_other_graph", "versions")
+_VALUES = ("scale_rule", "seed", "nodes_of_other_graph", "versions", "radius_widened")
 
 
 def _part(kind: Any, settings: Mapping[str, Any]) -> Any:

@@ -5,7 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from hypembed import Embedding, InputError, Problem, Space, fit, read_graph, split_edges
+from hypembed import Embedding, InputError, Problem, Space, fit, read_graph, recenter, split_edges
 from hypembed.bounds import certify, certify_links, certify_sample
 from hypembed.bounds.certificates import quantised
 from hypembed.bounds.hypergeometric import holdout_bound
@@ -86,6 +86,14 @@ def test_the_training_certificate_holds_for_the_minimiser():
         found.append(certify(model, problem, kind="training", bits=2, delta=DELTA))
     truths = np.array([expected_risk(one.model, problem, threads=1) for one in found])
     assert_holds_but_not_shrunk(found, truths, 10)
+
+
+def test_a_radius_that_recentring_fitted_to_the_points_gets_no_training_certificate():
+    problem = Problem(PATH, "E1", samples=600, **RAMP)
+    model = model_of(problem, [[-1.5], [0.25], [1.5]], problem.draw(600))
+    assert certify(recenter(model, 1), problem, kind="training").count == 600
+    with pytest.raises(InputError, match="recentring widened"):
+        certify(recenter(model, 0), problem, kind="training")
 
 
 def test_the_certificates_invert_the_relative_entropy():
