@@ -13,6 +13,8 @@ from hypembed.graphs.splits import divide
 from hypembed.models.walks import Walk, walks_in
 from hypembed.prediction import listing
 from hypembed.prediction.calibration import fitted, from_log_odds
+from hypembed.prediction.question import Question
+from hypembed.prediction.rehearsal import Rehearsal
 from tests.helpers import edges_of
 
 pytestmark = [
@@ -174,6 +176,16 @@ def test_a_saved_blend_suggests_a_missing_parent_by_id_and_label(ontology, tmp_p
     assert run(*asked, "--model", tmp_path / "blend.npz", "--json").json == first
     assert "T:13 (fault0)" in run(*asked, "--model", tmp_path / "blend.npz").out
     assert run("neighbors", tmp_path / "blend.npz", "root").status == 0
+
+
+def test_no_recall_is_certified_from_second_parents_which_are_no_uniform_draw(ontology):
+    question = Question.of(ontology, None, None, False, None, 10_000, None)
+    model = he.Embedding(question.names, np.arange(len(question.names))[:, None], "E1")
+    rehearsal = Rehearsal(question, question.hiding(None), model, 0.1, 0, 1, False)
+    rehearsal._model = model
+    check = rehearsal.check()
+    assert check.found > 0
+    assert check.certified_recall is None
 
 
 def test_a_new_term_gets_its_parents_from_its_label(ontology):

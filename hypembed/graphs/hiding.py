@@ -7,7 +7,7 @@ import numpy as np
 
 from hypembed.graphs.graph import Graph
 from hypembed.graphs.hierarchy import hide_parents
-from hypembed.graphs.splits import divide, hold_out
+from hypembed.graphs.splits import draw_edges, hold_out
 from hypembed.support.arrays import Integers
 
 _HIDDEN_SHARE = 0.1
@@ -17,6 +17,8 @@ _SHARE_OF_SECOND_PARENTS = 0.5
 
 class Hiding(ABC):
     name: ClassVar[str]
+    # Whether every edge is as likely to be hidden as any other, as when edges go missing at random.
+    uniform: ClassVar[bool] = False
 
     @abstractmethod
     def split(self, graph: Graph, generator: np.random.Generator) -> tuple[Graph, Graph]:
@@ -38,13 +40,10 @@ class Hiding(ABC):
 class AnyEdges(Hiding):
     """A tenth of the edges, drawn uniformly. An edge may go while the opposite one stays."""
 
-    name = "any_edges"
+    name, uniform = "any_edges", True
 
     def split(self, graph: Graph, generator: np.random.Generator) -> tuple[Graph, Graph]:
-        if not graph.directed:
-            return divide(graph, _HIDDEN_SHARE, generator)[::-1]
-        hidden = generator.permutation(graph.edge_count) < _HIDDEN_SHARE * graph.edge_count
-        return graph.with_edges(~hidden), graph.with_edges(hidden)
+        return draw_edges(graph, _HIDDEN_SHARE, generator)[::-1]
 
 
 class SpareEdges(Hiding):

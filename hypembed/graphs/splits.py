@@ -80,6 +80,14 @@ def divide(graph: Graph, share: float, generator: np.random.Generator) -> tuple[
     return graph.with_edges(drawn), graph.with_edges(~drawn)
 
 
+def draw_edges(graph: Graph, share: float, generator: np.random.Generator) -> tuple[Graph, Graph]:
+    """`divide`, but a directed edge is drawn apart from the opposite one."""
+    if not graph.directed:
+        return divide(graph, share, generator)
+    drawn = generator.permutation(graph.edge_count) < share * graph.edge_count
+    return graph.with_edges(drawn), graph.with_edges(~drawn)
+
+
 def merged(*parts: Graph) -> Graph:
     """All the edges of graphs on the same nodes, without their weights."""
     heads = np.concatenate([part.heads for part in parts])

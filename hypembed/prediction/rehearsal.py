@@ -12,7 +12,7 @@ from hypembed.bounds.hypergeometric import holdout_bound
 from hypembed.bounds.links import missed_links
 from hypembed.graphs import Graph
 from hypembed.graphs.hiding import Hiding
-from hypembed.graphs.splits import divide
+from hypembed.graphs.splits import draw_edges
 from hypembed.learners.blend import learn_blend
 from hypembed.models.blend import Blend
 from hypembed.models.embedding import Embedding
@@ -55,7 +55,7 @@ class Rehearsal:
         self._gaps, self._heads = replace(question.gaps, edges=kept), hiding.heads(kept)
         self._missing = hiding.missing_count(question.gaps.edges, missing)
         self.ceiling = self._hidden.edge_count / (self._hidden.edge_count + self._missing)
-        self._question, self._like = question, like
+        self._question, self._like, self._uniform = question, like, hiding.uniform
         self._seed, self._running = seed, (threads, progress)
 
     @cached_property
@@ -110,7 +110,7 @@ class Rehearsal:
         if self._question.is_of_whole_graph:
             return self._certified("graph", self._hidden.edge_count, int(self._best[1][:top].sum()))
         share = _MOST_LINKS_RANKED / self._hidden.edge_count
-        links = divide(self._hidden, share, self._generator)[0] if share < 1 else self._hidden
+        links = draw_edges(self._hidden, min(share, 1), self._generator)[0]
         missed = missed_links(self._model, self._gaps.settled, links, top, *self._running)
         # An undirected link must be on the lists of both its ends.
         lost = Graph.from_rows(
@@ -119,12 +119,13 @@ class Rehearsal:
         return self._certified("node", links.edge_count, links.edge_count - lost.edge_count)
 
     def _certified(self, scope: str, hidden: int, found: int) -> Check:
-        """The hidden links are a uniform draw from those that the rehearsal's graph lacks.
+        """Links that are hidden at random are a uniform draw from all that the rehearsal lacks.
 
         Its model never saw which, so its misses among them bound its misses among the others.
+        Second parents are no such draw: a node with many loses more than the one that is hidden.
         """
         certified = None
-        if unseen := round(self._missing):
+        if self._uniform and (unseen := round(self._missing)):
             certified = 1 - holdout_bound(hidden - found, hidden, unseen, 1 - CONFIDENCE)
         return Check(scope, self._question.top, hidden, found, found / hidden, certified)
 

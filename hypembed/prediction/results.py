@@ -45,7 +45,8 @@ class Check(Result):
     Attributes:
         scope: "graph" for one list, or "node" for a list for each node.
         certified_recall: With 95% confidence, the same lists hold at least this share of the
-            links that are really missing, if those went missing as the hidden ones did.
+            links that are really missing, if those went missing at random. None where the hidden
+            ones were not drawn at random from all edges, as a hierarchy's second parents are not.
     """
 
     scope: str
