@@ -126,10 +126,11 @@ class Comparison(Result):
     Attributes:
         verdict: The finding in a few sentences.
         outcome: "geometry" if `best` is shown to beat every rule, "baseline" if no model's mean
-            is ahead of the strongest rule's, and otherwise "unclear".
+            is ahead of the strongest rule's, and otherwise "unclear", as always with one seed.
         cause: What a gain over flat space is due to: "curvature", "popularity", "none" if there
             is no gain, or "unclear". None if curved and flat spaces did not meet.
-        best: The simplest of those in `tied` whose mean is within 5% of the top.
+        best: The simplest of those in `tied` whose mean is within 5% of the top, with
+            those in `above_baselines` first.
         strongest_baseline: The rule with the best mean.
         tied: The top scorer, and every space that is not shown to be worse.
         above_baselines: The spaces that are shown to beat every baseline.

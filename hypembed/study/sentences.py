@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hypembed.study.findings import Scores, SpaceScores
 from hypembed.study.metrics import Metric
-from hypembed.study.verdict import CLOSE, Verdict, keeps_up
+from hypembed.study.verdict import CLOSE, Verdict, does_as_well, leads
 
 
 def verdict_in_words(verdict: Verdict, metric: Metric) -> str:
@@ -29,7 +29,13 @@ def _choice(verdict: Verdict, metric: Metric) -> list[str]:
     figures = f"It has {own}, and the best simple rule, {rule.title}, has {rules}."
     if seeds == 1:
         return [f"{model} leads the embeddings, but one seed may be luck.", figures]
-    doubt = f"{seeds} seeds do not show that any embedding beats a simple rule."
+    if verdict.above:
+        return [
+            f"The best embedding is {model}, but {seeds} seeds do not show that it beats every "
+            f"simple rule, as they do for {_listed(verdict.above)}.",
+            figures,
+        ]
+    doubt = f"{seeds} seeds do not show that any embedding beats every simple rule."
     return [doubt, f"The best embedding is {model}.", figures]
 
 
@@ -38,12 +44,14 @@ def _ties(verdict: Verdict, metric: Metric) -> str:
     others = [label for label in verdict.tied if label != best.space]
     if not others:
         return ""
-    sentence = f"{len(best.scores)} seeds cannot tell {best.space} from {_listed(others)}"
+    seeds = "One seed" if len(best.scores) == 1 else f"{len(best.scores)} seeds"
+    sentence = f"{seeds} cannot tell {best.space} from {_listed(others)}"
     if best is top:
         return f"{sentence}."
-    return (
-        f"{sentence}, and it is simpler than the top scorer, {top.space} ({_figure(top, metric)})."
-    )
+    scorer = f"the top scorer, {top.space} ({_figure(top, metric)})"
+    if best.space in verdict.above and top.space not in verdict.above:
+        return f"{sentence}, but {scorer}, is not shown to beat every rule."
+    return f"{sentence}, and it is simpler than {scorer}."
 
 
 def _gain(verdict: Verdict, metric: Metric) -> list[str]:
@@ -54,22 +62,25 @@ def _gain(verdict: Verdict, metric: Metric) -> list[str]:
     same = len({row.dimension for row in rows}) == 1
     figures = _listed([f"{row.space} scores {_rounded(row.score)}" for row in rows])
     evidence = f"with {_numbers(curved)} each, {figures}" if same else figures
-    return [f"{_cause(verdict, metric)}: {evidence}."]
+    return [f"{_cause(verdict, curved, metric)}: {evidence}."]
 
 
-def _cause(verdict: Verdict, metric: Metric) -> str:
-    curved, flat, popular = verdict.controls
+def _cause(verdict: Verdict, curved: SpaceScores, metric: Metric) -> str:
+    _, flat, popular = verdict.controls
     if verdict.cause == "curvature":
+        if flat and popular and leads(popular, flat, metric):
+            return "The gain over flat space is partly due to curvature, and partly to popularity"
         return "The gain over flat space is due to curvature, since popularity does not match it"
-    if verdict.cause == "none":
-        return "Curvature gains nothing over flat space"
     if verdict.cause == "unclear":
         if popular is None:
             return "This run cannot say whether a gain over flat space needs curvature"
         return "This run cannot tell the gain of curvature from that of popularity"
-    if flat and curved and keeps_up(flat, curved, metric):
-        return "Popularity gains over flat space, and curvature does not"
-    return "Curvature is not needed, since flat space with popularity keeps up or does better"
+    if flat is None or not does_as_well(flat, curved, metric):
+        return "Curvature is not needed, since flat space with popularity keeps up or does better"
+    gain = "little" if metric.merit(curved.score) > metric.merit(flat.score) else "nothing"
+    if verdict.cause == "none":
+        return f"Curvature gains {gain} over flat space"
+    return f"Popularity gains over flat space, and curvature gains {gain}"
 
 
 def data_needed(best: SpaceScores, metric: Metric, unit: str) -> str:

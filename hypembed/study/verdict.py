@@ -48,7 +48,7 @@ def judge(
     rule = max(baselines, key=lambda row: metric.merit(row.score))
     # A tie that comes of too few seeds must not pass for equal quality.
     close = [
-        (row.space not in above, complexity(learner), at)
+        (row.space not in above, complexity(learner), -metric.merit(row.score), at)
         for at, (learner, row) in enumerate(zip(learners, results, strict=True))
         if row is top or (row.space in tied and keeps_up(row, top, metric))
     ]
@@ -114,16 +114,26 @@ def _cause(controls: Controls, metric: Metric) -> Cause | None:
         return None
     if len(curved.scores) == 1:
         return "unclear"
-
-    def beats(row: SpaceScores, other: SpaceScores) -> bool:
-        """A lead over a model with fewer numbers may be due to the numbers."""
-        ahead = is_ahead(metric.merits(row.scores), metric.merits(other.scores))
-        return ahead and other.dimension >= row.dimension
-
-    if flat and keeps_up(flat, curved, metric) and not beats(curved, flat):
-        return "popularity" if popular and beats(popular, flat) else "none"
+    if flat and does_as_well(flat, curved, metric):
+        return "popularity" if popular and _beats(popular, flat, metric) else "none"
     if popular is None:
         return "unclear"
-    if beats(curved, popular) and (flat is None or beats(curved, flat)):
+    # One control of its size is enough, so plain flat space may be smaller.
+    if _beats(curved, popular, metric) and (flat is None or leads(curved, flat, metric)):
         return "curvature"
     return "popularity" if keeps_up(popular, curved, metric) else "unclear"
+
+
+def leads(row: Scores, other: Scores, metric: Metric) -> bool:
+    """Whether the seeds show that it is the better of the two."""
+    return is_ahead(metric.merits(row.scores), metric.merits(other.scores))
+
+
+def does_as_well(row: SpaceScores, other: SpaceScores, metric: Metric) -> bool:
+    """Whether it keeps up with the other, and is not shown to lose to it in a fair contest."""
+    return keeps_up(row, other, metric) and not _beats(other, row, metric)
+
+
+def _beats(row: SpaceScores, other: SpaceScores, metric: Metric) -> bool:
+    """A lead over a model with fewer numbers may be due to the numbers, so it does not count."""
+    return leads(row, other, metric) and other.dimension >= row.dimension

@@ -106,6 +106,22 @@ def test_the_best_is_the_simplest_only_of_those_near_the_top():
     assert "simpler than the top scorer, E5 (MAP 0.300)" in verdict_in_words(near, MAP)
 
 
+def test_of_equally_simple_models_the_better_scorer_is_best():
+    assert judged({"H2:-1": 0.79, "H2:-4": 0.8 + UNSTEADY}, 0.1).best.space == "H2:-4"
+
+
+def test_a_larger_model_that_is_chosen_for_beating_the_rule_is_not_called_simpler():
+    verdict = judged({"E2": 0.6 + UNSTEADY, "E5": 0.59}, 0.5)
+    assert verdict.best.space == "E5"
+    assert "E2 (MAP 0.600), is not shown to beat every rule" in verdict_in_words(verdict, MAP)
+
+
+def test_a_model_that_beats_the_rule_is_named_though_it_is_not_the_best():
+    verdict = judged({"E2": 0.52, "E5": 0.6 + UNSTEADY}, 0.5)
+    assert (verdict.outcome, verdict.best.space) == ("unclear", "E5")
+    assert "as they do for E2" in verdict_in_words(verdict, MAP)
+
+
 @pytest.mark.parametrize(
     ("scores", "metric", "outcome", "opening"),
     [
@@ -128,7 +144,11 @@ def test_the_outcome_says_whether_an_embedding_beats_the_rule(scores, metric, ou
         ({"E5": 0.1, "H5": 0.8, "E4+pop": 0.5}, "curvature", "due to curvature"),
         ({"H2": 0.8, "E2+pop": 0.7}, "curvature", "H2 scores 0.800 and E2+pop scores 0.700"),
         ({"E5": 0.1, "H5": 0.8, "E4+pop": 0.9}, "popularity", "Curvature is not needed"),
-        ({"E5": 0.7, "H5": 0.6, "E4+pop": 0.9}, "popularity", "and curvature does not"),
+        ({"E5": 0.7, "H5": 0.6, "E4+pop": 0.9}, "popularity", "and curvature gains nothing"),
+        ({"E5": 0.78, "H5": 0.8, "E4+pop": 0.8}, "popularity", "Curvature is not needed"),
+        ({"E5": 0.78 + UNSTEADY, "H5": 0.8}, "none", "gains little"),
+        ({"E5": 0.1, "H5": 0.8, "E4+pop": 0.1}, "curvature", "is due to curvature"),
+        ({"E2": 0.1, "H5": 0.8, "E4+pop": 0.7}, "curvature", "partly due to curvature"),
         ({"E5": 0.7, "H5": 0.6, "E4+pop": 0.6}, "none", "gains nothing"),
         ({"E5": 0.1, "H5": 0.8}, "unclear", "cannot say"),
         ({"E5": 0.1, "H5": 0.8, "E1+pop": 0.5}, "unclear", "cannot tell the gain"),
