@@ -179,7 +179,8 @@ def _findings(
     best, winner = verdict.best, learners[results.index(verdict.best)]
     parts = [part for part in edges.values() if isinstance(part, Graph)]
     whole = parts[0] if len(parts) == 1 else merged(*parts)
-    needed = sentences.data_needed(best, metric, first.unit), first.provable_size(winner)
+    curves = sum(len(run["curve"]) > 1 for run in outcomes[0])
+    needed = sentences.data_needed(best, metric, first.unit, curves), first.provable_size(winner)
     asks = f"The {first.name} test asks {first.question}."
     return Comparison(
         verdict=sentences.verdict_in_words(verdict, metric),

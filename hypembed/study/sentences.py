@@ -1,6 +1,8 @@
 """A comparison's findings in words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
 
 from hypembed.study.findings import Scores, SpaceScores
 from hypembed.study.metrics import Metric
@@ -83,21 +85,25 @@ def _cause(verdict: Verdict, curved: SpaceScores, metric: Metric) -> str:
     return f"Popularity gains over flat space, and curvature gains {gain}"
 
 
-def data_needed(best: SpaceScores, metric: Metric, unit: str) -> str:
-    """What the learning curve shows."""
-    full, half = best.curve[-1], best.curve[len(best.curve) // 2]
-    short = [point for point in best.curve if abs(point.score - full.score) > CLOSE * full.score]
-    enough = best.curve[best.curve.index(short[-1]) + 1] if short else best.curve[0]
-    if enough is not full:
+def data_needed(best: SpaceScores, metric: Metric, unit: str, curves: int) -> str:
+    """What the learning curve shows. Only the first so many seeds drew `curves`."""
+    *parts, full = best.curve
+    # The other seeds' splits may be easier or harder, which would pass for an effect of the data.
+    full, half = replace(full, score=fmean(best.scores[:curves])), parts[len(parts) // 2]
+    seeds = f" over the first {curves} seeds" * (curves < len(best.scores))
+    enough = full
+    while parts and abs(parts[-1].score - full.score) <= CLOSE * full.score:
+        enough = parts.pop()
+    if enough.size < full.size:
         return (
             f"Less data would do: with {enough.size:,} of the {full.size:,} {unit}, the "
-            f"{metric.title} of {best.space} is within {CLOSE:.0%} of its value with all."
+            f"{metric.title} of {best.space}{seeds} is within {CLOSE:.0%} of its value with all."
         )
     gains = metric.merit(full.score) > metric.merit(half.score)
     return (
         f"More data {'should' if gains else 'may not'} help: from {half.size:,} {unit} to "
-        f"{full.size:,}, the {metric.title} of {best.space} goes from {_rounded(half.score)} to "
-        f"{_rounded(full.score)}."
+        f"{full.size:,}, the {metric.title} of {best.space}{seeds} goes from "
+        f"{_rounded(half.score)} to {_rounded(full.score)}."
     )
 
 

@@ -5,8 +5,9 @@ import pytest
 from scipy import stats
 
 from hypembed.learners.registry import make_learner
+from hypembed.study.findings import CurvePoint
 from hypembed.study.metrics import MAP, RISK
-from hypembed.study.sentences import verdict_in_words
+from hypembed.study.sentences import data_needed, verdict_in_words
 from hypembed.study.significance import (
     above_baselines,
     behind_top,
@@ -160,3 +161,16 @@ def test_curvature_gets_credit_only_for_what_popularity_cannot_do_at_its_size(mo
     verdict = judged(models, 0.0)
     assert verdict.cause == cause
     assert words in verdict_in_words(verdict, MAP)
+
+
+@pytest.mark.parametrize(
+    ("curve", "words"),
+    [([0.2, 0.3, 0.5, 0.5], "More data should help"), ([0.2, 0.7, 0.3, 0.69], "with 4 of the 5")],
+)
+def test_a_learning_curve_is_read_against_the_seeds_that_drew_it(curve, words):
+    points = [
+        CurvePoint(size, score, None, None, None, excess_vacuous=False)
+        for size, score in enumerate([*curve, 0.5], 1)
+    ]
+    best = SimpleNamespace(space="E2", scores=[0.7, 0.7, 0.3, 0.3], curve=points)
+    assert words in data_needed(best, MAP, "edges", curves=2)
