@@ -138,7 +138,8 @@ def test_a_tree_is_scored_by_the_exact_risk_of_the_models_on_one_sample():
     [
         ("tree:2,3", 0.1, "hiding any edge of a tree"),
         (nx.cycle_graph(40), 0.1, "too few edges (1)"),
-        ("lesmis", 0.7, "can be hidden without cutting"),
+        ("lesmis", 0.7, "too few edges (178) can be hidden without cutting"),
+        ("karate", 0.1, "would have too few of them (8)"),
     ],
 )
 def test_too_few_spare_edges_fall_back_to_samples(graph, held_out, reason):

@@ -63,13 +63,17 @@ def _default_protocol(
         return DistortionRound, "It was chosen because the graph is a table of distances."
     if graph.lengths is not None and not without_none(given).keys() & _OPTIONS_OF_LINKS:
         return DistortionRound, "It was chosen because the edges have lengths."
-    _, test, enough = link_counts(graph, held_out)
+    validation, test, enough = link_counts(graph, held_out)
     if not test:
         return SampleRound, "It was chosen because hiding any edge of a tree or a forest cuts it."
-    if test < _LEAST_TEST_EDGES or not enough:
+    if not enough:
         return SampleRound, (
-            f"It was chosen because too few edges ({test:,}) can be hidden without cutting the "
-            "graph."
+            f"It was chosen because too few edges ({validation + test:,}) can be hidden without "
+            "cutting the graph."
+        )
+    if test < _LEAST_TEST_EDGES:
+        return SampleRound, (
+            f"It was chosen because a test of hidden links would have too few of them ({test:,})."
         )
     return LinkRound, ""
 
