@@ -9,9 +9,8 @@ from typing import Any, Unpack
 import numpy as np
 
 from hypembed.geometry import SpaceLike
-from hypembed.graphs import Graph, GraphLike, as_graph
+from hypembed.graphs import GraphLike, as_graph
 from hypembed.graphs.signs import graph_signs
-from hypembed.graphs.splits import merged
 from hypembed.learners.learner import Learner
 from hypembed.learners.registry import rules_for
 from hypembed.problem.problem import ProblemOptions
@@ -26,7 +25,7 @@ from hypembed.study.protocols.choice import (
     choose_protocol,
 )
 from hypembed.study.protocols.own_split import gather_edges
-from hypembed.study.protocols.round import Edges, Plan, Round
+from hypembed.study.protocols.round import Edges, Plan, Round, whole_graph
 from hypembed.study.significance import seeds_needed
 from hypembed.study.tables import baseline_rows, space_rows
 from hypembed.study.verdict import judge
@@ -177,8 +176,7 @@ def _findings(
     baselines = baseline_rows(rules_for(data), rule_scores, metric)
     verdict = judge(learners, results, baselines, metric)
     best, winner = verdict.best, learners[results.index(verdict.best)]
-    parts = [part for part in edges.values() if isinstance(part, Graph)]
-    whole = parts[0] if len(parts) == 1 else merged(*parts)
+    whole = whole_graph(edges)
     curves = sum(len(run["curve"]) > 1 for run in outcomes[0])
     needed = sentences.data_needed(best, metric, first.unit, curves), first.provable_size(winner)
     asks = f"The {first.name} test asks {first.question}."

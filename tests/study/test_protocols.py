@@ -162,3 +162,8 @@ def test_a_table_from_a_globe_gives_back_the_globe():
     found = he.compare(matrix, "S2", epochs=200, seeds=1, threads=1)
     assert found.results[0].distortion < 0.01
     assert found.models["S2"].space.factors[0].scale == pytest.approx(4 / (np.pi / 2), rel=0.05)
+
+
+def test_a_split_of_ones_own_that_leaves_no_non_link_is_refused():
+    with pytest.raises(he.InputError, match="every pair of nodes is joined"):
+        he.compare(nx.cycle_graph(4), "E2", test=nx.Graph([(0, 2), (1, 3)]), **BRIEF)

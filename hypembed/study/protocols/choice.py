@@ -11,8 +11,9 @@ from hypembed.problem.problem import ProblemOptions, Task
 from hypembed.study.protocols.distortion import DistortionRound, is_table
 from hypembed.study.protocols.links import LinkRound, link_counts
 from hypembed.study.protocols.parents import ParentRound
+from hypembed.study.protocols.ranking import check_has_non_link
 from hypembed.study.protocols.reconstruction import ReconstructionRound
-from hypembed.study.protocols.round import Edges, Round
+from hypembed.study.protocols.round import Edges, Round, whole_graph
 from hypembed.study.protocols.samples import SampleRound
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.options import without_none
@@ -47,6 +48,7 @@ def choose_protocol(
 def _check_own_split(edges: Edges, protocol: type[Round], held_out: float) -> None:
     if protocol is not LinkRound:
         raise InputError(f"the {protocol.name} protocol has no test edges: drop them, or use links")
+    check_has_non_link(whole_graph(edges))
     if edges["validation"] is None and not link_counts(edges["graph"], held_out)[1]:
         raise InputError(
             "the training edges are a tree or a forest, with none to spare for tuning: give "

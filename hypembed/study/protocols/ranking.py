@@ -21,6 +21,15 @@ _NON_EDGES_FOR_AUC = 200_000
 _NODES_FOR_ALL_QUERIES = 8000
 
 
+def check_has_non_link(graph: Graph) -> None:
+    if len(graph.tails) >= graph.pair_count:
+        raise InputError(
+            "every pair of nodes is joined, so there is no non-link to rank a link against: "
+            "if the weights are distances, read them with --weights length, and compare "
+            "with --protocol distortion"
+        )
+
+
 class RankingRound(Round):
     """Trains on `training`, and ranks the other two graphs' edges from their heads."""
 
@@ -33,12 +42,7 @@ class RankingRound(Round):
 
     @classmethod
     def check(cls, graph: Graph, held_out: float) -> None:
-        if len(graph.tails) >= graph.pair_count:
-            raise InputError(
-                "every pair of nodes is joined, so there is no non-link to rank a link against: "
-                "if the weights are distances, read them with --weights length, and compare "
-                "with --protocol distortion"
-            )
+        check_has_non_link(graph)
 
     def data(self, share: float = 1.0) -> TrainingData:
         part = self.part(share)

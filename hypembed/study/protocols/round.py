@@ -8,6 +8,7 @@ from typing import ClassVar, TypedDict
 import numpy as np
 
 from hypembed.graphs import Graph
+from hypembed.graphs.splits import merged
 from hypembed.learners.data import TrainingData
 from hypembed.learners.learner import Learner
 from hypembed.models.scorer import Scorer
@@ -27,6 +28,11 @@ class Edges(TypedDict):
     graph: Graph
     validation: Graph | None
     test: Graph | None
+
+
+def whole_graph(edges: Edges) -> Graph:
+    parts = [part for part in edges.values() if isinstance(part, Graph)]
+    return parts[0] if len(parts) == 1 else merged(*parts)
 
 
 @dataclass(frozen=True)
