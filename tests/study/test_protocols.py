@@ -167,3 +167,11 @@ def test_a_table_from_a_globe_gives_back_the_globe():
 def test_a_split_of_ones_own_that_leaves_no_non_link_is_refused():
     with pytest.raises(he.InputError, match="every pair of nodes is joined"):
         he.compare(nx.cycle_graph(4), "E2", test=nx.Graph([(0, 2), (1, 3)]), **BRIEF)
+
+
+def test_a_squared_score_with_popularity_is_judged_as_a_length():
+    drawn = round_of(distortion.DistortionRound, he.read_graph(nx.path_graph(12)))
+    learner, line = make_learner("E1+pop"), np.arange(12.0)[:, None]
+    settings = {"loss": "distortion", "squared": True}
+    exact = he.Embedding(range(12), line, "E1+pop", settings, popularity=np.zeros(12))
+    assert drawn.test(drawn.prepared(learner, exact))["distortion"] == pytest.approx(0)

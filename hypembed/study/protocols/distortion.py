@@ -12,6 +12,7 @@ from hypembed.graphs.distances import LEAST_SHARE_OF_MEAN
 from hypembed.graphs.splits import divide
 from hypembed.graphs.writing import write_edge_list
 from hypembed.learners.data import TrainingData
+from hypembed.learners.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.problem.problem import ProblemOptions
 from hypembed.study.metrics import DISTORTION
@@ -111,6 +112,10 @@ class DistortionRound(Round):
             return self.training
         return divide(self.training, share, self.generator("curve"))[0]
 
+    def prepared(self, learner: Learner, model: Scorer) -> Scorer:
+        # With popularity and a squared loss, a score stands for the square of a length.
+        return model.as_paths() or model
+
     def validate(self, model: Scorer) -> float:
         ratios = _ratios(model, self.validation)
         return -_mean_error(ratios, ratios)
@@ -144,10 +149,10 @@ def _ratios(model: Scorer, pairs: Graph) -> Floats:
     # As in training, a few near twins must not outweigh all the other pairs.
     lengths = np.asarray(pairs.lengths)
     least = LEAST_SHARE_OF_MEAN * lengths.mean()
-    ratios: Floats = model.scores(pairs.heads, pairs.tails) / np.maximum(lengths, least)
+    # A user's own scorer may give a negative score, and no unit makes that a distance.
+    ratios: Floats = model.scores(pairs.heads, pairs.tails).clip(min=0) / np.maximum(lengths, least)
     return ratios
 
 
 def _mean_error(ratios: Floats, for_unit: Floats) -> float:
-    # With popularity a score may be negative, and no unit makes that a distance.
-    return float(np.abs(ratios / best_scale(for_unit.clip(min=0)) - 1).mean())
+    return float(np.abs(ratios / best_scale(for_unit) - 1).mean())
