@@ -18,7 +18,7 @@ Gap: TypeAlias = Callable[[Array, Array], Array]
 
 MOST_DIMENSIONS = 10_000
 # Squared distances in a smaller ball would round to zero.
-_LEAST_RADIUS = 1e-100
+LEAST_RADIUS = 1e-100
 _MOST_SCALE = 1e6
 # Within this distance of its origin, a unit model is flat to float64's precision.
 NEAR_ORIGIN = 1e-10
@@ -90,7 +90,7 @@ class Factor(ABC):
         if radius is None:
             radius = scale * self.unit_default_radius
         radius = min(check_positive("radius", radius), scale * self.unit_largest_radius)
-        if radius < _LEAST_RADIUS:
+        if radius < LEAST_RADIUS:
             raise InputError(f"a radius of {radius:g} is too small for float64: give one such as 1")
         object.__setattr__(self, "dimension", dimension)
         object.__setattr__(self, "scale", scale)

@@ -16,6 +16,7 @@ from hypembed.geometry.coordinates import (
     in_coordinates,
     manifold_tensor,
 )
+from hypembed.geometry.factor import LEAST_RADIUS
 from hypembed.models.placement import Placement
 from hypembed.models.popularity import Popularity, checked_popularity
 from hypembed.models.record import Record
@@ -99,7 +100,7 @@ class Embedding(Placement):
     @property
     def occupied(self) -> Space:
         radii = self.space.radii(self.points).max(axis=0)
-        return Space(self.space, np.maximum(radii, np.finfo(float).tiny).tolist())
+        return Space(self.space, np.maximum(radii, LEAST_RADIUS).tolist())
 
     def __getitem__(self, name: Name) -> Floats:
         point: Floats = self.points[self.names.row(name)]

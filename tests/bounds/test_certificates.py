@@ -239,3 +239,10 @@ def test_links_that_were_trained_on_are_refused(links):
     model, split, _ = links
     with pytest.raises(InputError, match="were trained on"):
         certify_links(model, split.train, split.train)
+
+
+def test_a_model_with_every_node_at_the_origin_is_certified():
+    problem = Problem(PATH, "E2", **RAMP)
+    certificate = certify(model_of(problem, np.zeros((3, 2))), problem, tuples=100)
+    assert certificate.measured == pytest.approx(1)
+    assert certificate.vacuous
