@@ -9,6 +9,7 @@ from hypembed.graphs import Graph
 from hypembed.learners.data import TrainingData
 from hypembed.learners.rules.degree import Degree
 from hypembed.learners.rules.rule import Rule
+from hypembed.models.scorer import blocks_of_pairs
 from hypembed.support.arrays import Floats, Integers
 
 _ENTRIES_A_BLOCK, _MOST_HEADS_A_BLOCK = 2**24, 256
@@ -36,17 +37,14 @@ class Transitivity(Rule):
 
     def scores(self, heads: Integers, tails: Integers) -> Floats:
         heads, tails = np.broadcast_arrays(heads, tails)
-        values, order = self._degree.scores(heads, tails), np.argsort(heads, axis=None)
-        rows, starts, places = np.unique(heads.flat[order], return_index=True, return_inverse=True)
-        starts = np.append(starts, len(order))
+        values = self._degree.scores(heads, tails)
         size = min(_MOST_HEADS_A_BLOCK, max(1, _ENTRIES_A_BLOCK // len(self)))
-        for first in range(0, len(rows), size):
-            span = slice(starts[first], starts[min(first + size, len(rows))])
-            nodes, implied = self._implied(rows[first : first + size])
-            wanted = tails.flat[order[span]]
+        for rows, pairs, lines in blocks_of_pairs(heads.ravel(), size):
+            nodes, implied = self._implied(rows)
+            wanted = tails.flat[pairs]
             columns = np.searchsorted(nodes, wanted).clip(max=len(nodes) - 1)
-            found = (nodes[columns] == wanted) & implied[places[span] - first, columns]
-            values.flat[order[span][found]] -= 1
+            found = (nodes[columns] == wanted) & implied[lines, columns]
+            values.flat[pairs[found]] -= 1
         return values
 
     def _implied(self, rows: Integers) -> tuple[Integers, NDArray[np.bool_]]:

@@ -1,7 +1,6 @@
 """The protocol that hides some distances, and measures how far off each model has them."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csgraph
@@ -10,13 +9,12 @@ from hypembed.evaluation.distortion import best_scale
 from hypembed.graphs import Graph
 from hypembed.graphs.distances import LEAST_SHARE_OF_MEAN
 from hypembed.graphs.splits import divide
-from hypembed.graphs.writing import write_edge_list
 from hypembed.learners.data import TrainingData
 from hypembed.learners.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.problem.problem import ProblemOptions
 from hypembed.study.metrics import DISTORTION
-from hypembed.study.protocols.round import Edges, Plan, Round
+from hypembed.study.protocols.round import Edges, Plan, SplitRound
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 from hypembed.training.schedule import default_epochs
@@ -51,7 +49,7 @@ def distance_table(graph: Graph, generator: np.random.Generator) -> Graph:
     )
 
 
-class DistortionRound(Round):
+class DistortionRound(SplitRound):
     """Training sees its own pairs' lengths only. A model's unit is fitted on those for tuning."""
 
     name, metric, unit, holds_out = "distortion", DISTORTION, "pairs", True
@@ -100,17 +98,9 @@ class DistortionRound(Round):
         return default_epochs(self.training, positives, (_LEAST_EPOCHS, limits[1]))
 
     def data(self, share: float = 1.0) -> TrainingData:
-        part = self._part(share)
+        part = self.part(share)
         epochs = round(self.plan.epochs * self.training.edge_count / part.edge_count)
         return TrainingData(part, self.plan.options, self.seed, epochs, goal="lengths")
-
-    def size(self, share: float) -> int:
-        return self._part(share).edge_count
-
-    def _part(self, share: float) -> Graph:
-        if share == 1:
-            return self.training
-        return divide(self.training, share, self.generator("curve"))[0]
 
     def prepared(self, learner: Learner, model: Scorer) -> Scorer:
         # With popularity and a squared loss, a score stands for the square of a length.
@@ -123,11 +113,6 @@ class DistortionRound(Round):
     def test(self, model: Scorer) -> dict[str, float]:
         ratios = (_ratios(model, part) for part in (self.testing, self.validation))
         return {"distortion": _mean_error(*ratios)}
-
-    def write(self, folder: Path) -> None:
-        parts = {"train": self.training, "validation": self.validation, "test": self.testing}
-        for name, graph in parts.items():
-            write_edge_list(graph, folder / f"{name}.tsv")
 
     def describe(self) -> str:
         measure = "given distance" if is_table(self.graph) else "shortest path"
@@ -149,7 +134,7 @@ def _ratios(model: Scorer, pairs: Graph) -> Floats:
     # As in training, a few near twins must not outweigh all the other pairs.
     lengths = np.asarray(pairs.lengths)
     least = LEAST_SHARE_OF_MEAN * lengths.mean()
-    # A user's own scorer may give a negative score, and no unit makes that a distance.
+    # A score that is no distance may be negative, and no unit makes that a length.
     ratios: Floats = model.scores(pairs.heads, pairs.tails).clip(min=0) / np.maximum(lengths, least)
     return ratios
 

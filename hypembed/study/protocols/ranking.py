@@ -1,19 +1,16 @@
 """What the protocols that rank edges share."""
 
-from pathlib import Path
-
 import numpy as np
 
 from hypembed.bounds import certify_links
 from hypembed.evaluation.ranking import rank_edges
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import divide, joined_pairs
-from hypembed.graphs.writing import write_edge_list
 from hypembed.learners.data import TrainingData
 from hypembed.models.scorer import Scorer
 from hypembed.study.findings import Certified
 from hypembed.study.metrics import MAP, RANKING_KEYS
-from hypembed.study.protocols.round import DELTA, Round
+from hypembed.study.protocols.round import DELTA, SplitRound
 from hypembed.support.errors import InputError
 
 # Enough to put the AUC within about 0.001.
@@ -30,13 +27,10 @@ def check_has_non_link(graph: Graph) -> None:
         )
 
 
-class RankingRound(Round):
+class RankingRound(SplitRound):
     """Trains on `training`, and ranks the other two graphs' edges from their heads."""
 
     metric, unit = MAP, "edges"
-    training: Graph
-    validation: Graph
-    testing: Graph
     # The edges that are no rivals of the validation edges, and of the test edges.
     known: tuple[Graph, Graph]
 
@@ -49,14 +43,6 @@ class RankingRound(Round):
         # An epoch follows the number of edges, and less data must not also mean fewer steps.
         epochs = round(self.plan.epochs * len(self.training.tails) / len(part.tails))
         return TrainingData(part, self.plan.options, self.seed, epochs)
-
-    def size(self, share: float) -> int:
-        return self.part(share).edge_count
-
-    def part(self, share: float) -> Graph:
-        if share == 1:
-            return self.training
-        return divide(self.training, share, self.generator("curve"))[0]
 
     @property
     def _queries(self) -> int:
@@ -81,11 +67,6 @@ class RankingRound(Round):
         ranked = self.testing, self.known[1], self._queries, self.seed
         ranking = rank_edges(model, *ranked, non_edges=_NON_EDGES_FOR_AUC)
         return {key: ranking[key] for key in RANKING_KEYS}
-
-    def write(self, folder: Path) -> None:
-        parts = {"train": self.training, "validation": self.validation, "test": self.testing}
-        for name, graph in parts.items():
-            write_edge_list(graph, folder / f"{name}.tsv")
 
     def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
         links = len(joined_pairs(self.testing)[0])

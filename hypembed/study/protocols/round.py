@@ -8,7 +8,8 @@ from typing import ClassVar, TypedDict
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.graphs.splits import merged
+from hypembed.graphs.splits import divide, merged
+from hypembed.graphs.writing import write_edge_list
 from hypembed.learners.data import TrainingData
 from hypembed.learners.learner import Learner
 from hypembed.models.scorer import Scorer
@@ -143,3 +144,24 @@ class Round(ABC):
     def provable_size(self, learner: Learner) -> str | None:
         """A sentence on how much data the bounds ask for, if they speak of this protocol."""
         return None
+
+
+class SplitRound(Round):
+    """A round whose data are three graphs on the same nodes."""
+
+    training: Graph
+    validation: Graph
+    testing: Graph
+
+    def size(self, share: float) -> int:
+        return self.part(share).edge_count
+
+    def part(self, share: float) -> Graph:
+        if share == 1:
+            return self.training
+        return divide(self.training, share, self.generator("curve"))[0]
+
+    def write(self, folder: Path) -> None:
+        parts = {"train": self.training, "validation": self.validation, "test": self.testing}
+        for name, graph in parts.items():
+            write_edge_list(graph, folder / f"{name}.tsv")
