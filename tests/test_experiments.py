@@ -163,3 +163,15 @@ def test_measured_sample_sizes_lie_far_below_the_proved_ones(experiment):
     table = experiment("sample_sizes", "tree:3,2", "--spaces=H5", column="too_few")()
     assert (table.too_few < table.measured).all()
     assert (1000 * table.measured < table.proved).all()
+
+
+@pytest.mark.filterwarnings("ignore:the probabilities are rough")
+def test_link_prediction_counts_the_right_links_beside_the_expected(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(EXPERIMENTS)
+    monkeypatch.setattr("hypembed.training.options.default_epochs", lambda *_: 30)
+    flags = ["--quick", "--model=E4+pop", f"--out={tmp_path}"]
+    monkeypatch.setattr(sys, "argv", ["link_prediction", "calibration", "lesmis", *flags])
+    runpy.run_path(str(EXPERIMENTS / "link_prediction.py"), run_name="__main__")
+    row = pd.read_csv(tmp_path / "link-prediction-calibration.csv").iloc[0]
+    assert 15 <= row["right"] <= 25
+    assert row["error"] == pytest.approx(abs(row["expected"] - row["right"]))

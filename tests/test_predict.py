@@ -1,5 +1,6 @@
 import csv
 import itertools
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -9,6 +10,7 @@ from scipy.special import expit
 
 import hypembed as he
 from hypembed.graphs.gaps import Gaps
+from hypembed.graphs.hiding import AnyEdges
 from hypembed.graphs.splits import divide
 from hypembed.models.walks import Walk, walks_in
 from hypembed.prediction import listing
@@ -19,7 +21,7 @@ from tests.helpers import edges_of
 
 pytestmark = [
     pytest.mark.usefixtures("brief_blends"),
-    pytest.mark.filterwarnings("ignore:only .* edges can be hidden"),
+    pytest.mark.filterwarnings("ignore:the probabilities are rough"),
 ]
 
 CLIQUES = he.read_graph(nx.relaxed_caveman_graph(25, 8, 0.1, seed=0))
@@ -109,6 +111,23 @@ def test_an_embeddings_probabilities_come_from_training_it_again(embedding):
     imported = he.Embedding(KNOWN.names, embedding.points, "E8")
     with pytest.warns(he.HypembedWarning, match="there are no probabilities"):
         assert he.predict_links(KNOWN, imported).links[0].probability is None
+
+
+def test_the_certified_recall_holds_for_the_missing_links_where_the_bare_recall_does_not():
+    model, certified, bare = he.fit(KNOWN, "E4", epochs=5, negatives=3, init="random"), 0, 0
+    for seed in range(20):
+        missing, known = divide(CLIQUES, 0.1, np.random.default_rng(seed))
+        question = replace(
+            Question.of(KNOWN, model, None, False, None, 400, None), graph=known, gaps=Gaps(known)
+        )
+        rehearsal = Rehearsal(question, AnyEdges(), model, 0.1, seed, 1, False)
+        check, best = rehearsal.check(), rehearsal._best[0].best(400)
+        truth = (
+            np.count_nonzero(missing.find_edges(best.heads, best.tails) >= 0) / missing.edge_count
+        )
+        certified += 0 < check.certified_recall <= truth
+        bare += check.recall <= truth
+    assert certified >= 18 > 15 >= bare
 
 
 def test_calibration_recovers_the_truth_although_missing_links_count_as_false():
