@@ -86,10 +86,6 @@ class Rehearsal:
         return best, is_hidden
 
     def calibration(self) -> Calibration:
-        if (hidden := self._hidden.edge_count) < _LINKS_TO_CALIBRATE:
-            warn(
-                f"the probabilities are rough, since so few edges can be hidden at a time: {hidden}"
-            )
         if isinstance(self._like, Blend):
             return from_log_odds(self.ceiling)
         best, count = self._best[0].at(~self._best[1]), len(self._model)
