@@ -165,7 +165,6 @@ def test_measured_sample_sizes_lie_far_below_the_proved_ones(experiment):
     assert (1000 * table.measured < table.proved).all()
 
 
-@pytest.mark.filterwarnings("ignore:the probabilities are rough")
 def test_link_prediction_counts_the_right_links_beside_the_expected(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(EXPERIMENTS)
     monkeypatch.setattr("hypembed.training.options.default_epochs", lambda *_: 30)

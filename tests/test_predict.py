@@ -19,10 +19,7 @@ from hypembed.prediction.question import Question
 from hypembed.prediction.rehearsal import Rehearsal
 from tests.helpers import edges_of
 
-pytestmark = [
-    pytest.mark.usefixtures("brief_blends"),
-    pytest.mark.filterwarnings("ignore:the probabilities are rough"),
-]
+pytestmark = pytest.mark.usefixtures("brief_blends")
 
 CLIQUES = he.read_graph(nx.relaxed_caveman_graph(25, 8, 0.1, seed=0))
 HIDDEN, KNOWN = divide(CLIQUES, 0.1, np.random.default_rng(0))
@@ -151,6 +148,7 @@ def test_pairs_keep_their_order_and_repeats_and_new_names_are_counted(tmp_path, 
     assert [link["known"] for link in links] == [False, True, False, False, False, False]
     assert (links[1]["probability"], links[3]["probability"], result["unknown_names"]) == (1, 0, 2)
     assert links[0] == links[4]
+    assert result["rough"]
 
 
 def test_a_name_that_the_model_lacks_gets_a_typical_score(embedding):

@@ -66,7 +66,7 @@ def predict_links(
         blend = learn_blend(question.gaps, question.hiding(model), *running)
         # It learnt from a hierarchy's closure, but is to be used with the graph as it was given.
         model = blend.recorded_as(replace(blend.record, graph=question.graph.record))
-    calibration = assumption = check = None
+    calibration, assumption, check, rough = None, None, None, False
     if not can_rehearse(model):
         warn(
             "there are no probabilities, as this model does not say how to train it again with "
@@ -77,6 +77,7 @@ def predict_links(
         rehearsal = Rehearsal(question, hiding, model, missing, *running)
         calibration, assumption = rehearsal.calibration(), hiding.assumption(missing)
         check = rehearsal.check() if rehearse and pairs is None else None
+        rough = rehearsal.is_rough
     links = _links(question, _answer(question, model, *running), calibration)
     expected = sum(link.probability or 0.0 for link in links if not link.known)
     return Prediction(
@@ -84,6 +85,7 @@ def predict_links(
         None if calibration is None else expected,
         missing,
         assumption,
+        rough,
         check,
         question.gaps.hierarchy,
         question.unknown_names,

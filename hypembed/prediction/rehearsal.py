@@ -55,6 +55,7 @@ class Rehearsal:
         self._gaps, self._heads = replace(question.gaps, edges=kept), hiding.heads(kept)
         self._missing = hiding.missing_count(question.gaps.edges, missing)
         self.ceiling = self._hidden.edge_count / (self._hidden.edge_count + self._missing)
+        self.is_rough = self._hidden.edge_count < _LINKS_TO_CALIBRATE
         self._question, self._like, self._uniform = question, like, hiding.uniform
         self._seed, self._running = seed, (threads, progress)
 

@@ -79,6 +79,7 @@ class Prediction(Result):
     Attributes:
         expected: The sum of the probabilities of the links that are not known.
         assumption: What the probabilities and the certified recall rest on, in words.
+        rough: Whether the graph is so small that the probabilities rest on few hidden edges.
         hierarchy: Whether the graph was taken for one, so that the links are missing parents.
         unknown_names: How many names among the given pairs the graph lacks.
         model: What gave the scores. `save` keeps a blend for later.
@@ -88,6 +89,7 @@ class Prediction(Result):
     expected: float | None
     missing: float
     assumption: str | None
+    rough: bool
     check: Check | None
     hierarchy: bool
     unknown_names: int
@@ -102,6 +104,8 @@ class Prediction(Result):
                 f"Expect about {self.expected:,.1f} of these {count:,} to be real, assuming that "
                 f"{self.assumption}."
             )
+        if self.rough:
+            said.append("The probabilities are rough, since few edges of this graph can be hidden.")
         if self.check is not None:
             said.append(str(self.check))
         if self.unknown_names:
