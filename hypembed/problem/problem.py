@@ -25,7 +25,7 @@ from hypembed.support.options import spelt_out
 MOST_DRAWN_PAIRS = 500_000_000
 _PAIRS_AT_A_TIME = 1_000_000
 # Any of these says that the user wants links told from non-links, and not distances matched.
-_OF_LINKS = ("loss", "law", "noise", "power", "samples")
+_OF_LINKS = ("loss", "threshold", "margin", "law", "noise", "power", "samples")
 
 
 class ProblemOptions(ObjectiveOptions, total=False):
@@ -154,7 +154,7 @@ class Problem(Task):
         graph, space = as_graph(graph), Space(space, options.get("radius"))
         supplied, sized = _supplied(graph, options)
         chosen = {**options, **sized}
-        if is_distance_matrix(graph) and all(chosen.get(key) is None for key in _OF_LINKS):
+        if is_distance_matrix(graph) and not speaks_of_links(chosen):
             chosen["loss"] = "distortion"
         objective = Objective.of(chosen, has_distance=space.has_distance)
         objective.law.check(graph, sampled=objective.samples is not None)
@@ -182,6 +182,10 @@ class Problem(Task):
         Shortest paths ignore direction, and so does the loss that matches them.
         """
         return self.graph.directed and self.law.has_labels
+
+
+def speaks_of_links(options: Mapping[str, Any]) -> bool:
+    return any(options.get(key) is not None for key in _OF_LINKS)
 
 
 def _supplied(graph: Graph, options: Mapping[str, Any]) -> tuple[Integers | None, dict[str, int]]:

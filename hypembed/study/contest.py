@@ -9,7 +9,7 @@ from hypembed.learners.registry import make_learner, rules_for
 from hypembed.learners.tuning import tune
 from hypembed.models.scorer import Scorer
 from hypembed.study.protocols.choice import PROTOCOLS
-from hypembed.study.protocols.round import Edges, Plan, Round
+from hypembed.study.protocols.round import GivenEdges, Plan, Round
 from hypembed.support.errors import muted
 from hypembed.sweeps.sweep import Sweep
 
@@ -58,7 +58,7 @@ def run_learners(
     return outcomes, rules
 
 
-def run_task(edges: Edges, task: dict[str, Any]) -> SeedRun | dict[str, dict[str, float]]:
+def run_task(edges: GivenEdges, task: dict[str, Any]) -> SeedRun | dict[str, dict[str, float]]:
     plan = Plan(**task["plan"])
     round_ = PROTOCOLS[plan.protocol](edges, plan, task["seed"])
     if task["learner"] is None:

@@ -10,7 +10,7 @@ from hypembed.learners.registry import make_learner
 from hypembed.study.protocols import distortion, ranking
 from hypembed.study.protocols.links import LinkRound
 from hypembed.study.protocols.parents import LeavesLast, ParentRound
-from hypembed.study.protocols.round import Edges, Plan
+from hypembed.study.protocols.round import GivenEdges, Plan
 from tests.helpers import random_points
 
 BRIEF = {"epochs": 3, "seeds": 2, "threads": 1}
@@ -25,7 +25,7 @@ def ontology():
 
 def round_of(kind, graph, seed=0):
     plan = Plan(kind.name, 0.1, 3, 1, 1000, kind.options(graph, {}))
-    return kind(Edges(graph=graph, validation=None, test=None), plan, seed)
+    return kind(GivenEdges(graph=graph, validation=None, test=None), plan, seed)
 
 
 def pairs(graph):

@@ -7,13 +7,13 @@ import numpy as np
 
 from hypembed.graphs import Graph
 from hypembed.problem.objective import Objective
-from hypembed.problem.problem import ProblemOptions, Task
+from hypembed.problem.problem import ProblemOptions, Task, speaks_of_links
 from hypembed.study.protocols.distortion import DistortionRound, is_table
 from hypembed.study.protocols.links import LinkRound, link_counts
 from hypembed.study.protocols.parents import ParentRound
 from hypembed.study.protocols.ranking import check_has_non_link
 from hypembed.study.protocols.reconstruction import ReconstructionRound
-from hypembed.study.protocols.round import Edges, Round, whole_graph
+from hypembed.study.protocols.round import GivenEdges, Round, whole_graph
 from hypembed.study.protocols.samples import SampleRound
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.options import without_none
@@ -26,12 +26,10 @@ PROTOCOLS: dict[str, type[Round]] = {
 
 # With fewer test edges than this, one lucky edge moves MAP by more than 0.05.
 _LEAST_TEST_EDGES = 20
-# Whoever gives one of these means to train on links, even if the edges have lengths.
-_OPTIONS_OF_LINKS = {"loss", "threshold", "margin", "law", "noise", "power"}
 
 
 def choose_protocol(
-    edges: Edges, asked: str | None, held_out: float, given: ProblemOptions
+    edges: GivenEdges, asked: str | None, held_out: float, given: ProblemOptions
 ) -> tuple[type[Round], str]:
     """The protocol and, unless it was asked for, a sentence that says why it was chosen."""
     protocol = None if asked is None else PROTOCOLS[check_choice("protocol", asked, PROTOCOLS)]
@@ -45,7 +43,7 @@ def choose_protocol(
     return protocol, reason
 
 
-def _check_own_split(edges: Edges, protocol: type[Round], held_out: float) -> None:
+def _check_own_split(edges: GivenEdges, protocol: type[Round], held_out: float) -> None:
     if protocol is not LinkRound:
         raise InputError(f"the {protocol.name} protocol has no test edges: drop them, or use links")
     check_has_non_link(whole_graph(edges))
@@ -63,7 +61,7 @@ def _default_protocol(
         return SampleRound, "It was chosen because you gave a number of samples."
     if given.get("loss") == "distortion" and is_table(graph):
         return DistortionRound, "It was chosen because the graph is a table of distances."
-    if graph.lengths is not None and not without_none(given).keys() & _OPTIONS_OF_LINKS:
+    if graph.lengths is not None and not speaks_of_links(given):
         return DistortionRound, "It was chosen because the edges have lengths."
     validation, test, enough = link_counts(graph, held_out)
     if not test:

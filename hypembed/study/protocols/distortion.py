@@ -14,7 +14,7 @@ from hypembed.learners.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.problem.problem import ProblemOptions
 from hypembed.study.metrics import DISTORTION
-from hypembed.study.protocols.round import Edges, Plan, SplitRound
+from hypembed.study.protocols.round import GivenEdges, Plan, SplitRound
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 from hypembed.training.schedule import default_epochs
@@ -55,7 +55,7 @@ class DistortionRound(SplitRound):
     name, metric, unit, holds_out = "distortion", DISTORTION, "pairs", True
     question = "whether hidden distances can be told from the known ones"
 
-    def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
+    def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
         super().__init__(edges, plan, seed)
         generator = self.generator("split")
         table = distance_table(self.graph, generator)

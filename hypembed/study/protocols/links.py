@@ -9,7 +9,7 @@ from hypembed.graphs.splits import (
     split_sizes,
 )
 from hypembed.study.protocols.ranking import RankingRound
-from hypembed.study.protocols.round import Edges, Plan
+from hypembed.study.protocols.round import GivenEdges, Plan
 from hypembed.support.errors import InputError
 
 
@@ -29,7 +29,7 @@ class LinkRound(RankingRound):
     name, holds_out = "links", True
     question = "whether hidden links can be found"
 
-    def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
+    def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
         super().__init__(edges, plan, seed)
         generator, test, validation = self.generator("split"), edges["test"], edges["validation"]
         validating, testing, _ = link_counts(self.graph, plan.held_out)

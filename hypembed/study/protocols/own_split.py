@@ -6,17 +6,17 @@ from itertools import combinations
 from hypembed.graphs import Graph, GraphLike
 from hypembed.graphs.reading import read_alike
 from hypembed.graphs.splits import shared_pairs
-from hypembed.study.protocols.round import Edges
+from hypembed.study.protocols.round import GivenEdges
 from hypembed.support.errors import InputError, warn
 from hypembed.support.names import Name, Names
 
 
-def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | None) -> Edges:
+def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | None) -> GivenEdges:
     """Put a split of the caller's own on one list of nodes, and refuse one that leaks."""
     if test is None:
         if validation is not None:
             raise InputError("validation edges need test edges beside them: give both")
-        return Edges(graph=graph, validation=None, test=None)
+        return GivenEdges(graph=graph, validation=None, test=None)
     given = {"validation": validation, "test": test}
     parts = {"training": graph}
     parts |= {name: _held_out(one, graph, name) for name, one in given.items() if one is not None}
@@ -34,7 +34,9 @@ def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | N
         names = names.sided([*graph.names.sides, *_sides_of(new, parts.values())])
     parts = {name: part.on_nodes(names) for name, part in parts.items()}
     _check_apart(parts)
-    return Edges(graph=parts["training"], validation=parts.get("validation"), test=parts["test"])
+    return GivenEdges(
+        graph=parts["training"], validation=parts.get("validation"), test=parts["test"]
+    )
 
 
 def _sides_of(new: Iterable[Name], parts: Iterable[Graph]) -> list[bool]:

@@ -9,7 +9,7 @@ from hypembed.learners.data import TrainingData
 from hypembed.learners.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.study.protocols.ranking import RankingRound
-from hypembed.study.protocols.round import Edges, Plan
+from hypembed.study.protocols.round import GivenEdges, Plan
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
 from hypembed.training.schedule import default_epochs
@@ -36,7 +36,7 @@ class ParentRound(RankingRound):
     name, unit, holds_out = "parents", "direct edges", True
     question = "whether a term's missing parent can be found"
 
-    def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
+    def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
         super().__init__(edges, plan, seed)
         direct, generator = direct_edges(self.graph), self.generator("split")
         wanted = max(3, 1.5 * plan.held_out * direct.edge_count)

@@ -12,7 +12,7 @@ from hypembed.learners.data import TrainingData
 from hypembed.models.scorer import Scorer
 from hypembed.study.findings import Certified
 from hypembed.study.protocols.ranking import RankingRound
-from hypembed.study.protocols.round import Edges, Plan
+from hypembed.study.protocols.round import GivenEdges, Plan
 from hypembed.support.errors import InputError
 
 _TUNING_QUERIES = 0.2
@@ -24,7 +24,7 @@ class ReconstructionRound(RankingRound):
     name = "reconstruction"
     question = "whether the known links can be read back from the model"
 
-    def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
+    def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
         super().__init__(edges, plan, seed)
         self.training, self.known = self.graph, (self.graph, self.graph)
         heads = self.generator("split").permutation(np.unique(self.graph.heads))

@@ -23,7 +23,7 @@ DELTA = 0.05
 _NEGATIVES = 10
 
 
-class Edges(TypedDict):
+class GivenEdges(TypedDict):
     """A graph; or, with a split of the caller's own, its training edges and the others."""
 
     graph: Graph
@@ -31,7 +31,7 @@ class Edges(TypedDict):
     test: Graph | None
 
 
-def whole_graph(edges: Edges) -> Graph:
+def whole_graph(edges: GivenEdges) -> Graph:
     parts = [part for part in edges.values() if isinstance(part, Graph)]
     return parts[0] if len(parts) == 1 else merged(*parts)
 
@@ -71,7 +71,7 @@ class Round(ABC):
     unit: ClassVar[str]
     holds_out: ClassVar[bool] = False
 
-    def __init__(self, edges: Edges, plan: Plan, seed: int) -> None:
+    def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
         self.graph, self.plan, self.seed = edges["graph"], plan, seed
 
     @classmethod
