@@ -70,7 +70,7 @@ def test_a_node_jumps_across_the_circle_to_its_neighbours():
     places = np.arange(200.0)[:, None] / 200
     places[50] = 0.7525
     nodes = annealing._nodes(finest_level(ring), places, annealing.CIRCLE, 6.0)
-    work = searching.Workspace(np.ones(1, np.uint64), np.linspace(-1, 1, 64), np.zeros((3, 16)))
+    work = searching.SearchArrays(np.ones(1, np.uint64), np.linspace(-1, 1, 64), np.zeros((3, 16)))
     nodes.strides[:] /= 10
     searching.sweep(nodes, annealing.make_grids(nodes), work, np.full(1, 0.01))
     assert nodes.places[50, 0] == pytest.approx(0.25, abs=0.03)

@@ -55,7 +55,7 @@ class Grids(NamedTuple):
     members: Array
 
 
-class Workspace(NamedTuple):
+class SearchArrays(NamedTuple):
     """Made by the caller, since a kernel allocates nothing."""
 
     state: Array  # of the random stream
@@ -64,7 +64,7 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def sweep(nodes: Nodes, grids: Grids, work: Workspace, temperatures: Array) -> None:
+def sweep(nodes: Nodes, grids: Grids, work: SearchArrays, temperatures: Array) -> None:
     """Let every node that has an edge move once at each temperature."""
     for temperature in temperatures:
         _sort_into_cells(nodes, grids)
@@ -74,7 +74,7 @@ def sweep(nodes: Nodes, grids: Grids, work: Workspace, temperatures: Array) -> N
 
 
 @inlined
-def _move(nodes: Nodes, grids: Grids, work: Workspace, node: int, heat: float) -> None:
+def _move(nodes: Nodes, grids: Grids, work: SearchArrays, node: int, heat: float) -> None:
     """The node stays, takes one of seven steps, or jumps to one of eight places by a neighbour."""
     places, tried, least = nodes.places, work.tried, math.inf
     for start in range(0, 2 * LANES, LANES):
@@ -97,7 +97,7 @@ def _move(nodes: Nodes, grids: Grids, work: Workspace, node: int, heat: float) -
 
 
 @inlined
-def _by_a_neighbor(nodes: Nodes, work: Workspace, node: int) -> Place:
+def _by_a_neighbor(nodes: Nodes, work: SearchArrays, node: int) -> Place:
     """A random place within the stride of a random neighbour."""
     first, degree = nodes.offsets[node], nodes.offsets[node + 1] - nodes.offsets[node]
     neighbor = nodes.tails[first + int(uniform(work.state) * degree)]
@@ -107,7 +107,7 @@ def _by_a_neighbor(nodes: Nodes, work: Workspace, node: int) -> Place:
 
 
 @inlined
-def _random_lanes(work: Workspace) -> Numbers:
+def _random_lanes(work: SearchArrays) -> Numbers:
     return load(work.scatter, int(uniform(work.state) * (len(work.scatter) - LANES)))
 
 

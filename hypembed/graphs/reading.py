@@ -25,7 +25,7 @@ from hypembed.support.errors import InputError, check_choice
 from hypembed.support.names import Name
 
 
-class Network(Protocol):
+class NetworkxGraph(Protocol):
     """A networkx graph of any kind."""
 
     @property
@@ -44,7 +44,7 @@ GraphLike: TypeAlias = (
     Graph
     | str
     | os.PathLike[str]
-    | Network
+    | NetworkxGraph
     | Frame
     | NDArray[Any]
     | sparse.sparray

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.models.blend import Network
+from hypembed.models.blend import BlendNetwork
 from hypembed.models.evidence import Evidence
 from hypembed.support.arrays import Array, Floats, Integers
 from hypembed.support.errors import InputError
@@ -56,7 +56,7 @@ def _gaps_from(
     return np.hstack([near, drawn[:, far]]), weights
 
 
-def fit_network(examples: Examples, generator: np.random.Generator) -> Network:
+def fit_network(examples: Examples, generator: np.random.Generator) -> BlendNetwork:
     """Nearly all false pairs are plainly false, and would teach a network nothing.
 
     So a logistic regression, the pilot, picks false pairs in proportion to their odds of being
@@ -80,7 +80,9 @@ def fit_network(examples: Examples, generator: np.random.Generator) -> Network:
         slopes = rows[..., :-1] / spread
         return np.concatenate([slopes, rows[..., -1:] - slopes @ mean[:, None]], axis=-1)
 
-    return Network(*(part.astype(np.float32) for part in (unscaled(pilot), unscaled(inner), outer)))
+    return BlendNetwork(
+        *(part.astype(np.float32) for part in (unscaled(pilot), unscaled(inner), outer))
+    )
 
 
 def _pilot(examples: Examples, generator: np.random.Generator) -> tuple[Floats, Array]:

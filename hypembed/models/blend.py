@@ -18,7 +18,7 @@ _PAIRS_A_TABLE = 2**18
 _CERTAIN = 100.0
 
 
-class Network(NamedTuple):
+class BlendNetwork(NamedTuple):
     """Log-odds from a column x of evidence, in float32 arrays whose last entry a row is a bias.
 
     They are min(0, pilot · x) + outer · relu(inner · x). learners/blend_network.py says why.
@@ -49,7 +49,11 @@ class Blend(Scorer):
     """
 
     def __init__(
-        self, evidence: Evidence, network: Network, hiding: Hiding, made: Record | Mapping[str, Any]
+        self,
+        evidence: Evidence,
+        network: BlendNetwork,
+        hiding: Hiding,
+        made: Record | Mapping[str, Any],
     ) -> None:
         self.evidence, self.network, self.embedding = evidence, network, evidence.embedding
         self.names, self.width, self._made = self.embedding.names, self.embedding.width, made

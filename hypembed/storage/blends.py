@@ -8,7 +8,7 @@ import numpy as np
 from hypembed.graphs import Graph
 from hypembed.graphs.gaps import Gaps
 from hypembed.graphs.hiding import HIDINGS
-from hypembed.models.blend import Blend, Network
+from hypembed.models.blend import Blend, BlendNetwork
 from hypembed.models.embedding import Embedding
 from hypembed.models.evidence import Evidence
 
@@ -37,7 +37,7 @@ def restored_blend(
     edges = Graph.from_rows(embedding.names, heads, tails, directed=bool(fields["directed"]))
     limits = [int(limit) for limit in fields["limits"]]
     evidence = Evidence(Gaps(edges, bool(fields["hierarchy"])), embedding, limits)
-    network = Network(*(arrays[name].astype(np.float32) for name in Network._fields))
+    network = BlendNetwork(*(arrays[name].astype(np.float32) for name in BlendNetwork._fields))
     width = len(evidence.of_pairs(heads[:1], tails[:1])) + 1
     shapes = [(width,), (len(network.inner), width), (len(network.inner) + 1,)]
     for part, shape in zip(network, shapes, strict=True):

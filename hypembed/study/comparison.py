@@ -102,8 +102,8 @@ def compare(
             "distortion" for edges with lengths, "links" if enough can be hidden, or "samples".
         thorough: Spend far longer, on more seeds, more tuning, longer runs and 16 numbers a node.
         held_out: The share of the edges or pairs to test on. It tunes on half as many more.
-        validation: GivenEdges of your own to tune on. By default they are drawn from `graph`.
-        test: GivenEdges of your own to test on.
+        validation: Edges of your own to tune on. By default they are drawn from `graph`.
+        test: Edges of your own to test on.
         splits: A folder to write each seed's data to.
         seeds: How many seeds to run: 5, or 10 if thorough, and a few more past four spaces.
         seed: The first of them.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hypembed.graphs.edges import Edges, check_relations
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.columns import Columns
-from hypembed.graphs.tables.sample import NO_PARENT, Sample
+from hypembed.graphs.tables.first_rows import NO_PARENT, FirstRows
 from hypembed.graphs.tables.titles import NODE_TITLES, is_parent_title, names_ends, plain_title
 from hypembed.graphs.tables.weights import warn_if_lengths
 from hypembed.graphs.text import shortened, warn_if_total
@@ -37,7 +37,7 @@ class Cells:
     hint: str = ""
 
 
-def table_edges(cells: Cells, sample: Sample, columns: Columns, options: ReadOptions) -> Edges:
+def table_edges(cells: Cells, sample: FirstRows, columns: Columns, options: ReadOptions) -> Edges:
     """A row with an empty end names a root, and gives no edge."""
     is_empty = _stands_for_no_node(cells, sample.name, columns, options)
     wanted = _has_wanted_relation(cells, sample.name, options.relations)
@@ -145,7 +145,7 @@ def _check_weights(cells: Cells, is_edge: NDArray[np.bool_], options: ReadOption
         )
 
 
-def _warn_of_placeholder(edges: Edges, sample: Sample, columns: Columns) -> None:
+def _warn_of_placeholder(edges: Edges, sample: FirstRows, columns: Columns) -> None:
     """A parent of 0 may be a root that has no row of its own, or may stand for no parent."""
     head, tail = sample.title(columns.head), sample.title(columns.tail)
     titled = is_parent_title(tail) or plain_title(head) in NODE_TITLES
@@ -158,7 +158,7 @@ def _warn_of_placeholder(edges: Edges, sample: Sample, columns: Columns) -> None
             warn(f"{sample.name}: {sign}: {_root_remedy(word)}")
 
 
-def _warn_of_shared_ids(sample: Sample, columns: Columns) -> None:
+def _warn_of_shared_ids(sample: FirstRows, columns: Columns) -> None:
     """Users and items are often both numbered from 1."""
     titles = [sample.title(columns.head), sample.title(columns.tail)]
     head, tail = map(plain_title, titles)

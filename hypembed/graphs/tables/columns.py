@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from hypembed.graphs.options import ReadOptions
-from hypembed.graphs.tables.sample import NO_PARENT, Sample
+from hypembed.graphs.tables.first_rows import NO_PARENT, FirstRows
 from hypembed.graphs.tables.titles import (
     BOOKKEEPING_TITLES,
     END_TITLES,
@@ -47,7 +47,7 @@ class Columns:
         return [self.head, self.tail] + ([] if self.weight is None else [self.weight])
 
 
-def find_columns(sample: Sample, options: ReadOptions) -> Columns:
+def find_columns(sample: FirstRows, options: ReadOptions) -> Columns:
     if sample.width < 2:
         raise InputError(
             f"{sample.name} has one column, {sample.shown}, and an edge needs two: "
@@ -71,7 +71,7 @@ def are_numbers(chosen: Sequence[str]) -> bool:
     return all(re.fullmatch(r"[1-9][0-9]{0,8}", column) for column in chosen)
 
 
-def parent_columns(sample: Sample) -> tuple[int, int] | None:
+def parent_columns(sample: FirstRows) -> tuple[int, int] | None:
     """The columns of the nodes and of their parents, if the content shows a parent list."""
     first = sample.first
     columns = range(first, min(sample.width, _COLUMNS_COMPARED))
@@ -93,7 +93,7 @@ def parent_columns(sample: Sample) -> tuple[int, int] | None:
     return best if parents_found(best) else None
 
 
-def _lists_parents(sample: Sample, node: int, parent: int) -> bool:
+def _lists_parents(sample: FirstRows, node: int, parent: int) -> bool:
     """Whether every parent has a row of its own, and one of those has no parent."""
     if plain_title(sample.title(parent)) in WEIGHT_TITLES:
         return False
@@ -109,7 +109,7 @@ def _lists_parents(sample: Sample, node: int, parent: int) -> bool:
     return (has_root or not sample.complete) and listed_once and listed and not own
 
 
-def _ends(sample: Sample, options: ReadOptions) -> tuple[int, int]:
+def _ends(sample: FirstRows, options: ReadOptions) -> tuple[int, int]:
     titles, first = sample.titles or [], sample.first
     titled = titled_ends(titles)
     if len(titled) > 1:
@@ -128,7 +128,7 @@ def _ends(sample: Sample, options: ReadOptions) -> tuple[int, int]:
     return 0, 1
 
 
-def _are_triples(sample: Sample, options: ReadOptions) -> bool:
+def _are_triples(sample: FirstRows, options: ReadOptions) -> bool:
     """Whether a row is a head, a relation and a tail."""
     head, middle, tail = range(sample.first, sample.first + 3)
     if sample.width <= tail or (sample.width > tail + 1 and sample.titles is None):
@@ -144,7 +144,7 @@ def _are_triples(sample: Sample, options: ReadOptions) -> bool:
     return apart and sample.share_names(head, tail) and (padded or not sample.is_numeric(tail))
 
 
-def _twins(sample: Sample, titles: list[str]) -> tuple[int, int] | None:
+def _twins(sample: FirstRows, titles: list[str]) -> tuple[int, int] | None:
     """Two titles such as `Gene A` and `Gene B`, at the start or after the rows' own ids."""
     if (twin := twin_of(titles, sample.first)) is not None:
         return sample.first, twin
@@ -158,7 +158,7 @@ def _twins(sample: Sample, titles: list[str]) -> tuple[int, int] | None:
     return head, twin
 
 
-def _first_two_titled(sample: Sample, titles: list[str]) -> tuple[int, int]:
+def _first_two_titled(sample: FirstRows, titles: list[str]) -> tuple[int, int]:
     head, tail = sample.first, sample.first + 1
     plain = [plain_title(title) for title in titles[head:]]
     could_be_node = plain[1] in ("w", "value") and plain[0] not in END_TITLES
@@ -187,7 +187,7 @@ def _first_two_titled(sample: Sample, titles: list[str]) -> tuple[int, int]:
     return (tail, head) if plain[0] == "parent" else (head, tail)
 
 
-def holds_measurements(sample: Sample, head: int, tail: int) -> bool:
+def holds_measurements(sample: FirstRows, head: int, tail: int) -> bool:
     """Whether an end's column is mostly fractions. Names such as 2.1 would recur in the other."""
     for column, other in ((head, tail), (tail, head)):
         values = sample.names(column)
@@ -198,7 +198,7 @@ def holds_measurements(sample: Sample, head: int, tail: int) -> bool:
     return False
 
 
-def _relation(sample: Sample, others: list[int], relations: list[str]) -> int:
+def _relation(sample: FirstRows, others: list[int], relations: list[str]) -> int:
     """The column that has a relation's title, or holds the wanted ones, or is the only one left."""
     titled = [one for one in others if plain_title(sample.title(one)) in RELATION_TITLES]
     holding = [one for one in others[:_COLUMNS_COMPARED] if sample.names(one) & set(relations)]
@@ -211,7 +211,7 @@ def _relation(sample: Sample, others: list[int], relations: list[str]) -> int:
     return found[0]
 
 
-def _chosen(sample: Sample, chosen: list[str]) -> tuple[int, ...]:
+def _chosen(sample: FirstRows, chosen: list[str]) -> tuple[int, ...]:
     titles = [] if are_numbers(chosen) else sample.titles or []
     positions = tuple(column_position(sample.name, column, titles) for column in chosen)
     if not 2 <= len(set(positions)) == len(positions) <= 3:

@@ -15,11 +15,11 @@ from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.cells import Cells, table_edges
 from hypembed.graphs.tables.columns import Columns, are_numbers, find_columns, parent_columns
 from hypembed.graphs.tables.features import feature_edges, read_feature_opening
+from hypembed.graphs.tables.first_rows import FirstRows
 from hypembed.graphs.tables.grids import check_titles_are_no_data
 from hypembed.graphs.tables.matrices import is_hollow, is_matrix, matrix_edges, read_matrix
 from hypembed.graphs.tables.misreadings import check_edge_list
 from hypembed.graphs.tables.numbering import Numbering
-from hypembed.graphs.tables.sample import Sample
 from hypembed.graphs.tables.titles import (
     RELATION_TITLES,
     WEIGHT_TITLES,
@@ -84,7 +84,7 @@ def _without_python_syntax(text: str) -> str:
     return text
 
 
-def _read_opening(table: Table, options: ReadOptions) -> tuple[Opening, Sample]:
+def _read_opening(table: Table, options: ReadOptions) -> tuple[Opening, FirstRows]:
     by_title = not are_numbers(options.columns or [])
     header = True if options.header is None and by_title else options.header
     opening = HeaderRule(names_ends, name_columns=2).read(table, header)
@@ -92,10 +92,10 @@ def _read_opening(table: Table, options: ReadOptions) -> tuple[Opening, Sample]:
         raise InputError(f"{table.name} holds no edge: each line needs two node names")
     (line, first), *below = opening.rows
     if header is None and opening.titles is None and below:
-        titled = Sample(table.name, first, table.rows(below[0][0]))
+        titled = FirstRows(table.name, first, table.rows(below[0][0]))
         if _titles_fit(first, titled):
             return Opening(opening.skipped, first, below), titled
-    return opening, Sample(table.name, opening.titles, table.rows(line))
+    return opening, FirstRows(table.name, opening.titles, table.rows(line))
 
 
 def _is_matrix_of_nodes(table: Table, options: ReadOptions) -> bool:
@@ -105,7 +105,7 @@ def _is_matrix_of_nodes(table: Table, options: ReadOptions) -> bool:
     return options.format == "distances" or (is_matrix(sample, options) and is_hollow(sample))
 
 
-def _titles_fit(titles: list[str], sample: Sample) -> bool:
+def _titles_fit(titles: list[str], sample: FirstRows) -> bool:
     """Whether a first row is a header by what lies below it, though all may be words."""
     names_rows = len(sample.rows) > 2 and sample.cells(0) == titles[1:][: len(sample.rows)]
     if names_rows and not is_number(titles[0]):
@@ -131,7 +131,7 @@ def _titles_fit(titles: list[str], sample: Sample) -> bool:
 class _Collector:
     """The used cells of each row, with names numbered in the order of first mention."""
 
-    def __init__(self, table: Table, sample: Sample, columns: Columns, chosen: bool) -> None:
+    def __init__(self, table: Table, sample: FirstRows, columns: Columns, chosen: bool) -> None:
         self._table, self._columns = table, columns
         self._titled = sample.titles is not None
         self._names = Numbering(1 + table.size // _CHARACTERS_A_SLOT)
@@ -232,7 +232,7 @@ class _Collector:
         return weights
 
 
-def _respelt(cells: Cells, sample: Sample, columns: Columns, separator: str) -> Cells:
+def _respelt(cells: Cells, sample: FirstRows, columns: Columns, separator: str) -> Cells:
     """Undo what pandas does to a column of ids that has a gap, and what `split` does to a .csv."""
     names = list(map(str, cells.names))
     ends = [set(sample.cells(column)) - MISSING for column in (columns.head, columns.tail)]

@@ -10,14 +10,14 @@ from hypembed.graphs.node_tables import LABEL_TITLES, has_known_titles, node_col
 from hypembed.graphs.numbers import TRUTHS, is_number
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.columns import column_position
+from hypembed.graphs.tables.first_rows import FirstRows
 from hypembed.graphs.tables.grids import Grid, numbered, read_cells
 from hypembed.graphs.tables.neighbors import nearest_by_features
-from hypembed.graphs.tables.sample import Sample
 from hypembed.graphs.text import Row, Table
 from hypembed.support.errors import InputError, warn
 
 
-def read_feature_opening(table: Table, options: ReadOptions) -> tuple[Opening, Sample]:
+def read_feature_opening(table: Table, options: ReadOptions) -> tuple[Opening, FirstRows]:
     first, header = [fields for _, fields in islice(table.rows(), 2)], options.header
     # pandas titles the columns that have no names 0, 1 and so on, which is plain above fractions.
     if header is None and first and is_counting(first[0]):
@@ -25,10 +25,10 @@ def read_feature_opening(table: Table, options: ReadOptions) -> tuple[Opening, S
     opening = HeaderRule(has_known_titles).read(table, header)
     if not opening.rows:
         raise InputError(f"{table.name} holds no row: give each node a row of numbers")
-    return opening, Sample(table.name, opening.titles, table.rows(opening.rows[0][0]))
+    return opening, FirstRows(table.name, opening.titles, table.rows(opening.rows[0][0]))
 
 
-def feature_edges(sample: Sample, rows: Iterator[Row], options: ReadOptions) -> Edges:
+def feature_edges(sample: FirstRows, rows: Iterator[Row], options: ReadOptions) -> Edges:
     names_at, columns = feature_columns(sample, options)
     names, cells = read_cells(sample, rows, names_at, columns)
     titles = list(map(sample.called, columns))
@@ -38,14 +38,16 @@ def feature_edges(sample: Sample, rows: Iterator[Row], options: ReadOptions) -> 
     return with_columns(edges, sample, names_at, options)
 
 
-def with_columns(edges: Edges, sample: Sample, names_at: int | None, options: ReadOptions) -> Edges:
+def with_columns(
+    edges: Edges, sample: FirstRows, names_at: int | None, options: ReadOptions
+) -> Edges:
     """The edges, with a record of the columns that they were taken from."""
     named_by = None if names_at is None else sample.called(names_at)
     taken = {"node_names": named_by, "columns": options.columns}
     return replace(edges, choices={**edges.choices, **taken})
 
 
-def feature_columns(sample: Sample, options: ReadOptions) -> tuple[int | None, list[int]]:
+def feature_columns(sample: FirstRows, options: ReadOptions) -> tuple[int | None, list[int]]:
     """The column of names, if there is one, and those of the features."""
     names = _name_column(sample, options.node_names)
     if options.columns:
@@ -64,7 +66,7 @@ def feature_columns(sample: Sample, options: ReadOptions) -> tuple[int | None, l
     return names, sorted(set(others) - set(classes))
 
 
-def _name_column(sample: Sample, chosen: str | None) -> int | None:
+def _name_column(sample: FirstRows, chosen: str | None) -> int | None:
     if chosen is not None:
         return None if chosen.lower() == "none" else _position(sample, chosen)
     if (titled := node_column(sample.titles or [])) is not None:
@@ -76,18 +78,18 @@ def _name_column(sample: Sample, chosen: str | None) -> int | None:
     return 0 if counts or untitled or distinct_words else None
 
 
-def _holds_classes(sample: Sample, column: int) -> bool:
+def _holds_classes(sample: FirstRows, column: int) -> bool:
     return sample.title(column).lower() in LABEL_TITLES or _holds_words(sample, column)
 
 
-def _holds_words(sample: Sample, column: int) -> bool:
+def _holds_words(sample: FirstRows, column: int) -> bool:
     """Whether most cells do. A few words among numbers are a fault, as are `1 234` and `5%`."""
     cells = {cell.lower() for cell in sample.names(column)} - TRUTHS.keys()
     words = [cell for cell in cells if any(map(str.isalpha, cell)) and not is_number(cell)]
     return 2 * len(words) > len(sample.names(column))
 
 
-def _position(sample: Sample, column: str) -> int:
+def _position(sample: FirstRows, column: str) -> int:
     position = column_position(sample.name, column, sample.titles or [])
     if position >= sample.width:
         raise InputError(f"{sample.name} has {sample.width} columns, not {column}: choose another")

@@ -12,10 +12,10 @@ from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.cells import Cells, table_edges
 from hypembed.graphs.tables.columns import find_columns
 from hypembed.graphs.tables.features import feature_columns, with_columns
+from hypembed.graphs.tables.first_rows import FirstRows
 from hypembed.graphs.tables.grids import Grid, first_cell
 from hypembed.graphs.tables.matrices import matrix_edges, names_both_ways, starts_like_matrix
 from hypembed.graphs.tables.neighbors import nearest_by_features
-from hypembed.graphs.tables.sample import Sample
 from hypembed.graphs.tables.titles import names_ends
 from hypembed.graphs.text import Row
 from hypembed.support.arrays import Floats
@@ -30,10 +30,10 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions, name: str = "the data 
         return matrix_edges(_grid(matrix, name), options)
     titles = [str(title) for title in frame.columns]
     if options.by_neighbors and frame.size:
-        return _feature_edges(frame, Sample(name, titles, _rows_as_text(frame)), options)
+        return _feature_edges(frame, FirstRows(name, titles, _rows_as_text(frame)), options)
     if not len(frame) or len(titles) < 2:
         raise InputError(f"{name} holds no edge: give it a row for each, with two columns of names")
-    sample = Sample(name, titles, _rows_as_text(frame))
+    sample = FirstRows(name, titles, _rows_as_text(frame))
     columns = find_columns(sample, options)
     ends = [_ids(frame.iloc[:, column]) for column in (columns.head, columns.tail)]
     if not options.columns and not names_ends(titles) and not columns.is_parent_list:
@@ -76,7 +76,7 @@ def _as_matrix(frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame | None
     return frame if labelled and alike else None
 
 
-def _feature_edges(frame: pd.DataFrame, sample: Sample, options: ReadOptions) -> Edges:
+def _feature_edges(frame: pd.DataFrame, sample: FirstRows, options: ReadOptions) -> Edges:
     # An index that the user has set names the rows, whatever the first column holds.
     indexed = options.node_names is None and not isinstance(frame.index, pd.RangeIndex)
     chosen = replace(options, node_names="none") if indexed else options

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hypembed.graphs.numbers import MISSING, TRUTHS, NumberReader, is_number
-from hypembed.graphs.tables.sample import Sample
+from hypembed.graphs.tables.first_rows import FirstRows
 from hypembed.graphs.text import Row, line_error, shortened, warn_if_total
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
@@ -87,7 +87,7 @@ def grid_of_array(array: Any, name: str) -> Grid:
     return Grid(name, range(len(array)), range(array.shape[1]), np.asarray(array, np.float64))
 
 
-def check_titles_are_no_data(sample: Sample) -> None:
+def check_titles_are_no_data(sample: FirstRows) -> None:
     """A first cell that is empty or no number would turn a row and a column of data into names."""
     corner, *titles = sample.titles or [""]
     if all(map(is_number, titles)) and any(re.search("[.,]", title) for title in titles):
@@ -98,7 +98,7 @@ def check_titles_are_no_data(sample: Sample) -> None:
 
 
 def read_cells(
-    sample: Sample, rows: Iterator[Row], names_at: int | None, columns: Sequence[int]
+    sample: FirstRows, rows: Iterator[Row], names_at: int | None, columns: Sequence[int]
 ) -> tuple[list[str], Floats]:
     """The rows' names, if a column holds them, and the numbers in these columns of a text."""
     numbers, names, values = NumberReader(sample.name), [], []

@@ -12,16 +12,16 @@ from hypembed.graphs.header import is_counting
 from hypembed.graphs.numbers import NumberReader, is_number
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.distance_matrices import distance_edges, holds_distances
+from hypembed.graphs.tables.first_rows import FirstRows
 from hypembed.graphs.tables.grids import Grid, numbered, read_cells
 from hypembed.graphs.tables.neighbors import nearest_by_distances, nearest_by_features
-from hypembed.graphs.tables.sample import Sample
 from hypembed.graphs.tables.titles import names_ends
 from hypembed.graphs.text import Row
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, warn
 
 
-def is_matrix(sample: Sample, options: ReadOptions) -> bool:
+def is_matrix(sample: FirstRows, options: ReadOptions) -> bool:
     """Whether the table is square as a matrix of nodes is, or is full of zeros."""
     if options.format is not None or options.columns or names_ends(sample.titles or []):
         return options.format in ("matrix", "distances")
@@ -63,7 +63,7 @@ def starts_like_matrix(cells: Floats) -> bool:
     return enough and not np.nan_to_num(cells.diagonal()).any()
 
 
-def is_hollow(sample: Sample) -> bool:
+def is_hollow(sample: FirstRows) -> bool:
     """Whether the first rows hold numbers, with zeros down the diagonal."""
     if (cells := _sampled_cells(sample)) is None:
         return False
@@ -71,7 +71,7 @@ def is_hollow(sample: Sample) -> bool:
     return starts_like_matrix(cells if sample.complete else cells[:, : len(cells)])
 
 
-def read_matrix(sample: Sample, rows: Iterator[Row]) -> Grid:
+def read_matrix(sample: FirstRows, rows: Iterator[Row]) -> Grid:
     first = int(_has_row_names(sample))
     row_names, cells = read_cells(sample, rows, 0 if first else None, range(first, sample.width))
     height, width = cells.shape
@@ -161,14 +161,14 @@ def _not_square(grid: Grid) -> InputError:
     )
 
 
-def _has_row_names(sample: Sample) -> bool:
+def _has_row_names(sample: FirstRows) -> bool:
     titles = sample.titles
     if titles and (not titles[0] or set(sample.cells(0)) <= set(titles[1:])):
         return True
     return not all(map(is_number, sample.names(0)))
 
 
-def _sampled_cells(sample: Sample) -> Floats | None:
+def _sampled_cells(sample: FirstRows) -> Floats | None:
     """The numbers after the rows' names. None if some cell is no number, or rows are ragged."""
     first, widths = _has_row_names(sample), set(map(len, sample.rows))
     if sample.width < 3 or max(widths) > sample.width or (len(widths) > 1 and not sample.titles):

@@ -14,7 +14,7 @@ from hypembed.graphs.header import Opening, is_counting
 from hypembed.graphs.numbers import is_number
 from hypembed.graphs.options import ReadOptions
 from hypembed.graphs.tables.columns import Columns, holds_measurements
-from hypembed.graphs.tables.sample import Sample
+from hypembed.graphs.tables.first_rows import FirstRows
 from hypembed.graphs.tables.titles import names_ends, plain_title
 from hypembed.graphs.text import Row, Table, line_error, shortened
 from hypembed.support.errors import InputError, warn
@@ -29,7 +29,7 @@ _SAYS_DIRECTED = re.compile(r"%\s*asym\b|# Directed graph\b")
 def check_edge_list(
     table: Table,
     opening: Opening,
-    sample: Sample,
+    sample: FirstRows,
     columns: Columns,
     edges: Edges,
     row_count: int,
@@ -62,7 +62,7 @@ def _holds_count(fields: list[str], row_count: int) -> bool:
 
 
 def _check_counted_triples(
-    sample: Sample, columns: Columns, counts: list[str], options: ReadOptions
+    sample: FirstRows, columns: Columns, counts: list[str], options: ReadOptions
 ) -> None:
     """OpenKE writes the number of rows, and then a head, a tail and a relation in each."""
     guessed = options.weights is None and options.columns is None and len(counts) == 1
@@ -140,7 +140,7 @@ def _check_header(name: str, titles: list[str], ends: list[str], nodes: Set[str]
     warn(f"{sign}: pass --no-header if it is an edge, or else --header")
 
 
-def _check_separator(sample: Sample, columns: Columns) -> None:
+def _check_separator(sample: FirstRows, columns: Columns) -> None:
     """Where tabs and spaces are mixed, a name swallows the field beside it."""
     for names in map(sample.cells, (columns.head, columns.tail)):
         if all(map(_ENDS_IN_A_NUMBER.fullmatch, names)):
@@ -152,7 +152,7 @@ def _check_separator(sample: Sample, columns: Columns) -> None:
 
 
 def _check_untitled_columns(
-    sample: Sample, columns: Columns, separator: str, options: ReadOptions
+    sample: FirstRows, columns: Columns, separator: str, options: ReadOptions
 ) -> None:
     """Without a header, an index or a column of measurements passes for nodes."""
     indexed = sample.width == 3 and separator != " " and len(sample.rows) > 2
@@ -171,7 +171,7 @@ def _check_untitled_columns(
         )
 
 
-def _says_directed(table: Table, sample: Sample) -> bool:
+def _says_directed(table: Table, sample: FirstRows) -> bool:
     # Gephi gives each edge's direction in a column titled Type.
     types = [at for at, title in enumerate(sample.titles or []) if plain_title(title) == "type"]
     typed = any({cell.lower() for cell in sample.names(at)} == {"directed"} for at in types)

@@ -4,7 +4,7 @@ import re
 
 from hypembed.graphs.numbers import WITH_THOUSANDS, is_number
 from hypembed.graphs.options import ReadOptions
-from hypembed.graphs.tables.sample import Sample
+from hypembed.graphs.tables.first_rows import FirstRows
 from hypembed.graphs.tables.titles import BOOKKEEPING_TITLES, WEIGHT_TITLES, plain_title
 from hypembed.support.errors import warn
 
@@ -14,7 +14,7 @@ _POSITIVE = re.compile(r"[0.,]*[1-9]")
 _TO_CHOOSE = "to choose, pass --columns HEAD,TAIL,WEIGHT or --weights ignore"
 
 
-def find_weight(sample: Sample, others: list[int], options: ReadOptions) -> int | None:
+def find_weight(sample: FirstRows, others: list[int], options: ReadOptions) -> int | None:
     """The weights' column among `others`, which are those that hold no end."""
     if sample.titles is None:
         return _third_column(sample, options) if others else None
@@ -48,7 +48,7 @@ def warn_if_lengths(name: str, title: str, options: ReadOptions) -> None:
         )
 
 
-def _third_column(sample: Sample, options: ReadOptions) -> int | None:
+def _third_column(sample: FirstRows, options: ReadOptions) -> int | None:
     """With no title to go by, the third of three columns is the weight if it looks like one."""
     head, middle, third = range(sample.first, sample.first + 3)
     if options.weights is None and _holds_times(sample, third):
@@ -72,11 +72,11 @@ def _third_column(sample: Sample, options: ReadOptions) -> int | None:
     return third
 
 
-def _holds_times(sample: Sample, column: int) -> bool:
+def _holds_times(sample: FirstRows, column: int) -> bool:
     return len(sample.names(column)) > 1 and all(map(_TIME.fullmatch, sample.names(column)))
 
 
-def _could_be_tails(sample: Sample, head: int, middle: int, third: int) -> bool:
+def _could_be_tails(sample: FirstRows, head: int, middle: int, third: int) -> bool:
     """Triples of numbered nodes pass for weighted edges, but have few values in the middle."""
     heads, relations, tails = map(sample.names, (head, middle, third))
     if not all(map(str.isdecimal, heads | tails)):

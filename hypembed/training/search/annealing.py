@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from hypembed.compiled.lanes import LANES
-from hypembed.compiled.searching import LONGEST_ODDS, Grids, Nodes, Workspace, sweep
+from hypembed.compiled.searching import LONGEST_ODDS, Grids, Nodes, SearchArrays, sweep
 from hypembed.graphs import Graph
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.machine import stop_if_cancelled
@@ -155,7 +155,7 @@ def make_grids(nodes: Nodes) -> Grids:
 
 def _anneal(nodes: Nodes, sweeps: int, generator: np.random.Generator, advance: Advance) -> None:
     state = generator.integers(2**63, size=1, dtype=np.uint64)
-    work = Workspace(state, generator.uniform(-1, 1, _SCATTER_LENGTH), np.zeros((3, 2 * LANES)))
+    work = SearchArrays(state, generator.uniform(-1, 1, _SCATTER_LENGTH), np.zeros((3, 2 * LANES)))
     grids, size = make_grids(nodes), len(nodes.tails) + len(nodes.places)
     temperatures = np.geomspace(_FIRST_TEMPERATURE, _LAST_TEMPERATURE, sweeps)
     for some in np.array_split(temperatures, min(sweeps, 1 + sweeps * size // _SIZE_A_CALL)):

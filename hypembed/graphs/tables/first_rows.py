@@ -13,7 +13,7 @@ NO_PARENT = MISSING | {"-1", "-1.0", "-", "none"}
 _CELLS_SAMPLED = 60_000
 
 
-class Sample:
+class FirstRows:
     """The titles, if there are any, and the first rows.
 
     Attributes:
