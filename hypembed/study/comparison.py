@@ -1,5 +1,6 @@
 """`compare`: a fair contest between spaces on one graph."""
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from hypembed.study.entries import make_entries
 from hypembed.study.findings import Comparison
 from hypembed.study.hints import hints
 from hypembed.study.protocols.choice import (
+    PROTOCOLS,
     ProtocolName,
     checked_options,
     choose_protocol,
@@ -32,6 +34,7 @@ from hypembed.study.verdict import judge
 from hypembed.support.errors import InputError, check_count, check_fraction, check_positive
 from hypembed.support.files import PathLike, writable_folder
 from hypembed.support.options import spelt_out, without_none
+from hypembed.support.transactions import written_together
 from hypembed.support.version import library_versions
 from hypembed.sweeps.sweep import Sweep
 
@@ -134,8 +137,7 @@ def compare(
     plan = first.plan = replace(first.plan, epochs=epochs)
     _check_learners(learners, first)
     if splits is not None:
-        for one in seed_list:
-            kind(edges, plan, one).write(writable_folder(Path(splits) / f"{kind.name}-{one}"))
+        _write_splits(edges, plan, seed_list, Path(splits), inputs=[graph, validation, test])
     with Sweep(
         edges, executor=executor, cluster=cluster, threads=threads, store=store, progress=progress
     ) as sweep:
@@ -153,6 +155,18 @@ def compare(
         "radius": np.asarray(radius).tolist(),
     }
     return _findings(edges, first, reason, learners, outcomes, rule_scores, without_none(settings))
+
+
+def _write_splits(
+    edges: GivenEdges, plan: Plan, seeds: list[int], folder: Path, inputs: list[GraphLike | None]
+) -> None:
+    with written_together() as transaction:
+        for source in inputs:
+            if isinstance(source, str | os.PathLike):
+                transaction.add_input(source)
+        for seed in seeds:
+            own = writable_folder(folder / f"{plan.protocol}-{seed}")
+            PROTOCOLS[plan.protocol](edges, plan, seed).write(own)
 
 
 def _check_learners(learners: list[Learner], first: Round) -> None:

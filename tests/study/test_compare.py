@@ -254,3 +254,15 @@ def test_every_point_of_a_learning_curve_gets_as_many_steps_from_the_same_start(
     assert len(positives) >= 13
     positives = positives[:1] + positives[9:]
     assert max(positives) < 1.01 * min(positives)
+
+
+def test_written_splits_do_not_replace_the_graph_that_was_read(tmp_path):
+    (tmp_path / "links-0").mkdir()
+    source, text = (
+        tmp_path / "links-0" / "train.tsv",
+        "\n".join(nx.generate_edgelist(nx.karate_club_graph(), data=False)),
+    )
+    source.write_text(text)
+    with pytest.raises(he.InputError, match=r"train\.tsv"):
+        he.compare(source, "E2", protocol="links", splits=tmp_path, **BRIEF)
+    assert source.read_text() == text
