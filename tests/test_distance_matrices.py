@@ -27,6 +27,17 @@ def test_a_bare_space_finds_the_distances_and_the_curvature_in_any_unit(truth, u
     assert curvature == pytest.approx(space.factors[0].curvature, rel=0.05)
 
 
+@pytest.mark.parametrize("truth", ["H2:-4", "S2:1"])
+def test_the_command_finds_the_unit_and_the_curvature_too(truth, run, tmp_path):
+    space = he.Space(truth)
+    matrix = 4e3 * he.Embedding(range(30), random_points(space, 30), space).distance_matrix()
+    source, out = tmp_path / "matrix.npy", tmp_path / "model.npz"
+    np.save(source, matrix)
+    outcome = run("embed", source, "--space", truth[:2], "--epochs", "100", "--out", out)
+    assert "warning" not in outcome.err
+    assert error(he.load(out), matrix) < 0.01
+
+
 def test_a_written_curvature_is_kept_and_is_in_the_matrix_unit():
     space = he.Space("H2@50")
     points = space.from_tangent(50 * PLANE / 2)

@@ -57,7 +57,7 @@ def embed(
     as_json: JsonOption = False,
 ) -> None:
     """Train an embedding, and score how well it reconstructs the graph."""
-    from hypembed import Problem, distortion, evaluate, fit
+    from hypembed import distortion, evaluate, fit
 
     options, stop = problem_flags.options(), asdict(stopping)
     if sample_file is not None:
@@ -65,21 +65,20 @@ def embed(
             raise InputError("--samples draws a sample and --sample-file brings one: drop either")
         options["samples"] = sample_file
     with training.interruptible():
-        problem = Problem(reading.read(graph), space, **options)
+        edges = reading.read(graph)
         if stopping.validation is not None:
-            links_reading = reading.as_trained(problem.graph.record, links=True)
+            links_reading = reading.as_trained(edges.record, links=True)
             stop["validation"] = links_reading.read(stopping.validation)
-        model = fit(problem, init=init, progress=not quiet, **asdict(training), **stop)
+        options |= asdict(training) | stop
+        model = fit(edges, space, init=init, progress=not quiet, **options)
     save_model(model, out)
-    ranking = evaluate(model, problem.graph, queries=_QUERIES_SCORED, threads=training.threads)
+    ranking = evaluate(model, edges, queries=_QUERIES_SCORED, threads=training.threads)
     facts = {
         **run_facts(model),
         **{key: model.settings[key] for key in _STOPPING_FACTS if key in model.settings},
         **{key: ranking[key] for key in ("protocol", "queries", "mean_rank", "map", "map_error")},
         "out": None if out is None else str(out),
     }
-    if not problem.law.has_labels:
-        facts["distortion_mean"] = distortion(
-            model, problem.graph, scale=1, sources=_QUERIES_SCORED
-        ).mean
+    if model.settings["loss"] == "distortion":
+        facts["distortion_mean"] = distortion(model, edges, scale=1, sources=_QUERIES_SCORED).mean
     print_facts(facts, as_json)

@@ -122,7 +122,9 @@ def _train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Em
             run.validate()
         if checkpoint is not None:
             checkpoint.begin(run)
-        _finish(run, checkpoint, progress)
+        # A matrix is trained in a unit of its own, in which the curvature would mislead.
+        subject = "on distances" if problem.matches_matrix else str(run.space)
+        _finish(run, subject, checkpoint, progress)
         return _model(job, run, start, sample)
 
 
@@ -138,9 +140,11 @@ def with_default_rates(problem: Problem, training: Training, start: str) -> Trai
     return training
 
 
-def _finish(run: TrainingRun, checkpoint: Checkpoint | None, progress: bool | None) -> None:
+def _finish(
+    run: TrainingRun, subject: str, checkpoint: Checkpoint | None, progress: bool | None
+) -> None:
     total, done = run.schedule.positives, run.positives
-    title = f"training {run.space}" + (f" from {done / total:.0%}" if done else "")
+    title = f"training {subject}" + (f" from {done / total:.0%}" if done else "")
     with progress_bar(title, total - done, False if run.finished else progress) as advance:
         while not run.finished:
             stop_if_cancelled()
