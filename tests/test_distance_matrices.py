@@ -36,6 +36,7 @@ def test_the_command_finds_the_unit_and_the_curvature_too(truth, run, tmp_path):
     outcome = run("embed", source, "--space", truth[:2], "--epochs", "100", "--out", out)
     assert "warning" not in outcome.err
     assert error(he.load(out), matrix) < 0.01
+    assert "--distortion scores" in run("evaluate", out, source).err
 
 
 def test_a_written_curvature_is_kept_and_is_in_the_matrix_unit():

@@ -151,6 +151,13 @@ def test_pairs_keep_their_order_and_repeats_and_new_names_are_counted(tmp_path, 
     assert result["rough"]
 
 
+@pytest.mark.parametrize("flag", [None, "--directed", "--undirected"])
+def test_a_list_of_parents_that_is_read_without_directions_gets_a_hint(flag, tmp_path, run):
+    (tmp_path / "terms.csv").write_text("child,parent\ndog,mammal\n")
+    outcome = run("predict", tmp_path / "terms.csv", *filter(None, [flag]))
+    assert ("add --directed" in outcome.err) == (flag is None)
+
+
 def test_a_name_that_the_model_lacks_gets_a_typical_score(embedding):
     pairs = [*sorted(edges_of(HIDDEN))[:1], ("new", 0)]
     with pytest.warns(he.HypembedWarning, match="lacks 1 of the names"):

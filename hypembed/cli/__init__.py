@@ -34,7 +34,9 @@ from hypembed.support.machine import is_out_of_memory
 from hypembed.support.version import __version__
 
 app = typer.Typer(
-    help="Should this graph be embedded in flat or in hyperbolic space?",
+    help="Should this graph be embedded in flat or in hyperbolic space?\n\n"
+    "Start with `hypembed compare GRAPH`, where GRAPH is a file or a built-in name such as karate. "
+    "`hypembed COMMAND --help` lists a command's options.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -43,6 +45,7 @@ app = typer.Typer(
 
 
 for command in (
+    compare.compare,
     graphs.info,
     graphs.split,
     embed.embed,
@@ -54,7 +57,6 @@ for command in (
     plot.plot,
     models.export,
     importing.import_,
-    compare.compare,
     tree.tree,
     bounds.bound,
     bounds.samples,

@@ -20,7 +20,10 @@ from hypembed.support.errors import InputError
 
 _OptionalGraph = Annotated[
     str | None,
-    Argument(metavar="GRAPH", help="An edge list or a built-in name. Or give its counts instead."),
+    Argument(
+        metavar="GRAPH",
+        help="A graph file or a built-in name. Or give --nodes, --edges and --max-degree.",
+    ),
 ]
 
 
@@ -29,7 +32,9 @@ class _Counts:
     nodes: Annotated[float | None, Option(metavar="N", help="In place of GRAPH: its nodes.")] = None
     edges: Annotated[float | None, Option(metavar="N", help="Its undirected edges.")] = None
     max_degree: Annotated[float | None, Option(metavar="N", help="Its largest degree.")] = None
-    min_degree: Annotated[float | None, Option(metavar="N", help="Its least degree: 0.")] = None
+    min_degree: Annotated[
+        float | None, Option(metavar="N", help="Its least degree: 0 by default.")
+    ] = None
 
     def subject(self, graph: str | None, reading: Reading) -> Any:
         from hypembed.bounds import GraphCounts
@@ -61,7 +66,11 @@ def bound(
     problem_flags: ProblemFlags,
     as_json: JsonOption = False,
 ) -> None:
-    """Bound the excess risk of learning from M tuples (--samples, or else a million)."""
+    """Prove how close to the best model M samples can get.
+
+    A sample is a tuple: a positive pair and its negative pairs. M is --samples, or else a million.
+    Risk is a tuple's expected loss, and excess risk is how far that is above the best model's.
+    """
     from hypembed import bounds
     from hypembed.bounds.setting import pose
     from hypembed.cli.answers import print_bounds
@@ -87,9 +96,14 @@ def samples(
     *,
     space: Annotated[
         str,
-        Option("--space", "--spaces", help="A space such as H5, or several joined by commas."),
+        Option(
+            "--space", "--spaces", help="A space such as H5 or E4+pop, or several joined by commas."
+        ),
     ] = "H5",
-    excess: Annotated[float | None, Option(help="The target excess risk: 0.1.")] = None,
+    excess: Annotated[
+        float | None,
+        Option(help="The target: how far the risk may be above the best, 0.1 by default."),
+    ] = None,
     least_map: Annotated[
         float | None, Option("--map", help="With --measure: a target MAP, in place of --excess.")
     ] = None,
@@ -100,9 +114,11 @@ def samples(
     problem_flags: ProblemFlags,
     as_json: JsonOption = False,
 ) -> None:
-    """Find how many samples reach a target: by the bounds, or with --measure by training.
+    """Find how many samples training needs.
 
-    With --samples, also find the largest radius that so many support.
+    By default the size is proved, and is often far too large. --measure finds it by training.
+    A sample is a positive pair and its negative pairs, and risk is its expected loss. With
+    --samples, it also finds the largest radius that so many support.
     """
     from hypembed import bounds
     from hypembed.bounds.calculator import DEFAULT_EXCESS
@@ -140,34 +156,51 @@ def crossover(
     graph: GraphArgument,
     *,
     noise: Annotated[
-        float | None, Option(help="How likely a pair is under the wrong label: 0.")
+        float | None,
+        Option(help="How often a non-edge is drawn as a link, relative to an edge: 0 by default."),
     ] = None,
     space: Annotated[
-        str | None, Option(help="The witness's, or hyperbolic space of the flat one's dimension.")
+        str | None,
+        Option(
+            help="The hyperbolic space. By default it is that of --witness, or has the flat "
+            "one's dimension."
+        ),
     ] = None,
     against: Annotated[
         str | None,
         Option(
-            help="The flat space to beat, such as E3. By default the plane, by the argument from "
-            "stars alone; with --measure, flat space of the same dimension."
+            help="The flat space to beat, such as E3. By default it is the plane, or with "
+            "--measure flat space of the same dimension. Naming E2 can give a sharper proof."
         ),
     ] = None,
     radius: Annotated[
-        float | None, Option(help="For a proof, by default the least that holds the witness.")
+        float | None,
+        Option(
+            help="The greatest distance from the origin. A proof takes by default the least that "
+            "holds the witness."
+        ),
     ] = None,
     threshold: Annotated[
         float | None,
-        Option(help="Of the loss. For a proof, by default one that suits the witness."),
+        Option(help="The loss's threshold. A proof takes by default one that suits the witness."),
     ] = None,
-    loss: Annotated[str | None, Option(help="With --measure: in place of the ramp.")] = None,
+    loss: Annotated[
+        str | None, Option(help="With --measure: the loss, in place of the ramp.")
+    ] = None,
     law: Annotated[str | None, Option(help="With --measure: how negatives are drawn.")] = None,
-    negatives: Annotated[int | None, Option(help="With --measure: for each positive.")] = None,
+    negatives: Annotated[
+        int | None, Option(help="With --measure: the negative pairs for each positive one.")
+    ] = None,
     measuring: Measuring,
     flags: CalculatorFlags,
     reading: Reading,
     as_json: JsonOption = False,
 ) -> None:
-    """Find from how many samples hyperbolic space beats flat space: by proof, or with --measure."""
+    """Find from how many samples hyperbolic space beats flat space.
+
+    By default the size is proved, which takes a tree or a --witness. --measure finds it by
+    training, on any graph. Flat space may also stay ahead, and the answer then says so.
+    """
     from hypembed.bounds.crossing import cross, pose_crossover
     from hypembed.cli.answers import print_crossover
 

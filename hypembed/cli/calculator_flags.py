@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 class CalculatorFlags:
     delta: Annotated[float, Option(help="The chance that a guarantee may fail.")] = 0.05
     witness: Annotated[
-        Path | None, Option(help="A trained model, for the sharper bounds. A tree needs none.")
+        Path | None,
+        Option(
+            help="A trained model that shows how low the risk can go, which the sharper bounds "
+            "need. A tree needs none."
+        ),
     ] = None
     plot: Annotated[
         Path | None,

@@ -35,7 +35,10 @@ class _Tuples:
     ] = None
     bits: Annotated[
         int | None,
-        Option(help="For each coordinate, under the training kind: the best by default."),
+        Option(
+            help="With --kind training: the bits that each coordinate is rounded to. By default, "
+            "those that give the best bound."
+        ),
     ] = None
 
 
@@ -55,7 +58,10 @@ class _Links:
     ] = None
     unseen: Annotated[
         int | None,
-        Option(help="With --test: it is a uniform draw from a pool with so many more links."),
+        Option(
+            help="With --test: declare those links a uniform draw from a pool that holds so many "
+            "more, and bound the misses among the others."
+        ),
     ] = None
 
 
@@ -70,7 +76,7 @@ def certify(
     tuples: _Tuples,
     scoring: _Scoring,
     exact: Annotated[
-        bool, Option("--exact", help="Also sum a separable loss's risk over all pairs.")
+        bool, Option("--exact", help="Also give the exact risk of a ramp, hinge or logistic loss.")
     ] = False,
     test: Annotated[
         str | None, Option(help="Held-out links: bound the share of such links that are missed.")
@@ -88,7 +94,7 @@ def certify(
     ] = False,
     out: Annotated[
         Path | None,
-        Option(help="Where to save the certified model, which training rounds."),
+        Option(help="Where to save the certified model, which --kind training rounds."),
         Output.MODEL,
     ] = None,
     seed: SeedOption = 0,
@@ -96,7 +102,12 @@ def certify(
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Bound a trained model's risk: on fresh tuples, on held-out links or on your own sample."""
+    """Prove a limit on a trained model's error.
+
+    By default it bounds the risk, the expected loss of a new tuple: a positive pair and its
+    negative pairs. With --test it bounds the share of held-out links that are missed, and with
+    --sample the risk on your own data.
+    """
     import hypembed
     from hypembed import bounds
     from hypembed.evaluation.risk import check_separable, expected_risk

@@ -29,10 +29,14 @@ def compare(
     *,
     spaces: Annotated[
         str | None,
-        Option(help="The models, joined by commas: E2,H2,E1+pop,E5,H5,E4+pop by default."),
+        Option(
+            help="The models, joined by commas: E2,H2,E1+pop,E5,H5,E4+pop by default. E is flat "
+            "space, H hyperbolic and S a sphere, and +pop adds a learnt popularity for each node. "
+            "tree and blend are models too."
+        ),
     ] = None,
     dimension: Annotated[
-        int | None, Option(help="Search the product signatures of this total dimension.")
+        int | None, Option(help="Compare E, H, S and their products of this total dimension.")
     ] = None,
     protocol: Annotated[
         str | None,
@@ -63,9 +67,11 @@ def compare(
         Option(help="How many seeds: 5, or 10 if thorough, and a few more past four spaces."),
     ] = None,
     seed: Annotated[int, Option(help="The first seed.")] = 0,
-    epochs: Annotated[int | None, Option(help="Of each run.")] = None,
+    epochs: Annotated[int | None, Option(help="The epochs of each run.")] = None,
     rate: Annotated[float | None, Option(help="A learning rate, in place of tuning it.")] = None,
-    threads: Annotated[int | None, Option(help="How many runs go at once: one a core.")] = None,
+    threads: Annotated[
+        int | None, Option(help="How many runs go at once: by default one a core.")
+    ] = None,
     cluster: Annotated[
         str | None, Option(metavar="ADDRESS", help="Send the runs to this Dask scheduler.")
     ] = None,
@@ -79,7 +85,11 @@ def compare(
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Say which model suits a graph, whether it beats a simple rule, and how sure that is."""
+    """Say which model suits a graph.
+
+    It also says whether that model beats a simple rule, whether curvature or popularity explains
+    its lead, and how sure that is.
+    """
     from hypembed.study import comparison
 
     edges = reading.read(graph)

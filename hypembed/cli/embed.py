@@ -27,13 +27,17 @@ _STOPPING_FACTS = ("best_epoch", "last_epoch", "validation_map")
 class _StoppingFlags:
     validation: Annotated[
         str | None,
-        Option(help="Links outside GRAPH. Stop once their MAP ceases to rise, and keep the best."),
+        Option(
+            help="A file of links that GRAPH lacks. Training stops once their mean average "
+            "precision (MAP) ceases to rise, and keeps the best points."
+        ),
     ] = None
     held_out: Annotated[
-        float | None, Option(help="The share of GRAPH's own edges to hold out and stop by.")
+        float | None, Option(help="In place of --validation, hold out this share of GRAPH's edges.")
     ] = None
     patience: Annotated[
-        int | None, Option(help="How many of the run's 50 checks may pass with no better MAP: 5.")
+        int | None,
+        Option(help="How many of the run's 50 checks may pass with no better MAP: 5 by default."),
     ] = None
 
 

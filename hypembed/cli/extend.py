@@ -33,7 +33,7 @@ def extend(
 ) -> None:
     """Add nodes to a model. GRAPH is the whole grown graph.
 
-    It is read as the model's was, and the loss and the law are by default the model's.
+    GRAPH is read as the model's graph was, and the loss and the law are by default the model's.
     --radius and --samples do not apply.
     """
     import hypembed

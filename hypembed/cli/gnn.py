@@ -40,7 +40,7 @@ class _DataFlags:
     labels: Annotated[Path | None, Option(help="An edge list's node labels.")] = None
     weights: Annotated[str, Option(help="An edge list's: strength or ignore.")] = "strength"
     header: Annotated[bool | None, Option(help="Whether an edge list has column titles.")] = None
-    encoding: Annotated[str | None, Option(help="The text files', if it is not UTF-8.")] = None
+    encoding: Annotated[str | None, Option(help="The files' encoding, if it is not UTF-8.")] = None
     normalize: Annotated[
         str | None,
         Option(help="Scale each node's features: l1 (for blocks and Planetoid), l2 or none."),
@@ -148,7 +148,7 @@ def gnn(
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Compare how graph neural networks generalise, and certify their test error."""
+    """Compare graph neural networks, and certify their test error."""
     from hypembed.gnn import Architecture, comparison
     from hypembed.report.gnn import plot_gaps
 

@@ -26,9 +26,11 @@ class Measuring:
         bool,
         Option("--measure", help="Find the size that real training needs, from about 120 runs."),
     ] = False
-    epochs: Annotated[int | None, Option(help="With --measure: of each run.")] = None
+    epochs: Annotated[int | None, Option(help="With --measure: the epochs of each run.")] = None
     rate: Annotated[float | None, Option(help="With --measure: the learning rate.")] = None
-    threads: Annotated[int | None, Option(help="How many runs go at once: one a core.")] = None
+    threads: Annotated[
+        int | None, Option(help="How many runs go at once: by default one a core.")
+    ] = None
     cluster: Annotated[
         str | None, Option(metavar="ADDRESS", help="Send the runs to this Dask scheduler.")
     ] = None

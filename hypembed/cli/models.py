@@ -35,15 +35,20 @@ def evaluate(
     ] = False,
     routing: Annotated[
         bool,
-        Option("--routing", help="Also see how often hops towards a target reach it."),
+        Option("--routing", help="Also score greedy routing: do hops towards a target reach it?"),
     ] = False,
     seed: SeedOption = 0,
     threads: ThreadsOption = None,
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Score a model on a graph, whose directions and lengths count if the model's did."""
+    """Score a model on a graph, or on held-out links.
+
+    For each node, all others are ranked by the model's score. MAP (mean average precision) is 1
+    if every node's true links come first. GRAPH is read as the model's graph was.
+    """
     import hypembed
+    from hypembed.graphs.distances import is_distance_matrix
     from hypembed.trees.inputs import count_raised
 
     if (distortion or routing) and train is not None:
@@ -56,6 +61,8 @@ def evaluate(
     facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()
     if math.isnan(facts["auc"]):
         note("there is no AUC, since these nodes have no non-neighbour to rank an edge against")
+        if is_distance_matrix(edges) and not distortion:
+            note("hint: ranks say nothing of a distance matrix: --distortion scores its distances")
     if distortion:
         construction = embedding.record.construction
         min_length = construction.min_length if construction else None
@@ -110,8 +117,8 @@ def export(
     coordinates: Annotated[
         str | None,
         Option(
-            help="lorentz; poincare, which is word2vec's default; or tangent, for tools that "
-            "assume flat space, such as k-means."
+            help="lorentz (the default); poincare (the default for word2vec); or tangent, for "
+            "tools that assume flat space, such as k-means."
         ),
     ] = None,
     relative: Annotated[
@@ -122,7 +129,7 @@ def export(
         str | None, Option(help="A node to move to the origin. No distance changes.")
     ] = None,
 ) -> None:
-    """Write a name and its coordinates a row, with every digit."""
+    """Write a model's coordinates for other programs."""
     import hypembed
     from hypembed.storage.saving import load_placement
 

@@ -25,7 +25,8 @@ SpaceOption = Annotated[
     str,
     Option(
         help="E (Euclidean), H (hyperbolic), S (sphere) or I (inner product) and a dimension. "
-        "x joins factors, a colon gives a curvature and @ a scale: H2:-4xS3@2."
+        "x joins factors, a colon gives a curvature and @ a scale: H2:-4xS3@2. "
+        "+pop adds a learnt popularity for each node: E4+pop."
     ),
 ]
 SeedOption = Annotated[int, Option(help="Fixes everything that is random.")]
@@ -43,8 +44,8 @@ class Reading:
         bool | None,
         Option(
             "--directed/--undirected",
-            help="A directed edge runs from its query (the first column, or the one titled child "
-            "or source) to the node that it should find.",
+            help="An edge list is undirected by default. A directed edge runs from its query (the "
+            "first column, or the one titled child or source) to the node that it should find.",
         ),
     ] = None
     weights: Annotated[
@@ -64,12 +65,12 @@ class Reading:
     format: Annotated[
         str | None,
         Option(
-            help="The graph file's: edge-list, matrix, distances, features, adjacency-list, sif, "
-            "parquet, npy, npz, matrix-market, gml, graphml, gexf, pajek, node-link, newick, "
-            "nexus, obo, rdf or taxonomy."
+            help="The graph file's format, if it is not recognised: edge-list, matrix, distances, "
+            "features, adjacency-list, sif, parquet, npy, npz, matrix-market, gml, graphml, gexf, "
+            "pajek, node-link, newick, nexus, obo, rdf or taxonomy."
         ),
     ] = None
-    encoding: Annotated[str | None, Option(help="The graph file's, if it is not UTF-8.")] = None
+    encoding: Annotated[str | None, Option(help="The file's encoding, if it is not UTF-8.")] = None
     separator: Annotated[
         str | None, Option(help="The character between columns, or tab or space.")
     ] = None
@@ -82,7 +83,10 @@ class Reading:
     ] = None
     columns: Annotated[
         str | None,
-        Option(help="HEAD,TAIL or HEAD,TAIL,WEIGHT, or the features, by title or number from 1."),
+        Option(
+            help="The columns to read, by title or by number from 1: HEAD,TAIL or "
+            "HEAD,TAIL,WEIGHT, or those of the features."
+        ),
     ] = None
     node_names: Annotated[
         str | None,
@@ -117,7 +121,8 @@ class Reading:
     metric: Annotated[
         str | None,
         Option(
-            help="Between rows of features: euclidean (the default), cosine, manhattan and more."
+            help="The distance between rows of features: euclidean (the default), cosine, "
+            "manhattan and more."
         ),
     ] = None
 
@@ -158,12 +163,20 @@ class ProblemFlags:
         Option(help="softmax (the default), logistic, hinge, margin, ramp or distortion."),
     ] = None
     threshold: Annotated[
-        float | None, Option(help="Of the logistic, hinge and ramp losses: 4, or -4 in I.")
+        float | None,
+        Option(
+            help="The score that parts links from non-links in the logistic, hinge and ramp "
+            "losses: 4 by default, or -4 in I."
+        ),
     ] = None
-    margin: Annotated[float | None, Option(help="Of the margin loss: 1.")] = None
+    margin: Annotated[float | None, Option(help="The margin loss's margin: 1 by default.")] = None
     squared: Annotated[
         bool | None,
-        Option("--squared/--plain", help="Squared by default, but for softmax and distortion."),
+        Option(
+            "--squared/--plain",
+            help="Whether the loss squares distances. By default all but softmax and "
+            "distortion do.",
+        ),
     ] = None
     law: Annotated[
         str | None,
@@ -171,12 +184,24 @@ class ProblemFlags:
     ] = None
     noise: Annotated[
         float | None,
-        Option(help="How likely a pair is under the wrong label. Alone, it means the noisy law."),
+        Option(
+            help="How often a non-edge is drawn as a link, relative to an edge: 0 by default. "
+            "Without --law, it chooses the noisy law."
+        ),
     ] = None
-    power: Annotated[float | None, Option(help="The exponent of the degree law: 0.75.")] = None
-    negatives: Annotated[int | None, Option(help="Negative pairs for each positive one.")] = None
+    power: Annotated[
+        float | None, Option(help="The exponent of the degree law: 0.75 by default.")
+    ] = None
+    negatives: Annotated[
+        int | None, Option(help="How many negative pairs go with each positive one.")
+    ] = None
     samples: Annotated[
-        float | None, Option(metavar="M", help="Fix a sample of M tuples in place of fresh ones.")
+        float | None,
+        Option(
+            metavar="M",
+            help="Use one fixed sample of M tuples, each a positive pair (a link) and its "
+            "negative pairs, in place of fresh ones.",
+        ),
     ] = None
 
     def options(self) -> dict[str, Any]:

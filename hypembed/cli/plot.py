@@ -21,7 +21,8 @@ def plot(
         Path | None, Option(metavar="MODEL", help="A second model of the same nodes, to draw too.")
     ] = None,
     center: Annotated[
-        str | None, Option(metavar="NODE", help="Move this node to the middle, by an isometry.")
+        str | None,
+        Option(metavar="NODE", help="Move this node to the middle, keeping all distances."),
     ] = None,
     labels: Annotated[int, Option(help="The most nodes to name in a panel.")] = 16,
     exact: Annotated[
@@ -34,7 +35,10 @@ def plot(
     ] = None,
     reading: Reading,
 ) -> None:
-    """Draw a model: in the Poincaré disk, the plane or the sphere, with a panel for each factor."""
+    """Draw a model in the Poincaré disk, the plane or the sphere.
+
+    Each factor of a product gets a panel.
+    """
     import hypembed
     from hypembed.storage.saving import load_placement
 

@@ -14,12 +14,13 @@ from hypembed.cli.options import (
     SeedOption,
     ThreadsOption,
 )
-from hypembed.cli.output import print_json, print_table, say
+from hypembed.cli.output import note, print_json, print_table, say
 from hypembed.cli.training import save_model
 from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
+    from hypembed.graphs import Graph
     from hypembed.prediction.results import Prediction
 
 _MOST_SHOWN_BESIDE_A_FILE = 20
@@ -29,7 +30,11 @@ def predict(
     graph: GraphArgument,
     *,
     model: Annotated[
-        Path | None, Option(help="A saved model. By default a blend is trained.")
+        Path | None,
+        Option(
+            help="A saved model. By default a blend is trained: a small network over an "
+            "embedding and rules such as common neighbours."
+        ),
     ] = None,
     node: Annotated[
         str | None, Option(help="List only this node's links, or its parents in a hierarchy.")
@@ -68,7 +73,10 @@ def predict(
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """List the likeliest missing links, each with a probability, or score given pairs."""
+    """List the likeliest missing links, with their probabilities.
+
+    In a hierarchy these are missing parents: read a list of children and parents with --directed.
+    """
     import hypembed
     from hypembed.prediction.results import check_table_path
 
@@ -77,8 +85,12 @@ def predict(
     if out is not None:
         check_table_path(out)
     trained = None if model is None else hypembed.load(model)
+    reading = reading.as_trained(None if trained is None else trained.record.graph)
+    edges = reading.read(graph)
+    if reading.directed is None and not edges.directed and _has_parent_column(edges):
+        note("hint: this is read as a network with no directions: for parents, add --directed")
     result = hypembed.predict_links(
-        reading.as_trained(None if trained is None else trained.record.graph).read(graph),
+        edges,
         trained,
         node=node,
         new=new,
@@ -100,6 +112,11 @@ def predict(
         _print_prediction(result, out)
     if out is not None:
         result.write(out)
+
+
+def _has_parent_column(graph: "Graph") -> bool:
+    titles = graph.read_as.columns if graph.read_as else None
+    return any("parent" in title.lower() for title in titles or ())
 
 
 def _print_prediction(result: "Prediction", out: Path | None) -> None:
@@ -126,11 +143,14 @@ def _print_prediction(result: "Prediction", out: Path | None) -> None:
 
 def is_a(
     model: ModelArgument,
-    child: Annotated[str, Argument(metavar="CHILD", help="A term's name or label.")],
-    parent: Annotated[str, Argument(metavar="PARENT", help="Another's.")],
+    child: Annotated[str, Argument(metavar="CHILD", help="The narrower term's name or label.")],
+    parent: Annotated[str, Argument(metavar="PARENT", help="The broader term's name or label.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Say which of two terms is more general, and score the claim that CHILD is a PARENT."""
+    """Say which of two terms is more general.
+
+    It also scores the claim that CHILD is a kind of PARENT. A higher score is likelier.
+    """
     import hypembed
 
     trained = hypembed.load(model)

@@ -27,11 +27,15 @@ _INTERRUPTED = 130
 @dataclass(frozen=True)
 class TrainingFlags:
     epochs: Annotated[
-        int | None, Option(help="Each is as many positives as there are ordered edges.")
+        int | None,
+        Option(
+            help="How long to train. An epoch draws one positive pair for each edge, or two if "
+            "the graph is undirected."
+        ),
     ] = None
     rate: Annotated[float | None, Option(help="The peak learning rate.")] = None
     popularity_rate: Annotated[
-        float | None, Option(help="The same for the popularity of a space with +pop.")
+        float | None, Option(help="The learning rate of popularity, in a space with +pop.")
     ] = None
     seed: SeedOption = 0
     threads: ThreadsOption = None
@@ -40,7 +44,9 @@ class TrainingFlags:
     ] = None
     device: Annotated[str | None, Option(help="cpu, or a torch device such as cuda.")] = None
     optimizer: Annotated[str | None, Option(help="sgd, or adam on the torch engine.")] = None
-    batch_size: Annotated[int | None, Option(help="Tuples a step, on torch or cuda.")] = None
+    batch_size: Annotated[
+        int | None, Option(help="The tuples in each step of the torch or cuda engine.")
+    ] = None
     learn_curvature: Annotated[
         bool | None,
         Option(
@@ -54,7 +60,7 @@ class TrainingFlags:
         Output.CHECKPOINT,
     ] = None
     checkpoint_seconds: Annotated[
-        float | None, Option(help="How often the checkpoint is written: every 60 seconds.")
+        float | None, Option(help="The seconds between checkpoints: 60 by default.")
     ] = None
 
     @contextmanager
