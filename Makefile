@@ -20,9 +20,9 @@ lint: .venv/installed-for-tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --num-workers 2
 
-# Compile the trainer for float64 and for float32 now, or each worker would do so at the same time.
+# Compile the search, and the trainer for float64 and float32, or each worker would do so as well.
 kernels: .venv/installed-for-tests
-	$(BIN)/python -c 'import hypembed as he; he.fit("karate", "E2", epochs=1)'
+	$(BIN)/python -c 'import hypembed as he; he.fit("karate", "E2", epochs=10)'
 	$(BIN)/python -c 'import hypembed as he; he.fit("tree:100,2", "E64", epochs=1, init="random")'
 
 # Checks and times both GPU engines and the GNNs. With no card: make test-gpu FLAGS=--rehearse

@@ -211,7 +211,7 @@ def test_device_memory_is_estimated_from_a_little_above(monkeypatch, space, opti
         problem.graph, problem.space, False, problem.fixed_sample(0), generator
     )
     training = resolve_training(problem, {"engine": "torch", "optimizer": optimizer})
-    chart = make_start("random", problem, None, generator)[1]
+    chart = make_start("random", problem, None, generator, epochs=0, progress=False)[1]
     stretch = Stretch(2 * training.batch_size, 0.1, problem.space, sampler.supply_device(1))
     with LiveBytes() as live:
         engine = torch_engine.TorchEngine(problem, chart, generator, training)

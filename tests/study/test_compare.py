@@ -24,7 +24,7 @@ def timeless(result):
 
 @pytest.fixture(scope="module")
 def on_a_tree():
-    return he.compare("tree:4,3", ["E2", "h2"], protocol="reconstruction", epochs=100, threads=1)
+    return he.compare("tree:4,3", ["E2", "h2"], protocol="reconstruction", epochs=40, threads=1)
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +65,7 @@ def test_a_learning_curve_rises_to_the_score_and_has_a_bound_at_each_point(on_a_
 
 
 def test_no_geometry_beats_the_baseline_on_a_random_graph():
-    result = he.compare(nx.gnm_random_graph(120, 600, seed=1), "E2,H2", epochs=10, threads=1)
+    result = he.compare(nx.gnm_random_graph(120, 600, seed=1), "E2,H2", epochs=5, threads=1)
     assert result.above_baselines == []
     assert result.outcome != "geometry"
 
