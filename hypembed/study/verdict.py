@@ -52,7 +52,8 @@ def judge(
         for at, (learner, row) in enumerate(zip(learners, results, strict=True))
         if row is top or (row.space in tied and keeps_up(row, top, metric))
     ]
-    best, controls = results[min(close)[-1]], _controls(learners, results, metric)
+    best = results[min(close)[-1]]
+    controls = _controls(learners, results, metric, best.dimension)
     outcome = _outcome(best.space in above, top, rule, metric)
     return Verdict(best, top, rule, tied, above, outcome, controls, _cause(controls, metric))
 
@@ -88,14 +89,18 @@ def _is_flat(space: Space) -> bool:
 
 
 def _controls(
-    learners: Sequence[Learner], results: Sequence[SpaceScores], metric: Metric
+    learners: Sequence[Learner], results: Sequence[SpaceScores], metric: Metric, size: int
 ) -> Controls:
+    """Curvature may help at one size and not at another, so the winner's `size` comes first."""
+
     def rows(kind: Callable[[Space], bool]) -> list[SpaceScores]:
         pairs = zip(learners, results, strict=True)
         return [row for learner, row in pairs if learner.space is not None and kind(learner.space)]
 
     bent = rows(lambda space: space.is_curved)
-    curved = max(bent, key=lambda row: metric.merit(row.score), default=None)
+    curved = max(
+        bent, key=lambda row: (row.dimension == size, metric.merit(row.score)), default=None
+    )
     if curved is None:
         return Controls(None, None, None)
 

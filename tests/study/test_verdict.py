@@ -151,6 +151,7 @@ def test_the_outcome_says_whether_an_embedding_beats_the_rule(scores, metric, ou
         ({"E5": 0.1, "H5": 0.8, "E4+pop": 0.1}, "curvature", "is due to curvature"),
         ({"E2": 0.1, "H5": 0.8, "E4+pop": 0.7}, "curvature", "partly due to curvature"),
         ({"E5": 0.7, "H5": 0.6, "E4+pop": 0.6}, "none", "gains nothing"),
+        ({"H2": 0.8, "E1+pop": 0.2, "H5": 0.7, "E4+pop": 0.9}, "popularity", "H5 scores"),
         ({"E5": 0.1, "H5": 0.8}, "unclear", "cannot say"),
         ({"E5": 0.1, "H5": 0.8, "E1+pop": 0.5}, "unclear", "cannot tell the gain"),
         ({"E5": 0.1, "H5": 0.6 + UNSTEADY, "E4+pop": 0.5}, "unclear", "cannot tell the gain"),
