@@ -82,7 +82,8 @@ def draw_figure(runs):
         figure.subplots(2, 3).flat, runs.groupby("source", sort=False), strict=True
     ):
         columns = [*SOURCES[source][1], "degree", "best rule"]
-        axes.plot(columns, draws[columns].T, color="C0", alpha=0.45, marker="o", markersize=3)
+        ticks = [column.replace(" ", "\n") for column in columns]
+        axes.plot(ticks, draws[columns].T, color="C0", alpha=0.45, marker="o", markersize=3)
         axes.set(title=f"{source}: {draws.right.sum()} of {len(draws)} right", ylim=(0, None))
         axes.title.set_fontsize("medium")
     figure.supylabel("MAP of held-out links", fontsize="medium")
