@@ -74,7 +74,7 @@ def test_an_export_comes_back(tmp_path, file, space, coordinates):
         ("\ufeff" + TEXT.replace("\n", " \r\n\r\n"), {}),
         (TEXT.replace(" ", "\t").rstrip(), {}),
         (TEXT[4:], {}),
-        (gzip.compress(TEXT.encode()), {}),
+        (gzip.compress(TEXT.encode(), mtime=0), {}),
         (TEXT[4:].replace(" ", ","), {"file": "v.csv"}),
         ("Vectors\n" + TEXT.replace("3 2", "word a b").replace(" ", ";"), {"file": "v.csv"}),
         (TEXT.replace("3 2", " 0 1").replace(" ", "\t").replace(".", ","), {"file": "v.tsv"}),

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import hypembed as he
 from hypembed.report import charts
+from hypembed.report.gallery import make_gallery
 from tests.helpers import AWKWARD_NAMES, random_points
 
 MARKUP = ["</script>", '<img src="x" onerror="window.ran = 1">', "$x$", "<!--", "&amp;", "{{ 7 }}"]
@@ -160,6 +161,12 @@ def test_the_command_reports_on_one_space_and_one_seed(visit, run, tmp_path, mon
     assert page.locator("#bounds").count() == 0
     assert page.locator("#drawing-1 [data-node]").count() == 34
     assert "±" not in page.inner_text("#scores")
+
+
+def test_popularity_is_not_shown_as_something_that_tuning_took_away(links):
+    model = he.fit("lesmis", "E2+pop", epochs=1)
+    gallery = make_gallery(replace(links, models={"E2+pop": model}), ["E2+pop"])
+    assert gallery.pictures[0]["detail"] == ""
 
 
 def test_a_large_graph_s_page_is_bounded_and_says_what_it_leaves_out(links, tmp_path):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hypembed.geometry.notation import split_notation
 from hypembed.models.provenance import aligned
 from hypembed.report.labels import MARGIN, place_labels, short_name, short_space
 from hypembed.report.panels import Panel
@@ -51,7 +52,8 @@ def make_gallery(comparison: Comparison, spaces: Sequence[str]) -> Gallery:
             skipped.append(space)
             continue
         for at, panel in enumerate(islice(project(model), room), 1):
-            tuned = "" if panel.title == space else f"tuned to {panel.title}"
+            as_written = panel.title in split_notation(space)[0]
+            tuned = "" if as_written else f"tuned to {panel.title}"
             detail = f"factor {at} of {factors}, {panel.title}" if factors > 1 else tuned
             heading = {"space": space, "detail": short_space(detail)}
             pictures.append(heading | _picture(panel, skeleton, first.names))
