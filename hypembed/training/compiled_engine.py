@@ -1,5 +1,7 @@
 """The compiled engine: the CPU's kernel, on threads."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -21,7 +23,6 @@ from hypembed.problem.problem import Problem
 from hypembed.problem.samplers import Sample
 from hypembed.problem.tables import pair_table
 from hypembed.support.arrays import Floats, State
-from hypembed.support.machine import map_on_threads
 from hypembed.training.engine import Outcome, Stretch
 
 _SHARES_A_THREAD = 16
@@ -43,6 +44,8 @@ class CompiledEngine:
         shape = 1 + problem.law.negatives, len(problem.space.factors), self._rows
         seeds = generator.integers(2**63, size=training.threads).tolist()
         self._workspaces = [workspace(seed, *shape) for seed in seeds]
+        # A stretch may last only milliseconds, which is too short to start threads for each.
+        self._helpers = ThreadPoolExecutor(max(training.threads - 1, 1))
         # Compile now, or load the cache, so that it is not counted as training.
         self.run(Stretch(0, 0.0, problem.space))
 
@@ -63,7 +66,12 @@ class CompiledEngine:
             nodes = self._rows, self._popularity
             return sum(train(*nodes, target, source, work, share, rate) for share in shares)
 
-        loss = sum(map_on_threads(train_shares, self._workspaces, threads))
+        helping = [self._helpers.submit(train_shares, work) for work in self._workspaces[1:]]
+        try:
+            loss = train_shares(self._workspaces[0])
+        finally:
+            wait(helping)
+        loss += sum(helper.result() for helper in helping)
         tuples = max(stretch.tuples, 1)
         slopes = np.sum([work.scale_slopes for work in self._workspaces], axis=(0, 2))
         return Outcome(loss / tuples, slopes * target.factors["scale_squared"] / tuples)
@@ -85,7 +93,7 @@ class CompiledEngine:
             work.state[0] = stream
 
     def close(self) -> None:
-        pass
+        self._helpers.shutdown()
 
 
 def stretch_objective(
