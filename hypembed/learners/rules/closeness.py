@@ -7,7 +7,6 @@ import numpy as np
 from hypembed.graphs import Graph
 from hypembed.learners.data import TrainingData
 from hypembed.learners.rules.rule import Rule
-from hypembed.models.scorer import blocks_of_pairs
 from hypembed.support.arrays import Floats, Integers
 
 # Ties are broken by scaling each closeness by a factor this near to 1: far more than rounding
@@ -48,9 +47,6 @@ class ClosenessRule(Rule):
         return values
 
     def scores(self, heads: Integers, tails: Integers) -> Floats:
-        heads, tails = np.broadcast_arrays(heads, tails)
-        values, size = np.empty(heads.shape), max(1, _ENTRIES_A_BLOCK // len(self))
-        for rows, pairs, lines in blocks_of_pairs(heads.ravel(), size):
-            values.flat[pairs] = self.closeness_from(rows)[lines, tails.flat[pairs]]
+        values = self._picked(self.closeness_from, heads, tails, _ENTRIES_A_BLOCK)
         scores: Floats = (values + _FLOOR) * (-self._factors[heads] * self._factors[tails])
         return scores

@@ -6,7 +6,6 @@ from scipy.sparse import csgraph
 from hypembed.graphs import Graph
 from hypembed.learners.data import TrainingData
 from hypembed.learners.rules.rule import Rule
-from hypembed.models.scorer import blocks_of_pairs
 from hypembed.support.arrays import Floats, Integers
 
 _ENTRIES_A_BLOCK = 2**22
@@ -35,8 +34,4 @@ class Detour(Rule):
         return np.where(np.isfinite(paths), paths, self._lengths.data.mean())
 
     def scores(self, heads: Integers, tails: Integers) -> Floats:
-        heads, tails = np.broadcast_arrays(heads, tails)
-        values, size = np.empty(heads.shape), max(1, _ENTRIES_A_BLOCK // len(self))
-        for rows, pairs, lines in blocks_of_pairs(heads.ravel(), size):
-            values.flat[pairs] = self.scores_from(rows)[lines, tails.flat[pairs]]
-        return values
+        return self._picked(self.scores_from, heads, tails, _ENTRIES_A_BLOCK)

@@ -1,5 +1,6 @@
 """What every rule offers, and the learner that applies one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -8,7 +9,8 @@ import numpy as np
 from hypembed.graphs import Graph
 from hypembed.learners.data import TrainingData
 from hypembed.learners.learner import Learner
-from hypembed.models.scorer import Scorer
+from hypembed.models.scorer import Scorer, blocks_of_pairs
+from hypembed.support.arrays import Floats, Integers
 
 
 class Rule(Scorer):
@@ -34,6 +36,20 @@ class Rule(Scorer):
     @classmethod
     def from_data(cls, data: TrainingData) -> Self:
         return cls(data.edges, data.ties)
+
+    def _picked(
+        self,
+        rows_from: Callable[[Integers], Floats],
+        heads: Integers,
+        tails: Integers,
+        entries: int,
+    ) -> Floats:
+        """Each pair's value, from whole rows that are found about so many `entries` at a time."""
+        heads, tails = np.broadcast_arrays(heads, tails)
+        values, size = np.empty(heads.shape), max(1, entries // len(self))
+        for rows, pairs, lines in blocks_of_pairs(heads.ravel(), size):
+            values.flat[pairs] = rows_from(rows)[lines, tails.flat[pairs]]
+        return values
 
 
 @dataclass(frozen=True)

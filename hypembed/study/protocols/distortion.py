@@ -99,7 +99,7 @@ class DistortionRound(SplitRound):
 
     def data(self, share: float = 1.0) -> TrainingData:
         part = self.part(share)
-        epochs = round(self.plan.epochs * self.training.edge_count / part.edge_count)
+        epochs = self.epochs_on(part, self.training)
         return TrainingData(part, self.plan.options, self.seed, epochs, goal="lengths")
 
     def prepared(self, learner: Learner, model: Scorer) -> Scorer:

@@ -76,7 +76,7 @@ class ParentRound(RankingRound):
     def data(self, share: float = 1.0) -> TrainingData:
         direct = self.part(share)
         closure = self._closure if share == 1 else closure_of(direct)
-        epochs = round(self.plan.epochs * len(self._closure.tails) / len(closure.tails))
+        epochs = self.epochs_on(closure, self._closure)
         return TrainingData(
             closure, self.plan.options, self.seed, epochs, goal="parents", direct=direct
         )

@@ -40,8 +40,7 @@ class RankingRound(SplitRound):
 
     def data(self, share: float = 1.0) -> TrainingData:
         part = self.part(share)
-        # An epoch follows the number of edges, and less data must not also mean fewer steps.
-        epochs = round(self.plan.epochs * len(self.training.tails) / len(part.tails))
+        epochs = self.epochs_on(part, self.training)
         return TrainingData(part, self.plan.options, self.seed, epochs)
 
     @property

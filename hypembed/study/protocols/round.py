@@ -88,6 +88,10 @@ class Round(ABC):
         """Enough for about so many positives in a run."""
         return default_epochs(self.graph, positives, limits)
 
+    def epochs_on(self, part: Graph, whole: Graph) -> int:
+        """An epoch follows the number of edges, and less data must not also mean fewer steps."""
+        return round(self.plan.epochs * len(whole.tails) / len(part.tails))
+
     def generator(self, purpose: str) -> np.random.Generator:
         """Draws that no other purpose shares, and `fit` with this seed neither."""
         return np.random.default_rng([self.seed, *purpose.encode()])
