@@ -11,9 +11,9 @@ import pandas as pd
 
 import hypembed as he
 from hypembed.cli.output import say
+from hypembed.comparison.entries import equal_spaces
 from hypembed.report.charts import draw_quality
 from hypembed.report.figures import new_figure
-from hypembed.study.entries import equal_spaces
 
 DIMENSIONS = (2, 5, 10, 32)
 PANELS_ACROSS = 3

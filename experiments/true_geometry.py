@@ -12,8 +12,8 @@ import harness
 import numpy as np
 
 import hypembed as he
+from hypembed.comparison.significance import is_ahead
 from hypembed.report.figures import new_figure
-from hypembed.study.significance import is_ahead
 
 GEOMETRIES, CONTROL = ["E2", "H2", "S2"], ["H2", "E2+pop"]
 # Each kind of graph, with the right answer and the spaces that compete.

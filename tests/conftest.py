@@ -44,11 +44,11 @@ def run(capsys):
 def brief_blends():
     """The same blends with less training, since one at full size takes seconds."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("hypembed.learners.blend._MOST_ROUNDS", 3)
-        patch.setattr("hypembed.learners.blend._EPOCH_LIMITS", (10, 10))
-        patch.setattr("hypembed.learners.blend_network._MEMBERS", 1)
-        patch.setattr("hypembed.learners.blend_network._STEPS", 300)
-        patch.setattr("hypembed.learners.blend_network._DRAWN", 4000)
+        patch.setattr("hypembed.learners.blend.learner._MOST_ROUNDS", 3)
+        patch.setattr("hypembed.learners.blend.learner._EPOCH_LIMITS", (10, 10))
+        patch.setattr("hypembed.learners.blend.network._MEMBERS", 1)
+        patch.setattr("hypembed.learners.blend.network._STEPS", 300)
+        patch.setattr("hypembed.learners.blend.network._DRAWN", 4000)
         yield
 
 

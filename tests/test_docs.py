@@ -18,7 +18,7 @@ import pytest
 
 import hypembed as he
 from hypembed.cli import app
-from hypembed.study import comparison
+from hypembed.comparison import comparing
 from hypembed.sweeps import sweep
 
 ROOT = Path(__file__).parents[1]
@@ -40,8 +40,8 @@ def examples(page):
 def brief_comparisons(monkeypatch):
     """The same calls with less training, since a comparison at full size takes a minute."""
     for name in ("_QUICK", "_THOROUGH"):
-        brief = replace(getattr(comparison, name), seeds=2, runs=2, epochs=(2, 2))
-        monkeypatch.setattr(comparison, name, brief)
+        brief = replace(getattr(comparing, name), seeds=2, runs=2, epochs=(2, 2))
+        monkeypatch.setattr(comparing, name, brief)
     # Runs this short are over before a worker process has started.
     monkeypatch.setattr(sweep, "check_threads", lambda threads: threads or 1)
 

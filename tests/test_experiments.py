@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import hypembed as he
-from hypembed.study import comparison
+from hypembed.comparison import comparing
 
 EXPERIMENTS = Path(__file__).parents[1] / "experiments"
 
@@ -35,7 +35,7 @@ def experiment(monkeypatch, tmp_path, capsys):
 
 @pytest.fixture
 def brief_tuning(monkeypatch):
-    monkeypatch.setattr(comparison, "_QUICK", replace(comparison._QUICK, runs=2))
+    monkeypatch.setattr(comparing, "_QUICK", replace(comparing._QUICK, runs=2))
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ import pytest
 import torch
 
 import hypembed as he
-from hypembed.compiled.drawing import draw_negatives, draw_positives
-from hypembed.training.compiled_engine import tuple_source
+from hypembed.kernels.sampling import draw_negatives, draw_positives
+from hypembed.training.engines.compiled_engine import tuple_source
 from tests.helpers import AWKWARD_NAMES, ENGINES, edges_of, one_step, random_points
 from tests.trees.oracles import all_pairs, distance_matrix, exported, worst_distortion
 

@@ -19,7 +19,11 @@ import stand_in
 from common import print_header, print_row
 
 HERE = Path(__file__).parent
-TESTS = ["tests/test_cuda.py", "tests/test_engines.py", "tests/gnn/test_training.py"]
+TESTS = [
+    "tests/training/test_cuda.py",
+    "tests/training/test_engines.py",
+    "tests/gnn/test_training.py",
+]
 # Each stage's seconds, less than five minutes in all. What one leaves over goes to the next.
 LIMITS = {"versions": 25, "tests": 125, "agreement": 45, "speed": 65, "gnn": 30}
 

@@ -10,7 +10,7 @@ import numpy as np
 from common import print_header, print_row
 
 import hypembed as he
-from hypembed.training.gpu_checks import needed_device_bytes
+from hypembed.training.gpu.checks import needed_device_bytes
 from hypembed.training.options import resolve_training
 
 NOUNS, SECONDS_A_TIMING = 82_115, 2.0
@@ -22,7 +22,7 @@ def versions(device):
     import torch
     from numba import cuda
 
-    from hypembed.training.card import free_bytes
+    from hypembed.training.gpu.device import free_bytes
 
     print(", ".join(f"{name} {version(name)}" for name in LIBRARIES))
     if not cuda.is_available():

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 import hypembed as he
-from hypembed.compiled.layout import aligned_zeros
+from hypembed.kernels.layout import aligned_zeros
 from hypembed.support.machine import map_on_threads
 
 DIMENSION, NEGATIVES = 10, 50

@@ -15,7 +15,7 @@ BATCH_SIZES, BASELINE_SECONDS = (256, 1024, 4096), 4
 def time_fit(path, epochs, copies=1, thinning=True, **options):
     """Positives a second from a random start, and the process's peak memory."""
     if not thinning:
-        from hypembed.compiled import layout
+        from hypembed.kernels import layout
 
         layout.FAINT_SLOPE = 0.0
     graph = side_by_side(he.read_graph(path, directed=True), copies)

@@ -9,14 +9,14 @@ from hypembed.bounds.calculator import (
     nu,
     sample_complexity,
 )
-from hypembed.bounds.certificates import RiskCertificate, certify
+from hypembed.bounds.certificates.links import certify_links
+from hypembed.bounds.certificates.own_samples import certify_sample
+from hypembed.bounds.certificates.risk import RiskCertificate, certify
 from hypembed.bounds.complexity import Complexity, Rademacher, rademacher
 from hypembed.bounds.counts import GraphCounts
 from hypembed.bounds.crossing import Crossover, crossover
 from hypembed.bounds.floors import PlaneBias, plane_bias
-from hypembed.bounds.links import certify_links
-from hypembed.bounds.own_samples import certify_sample
-from hypembed.bounds.theorem import ExcessBound
+from hypembed.bounds.theorems.theorem import ExcessBound
 from hypembed.bounds.variance import Nu
 
 __all__ = [

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from hypembed.bounds.answers import Answer, context, least_of, remarks_on_defaults
-from hypembed.bounds.bernstein import Bernstein
-from hypembed.bounds.covering import Covering
-from hypembed.bounds.exact_recovery import ExactRecovery
-from hypembed.bounds.fast_rate import FastRate
-from hypembed.bounds.finite_domain import FiniteDomain
 from hypembed.bounds.numerics import least_count
-from hypembed.bounds.published import NO_GUARANTEE, theorem_1
 from hypembed.bounds.refusals import NotApplicableError, SmallBallError
 from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
-from hypembed.bounds.spanning_tree import SpanningTree
-from hypembed.bounds.theorem import ExcessBound, Theorem
+from hypembed.bounds.theorems.bernstein import Bernstein
+from hypembed.bounds.theorems.covering import Covering
+from hypembed.bounds.theorems.exact_recovery import ExactRecovery
+from hypembed.bounds.theorems.fast_rate import FastRate
+from hypembed.bounds.theorems.finite_domain import FiniteDomain
+from hypembed.bounds.theorems.published import NO_GUARANTEE, theorem_1
+from hypembed.bounds.theorems.spanning_tree import SpanningTree
+from hypembed.bounds.theorems.theorem import ExcessBound, Theorem
 from hypembed.bounds.variance import Nu
 from hypembed.geometry import SpaceLike
 from hypembed.models.placement import Placement

@@ -7,15 +7,15 @@ from typing import Any, cast
 from hypembed.bounds.answers import Answer, context, least_of
 from hypembed.bounds.calculator import NAMES, least_sizes
 from hypembed.bounds.floors import PlaneBias, flat_floor, most_directions
-from hypembed.bounds.published import NO_GUARANTEE, proposition_2
 from hypembed.bounds.refusals import NotApplicableError, gram_of
 from hypembed.bounds.setting import Setting, pose
-from hypembed.bounds.theorem import BAYES_RISK, Theorem
-from hypembed.bounds.tree_witness import plane_in
+from hypembed.bounds.theorems.published import NO_GUARANTEE, proposition_2
+from hypembed.bounds.theorems.theorem import BAYES_RISK, Theorem
+from hypembed.bounds.witness.tree import plane_in
 from hypembed.geometry import Lorentz, Radius, Space, SpaceLike
-from hypembed.graphs import GraphLike
 from hypembed.models.placement import Placement
 from hypembed.problem.losses import Ramp
+from hypembed.readers import GraphLike
 from hypembed.support.errors import check_fraction, warn
 from hypembed.support.wording import lower, upper
 from hypembed.trees import embed_tree

@@ -15,9 +15,10 @@ from hypembed.bounds.numerics import rounded_down
 from hypembed.bounds.refusals import NotApplicableError
 from hypembed.bounds.stars import count_stars
 from hypembed.geometry import Euclidean, Space, SpaceLike
-from hypembed.graphs import Graph, GraphLike, as_graph
+from hypembed.graphs import Graph
 from hypembed.problem.laws import Law, NoisyLaw
 from hypembed.problem.losses import Loss, Ramp
+from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError
 from hypembed.support.results import Result
 

@@ -10,14 +10,14 @@ from hypembed.bounds.labels import NoisyLabels, check_noisy_ramp
 from hypembed.bounds.refusals import NotApplicableError, check_has_labels, gram_of
 from hypembed.bounds.statistics import GraphStatistics
 from hypembed.bounds.variance import Nu
-from hypembed.bounds.witness import Witnesses
+from hypembed.bounds.witness.choice import Witnesses
 from hypembed.geometry import Space, SpaceLike
-from hypembed.graphs import GraphLike
 from hypembed.models.placement import Placement
 from hypembed.problem.laws import Law
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective
 from hypembed.problem.problem import Problem, ProblemOptions
+from hypembed.readers import GraphLike
 from hypembed.support.errors import InputError
 from hypembed.support.options import without_none
 

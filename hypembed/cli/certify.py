@@ -21,7 +21,7 @@ from hypembed.support.errors import InputError
 from hypembed.support.options import without_none
 
 if TYPE_CHECKING:
-    from hypembed.bounds.certificates import RiskCertificate
+    from hypembed.bounds.certificates.risk import RiskCertificate
 
 
 @dataclass(frozen=True)

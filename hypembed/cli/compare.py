@@ -17,8 +17,8 @@ from hypembed.cli.output import print_json, print_table, say
 from hypembed.cli.writing import Output
 
 if TYPE_CHECKING:
-    from hypembed.study.findings import Comparison, Scores
-    from hypembed.study.protocols.choice import ProtocolName
+    from hypembed.comparison.findings import Comparison, Scores
+    from hypembed.comparison.protocols.choice import ProtocolName
 
 _RANKING_COLUMNS = {"mean rank": "mean_rank", "hits at 10": "hits_at_10", "AUC": "auc"}
 
@@ -90,11 +90,11 @@ def compare(
     It also says whether that model beats a simple rule, whether curvature or popularity explains
     its lead, and how sure that is.
     """
-    from hypembed.study import comparison
+    from hypembed.comparison import comparing
 
     edges = reading.read(graph)
     alike = reading.as_trained(edges.record, links=True)
-    result = comparison.compare(
+    result = comparing.compare(
         edges,
         spaces,
         dimension=dimension,
@@ -147,7 +147,7 @@ def _print_comparison(result: "Comparison") -> None:
 
 
 def _print_scores(result: "Comparison") -> None:
-    from hypembed.study.metrics import METRICS
+    from hypembed.comparison.metrics import METRICS
 
     metric, seeds = METRICS[result.metric], result.settings["seeds"]
     columns = _RANKING_COLUMNS if result.results[0].map is not None else {}

@@ -12,7 +12,7 @@ from hypembed.cli.writing import Output
 
 def info(graph: GraphArgument, reading: Reading, as_json: JsonOption = False) -> None:
     """Count a graph's nodes, edges, components and degrees."""
-    from hypembed.graphs.statistics import describe
+    from hypembed.readers.summary import describe
 
     facts = describe(reading.read(graph)).as_dict()
     if not as_json:
@@ -36,8 +36,8 @@ def split(
     as_json: JsonOption = False,
 ) -> None:
     """Hold edges out for link prediction, keeping the rest connected."""
-    from hypembed.graphs.splits import split_edges
-    from hypembed.graphs.writing import write_edge_list
+    from hypembed.evaluation.splitting import split_edges
+    from hypembed.readers.writing import write_edge_list
 
     whole = reading.read(graph)
     result = split_edges(whole, held_out, seed=seed)

@@ -137,8 +137,8 @@ class Reading:
 
     def read(self, source: str) -> "Graph":
         """Read a graph, and say in one line what was taken from a file."""
-        from hypembed.graphs import read_graph
-        from hypembed.graphs.source import source_name
+        from hypembed.readers import read_graph
+        from hypembed.readers.source import source_name
 
         graph = read_graph(source, **asdict(self))
         if graph.read_as is not None and graph.read_as.format != "built-in":

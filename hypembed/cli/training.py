@@ -17,7 +17,7 @@ from hypembed.support.interrupts import interrupts_held
 from hypembed.support.transactions import written_at_once
 
 if TYPE_CHECKING:
-    from hypembed.models.blend import Blend
+    from hypembed.learners.blend.model import Blend
     from hypembed.models.embedding import Embedding
     from hypembed.storage.saving import Model
 

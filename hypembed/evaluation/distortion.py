@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from hypembed.evaluation.blocks import choose_rows, map_blocks
-from hypembed.graphs import GraphLike
 from hypembed.graphs.distances import distances_from
 from hypembed.models.provenance import aligned, read_like
 from hypembed.models.scorer import Scorer
+from hypembed.readers import GraphLike
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count, check_positive
 from hypembed.support.results import Result

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hypembed.evaluation.blocks import choose_rows, map_blocks, ratio_error
-from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs import Graph
 from hypembed.graphs.splits import shared_pairs
 from hypembed.models.provenance import aligned, has_other_edges, other_exposure, read_like
 from hypembed.models.scorer import Scorer
+from hypembed.readers import GraphLike
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count, warn
 from hypembed.support.names import Names

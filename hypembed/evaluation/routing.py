@@ -7,9 +7,10 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from hypembed.evaluation.blocks import choose_rows, map_blocks, ratio_error
-from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs import Graph
 from hypembed.models.provenance import aligned, read_like
 from hypembed.models.scorer import Scorer
+from hypembed.readers import GraphLike
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.results import Result

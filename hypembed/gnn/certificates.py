@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hypembed.bounds.hypergeometric import holdout_bound
+from hypembed.bounds.certificates.hypergeometric import holdout_bound
 from hypembed.gnn.clusters import cluster_nodes
 from hypembed.gnn.data import NodeData
 from hypembed.gnn.datasets import DataLike, load_data

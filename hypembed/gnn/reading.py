@@ -19,9 +19,10 @@ from hypembed.gnn.data import (
 )
 from hypembed.gnn.filters import normalized_adjacency, symmetric_edges
 from hypembed.gnn.labels import MOST_CLASSES, UNLABELLED, as_labels
-from hypembed.graphs import Graph, GraphLike, read_graph
-from hypembed.graphs.node_tables import class_order, read_features, read_labels
-from hypembed.graphs.text import read_table
+from hypembed.graphs import Graph
+from hypembed.readers import GraphLike, read_graph
+from hypembed.readers.tables.node_tables import class_order, read_features, read_labels
+from hypembed.readers.tables.text import read_table
 from hypembed.support.arrays import Array, Integers
 from hypembed.support.errors import InputError, check_choice, warn
 from hypembed.support.files import PathLike

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from hypembed.graphs.compressing import (
+from hypembed.graphs.csr import (
     checked_rows,
     checked_weights,
     matrix_of_keys,

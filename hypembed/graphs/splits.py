@@ -1,7 +1,4 @@
-"""Holding edges out for link prediction."""
-
-from dataclasses import dataclass, field
-from typing import Any
+"""Dividing and joining sets of edges on the same nodes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,57 +6,9 @@ from scipy import sparse
 
 from hypembed.graphs.forests import minimum_forest
 from hypembed.graphs.graph import Graph
-from hypembed.graphs.reading import GraphLike, as_graph
-from hypembed.graphs.statistics import describe
+from hypembed.graphs.statistics import cycle_count
 from hypembed.support.arrays import Integers
-from hypembed.support.errors import InputError, check_count, check_fraction, warn
-from hypembed.support.results import NOT_PRINTED, Result
-
-NOTHING_TO_HOLD_OUT = (
-    "this graph is a tree or a forest, so each held-out edge would cut it in two and nothing could "
-    "predict it: compare with --protocol samples or --protocol reconstruction instead"
-)
-
-
-@dataclass(frozen=True)
-class Split(Result):
-    """Two graphs on the same nodes that share no pair of nodes, in either direction.
-
-    The counts are of joined pairs, so opposite edges count once: `requested` were asked for,
-    `possible` lie outside a spanning forest, and the lesser, `taken`, are in `test`.
-    """
-
-    train: Graph = field(metadata=NOT_PRINTED)
-    test: Graph = field(metadata=NOT_PRINTED)
-    requested: int
-    possible: int
-
-    @property
-    def taken(self) -> int:
-        return min(self.requested, self.possible)
-
-    def as_dict(self) -> dict[str, Any]:
-        edges = {"train_edges": self.train.edge_count, "test_edges": self.test.edge_count}
-        return edges | super().as_dict() | {"taken": self.taken}
-
-
-def split_edges(graph: GraphLike, held_out: float = 0.1, *, seed: int = 0) -> Split:
-    """Hold out about that share of the edges, keeping a random spanning forest for training.
-
-    The forest keeps every component whole, so no test edge asks about a node that training could
-    not place. Edges on few cycles are thereby held out less often: the split is not uniform.
-    """
-    graph = as_graph(graph)
-    requested, possible = split_sizes(graph, held_out)
-    if not possible:
-        raise InputError(NOTHING_TO_HOLD_OUT)
-    if possible < requested:
-        warn(
-            f"only {possible:,} of the {requested:,} edges asked for could be held out: "
-            "the others keep the graph connected"
-        )
-    generator = np.random.default_rng(check_count("seed", seed, least=0))
-    return Split(*hold_out(graph, requested, generator), requested, possible)
+from hypembed.support.errors import check_fraction
 
 
 def hold_out(graph: Graph, count: int, generator: np.random.Generator) -> tuple[Graph, Graph]:
@@ -113,7 +62,7 @@ def split_sizes(graph: Graph, held_out: float) -> tuple[int, int]:
     """How many joined pairs that share asks for, and how many a spanning forest leaves over."""
     held_out = check_fraction("held_out", held_out)
     undirected = graph.undirected()
-    return max(1, round(held_out * undirected.edge_count)), describe(undirected).cycles
+    return max(1, round(held_out * undirected.edge_count)), cycle_count(undirected)
 
 
 def _in_random_forest(

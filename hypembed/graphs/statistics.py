@@ -1,57 +1,91 @@
-"""What can be said about a graph before embedding it."""
+"""What a graph's degrees and path lengths suggest about its geometry, before any training."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csgraph
 
-from hypembed.graphs.hierarchy import is_acyclic
-from hypembed.graphs.options import ReadAs
-from hypembed.graphs.reading import GraphLike, as_graph
+from hypembed.graphs.graph import Graph
+from hypembed.support.arrays import Floats
 from hypembed.support.results import Result
+
+_LANDMARKS, _QUADRUPLES = 64, 20_000
 
 
 @dataclass(frozen=True)
-class GraphSummary(Result):
-    """Counts that describe a graph.
+class Signs(Result):
+    """Signs of a graph's geometry. Directions and weights are ignored.
 
     Attributes:
-        cycles: How many joined pairs lie outside a spanning forest. Directions play no part, so a
-            term's second parent counts. `info` prints this as "edges beyond a tree".
-        acyclic: Whether no path of a directed graph leads back to its start. None if undirected.
+        degree_variation: The degrees' standard deviation over their mean. Hubs raise it.
+        gromov_mean, gromov_max: Gromov's four-point δ in hops, over sampled quadruples of the
+            largest component. It is 0 in a tree, and grows with a flat or round graph's size.
+        mean_path, longest_path: The hops between the same sampled nodes.
     """
 
     nodes: int
     edges: int
-    directed: bool
-    weights: str | None
-    components: int
-    cycles: int
-    isolated_nodes: int
     mean_degree: float
     max_degree: int
-    loops_dropped: int
-    repeats_merged: int
-    read_as: ReadAs | None = None
-    acyclic: bool | None = None
+    degree_variation: float
+    gromov_mean: float
+    gromov_max: float
+    mean_path: float
+    longest_path: int
+
+    def __str__(self) -> str:
+        uneven = self.degree_variation
+        hubs = "strong hubs" if uneven >= 2 else "some hubs" if uneven >= 0.8 else "no hubs"
+        return (
+            f"The graph has {hubs}: the mean degree is {self.mean_degree:.1f}, and the largest "
+            f"{self.max_degree:,}. Its paths average {self.mean_path:.1f} hops, and stray from a "
+            f"tree's by {self.gromov_mean:.2f} hops (Gromov's δ, which is 0 in a tree)."
+        )
 
 
-def describe(graph: GraphLike) -> GraphSummary:
-    """Count a graph's nodes, edges, components and degrees. Components ignore direction."""
-    graph = as_graph(graph)
-    components = int(csgraph.connected_components(graph.adjacency(), directed=False)[0])
-    return GraphSummary(
+def graph_signs(graph: Graph, seed: int = 0) -> Signs:
+    generator, joined = np.random.default_rng(seed), graph.undirected()
+    degrees, hops = np.diff(joined.offsets), _hops_between_landmarks(joined, generator)
+    deltas = _four_point_deltas(hops, generator)
+    return Signs(
         nodes=graph.node_count,
         edges=graph.edge_count,
-        directed=graph.directed,
-        weights=graph.weights,
-        components=components,
-        cycles=graph.undirected().edge_count - graph.node_count + components,
-        isolated_nodes=int(np.count_nonzero(graph.degrees == 0)),
-        mean_degree=2 * graph.edge_count / max(graph.node_count, 1),
-        max_degree=int(graph.degrees.max(initial=0)),
-        loops_dropped=graph.loops_dropped,
-        repeats_merged=graph.repeats_merged,
-        read_as=graph.read_as,
-        acyclic=is_acyclic(graph) if graph.directed else None,
+        mean_degree=float(degrees.mean()),
+        max_degree=int(degrees.max()),
+        degree_variation=float(degrees.std() / degrees.mean()),
+        gromov_mean=float(deltas.mean()),
+        gromov_max=float(deltas.max()),
+        mean_path=float(hops.sum() / (hops.size - len(hops))),
+        longest_path=int(hops.max()),
     )
+
+
+def _hops_between_landmarks(graph: Graph, generator: np.random.Generator) -> Floats:
+    adjacency = graph.adjacency()
+    components = csgraph.connected_components(adjacency, directed=False)[1]
+    largest = np.flatnonzero(components == np.bincount(components).argmax())
+    landmarks = generator.permutation(largest)[:_LANDMARKS]
+    # One search at a time, so that memory stays linear in the nodes.
+    return np.array(
+        [csgraph.dijkstra(adjacency, indices=one, unweighted=True)[landmarks] for one in landmarks]
+    )
+
+
+def _four_point_deltas(hops: Floats, generator: np.random.Generator) -> Floats:
+    """Half the gap between the two longest of the three ways to pair four distinct nodes off."""
+    if len(hops) < 4:
+        return np.zeros(1)
+    a, b, c, d = generator.random((len(hops), _QUADRUPLES)).argsort(axis=0)[:4]
+    sums = np.sort([hops[a, b] + hops[c, d], hops[a, c] + hops[b, d], hops[a, d] + hops[b, c]], 0)
+    deltas: Floats = (sums[2] - sums[1]) / 2
+    return deltas
+
+
+def component_count(graph: Graph) -> int:
+    """Directions are ignored."""
+    return int(csgraph.connected_components(graph.adjacency(), directed=False)[0])
+
+
+def cycle_count(graph: Graph) -> int:
+    """How many joined pairs lie outside a spanning forest."""
+    return graph.undirected().edge_count - graph.node_count + component_count(graph)

@@ -1,10 +1,7 @@
 """The learners that `compare` knows. A new one needs a file of its own, and a line here."""
 
 from hypembed.geometry import Radius, SpaceLike
-from hypembed.learners.blend import BlendLearner
-from hypembed.learners.data import TrainingData
-from hypembed.learners.embedding import EmbeddingLearner
-from hypembed.learners.learner import Learner
+from hypembed.learners.blend.learner import BlendLearner
 from hypembed.learners.rules.counts import Counts
 from hypembed.learners.rules.degree import Degree
 from hypembed.learners.rules.detour import Detour
@@ -14,6 +11,9 @@ from hypembed.learners.rules.pagerank import PageRank
 from hypembed.learners.rules.rule import Rule, RuleLearner
 from hypembed.learners.rules.transitivity import Transitivity
 from hypembed.learners.spanning_tree import SpanningTreeLearner
+from hypembed.models.data import TrainingData
+from hypembed.models.learner import Learner
+from hypembed.training.learner import EmbeddingLearner
 
 RULES: list[type[Rule]] = [
     Degree,

@@ -1,7 +1,7 @@
 """`learn_tree` as a learner."""
 
-from hypembed.learners.data import TrainingData
-from hypembed.learners.learner import Learner
+from hypembed.models.data import TrainingData
+from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.trees.learner import learn_from_counts
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from hypembed.learners.data import TrainingData
-from hypembed.learners.learner import Learner
+from hypembed.models.data import TrainingData
+from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
 
 Position: TypeAlias = tuple[float, ...]

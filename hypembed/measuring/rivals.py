@@ -9,11 +9,11 @@ from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.refusals import NotApplicableError
 from hypembed.bounds.statistics import quick_bayes_risk
 from hypembed.geometry import Euclidean, Space, SpaceLike
-from hypembed.graphs import GraphLike, as_graph
 from hypembed.measuring.campaign import RunOptions, run_campaign
 from hypembed.measuring.results import MeasuredCrossover, in_words, shared_fields
 from hypembed.measuring.sizes import MeasuringOptions, recipe_of
 from hypembed.problem.problem import Task
+from hypembed.readers import GraphLike, as_graph
 from hypembed.support.options import options_of, spelt_out
 from hypembed.support.wording import lower, upper
 

@@ -10,8 +10,8 @@ import numpy as np
 from hypembed.evaluation.ranking import rank_edges
 from hypembed.evaluation.risk import expected_risk, total_loss
 from hypembed.graphs import Graph
-from hypembed.learners.data import Goal, TrainingData
-from hypembed.learners.learner import Learner
+from hypembed.models.data import Goal, TrainingData
+from hypembed.models.learner import Learner
 from hypembed.problem.losses import SeparableLoss
 from hypembed.problem.problem import Problem, ProblemOptions, Task
 from hypembed.support.arrays import Integers

@@ -5,13 +5,13 @@ from typing import Unpack
 from hypembed.bounds.calculator import DEFAULT_EXCESS
 from hypembed.bounds.statistics import quick_bayes_risk
 from hypembed.geometry import SpaceLike
-from hypembed.graphs import GraphLike, as_graph
-from hypembed.learners.learner import Learner
 from hypembed.learners.registry import make_learner
 from hypembed.measuring.campaign import RunOptions, run_campaign
 from hypembed.measuring.results import MeasuredSize, in_words, shared_fields
 from hypembed.measuring.runs import Recipe
+from hypembed.models.learner import Learner
 from hypembed.problem.problem import ProblemOptions
+from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError, check_finite, check_positive
 from hypembed.support.options import options_of, spelt_out, without_none
 from hypembed.support.wording import lower, upper

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hypembed.compiled.codes import knows_space
 from hypembed.geometry import Space, SpaceLike
 from hypembed.geometry.coordinates import (
     Coordinates,
@@ -17,6 +16,7 @@ from hypembed.geometry.coordinates import (
     manifold_tensor,
 )
 from hypembed.geometry.factor import LEAST_RADIUS
+from hypembed.kernels.codes import knows_space
 from hypembed.models.placement import Placement
 from hypembed.models.popularity import Popularity, checked_popularity
 from hypembed.models.record import Record
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import torch
 
-    from hypembed.compiled.distances import DistanceTable
+    from hypembed.kernels.distances import DistanceTable
 
 _NODES_WORTH_COMPILING = 3000
 
@@ -155,7 +155,7 @@ class Embedding(Placement):
 
     @cached_property
     def _table(self) -> "DistanceTable":
-        from hypembed.compiled.distances import DistanceTable
+        from hypembed.kernels.distances import DistanceTable
 
         return DistanceTable(self.space, self._chart)
 

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.graphs import Graph, GraphLike
-from hypembed.graphs.reading import read_alike
+from hypembed.graphs import Graph
 from hypembed.models.scorer import Scorer
 from hypembed.problem.losses import LOSSES
 from hypembed.problem.objective import Objective
 from hypembed.problem.problem import Task
+from hypembed.readers import GraphLike
+from hypembed.readers.reading import read_alike
 from hypembed.support.errors import InputError
 from hypembed.support.options import without_none
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hypembed.models.blend import Blend
+from hypembed.learners.blend.model import Blend
 from hypembed.models.placement import Placement
 from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hypembed.evaluation.blocks import map_blocks
-from hypembed.graphs.gaps import Gaps
-from hypembed.models.blend import Blend
+from hypembed.graphs.candidates import Gaps
+from hypembed.learners.blend.model import Blend
 from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Array, Floats, Integers
 from hypembed.support.machine import map_on_threads

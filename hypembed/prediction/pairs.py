@@ -7,8 +7,9 @@ from typing import TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.graphs import Graph, GraphLike
-from hypembed.graphs.reading import Frame, read_pairs
+from hypembed.graphs import Graph
+from hypembed.readers import GraphLike
+from hypembed.readers.reading import Frame, read_pairs
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name, Names

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hypembed.graphs import GraphLike
-from hypembed.learners.blend import learn_blend
-from hypembed.models.blend import Blend
+from hypembed.learners.blend.learner import learn_blend
+from hypembed.learners.blend.model import Blend
 from hypembed.models.scorer import Scorer
 from hypembed.prediction.calibration import Calibration
 from hypembed.prediction.listing import Scored, best_gaps, best_gaps_of
@@ -14,6 +13,7 @@ from hypembed.prediction.pairs import PairsLike
 from hypembed.prediction.question import Question
 from hypembed.prediction.rehearsal import Rehearsal, can_rehearse
 from hypembed.prediction.results import Link, Prediction
+from hypembed.readers import GraphLike
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count, check_fraction, warn
 from hypembed.support.names import Name

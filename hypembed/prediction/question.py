@@ -5,15 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from hypembed.graphs import Graph, GraphLike
-from hypembed.graphs.gaps import Gaps
-from hypembed.graphs.hiding import AnyEdges, Hiding, NewLeaves, SecondParents
+from hypembed.graphs import Graph
+from hypembed.graphs.candidates import Gaps
 from hypembed.graphs.hierarchy import direct_edges, is_hierarchy
-from hypembed.graphs.reading import as_graph
-from hypembed.models.blend import Blend
+from hypembed.graphs.splitters import AnyEdges, Hiding, NewLeaves, SecondParents
+from hypembed.learners.blend.model import Blend
 from hypembed.models.provenance import aligned, has_other_edges, read_like
 from hypembed.models.scorer import Scorer
 from hypembed.prediction.pairs import PairsLike, named_pairs, rows_of_pairs
+from hypembed.readers import GraphLike
+from hypembed.readers.reading import as_graph
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, warn
 from hypembed.support.names import Name, Names

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.bounds.hypergeometric import holdout_bound
-from hypembed.bounds.links import missed_links
+from hypembed.bounds.certificates.hypergeometric import holdout_bound
+from hypembed.bounds.certificates.links import missed_links
 from hypembed.graphs import Graph
-from hypembed.graphs.hiding import Hiding
 from hypembed.graphs.splits import draw_edges
-from hypembed.learners.blend import learn_blend
-from hypembed.models.blend import Blend
+from hypembed.graphs.splitters import Hiding
+from hypembed.learners.blend.learner import learn_blend
+from hypembed.learners.blend.model import Blend
 from hypembed.models.embedding import Embedding
 from hypembed.models.record import Record
 from hypembed.models.scorer import Scorer

@@ -10,7 +10,7 @@ from typing import Any, Self, Unpack
 import numpy as np
 
 from hypembed.geometry import Radius, Space, SpaceLike
-from hypembed.graphs import Graph, GraphLike, as_graph
+from hypembed.graphs import Graph
 from hypembed.graphs.distances import is_distance_matrix
 from hypembed.problem.laws import Law, check_has_edge
 from hypembed.problem.losses import Loss
@@ -18,6 +18,7 @@ from hypembed.problem.objective import Objective, ObjectiveOptions
 from hypembed.problem.pairs import PairLaw
 from hypembed.problem.supplied import SuppliedSample, sample_rows
 from hypembed.problem.tables import PairTable, draw_tuples, pair_table
+from hypembed.readers import GraphLike, as_graph
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.options import spelt_out

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hypembed.graphs.text import read_table
+from hypembed.readers.tables.text import read_table
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike

@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from hypembed.bounds.calculator import NAMES, applicable
 from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
-from hypembed.bounds.theorem import ExcessBound
+from hypembed.bounds.theorems.theorem import ExcessBound
 from hypembed.geometry import SpaceLike
 from hypembed.models.placement import Placement
 from hypembed.problem.problem import ProblemOptions

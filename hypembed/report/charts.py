@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, FixedLocator, MaxNLocator, NullLocator
 
+from hypembed.comparison.findings import Comparison, CurvePoint, SpaceScores
+from hypembed.comparison.metrics import METRICS
 from hypembed.report.scenes import COLOURS, FAINT, INK, MUTED
-from hypembed.study.findings import Comparison, CurvePoint, SpaceScores
-from hypembed.study.metrics import METRICS
 
 # A colour and a marker for each kind of model, by its title. Other kinds share the last.
 _LOOKS = {

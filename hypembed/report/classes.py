@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from hypembed.graphs.node_tables import class_order, read_labels
-from hypembed.graphs.text import read_table
+from hypembed.readers.tables.node_tables import class_order, read_labels
+from hypembed.readers.tables.text import read_table
 from hypembed.report.labels import short_name
 from hypembed.report.scenes import COLOURS
 from hypembed.support.arrays import Integers

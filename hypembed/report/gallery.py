@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hypembed.comparison.findings import Comparison
 from hypembed.geometry.notation import split_notation
 from hypembed.models.provenance import aligned
 from hypembed.report.labels import MARGIN, place_labels, short_name, short_space
@@ -14,7 +15,6 @@ from hypembed.report.projection import project
 from hypembed.report.scenes import dots, strokes
 from hypembed.report.skeleton import Skeleton
 from hypembed.storage.saving import Model
-from hypembed.study.findings import Comparison
 from hypembed.support.names import Names
 from hypembed.trees.motions import Complexes
 

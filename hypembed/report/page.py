@@ -13,12 +13,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 
+from hypembed.comparison.findings import Comparison, SpaceScores
+from hypembed.comparison.metrics import METRICS
 from hypembed.report import charts
 from hypembed.report.figures import new_figure
 from hypembed.report.gallery import make_gallery
 from hypembed.report.scenes import INK
-from hypembed.study.findings import Comparison, SpaceScores
-from hypembed.study.metrics import METRICS
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, check_writable, replacing
 from hypembed.support.wording import upper

@@ -8,10 +8,11 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs import Graph
 from hypembed.models.embedding import Embedding
 from hypembed.models.placement import nearest_in_row
 from hypembed.models.provenance import aligned, read_like
+from hypembed.readers import GraphLike
 from hypembed.report.classes import ClassColours, Classes, class_colours
 from hypembed.report.figures import check_figure_path, save_figure
 from hypembed.report.labels import short_name, short_space

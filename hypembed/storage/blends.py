@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.graphs.gaps import Gaps
-from hypembed.graphs.hiding import HIDINGS
-from hypembed.models.blend import Blend, BlendNetwork
+from hypembed.graphs.candidates import Gaps
+from hypembed.graphs.splitters import HIDINGS
+from hypembed.learners.blend.features import Evidence
+from hypembed.learners.blend.model import Blend, BlendNetwork
 from hypembed.models.embedding import Embedding
-from hypembed.models.evidence import Evidence
 
 
 def blend_contents(blend: Blend) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -13,11 +13,11 @@ from hypembed.geometry.coordinates import (
     check_floats_hold,
     from_poincare,
 )
-from hypembed.graphs.header import ROWS_INSPECTED, HeaderRule, is_counting
-from hypembed.graphs.numbers import NumberReader, is_number
-from hypembed.graphs.source import read_text, source_name
-from hypembed.graphs.text import Row, find_separator, line_error, shortened, warn_if_total
 from hypembed.models.embedding import Embedding, checked_points
+from hypembed.readers.source import read_text, source_name
+from hypembed.readers.tables.header import ROWS_INSPECTED, HeaderRule, is_counting
+from hypembed.readers.tables.numbers import NumberReader, is_number
+from hypembed.readers.tables.text import Row, find_separator, line_error, shortened, warn_if_total
 from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError

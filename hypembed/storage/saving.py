@@ -11,7 +11,7 @@ import numpy as np
 
 from hypembed.geometry import Factor, Space
 from hypembed.geometry.notation import GEOMETRIES
-from hypembed.models.blend import Blend
+from hypembed.learners.blend.model import Blend
 from hypembed.models.embedding import Embedding
 from hypembed.storage.blends import blend_contents, restored_blend
 from hypembed.support.archives import read_arrays

@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from hypembed.geometry import Radius, Space, SpaceLike
 from hypembed.geometry.centres import blended, mean_point, points_from, tangent_from
 from hypembed.geometry.coordinates import Coordinates, checked_coordinates, in_coordinates
-from hypembed.graphs import Graph, as_graph, read_graph
+from hypembed.graphs import Graph
 from hypembed.problem.losses import LossLike
+from hypembed.readers import as_graph, read_graph
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import check_count
 from hypembed.support.machine import check_threads

@@ -5,17 +5,17 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs import Graph
 from hypembed.models.embedding import Embedding
 from hypembed.models.provenance import nodes_of_other_graph, read_like
 from hypembed.models.record import Extension, Training
 from hypembed.problem.losses import ForgottenLoss
 from hypembed.problem.problem import Problem, ProblemOptions
+from hypembed.readers import GraphLike
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count, warn
 from hypembed.support.names import Names
 from hypembed.support.options import options_of, spelt_out
-from hypembed.training.attaching import attached_start
 from hypembed.training.checkpoints import resolve_checkpoint
 from hypembed.training.jobs import Job, check_job, train
 from hypembed.training.options import (
@@ -23,7 +23,8 @@ from hypembed.training.options import (
     TrainingOptions,
     resolve_training,
 )
-from hypembed.training.popularity import attached_popularity
+from hypembed.training.starts.new_nodes import attached_start
+from hypembed.training.starts.popularity import attached_popularity
 
 # New nodes start near their places, and among fixed ones they have nothing to untangle.
 _TIMES_SHORTER_IF_FIXED = 5

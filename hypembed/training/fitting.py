@@ -3,9 +3,9 @@
 from typing import Unpack
 
 from hypembed.geometry import SpaceLike
-from hypembed.graphs import GraphLike
 from hypembed.models.embedding import Embedding
 from hypembed.problem.problem import Problem, ProblemOptions
+from hypembed.readers import GraphLike
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.options import options_of, spelt_out, without_none
 from hypembed.training.checkpoints import resolve_checkpoint
@@ -16,7 +16,7 @@ from hypembed.training.options import (
     TrainingOptions,
     resolve_training,
 )
-from hypembed.training.starts import Init
+from hypembed.training.starts.choice import Init
 from hypembed.training.stopping import resolve_stopping
 from hypembed.training.units import leaves_size_open, sized_for_matrix
 

@@ -24,12 +24,12 @@ from hypembed.support.progress import progress_bar
 from hypembed.support.version import library_versions
 from hypembed.training.checkpoints import Checkpoint
 from hypembed.training.diagnosis import warn_of_failure
-from hypembed.training.engine import Engine
-from hypembed.training.gpu_checks import check_gpu
+from hypembed.training.engines.engine import Engine
+from hypembed.training.gpu.checks import check_gpu
 from hypembed.training.memory import needed_bytes
-from hypembed.training.popularity import popularity_shares
 from hypembed.training.running import TrainingRun
-from hypembed.training.starts import Init, SharedStart, given_start, make_start
+from hypembed.training.starts.choice import Init, SharedStart, given_start, make_start
+from hypembed.training.starts.popularity import popularity_shares
 from hypembed.training.stopping import Stopper, Validation
 from hypembed.training.units import mean_distance, stretched_model, stretched_space
 
@@ -230,7 +230,7 @@ def _digest(*arrays: NDArray[Any] | None) -> str:
 def engine_class(training: Training) -> Callable[..., Engine]:
     # Each engine is slow to import, so only the one in use is loaded.
     if training.engine == "torch":
-        from hypembed.training.torch_engine import TorchEngine
+        from hypembed.training.engines.torch_engine import TorchEngine
 
         return TorchEngine
     if training.engine == "cuda":
@@ -238,9 +238,9 @@ def engine_class(training: Training) -> Callable[..., Engine]:
             raise InputError(
                 'the cuda engine needs numba-cuda: run pip install ".[cuda]" in the checkout'
             )
-        from hypembed.training.cuda_engine import CudaEngine
+        from hypembed.training.gpu.cuda_engine import CudaEngine
 
         return CudaEngine
-    from hypembed.training.compiled_engine import CompiledEngine
+    from hypembed.training.engines.compiled_engine import CompiledEngine
 
     return CompiledEngine

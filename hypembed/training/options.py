@@ -2,10 +2,10 @@
 
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
-from hypembed.compiled.codes import knows_loss, knows_space
-from hypembed.graphs import GraphLike
+from hypembed.kernels.codes import knows_loss, knows_space
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
+from hypembed.readers import GraphLike
 from hypembed.support.errors import InputError, check_choice, check_count, check_positive
 from hypembed.support.files import PathLike
 from hypembed.support.machine import check_threads

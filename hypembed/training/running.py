@@ -14,7 +14,7 @@ from hypembed.support.arrays import Floats, State
 from hypembed.support.errors import InputError
 from hypembed.training.curvature import ScaleLearner
 from hypembed.training.diagnosis import has_moved
-from hypembed.training.engine import Engine, Stretch
+from hypembed.training.engines.engine import Engine, Stretch
 from hypembed.training.schedule import Schedule, tuple_work
 from hypembed.training.stopping import Stopper
 

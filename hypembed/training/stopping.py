@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from hypembed.evaluation.ranking import rank_edges
+from hypembed.evaluation.splitting import split_edges
 from hypembed.geometry import Space
-from hypembed.graphs import Graph, GraphLike
-from hypembed.graphs.reading import read_alike
-from hypembed.graphs.splits import shared_pairs, split_edges, split_sizes
+from hypembed.graphs import Graph
+from hypembed.graphs.splits import shared_pairs, split_sizes
 from hypembed.models.embedding import Embedding
 from hypembed.models.record import EarlyStop, Record
 from hypembed.problem.problem import Problem
+from hypembed.readers import GraphLike
+from hypembed.readers.reading import read_alike
 from hypembed.support.arrays import Floats, State
 from hypembed.support.errors import InputError, check_count, warn
 from hypembed.training.options import StoppingOptions

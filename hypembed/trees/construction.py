@@ -2,8 +2,9 @@
 
 from typing import Literal, TypeAlias, get_args
 
-from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs import Graph
 from hypembed.models.record import Construction, Record
+from hypembed.readers import GraphLike
 from hypembed.support.errors import check_choice, check_positive, warn
 from hypembed.support.machine import check_memory
 from hypembed.support.names import Name

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from hypembed.geometry import Lorentz, Space
-from hypembed.graphs import Graph, GraphLike, as_graph
+from hypembed.graphs import Graph
 from hypembed.models.embedding import Embedding
 from hypembed.models.placement import Placement
 from hypembed.models.provenance import aligned
 from hypembed.models.record import Record
 from hypembed.problem.objective import Objective
+from hypembed.readers import GraphLike, as_graph
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_finite
 from hypembed.support.names import Name

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hypembed.graphs import Graph, GraphLike, read_graph
+from hypembed.graphs import Graph
+from hypembed.readers import GraphLike, read_graph
 from hypembed.support.errors import InputError, check_positive
 
 _LEAST_EPSILON, _MOST_EPSILON = 1e-6, 100.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hypembed.graphs import GraphLike
+from hypembed.readers import GraphLike
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_finite
 from hypembed.trees.inputs import checked_scale, graph_with_lengths

@@ -5,9 +5,10 @@ from typing import Any
 
 from hypembed.evaluation.distortion import distortion
 from hypembed.evaluation.ranking import evaluate
-from hypembed.graphs import Graph, GraphLike
+from hypembed.graphs import Graph
 from hypembed.models.provenance import aligned
 from hypembed.models.record import Construction
+from hypembed.readers import GraphLike
 from hypembed.support.errors import InputError
 from hypembed.support.results import Result
 from hypembed.trees.embedding import TreeEmbedding, edges_outside

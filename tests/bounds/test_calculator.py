@@ -8,7 +8,7 @@ from hypembed import Embedding, Graph, HypembedWarning, InputError, Problem, Spa
 from hypembed.bounds import GraphCounts, bound, crossover, largest_radius, sample_complexity
 from hypembed.bounds.calculator import NAMES
 from hypembed.bounds.setting import pose
-from hypembed.bounds.spanning_tree import SpanningTree
+from hypembed.bounds.theorems.spanning_tree import SpanningTree
 from hypembed.problem.laws import NoisyLaw
 from hypembed.problem.losses import Ramp, SeparableLoss
 from hypembed.support.wording import confidence, lower, upper

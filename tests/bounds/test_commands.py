@@ -6,8 +6,8 @@ import pytest
 
 from hypembed import Embedding, Problem, load, save, split_edges
 from hypembed.bounds.calculator import NAMES
-from hypembed.graphs.writing import write_edge_list
 from hypembed.models.record import Record
+from hypembed.readers.writing import write_edge_list
 from hypembed.report.bounds import plot_bounds
 from hypembed.trees import embed_tree
 from tests.bounds.oracles import EXAMPLE

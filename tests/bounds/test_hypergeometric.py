@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from hypembed.bounds.hypergeometric import holdout_bound
+from hypembed.bounds.certificates.hypergeometric import holdout_bound
 from hypembed.support.errors import InputError
 
 

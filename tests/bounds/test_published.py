@@ -10,9 +10,9 @@ import pytest
 
 from hypembed import Embedding, Problem, Sphere
 from hypembed.bounds import GraphCounts, bound, crossover, nu, plane_bias
-from hypembed.bounds.bernstein import Bernstein
-from hypembed.bounds.published import log_omega, theorem_1
 from hypembed.bounds.setting import pose
+from hypembed.bounds.theorems.bernstein import Bernstein
+from hypembed.bounds.theorems.published import log_omega, theorem_1
 from hypembed.bounds.variance import Nu
 from hypembed.evaluation.risk import expected_risk
 

@@ -11,9 +11,9 @@ from scipy.stats import binom
 
 from hypembed import Embedding, Problem, Space
 from hypembed.bounds import bound, nu
-from hypembed.bounds.kl import kl_inverse
+from hypembed.bounds.certificates.kl import kl_inverse
 from hypembed.bounds.setting import pose
-from hypembed.bounds.spanning_tree import SpanningTree
+from hypembed.bounds.theorems.spanning_tree import SpanningTree
 from hypembed.problem.losses import Loss
 from tests.bounds.oracles import EXAMPLE, dense_laws, pooled
 

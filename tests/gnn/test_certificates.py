@@ -8,7 +8,7 @@ import torch
 from scipy import stats
 
 from hypembed import gnn
-from hypembed.bounds import hypergeometric
+from hypembed.bounds.certificates import hypergeometric
 from hypembed.gnn import certificates
 from hypembed.gnn.certificates import certify_clusterings
 from hypembed.support.errors import InputError

@@ -12,8 +12,8 @@ import hypembed as he
 from hypembed import learners
 from hypembed.geometry.notation import GEOMETRIES
 from hypembed.learners import registry
-from hypembed.learners.data import TrainingData
 from hypembed.learners.rules.rule import Rule, RuleLearner
+from hypembed.models.data import TrainingData
 
 NETWORK = nx.connected_watts_strogatz_graph(40, 6, 0.2, seed=0)
 nx.set_edge_attributes(NETWORK, {edge: 1 + sum(edge) % 3 for edge in NETWORK.edges}, "weight")

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import hypembed as he
-from hypembed.learners.data import TrainingData
+from hypembed.comparison.entries import signatures
 from hypembed.learners.registry import make_learner
 from hypembed.learners.tuning import compass_search, tune
-from hypembed.study.entries import signatures
+from hypembed.models.data import TrainingData
 
 
 def test_the_search_climbs_to_a_peak_without_scoring_a_position_twice():

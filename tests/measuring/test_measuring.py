@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import hypembed as he
-from hypembed.learners.data import TrainingData
-from hypembed.learners.learner import Learner
 from hypembed.measuring import campaign
+from hypembed.models.data import TrainingData
+from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.problem.losses import Hinge, Ramp
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import hypembed as he
-from hypembed.graphs.splits import split_edges
+from hypembed.evaluation.splitting import split_edges
 from tests.trees.oracles import random_tree
 
 HIERARCHY = nx.bfs_tree(nx.Graph(random_tree(150, seed=4).edges), 0).reverse()

@@ -5,8 +5,8 @@ from abc import abstractmethod
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.learners.data import TrainingData
 from hypembed.learners.rules.rule import Rule
+from hypembed.models.data import TrainingData
 from hypembed.support.arrays import Floats, Integers
 
 # Ties are broken by scaling each closeness by a factor this near to 1: far more than rounding

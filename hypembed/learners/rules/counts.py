@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.learners.data import TrainingData
 from hypembed.learners.rules.rule import Rule
+from hypembed.models.data import TrainingData
 from hypembed.support.arrays import Floats, Integers
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from hypembed.graphs import Graph
-from hypembed.learners.data import TrainingData
 from hypembed.learners.rules.rule import Rule
+from hypembed.models.data import TrainingData
 from hypembed.support.arrays import Floats, Integers
 
 _ENTRIES_A_BLOCK = 2**22

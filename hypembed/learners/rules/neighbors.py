@@ -3,8 +3,8 @@
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.learners.data import TrainingData
 from hypembed.learners.rules.closeness import ClosenessRule
+from hypembed.models.data import TrainingData
 from hypembed.support.arrays import Floats, Integers
 
 

@@ -7,8 +7,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.learners.data import TrainingData
-from hypembed.learners.learner import Learner
+from hypembed.models.data import TrainingData
+from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer, blocks_of_pairs
 from hypembed.support.arrays import Floats, Integers
 

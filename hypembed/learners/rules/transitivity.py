@@ -6,9 +6,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from hypembed.graphs import Graph
-from hypembed.learners.data import TrainingData
 from hypembed.learners.rules.degree import Degree
 from hypembed.learners.rules.rule import Rule
+from hypembed.models.data import TrainingData
 from hypembed.models.scorer import blocks_of_pairs
 from hypembed.support.arrays import Floats, Integers
 

@@ -1,0 +1,1 @@
+"""Guarantees on one trained model, from data that it has not seen."""

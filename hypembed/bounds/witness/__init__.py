@@ -1,0 +1,1 @@
+"""Witnesses: embeddings whose known risk shows what a space can reach."""

@@ -1,0 +1,222 @@
+"""`compare`: a fair contest between spaces on one graph."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from hypembed.comparison import sentences
+from hypembed.comparison.contest import SeedRun, run_learners
+from hypembed.comparison.entries import make_entries
+from hypembed.comparison.findings import Comparison
+from hypembed.comparison.hints import hints
+from hypembed.comparison.protocols.choice import (
+    PROTOCOLS,
+    ProtocolName,
+    checked_options,
+    choose_protocol,
+)
+from hypembed.comparison.protocols.own_split import gather_edges
+from hypembed.comparison.protocols.round import GivenEdges, Plan, Round, whole_graph
+from hypembed.comparison.significance import seeds_needed
+from hypembed.comparison.tables import baseline_rows, space_rows
+from hypembed.comparison.verdict import judge
+from hypembed.geometry import SpaceLike
+from hypembed.graphs.statistics import graph_signs
+from hypembed.learners.registry import rules_for
+from hypembed.models.learner import Learner
+from hypembed.problem.problem import ProblemOptions
+from hypembed.readers import GraphLike, as_graph
+from hypembed.support.errors import InputError, check_count, check_fraction, check_positive
+from hypembed.support.files import PathLike, writable_folder
+from hypembed.support.options import spelt_out, without_none
+from hypembed.support.transactions import written_together
+from hypembed.support.version import library_versions
+from hypembed.sweeps.sweep import Sweep
+
+_MOST_SEEDS, _MOST_EPOCHS = 1000, 10**6
+
+
+@dataclass(frozen=True)
+class _Effort:
+    seeds: int  # for a few spaces
+    runs: int  # of each space for each seed, in tuning
+    curves: int  # the seeds that train on parts of the data too
+    positives: int  # in each run, unless that is outside the range of epochs
+    epochs: tuple[int, int]
+    queries: int
+    sizes: tuple[int, ...]  # the numbers a node of the default spaces
+
+
+_QUICK = _Effort(
+    seeds=5, runs=8, curves=2, positives=600_000, epochs=(20, 1000), queries=5_000, sizes=(2, 5)
+)
+_THOROUGH = _Effort(
+    seeds=10,
+    runs=16,
+    curves=5,
+    positives=2_000_000,
+    epochs=(60, 3000),
+    queries=100_000,
+    sizes=(2, 5, 16),
+)
+
+
+@spelt_out
+def compare(
+    graph: GraphLike,
+    spaces: str | Sequence[SpaceLike] | None = None,
+    *,
+    dimension: int | None = None,
+    protocol: ProtocolName | None = None,
+    thorough: bool = False,
+    held_out: float = 0.1,
+    validation: GraphLike | None = None,
+    test: GraphLike | None = None,
+    splits: PathLike | None = None,
+    seeds: int | None = None,
+    seed: int = 0,
+    epochs: int | None = None,
+    rate: float | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+    cluster: str | None = None,
+    store: PathLike | None = None,
+    progress: bool | None = None,
+    **options: Unpack[ProblemOptions],
+) -> Comparison:
+    """Say which model suits a graph, whether it beats a simple rule, and how much data it needs.
+
+    For each seed, every space gets the same data and the same number of runs to tune its rate,
+    scales and radius on validation data. Whichever of those you give is kept as it is.
+
+    Args:
+        graph: The graph or, with `test`, its training edges.
+        spaces: The spaces, in a sequence or joined by commas. "tree" is `learn_tree`. By default
+            flat, hyperbolic and flat with popularity meet at 2 and at 5 numbers a node.
+        dimension: Search the product signatures of this total dimension, beside any `spaces`.
+        protocol: "links" ranks hidden edges, and "parents" a hierarchy's hidden parents.
+            "samples" takes the risk after training on noisy tuples, "distortion" the error of
+            hidden distances, and "reconstruction" ranks the training edges. The default is
+            "distortion" for edges with lengths, "links" if enough can be hidden, or "samples".
+        thorough: Spend far longer, on more seeds, more tuning, longer runs and 16 numbers a node.
+        held_out: The share of the edges or pairs to test on. It tunes on half as many more.
+        validation: Edges of your own to tune on. By default they are drawn from `graph`.
+        test: Edges of your own to test on.
+        splits: A folder to write each seed's data to.
+        seeds: How many seeds to run: 5, or 10 if thorough, and a few more past four spaces.
+        seed: The first of them.
+        epochs: Of each run.
+        rate: A learning rate for every space, in place of tuning it.
+        threads: How many runs go at once, each in a process of its own.
+        executor: Where the runs go in place of those processes. See `Sweep`.
+        cluster: The address of a Dask scheduler to send them to.
+        store: A folder that keeps finished runs, so that the same call resumes.
+        progress: Whether to show a bar. By default, only a terminal gets one.
+        options: Those of `Problem`. "samples" defaults to the ramp loss on 20 noisy tuples for
+            each ordered edge, and the other protocols to 10 negatives.
+    """
+    effort, radius = _THOROUGH if thorough else _QUICK, options.pop("radius", None)
+    rate = None if rate is None else check_positive("rate", rate)
+    learners = make_entries(spaces, dimension, radius, rate, effort.sizes)
+    count = seeds_needed(len(learners), effort.seeds) if seeds is None else seeds
+    seed = check_count("seed", seed, least=0)
+    seed_list = list(range(seed, seed + check_count("seeds", count, most=_MOST_SEEDS)))
+    edges = gather_edges(as_graph(graph), validation, test)
+    held_out = check_fraction("held_out", held_out)
+    kind, reason = choose_protocol(edges, protocol, held_out, options)
+    options = checked_options(edges["graph"], kind, options)
+    first = kind(edges, Plan(kind.name, held_out, 0, effort.runs, effort.queries, options), seed)
+    if epochs is None:
+        epochs = first.default_epochs(effort.positives, effort.epochs)
+    epochs = check_count("epochs", epochs, least=0, most=_MOST_EPOCHS)
+    plan = first.plan = replace(first.plan, epochs=epochs)
+    _check_learners(learners, first)
+    if splits is not None:
+        _write_splits(edges, plan, seed_list, Path(splits), inputs=[graph, validation, test])
+    with Sweep(
+        edges, executor=executor, cluster=cluster, threads=threads, store=store, progress=progress
+    ) as sweep:
+        outcomes, rule_scores = run_learners(sweep, plan, learners, seed_list, effort.curves)
+    settings = {
+        "spaces": [learner.label for learner in learners],
+        "protocol": kind.name,
+        "thorough": bool(thorough),
+        "held_out": held_out if kind.holds_out else None,
+        "seeds": len(seed_list),
+        "seed": seed,
+        "epochs": epochs,
+        "rate": rate,
+        **options,
+        "radius": np.asarray(radius).tolist(),
+    }
+    return _findings(edges, first, reason, learners, outcomes, rule_scores, without_none(settings))
+
+
+def _write_splits(
+    edges: GivenEdges, plan: Plan, seeds: list[int], folder: Path, inputs: list[GraphLike | None]
+) -> None:
+    with written_together() as transaction:
+        for source in inputs:
+            if isinstance(source, str | os.PathLike):
+                transaction.add_input(source)
+        for seed in seeds:
+            own = writable_folder(folder / f"{plan.protocol}-{seed}")
+            PROTOCOLS[plan.protocol](edges, plan, seed).write(own)
+
+
+def _check_learners(learners: list[Learner], first: Round) -> None:
+    data = first.data()
+    for learner in learners:
+        if (refusal := learner.refusal(data)) is not None:
+            raise InputError(f"{learner.label} cannot enter this comparison: {refusal}")
+
+
+def _findings(
+    edges: GivenEdges,
+    first: Round,
+    reason: str,
+    learners: list[Learner],
+    outcomes: list[list[SeedRun]],
+    rule_scores: list[dict[str, dict[str, float]]],
+    settings: dict[str, Any],
+) -> Comparison:
+    metric, data = first.metric, first.data()
+    results = space_rows(learners, outcomes, metric)
+    baselines = baseline_rows(rules_for(data), rule_scores, metric)
+    verdict = judge(learners, results, baselines, metric)
+    best, winner = verdict.best, learners[results.index(verdict.best)]
+    whole = whole_graph(edges)
+    curves = sum(len(run["curve"]) > 1 for run in outcomes[0])
+    needed = sentences.data_needed(best, metric, first.unit, curves), first.provable_size(winner)
+    asks = f"The {first.name} test asks {first.question}."
+    return Comparison(
+        verdict=sentences.verdict_in_words(verdict, metric),
+        outcome=verdict.outcome,
+        cause=verdict.cause,
+        best=best.space,
+        strongest_baseline=verdict.rule.baseline,
+        tied=verdict.tied,
+        above_baselines=verdict.above,
+        protocol=first.name,
+        reason=" ".join(filter(None, [asks, reason, first.describe(), first.sampling_remark()])),
+        metric=metric.key,
+        unit=first.unit,
+        results=results,
+        baselines=baselines,
+        data_needed=" ".join(filter(None, needed)),
+        guarantee=first.guarantee(best.space, best.certificate),
+        hints=hints(first, learners, verdict),
+        signs=graph_signs(whole, first.seed),
+        settings=settings,
+        versions=library_versions("numba"),
+        graph=whole,
+        models={
+            learner.label: learner.unpacked(runs[0]["model"], data)
+            for learner, runs in zip(learners, outcomes, strict=True)
+        },
+    )

@@ -1,0 +1,170 @@
+"""What a comparison finds."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self, TypeAlias
+
+from hypembed.bounds.certificates.risk import RiskCertificate
+from hypembed.graphs import Graph
+from hypembed.graphs.statistics import Signs
+from hypembed.models.learner import Tuned
+from hypembed.models.scorer import Scorer
+from hypembed.support.results import NOT_PRINTED, Result
+
+Outcome: TypeAlias = Literal["geometry", "baseline", "unclear"]
+Cause: TypeAlias = Literal["curvature", "popularity", "none", "unclear"]
+
+
+@dataclass(frozen=True)
+class Scores(Result):
+    """Test scores, as means over the seeds.
+
+    Attributes:
+        score: The comparison's metric, which is `map`, `risk` or `distortion`.
+        deviation: The standard deviation of `scores`, or None for one seed.
+        scores: The metric for each seed.
+        map, mean_rank, hits_at_10, auc: As `evaluate` has them. None unless links are ranked.
+        risk: The expected loss. None except under "samples".
+        distortion: The mean relative error of a distance. None except under "distortion".
+    """
+
+    score: float
+    deviation: float | None
+    scores: list[float]
+    map: float | None
+    mean_rank: float | None
+    hits_at_10: float | None
+    auc: float | None
+    risk: float | None
+    distortion: float | None
+
+
+@dataclass(frozen=True)
+class BaselineScores(Scores):
+    """The scores of a rule that needs no training.
+
+    Attributes:
+        baseline: Its key, such as "resource_allocation".
+        title, meaning: Its name in a sentence, and what it does.
+    """
+
+    baseline: str
+    title: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Certified(Result):
+    """What is proved of the first seed's model: its `quantity` is at most `risk_bound`.
+
+    All the certificates of one comparison hold at once, except with probability `delta`.
+
+    Attributes:
+        quantity: "miss rate" (of a top-10 list) or "risk".
+        measured: That quantity on the data that the bound rests on.
+        vacuous: Whether the bound says nothing.
+        guarantee: The bound in words.
+    """
+
+    quantity: str
+    risk_bound: float
+    measured: float
+    delta: float
+    vacuous: bool
+    guarantee: str
+
+    @classmethod
+    def of(cls, quantity: str, proof: RiskCertificate) -> Self:
+        figures = proof.risk_bound, proof.measured, proof.delta
+        return cls(quantity, *figures, proof.vacuous, proof.guarantee)
+
+
+@dataclass(frozen=True)
+class CurvePoint(Result):
+    """The score after training on `size` edges or tuples.
+
+    `excess_bound` is the least bound on the excess risk of an exact minimiser, under "samples".
+    It says nothing if `excess_vacuous`.
+    """
+
+    size: int
+    score: float
+    deviation: float | None
+    certificate: Certified | None
+    excess_bound: float | None
+    excess_vacuous: bool
+
+
+@dataclass(frozen=True)
+class SpaceScores(Scores):
+    """One space's scores.
+
+    Attributes:
+        space: Its name as it was given.
+        title: What kind of model it is, such as "hyperbolic".
+        dimension: How many numbers it learns for each node.
+        behind: An interval for how far the truly best space leads it, or None for one seed.
+        seconds: The mean time of one training run.
+        tuned: The settings for each seed.
+        curve: The learning curve. Its last point has all the training data.
+        certificate: The best that applies under the protocol, if any does.
+    """
+
+    space: str
+    title: str
+    dimension: int
+    behind: tuple[float, float] | None
+    seconds: float
+    tuned: list[Tuned]
+    curve: list[CurvePoint]
+    certificate: Certified | None
+
+
+@dataclass(frozen=True)
+class Comparison(Result):
+    """The result of `compare`.
+
+    Attributes:
+        verdict: The finding in a few sentences.
+        outcome: "geometry" if `best` is shown to beat every rule, "baseline" if no model's mean
+            is ahead of the strongest rule's, and otherwise "unclear", as always with one seed.
+        cause: What a gain over flat space is due to: "curvature", "popularity", "none" if there
+            is no gain, or "unclear". None if curved and flat spaces did not meet.
+        best: The simplest of those in `tied` whose mean is within 5% of the top, with
+            those in `above_baselines` first.
+        strongest_baseline: The rule with the best mean.
+        tied: The top scorer, and every space that is not shown to be worse.
+        above_baselines: The spaces that are shown to beat every baseline.
+        protocol: The kind of test. `reason` says what it asks, and why it was chosen.
+        metric: "map", where higher is better, or "risk" or "distortion", where lower is.
+        unit: What a learning curve's sizes count, such as "edges" or "tuples".
+        hints: What else may be worth comparing, in words.
+        data_needed: What the best space's learning curve and the bounds say, in words.
+        guarantee: The best space's guarantee in words, or why there is none.
+        signs: What the graph itself suggests.
+        settings: The arguments of `compare` that repeat this run, with the defaults filled in.
+        versions: Of hypembed and the libraries that the numbers depend on.
+        graph: The whole graph.
+        models: The first seed's embedding in each space.
+    """
+
+    verdict: str
+    outcome: Outcome
+    cause: Cause | None
+    best: str
+    strongest_baseline: str
+    tied: list[str]
+    above_baselines: list[str]
+    protocol: str
+    reason: str
+    metric: str
+    unit: str
+    results: list[SpaceScores]
+    baselines: list[BaselineScores]
+    data_needed: str
+    guarantee: str
+    hints: list[str]
+    signs: Signs
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    graph: Graph = field(repr=False, compare=False, metadata=NOT_PRINTED)
+    models: dict[str, Scorer] = field(repr=False, compare=False, metadata=NOT_PRINTED)

@@ -1,0 +1,94 @@
+"""Choosing a protocol and its options."""
+
+from numbers import Real
+from typing import Any, Literal, TypeAlias, cast
+
+import numpy as np
+
+from hypembed.comparison.protocols.distortion import DistortionRound, is_table
+from hypembed.comparison.protocols.links import LinkRound, link_counts
+from hypembed.comparison.protocols.parents import ParentRound
+from hypembed.comparison.protocols.ranking import check_has_non_link
+from hypembed.comparison.protocols.reconstruction import ReconstructionRound
+from hypembed.comparison.protocols.round import GivenEdges, Round, whole_graph
+from hypembed.comparison.protocols.samples import SampleRound
+from hypembed.graphs import Graph
+from hypembed.problem.objective import Objective
+from hypembed.problem.problem import ProblemOptions, Task, speaks_of_links
+from hypembed.support.errors import InputError, check_choice
+from hypembed.support.options import without_none
+
+ProtocolName: TypeAlias = Literal["links", "parents", "samples", "distortion", "reconstruction"]
+PROTOCOLS: dict[str, type[Round]] = {
+    protocol.name: protocol
+    for protocol in (LinkRound, ParentRound, SampleRound, DistortionRound, ReconstructionRound)
+}
+
+# With fewer test edges than this, one lucky edge moves MAP by more than 0.05.
+_LEAST_TEST_EDGES = 20
+
+
+def choose_protocol(
+    edges: GivenEdges, asked: str | None, held_out: float, given: ProblemOptions
+) -> tuple[type[Round], str]:
+    """The protocol and, unless it was asked for, a sentence that says why it was chosen."""
+    protocol = None if asked is None else PROTOCOLS[check_choice("protocol", asked, PROTOCOLS)]
+    if edges["test"] is not None:
+        _check_own_split(edges, protocol or LinkRound, held_out)
+        return LinkRound, "It uses the test edges that you gave."
+    reason = ""
+    if protocol is None:
+        protocol, reason = _default_protocol(edges["graph"], held_out, given)
+    protocol.check(edges["graph"], held_out)
+    return protocol, reason
+
+
+def _check_own_split(edges: GivenEdges, protocol: type[Round], held_out: float) -> None:
+    if protocol is not LinkRound:
+        raise InputError(f"the {protocol.name} protocol has no test edges: drop them, or use links")
+    check_has_non_link(whole_graph(edges))
+    if edges["validation"] is None and not link_counts(edges["graph"], held_out)[1]:
+        raise InputError(
+            "the training edges are a tree or a forest, with none to spare for tuning: give "
+            "validation edges too"
+        )
+
+
+def _default_protocol(
+    graph: Graph, held_out: float, given: ProblemOptions
+) -> tuple[type[Round], str]:
+    if given.get("samples") is not None:
+        return SampleRound, "It was chosen because you gave a number of samples."
+    if given.get("loss") == "distortion" and is_table(graph):
+        return DistortionRound, "It was chosen because the graph is a table of distances."
+    if graph.lengths is not None and not speaks_of_links(given):
+        return DistortionRound, "It was chosen because the edges have lengths."
+    validation, test, enough = link_counts(graph, held_out)
+    if not test:
+        return SampleRound, "It was chosen because hiding any edge of a tree or a forest cuts it."
+    if not enough:
+        return SampleRound, (
+            f"It was chosen because too few edges ({validation + test:,}) can be hidden without "
+            "cutting the graph."
+        )
+    if test < _LEAST_TEST_EDGES:
+        return SampleRound, (
+            f"It was chosen because a test of hidden links would have too few of them ({test:,})."
+        )
+    return LinkRound, ""
+
+
+def checked_options(graph: Graph, protocol: type[Round], given: ProblemOptions) -> ProblemOptions:
+    """The options of `Problem` for every run, with the protocol's defaults, as plain values."""
+    options: Any = without_none(given)
+    if not isinstance(options.get("samples", 1), Real):
+        raise InputError("a comparison draws each seed's sample itself: give a number of samples")
+    for option in ("loss", "law"):
+        if not isinstance(options.get(option, ""), str):
+            raise InputError(f"a comparison takes a built-in {option}, by its name")
+    options = protocol.options(graph, options)
+    task = Task(graph, Objective.of(options))
+    task.law.check(graph, sampled=task.samples is not None)
+    task.check_trainable()
+    plain = {key: np.asarray(value).item() for key, value in options.items()}
+    return cast(ProblemOptions, plain)

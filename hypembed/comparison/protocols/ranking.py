@@ -1,0 +1,95 @@
+"""What the protocols that rank edges share."""
+
+import numpy as np
+
+from hypembed.bounds import certify_links
+from hypembed.comparison.findings import Certified
+from hypembed.comparison.metrics import MAP, RANKING_KEYS
+from hypembed.comparison.protocols.round import DELTA, SplitRound
+from hypembed.evaluation.ranking import rank_edges
+from hypembed.graphs import Graph
+from hypembed.graphs.splits import divide, joined_pairs
+from hypembed.models.data import TrainingData
+from hypembed.models.scorer import Scorer
+from hypembed.support.errors import InputError
+
+# Enough to put the AUC within about 0.001.
+_NON_EDGES_FOR_AUC = 200_000
+_NODES_FOR_ALL_QUERIES = 8000
+
+
+def check_has_non_link(graph: Graph) -> None:
+    if len(graph.tails) >= graph.pair_count:
+        raise InputError(
+            "every pair of nodes is joined, so there is no non-link to rank a link against: "
+            "if the weights are distances, read them with --weights length, and compare "
+            "with --protocol distortion"
+        )
+
+
+class RankingRound(SplitRound):
+    """Trains on `training`, and ranks the other two graphs' edges from their heads."""
+
+    metric, unit = MAP, "edges"
+    # The edges that are no rivals of the validation edges, and of the test edges.
+    known: tuple[Graph, Graph]
+
+    @classmethod
+    def check(cls, graph: Graph, held_out: float) -> None:
+        check_has_non_link(graph)
+
+    def data(self, share: float = 1.0) -> TrainingData:
+        part = self.part(share)
+        epochs = self.epochs_on(part, self.training)
+        return TrainingData(part, self.plan.options, self.seed, epochs)
+
+    @property
+    def _queries(self) -> int:
+        """A query costs a pass over all the nodes, so a large graph gets fewer."""
+        most = self.plan.queries
+        return min(most, max(most // 5, most * _NODES_FOR_ALL_QUERIES // self.graph.node_count))
+
+    def sampling_remark(self) -> str | None:
+        heads = np.count_nonzero(np.diff(self.testing.offsets))
+        if heads <= self._queries:
+            return None
+        return (
+            f"Each seed tests the links of {self._queries:,} of the {heads:,} nodes that have any. "
+            "It draws them anew, so the ranges include the luck of that draw."
+        )
+
+    def validate(self, model: Scorer) -> float:
+        ranked = self.validation, self.known[0], min(self._queries, self.plan.queries // 2)
+        return rank_edges(model, *ranked, self.seed, non_edges=0).map
+
+    def test(self, model: Scorer) -> dict[str, float]:
+        ranked = self.testing, self.known[1], self._queries, self.seed
+        ranking = rank_edges(model, *ranked, non_edges=_NON_EDGES_FOR_AUC)
+        return {key: ranking[key] for key in RANKING_KEYS}
+
+    def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
+        links = len(joined_pairs(self.testing)[0])
+        if links < 2:
+            return None
+        pool = divide(self.testing, self._queries / links, self.generator("pool"))[0]
+        proof = certify_links(
+            model,
+            self.data(share).graph,
+            pool,
+            delta=DELTA,
+            candidates=candidates,
+            seed=self.seed,
+            threads=1,
+            progress=False,
+        )
+        return Certified.of("miss rate", proof)
+
+    def guarantee(self, label: str, certificate: Certified | None) -> str:
+        if certificate is None:
+            return "There is no guarantee, since one needs at least two test edges."
+        return super().guarantee(label, certificate)
+
+    @property
+    def _drawn_from(self) -> str:
+        samples = self.plan.options.get("samples")
+        return "" if samples is None else f"{samples:,.0f} samples of "

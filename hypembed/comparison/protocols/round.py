@@ -1,0 +1,171 @@
+"""What a protocol gives each learner for one seed: data to train on, tune on and be tested on."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, TypedDict
+
+import numpy as np
+
+from hypembed.comparison.findings import Certified
+from hypembed.comparison.metrics import Metric
+from hypembed.graphs import Graph
+from hypembed.graphs.splits import divide, merged
+from hypembed.models.data import TrainingData
+from hypembed.models.learner import Learner
+from hypembed.models.scorer import Scorer
+from hypembed.problem.problem import ProblemOptions
+from hypembed.readers.writing import write_edge_list
+from hypembed.training.schedule import default_epochs
+
+DELTA = 0.05
+# A fifth of `fit`'s, to be quick.
+_NEGATIVES = 10
+
+
+class GivenEdges(TypedDict):
+    """A graph; or, with a split of the caller's own, its training edges and the others."""
+
+    graph: Graph
+    validation: Graph | None
+    test: Graph | None
+
+
+def whole_graph(edges: GivenEdges) -> Graph:
+    parts = [part for part in edges.values() if isinstance(part, Graph)]
+    return parts[0] if len(parts) == 1 else merged(*parts)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is the same for every learner and seed, in plain values that can go to a worker.
+
+    Attributes:
+        runs: How many short runs each learner gets for tuning.
+        queries: The most nodes whose links are ranked.
+    """
+
+    protocol: str
+    held_out: float
+    epochs: int
+    runs: int
+    queries: int
+    options: ProblemOptions
+
+
+class Round(ABC):
+    """One seed's data. It follows from the edges, the plan and the seed, so any worker can draw it.
+
+    Tuning may call `data` and `validate` only, and neither looks at the test data.
+
+    Attributes:
+        name: The protocol's name in `--protocol`.
+        question: What it asks, as a clause that follows "asks".
+        unit: What `size` counts.
+        holds_out: Whether `held_out` plays a part.
+    """
+
+    name: ClassVar[str]
+    question: ClassVar[str]
+    metric: ClassVar[Metric]
+    unit: ClassVar[str]
+    holds_out: ClassVar[bool] = False
+
+    def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
+        self.graph, self.plan, self.seed = edges["graph"], plan, seed
+
+    @classmethod
+    def check(cls, graph: Graph, held_out: float) -> None:
+        """Refuse a graph of which this protocol's question cannot be asked."""
+        return
+
+    @classmethod
+    def options(cls, graph: Graph, given: ProblemOptions) -> ProblemOptions:
+        """The options of `Problem` for every run: those given, and this protocol's defaults."""
+        return ProblemOptions(negatives=_NEGATIVES) | given
+
+    def default_epochs(self, positives: int, limits: tuple[int, int]) -> int:
+        """Enough for about so many positives in a run."""
+        return default_epochs(self.graph, positives, limits)
+
+    def epochs_on(self, part: Graph, whole: Graph) -> int:
+        """An epoch follows the number of edges, and less data must not also mean fewer steps."""
+        return round(self.plan.epochs * len(whole.tails) / len(part.tails))
+
+    def generator(self, purpose: str) -> np.random.Generator:
+        """Draws that no other purpose shares, and `fit` with this seed neither."""
+        return np.random.default_rng([self.seed, *purpose.encode()])
+
+    @abstractmethod
+    def data(self, share: float = 1.0) -> TrainingData:
+        """That share of the training data."""
+
+    @abstractmethod
+    def size(self, share: float) -> int:
+        """How many of `unit` that share is."""
+
+    def prepared(self, learner: Learner, model: Scorer) -> Scorer:
+        """The learner's model in the form that is scored."""
+        return model
+
+    @abstractmethod
+    def validate(self, model: Scorer) -> float:
+        """A score on the validation data. Higher is better."""
+
+    @abstractmethod
+    def test(self, model: Scorer) -> dict[str, float]:
+        """The scores on the test data, the metric among them."""
+
+    @abstractmethod
+    def write(self, folder: Path) -> None:
+        """Write the data out, as files that the commands read."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What each seed trains on, tunes on and is scored by."""
+
+    def sampling_remark(self) -> str | None:
+        """What to know of the scores, if only a sample of the test data is scored."""
+        return None
+
+    def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
+        """A guarantee for a model trained on that share. So many `candidates` hold together."""
+        return None
+
+    def guarantee(self, label: str, certificate: Certified | None) -> str:
+        """The certificate of the first seed's model in words, or why there is none."""
+        if certificate is None:
+            return "No guarantee is proved for this kind of test."
+        return f"{certificate.guarantee} This is proved for the first seed's {label}."
+
+    def excess_bound(self, learner: Learner, share: float) -> tuple[float | None, bool]:
+        """The least bound for an exact minimiser in the learner's space, and if it is vacuous.
+
+        The space must not depend on the data.
+        """
+        return None, False
+
+    def provable_size(self, learner: Learner) -> str | None:
+        """A sentence on how much data the bounds ask for, if they speak of this protocol."""
+        return None
+
+
+class SplitRound(Round):
+    """A round whose data are three graphs on the same nodes."""
+
+    training: Graph
+    validation: Graph
+    testing: Graph
+
+    def size(self, share: float) -> int:
+        return self.part(share).edge_count
+
+    def part(self, share: float) -> Graph:
+        if share == 1:
+            return self.training
+        return divide(self.training, share, self.generator("curve"))[0]
+
+    def write(self, folder: Path) -> None:
+        parts = {"train": self.training, "validation": self.validation, "test": self.testing}
+        for name, graph in parts.items():
+            write_edge_list(graph, folder / f"{name}.tsv")

@@ -1,0 +1,167 @@
+"""The protocol of Suzuki et al.: train on M noisy tuples, and score by the expected risk."""
+
+import csv
+from collections.abc import Callable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TypeVar, cast
+
+from hypembed.bounds import bound, certify, sample_complexity
+from hypembed.bounds.theorems.theorem import MINIMISER
+from hypembed.comparison.findings import Certified
+from hypembed.comparison.metrics import RISK
+from hypembed.comparison.protocols.calibration import Calibrated
+from hypembed.comparison.protocols.round import DELTA, Round
+from hypembed.evaluation.risk import check_separable, expected_risk, total_loss
+from hypembed.graphs import Graph
+from hypembed.models.data import TrainingData
+from hypembed.models.learner import Learner
+from hypembed.models.scorer import Scorer
+from hypembed.problem.losses import SeparableLoss
+from hypembed.problem.objective import Objective
+from hypembed.problem.problem import Problem, ProblemOptions, Task
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError
+from hypembed.support.files import replacing
+
+_TUPLES_AN_EDGE, _FALSE_POSITIVES = 20, 0.05
+# The further tuples for tuning, and as many again for the certificate, as a share of M.
+_FURTHER_SHARE = 0.25
+# Where the exact sum would take too long, so many fresh pairs stand in for it.
+_PAIRS_FOR_AN_ESTIMATE = 2_000_000
+_PROVABLE_EXCESS = 0.1
+
+Answer = TypeVar("Answer")
+
+
+class SampleRound(Round):
+    """A seed fixes the sample, whatever the learner."""
+
+    name, metric, unit = "samples", RISK, "tuples"
+    question = "whether links can be told from non-links after seeing noisy samples of both"
+
+    @classmethod
+    def options(cls, graph: Graph, given: ProblemOptions) -> ProblemOptions:
+        """By default about one positive in twenty is a non-edge, on any graph."""
+        edges = len(graph.tails)
+        defaults = ProblemOptions(loss="ramp", samples=_TUPLES_AN_EDGE * max(edges, 1))
+        if "power" not in given and given.get("law", "noisy") == "noisy":
+            noise = _FALSE_POSITIVES * min(edges / max(graph.pair_count - edges, 1), 1)
+            defaults |= ProblemOptions(law="noisy", noise=float(f"{noise:.2g}"))
+        objective = Objective.of(defaults | given)
+        if not isinstance(objective.loss, SeparableLoss):
+            raise InputError(
+                f"the samples protocol has no exact risk for the {objective.loss.name} loss: "
+                "choose the logistic, hinge or ramp loss, or --protocol links or reconstruction"
+            )
+        settled = {"loss": objective.loss.name, "samples": objective.samples}
+        return defaults | given | cast(ProblemOptions, settled)
+
+    def data(self, share: float = 1.0) -> TrainingData:
+        options = self.plan.options | ProblemOptions(samples=self.size(share))
+        return TrainingData(self.graph, options, self.seed, self.plan.epochs, goal="samples")
+
+    def size(self, share: float) -> int:
+        assert self._task.samples is not None
+        return max(1, round(share * self._task.samples))
+
+    @cached_property
+    def _task(self) -> Task:
+        return Task(self.graph, Objective.of(self.plan.options))
+
+    def _task_of(self, model: Scorer) -> Task:
+        """The default threshold depends on the score that the model was trained with."""
+        own = model.record.objective
+        if own is None or not isinstance(own.loss, SeparableLoss):
+            return self._task
+        options = self.plan.options | ProblemOptions(threshold=own.loss.threshold)
+        return self._task.changed(objective=Objective.of(options))
+
+    @cached_property
+    def _validation(self) -> Integers:
+        return self._task.draw(self.size(_FURTHER_SHARE), self.generator("validation"))
+
+    @cached_property
+    def _fresh(self) -> Integers:
+        count = _PAIRS_FOR_AN_ESTIMATE // (1 + self._task.law.negatives)
+        return self._task.draw(count, self.generator("test"))
+
+    @property
+    def _has_exact_risk(self) -> bool:
+        """The exact sum visits every node's row of scores, as ranking visits every query's."""
+        return self.graph.node_count <= self.plan.queries
+
+    def prepared(self, learner: Learner, model: Scorer) -> Scorer:
+        if learner.fits_loss:
+            return model
+        # Fitted to the tuples that it was built from, a rule would trust their counts too far.
+        return Calibrated(model, self._validation, check_separable(self._task.loss))
+
+    def validate(self, model: Scorer) -> float:
+        return -total_loss(model, self._task_of(model).loss, self._validation)
+
+    def test(self, model: Scorer) -> dict[str, float]:
+        task = self._task_of(model)
+        if self._has_exact_risk:
+            return {"risk": expected_risk(model, task, threads=1, progress=False)}
+        return {"risk": total_loss(model, task.loss, self._fresh) / len(self._fresh)}
+
+    def describe(self) -> str:
+        task, pairs = self._task, _PAIRS_FOR_AN_ESTIMATE
+        found = "exactly, over all pairs" if self._has_exact_risk else f"on {pairs:,} new pairs"
+        return (
+            f"Each model trains on {task.samples:,} samples, drawn with noise {task.law.noise:g}, "
+            f"and is tuned on a quarter as many more. Its mean {task.loss.name} loss is then "
+            f"computed {found}."
+        )
+
+    def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
+        proof = certify(
+            model,
+            self._task_of(model),
+            tuples=self.size(_FURTHER_SHARE),
+            delta=DELTA,
+            candidates=candidates,
+            seed=self.seed,
+            progress=False,
+        )
+        return Certified.of("risk", proof)
+
+    def excess_bound(self, learner: Learner, share: float) -> tuple[float | None, bool]:
+        if (found := self._proved(bound, learner, share)) is None:
+            return None, False
+        values = [
+            (value, found.details[name].vacuous)
+            for name, value in found.bounds.items()
+            if value is not None and found.details[name].learner == MINIMISER
+        ]
+        return min(values, default=(None, False))
+
+    def provable_size(self, learner: Learner) -> str | None:
+        sizes = self._proved(partial(sample_complexity, excess=_PROVABLE_EXCESS), learner)
+        return None if sizes is None or sizes.best is None else sizes.guarantee
+
+    def _proved(
+        self, theorem: Callable[..., Answer], learner: Learner, share: float = 1.0
+    ) -> Answer | None:
+        """What the calculator says of the learner's space, or None if it has none or refuses."""
+        if learner.space is None:
+            return None
+        try:
+            return theorem(
+                Problem(self.graph, learner.space, **self.data(share).options), delta=DELTA
+            )
+        except InputError:
+            return None
+
+    def write(self, folder: Path) -> None:
+        names = list(map(str, self.graph.names))
+        training = self.data().sample
+        assert training is not None
+        for name, sample in (("train", training), ("validation", self._validation)):
+            with (
+                replacing(folder / f"{name}.tsv") as temporary,
+                temporary.open("w", encoding="utf-8", newline="") as file,
+            ):
+                writer = csv.writer(file, "excel-tab", quoting=csv.QUOTE_ALL, lineterminator="\n")
+                writer.writerows([names[row] for row in pairs.flat] for pairs in sample)

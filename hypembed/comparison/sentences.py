@@ -1,0 +1,124 @@
+"""A comparison's findings in words."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from hypembed.comparison.findings import Scores, SpaceScores
+from hypembed.comparison.metrics import Metric
+from hypembed.comparison.verdict import CLOSE, Verdict, does_as_well, leads
+
+
+def verdict_in_words(verdict: Verdict, metric: Metric) -> str:
+    sentences = [*_choice(verdict, metric), _ties(verdict, metric), *_gain(verdict, metric)]
+    return " ".join(filter(None, sentences))
+
+
+def _choice(verdict: Verdict, metric: Metric) -> list[str]:
+    best, rule, seeds = verdict.best, verdict.rule, len(verdict.best.scores)
+    model = f"{best.space} ({best.title}, {_numbers(best)})"
+    own, rules = _figure(best, metric), _figure(rule, metric)
+    if verdict.outcome == "geometry":
+        return [
+            f"Use {model}.",
+            f"With {own} it beats the best simple rule, {rule.title} ({rules}).",
+        ]
+    if verdict.outcome == "baseline":
+        return [
+            f"No embedding beats a simple rule, {rule.title} ({rules}).",
+            f"If you need an embedding all the same, use {model}, with {own}.",
+        ]
+    figures = f"It has {own}, and the best simple rule, {rule.title}, has {rules}."
+    if seeds == 1:
+        return [f"{model} leads the embeddings, but one seed may be luck.", figures]
+    if verdict.above:
+        return [
+            f"The best embedding is {model}, but {seeds} seeds do not show that it beats every "
+            f"simple rule, as they do for {_listed(verdict.above)}.",
+            figures,
+        ]
+    doubt = f"{seeds} seeds do not show that any embedding beats every simple rule."
+    return [doubt, f"The best embedding is {model}.", figures]
+
+
+def _ties(verdict: Verdict, metric: Metric) -> str:
+    best, top = verdict.best, verdict.top
+    others = [label for label in verdict.tied if label != best.space]
+    if not others:
+        return ""
+    seeds = "One seed" if len(best.scores) == 1 else f"{len(best.scores)} seeds"
+    sentence = f"{seeds} cannot tell {best.space} from {_listed(others)}"
+    if best is top:
+        return f"{sentence}."
+    scorer = f"the top scorer, {top.space} ({_figure(top, metric)})"
+    if best.space in verdict.above and top.space not in verdict.above:
+        return f"{sentence}, but {scorer}, is not shown to beat every rule."
+    return f"{sentence}, and it is simpler than {scorer}."
+
+
+def _gain(verdict: Verdict, metric: Metric) -> list[str]:
+    curved, flat, popular = verdict.controls
+    if verdict.cause is None or curved is None:
+        return []
+    rows = [row for row in (flat, curved, popular) if row is not None]
+    same = len({row.dimension for row in rows}) == 1
+    figures = _listed([f"{row.space} scores {_rounded(row.score)}" for row in rows])
+    evidence = f"with {_numbers(curved)} each, {figures}" if same else figures
+    return [f"{_cause(verdict, curved, metric)}: {evidence}."]
+
+
+def _cause(verdict: Verdict, curved: SpaceScores, metric: Metric) -> str:
+    _, flat, popular = verdict.controls
+    if verdict.cause == "curvature":
+        if flat and popular and leads(popular, flat, metric):
+            return "The gain over flat space is partly due to curvature, and partly to popularity"
+        return "The gain over flat space is due to curvature, since popularity does not match it"
+    if verdict.cause == "unclear":
+        if popular is None:
+            return "This run cannot say whether a gain over flat space needs curvature"
+        return "This run cannot tell the gain of curvature from that of popularity"
+    if flat is None or not does_as_well(flat, curved, metric):
+        return "Curvature is not needed, since flat space with popularity keeps up or does better"
+    gain = "little" if metric.merit(curved.score) > metric.merit(flat.score) else "nothing"
+    if verdict.cause == "none":
+        return f"Curvature gains {gain} over flat space"
+    return f"Popularity gains over flat space, and curvature gains {gain}"
+
+
+def data_needed(best: SpaceScores, metric: Metric, unit: str, curves: int) -> str:
+    """What the learning curve shows. Only the first so many seeds drew `curves`."""
+    *parts, full = best.curve
+    # The other seeds' splits may be easier or harder, which would pass for an effect of the data.
+    full, half = replace(full, score=fmean(best.scores[:curves])), parts[len(parts) // 2]
+    seeds = f" over the first {curves} seeds" * (curves < len(best.scores))
+    enough = full
+    while parts and abs(parts[-1].score - full.score) <= CLOSE * full.score:
+        enough = parts.pop()
+    if enough.size < full.size:
+        return (
+            f"Less data would do: with {enough.size:,} of the {full.size:,} {unit}, the "
+            f"{metric.title} of {best.space}{seeds} is within {CLOSE:.0%} of its value with all."
+        )
+    gains = metric.merit(full.score) > metric.merit(half.score)
+    return (
+        f"More data {'should' if gains else 'may not'} help: from {half.size:,} {unit} to "
+        f"{full.size:,}, the {metric.title} of {best.space}{seeds} goes from "
+        f"{_rounded(half.score)} to {_rounded(full.score)}."
+    )
+
+
+def _numbers(row: SpaceScores) -> str:
+    return f"{row.dimension:,} number{'s' * (row.dimension != 1)} a node"
+
+
+def _figure(row: Scores, metric: Metric) -> str:
+    return f"{metric.title} {_rounded(row.score)}"
+
+
+def _rounded(score: float) -> str:
+    """Three decimals, or two digits of a score that those would not show."""
+    return f"{score:.2g}" if 1e-4 <= abs(score) < 0.01 else f"{score:.3f}"
+
+
+def _listed(labels: Sequence[str]) -> str:
+    return labels[0] if len(labels) == 1 else f"{', '.join(labels[:-1])} and {labels[-1]}"

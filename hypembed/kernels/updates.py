@@ -1,0 +1,132 @@
+"""The second half of a step: summing each node's gradients, and moving it."""
+
+import numpy as np
+
+from hypembed.kernels.compiling import inlined
+from hypembed.kernels.geometry import confine_to_cap, cut_square, step, step_popularity
+from hypembed.kernels.lanes import LANES, lane_count, lane_sums, load, store, zero_lanes
+from hypembed.kernels.layout import KernelObjective
+from hypembed.kernels.workspace import Workspace
+from hypembed.support.arrays import Array
+
+
+@inlined
+def list_active(work: Workspace) -> int:
+    """List the pairs that have weight, and count them."""
+    pairs = 0
+    for pair in range(work.heads.shape[1]):
+        work.active[np.uint64(pairs), 0] = pair
+        pairs += work.weights[pair] != 0
+    return pairs
+
+
+@inlined
+def assign_slots(work: Workspace, one: int, pairs: int) -> int:
+    """Give each node of the active pairs a slot, and count the slots."""
+    slots = 0
+    for entry in work.active[:pairs]:
+        entry[1], slots = _slot(work, work.heads[one, entry[0]], slots)
+        entry[2], slots = _slot(work, work.tails[one, entry[0]], slots)
+    for slot in range(slots):
+        work.buckets[work.bucket_of_slot[slot]] = 0
+    return slots
+
+
+@inlined
+def _slot(work: Workspace, node: int, slots: int) -> tuple[int, int]:
+    """The node's slot, and the number of slots once it has one."""
+    mask = np.uint64(len(work.buckets) - 1)
+    bucket = np.uint64(node) & mask
+    while work.buckets[bucket]:
+        slot = int(work.buckets[bucket]) - 1
+        if work.node_of_slot[np.uint64(slot)] == node:
+            return slot, slots
+        bucket = (bucket + np.uint64(1)) & mask
+    work.buckets[bucket] = slots + 1
+    work.node_of_slot[np.uint64(slots)], work.bucket_of_slot[np.uint64(slots)] = node, bucket
+    return slots, slots + 1
+
+
+@inlined
+def sum_steps(
+    rows: Array, factor: Array, parts: Array, work: Workspace, pairs: int, rate: float, width: int
+) -> None:
+    """Add each active pair's share to the steps of its two nodes, in one factor.
+
+    A factor's scale multiplies its part of the dissimilarity and its metric alike, so in unit
+    coordinates it cancels from the step.
+    """
+    start, width = factor.start, width or factor.stop - factor.start
+    for entry in work.active[:pairs]:
+        pair, head_slot, tail_slot = entry[0], entry[1], entry[2]
+        head, tail = rows[work.node_of_slot[head_slot]], rows[work.node_of_slot[tail_slot]]
+        head_step, tail_step = work.steps[head_slot], work.steps[tail_slot]
+        weight = -rate * work.weights[pair]
+        own = weight * parts[1, pair]
+        head_apart, tail_apart = weight * parts[2, pair], weight * parts[3, pair]
+        for at in range(0, width, lane_count(rows)):
+            x, y = load(head, start + at), load(tail, start + at)
+            store(head_step, at, load(head_step, at) + (own * x + head_apart * (x - y)))
+            store(tail_step, at, load(tail_step, at) + (own * y - tail_apart * (x - y)))
+
+
+@inlined
+def move_nodes(
+    rows: Array, factor: Array, work: Workspace, slots: int, width: int, fixed: int
+) -> float:
+    """Move each slot's node, unless it is fixed, along its step in one factor. Clear the steps.
+
+    Returns the sum of the steps' `cut_square`.
+    """
+    start, width, sums = factor.start, width or factor.stop - factor.start, work.slot_sums
+    keeps, alongs = work.slot_moves[0], work.slot_moves[1]
+    squares = 0.0
+    for slot in range(slots):
+        point, vector = rows[work.node_of_slot[slot]], work.steps[slot]
+        xx = xv = vv = zero_lanes(rows)
+        for at in range(0, width, lane_count(rows)):
+            x, v = load(point, start + at), load(vector, at)
+            xx, xv, vv = xx + x * x, xv + x * v, vv + v * v
+        sums[0, slot], sums[1, slot], sums[2, slot] = lane_sums(xx, xv, vv)
+        squares += cut_square(sums[2, slot], factor.longest_step)
+    for at in range(0, slots, LANES):
+        products = load(sums[0], at), load(sums[1], at), load(sums[2], at)
+        keep, along = step(factor.geometry, *products, factor.longest_step, factor.limit)
+        store(keeps, at, keep)
+        store(alongs, at, along)
+    if fixed:
+        _hold_fixed(work, slots, fixed)
+    for slot in range(slots):
+        point, vector = rows[work.node_of_slot[slot]], work.steps[slot]
+        kept, moved = keeps[slot], alongs[slot]
+        for at in range(0, width, lane_count(rows)):
+            store(point, start + at, kept * load(point, start + at) + moved * load(vector, at))
+            store(vector, at, 0.0)
+    if factor.cap:
+        for slot in range(slots):
+            confine_to_cap(rows[work.node_of_slot[slot]], start, factor.stop, factor.cap)
+    return squares
+
+
+@inlined
+def move_popularity(
+    popularity: Array, objective: KernelObjective, work: Workspace, pairs: int, slots: int
+) -> None:
+    """Sum the slopes of each slot's pairs, and step its node's popularity unless it is fixed."""
+    slopes, of_heads = work.slot_slopes, objective.popular_ends - 1.0
+    for entry in work.active[:pairs]:
+        slopes[entry[1]] += of_heads * work.slopes[entry[0]]
+        slopes[entry[2]] += work.slopes[entry[0]]
+    for slot in range(slots):
+        node = work.node_of_slot[slot]
+        if slopes[slot] != 0 and node >= objective.fixed:
+            step_popularity(popularity, node, slopes[slot], objective.popularity_limit)
+        slopes[slot] = 0
+
+
+@inlined
+def _hold_fixed(work: Workspace, slots: int, fixed: int) -> None:
+    """A pass of its own, which costs a run with no fixed node nothing."""
+    for slot in range(slots):
+        if work.node_of_slot[slot] < fixed:
+            work.slot_moves[0, slot], work.slot_moves[1, slot] = 1.0, 0.0

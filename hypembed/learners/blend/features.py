@@ -1,0 +1,103 @@
+"""What a blend knows of a pair of nodes: a column of numbers, from an embedding and the graph."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from hypembed.graphs.candidates import Gaps
+from hypembed.learners.blend.walks import walks_in
+from hypembed.models.embedding import Embedding
+from hypembed.models.scorer import blocks_of_pairs
+from hypembed.support.arrays import Array, Integers
+
+_ENTRIES_A_BLOCK, _MOST_HEADS_A_BLOCK = 2**23, 512
+_MOST_STEPS_TO_A_SHORTLIST, _SHORTLISTED_AN_EDGE = 3, 3
+
+
+class Evidence:
+    """The embedding's score and distance, the short walks between the ends, and facts of each end.
+
+    Saved blends rely on these numbers and on their order. To change them is a new file format.
+
+    Attributes:
+        gaps: The graph that the embedding was trained on, and the links that it may lack.
+        limits: For each walk, the most ways out of a node that it passes through.
+    """
+
+    def __init__(
+        self, gaps: Gaps, embedding: Embedding, limits: Sequence[int] | None = None
+    ) -> None:
+        self.gaps, self.embedding, walks = gaps, embedding, walks_in(gaps.edges)
+        self.limits = [walk.affordable_limit() for walk in walks] if limits is None else limits
+        self._walks = [walk.limited(most) for walk, most in zip(walks, self.limits, strict=True)]
+        self._components = csgraph.connected_components(gaps.edges.adjacency(), directed=False)[1]
+        self.heads_a_block = int(
+            np.clip(_ENTRIES_A_BLOCK // len(embedding), 1, _MOST_HEADS_A_BLOCK)
+        )
+
+    def of_pairs(self, heads: Integers, tails: Integers) -> Array:
+        """A float32 column for each pair."""
+        walked = np.zeros((len(self._walks), len(heads)), dtype=np.float32)
+        for rows, pairs, lines in blocks_of_pairs(heads, self.heads_a_block):
+            for values, walk in zip(walked, self._walks, strict=True):
+                values[pairs] = _entries(walk.evidence_from(rows), lines, tails[pairs])
+        return self._table(heads, tails, self.embedding.dissimilarities(heads, tails), walked)
+
+    def of_rows(self, heads: Integers) -> Array:
+        """`of_pairs` for the pairs from each of these heads in turn to every node."""
+        found = (walk.evidence_from(heads) for walk in self._walks)
+        walked = [lines if isinstance(lines, np.ndarray) else lines.toarray() for lines in found]
+        distances = self.embedding.dissimilarities_from(heads)
+        return self._table(heads[:, None], np.arange(len(self.embedding)), distances, walked)
+
+    def shortlist(self, heads: Integers, count: int) -> tuple[Integers, Integers]:
+        """The gaps that short walks lead to most strongly: so many a head, and more for a hub."""
+        short = [walk for walk in self._walks if len(walk.steps) <= _MOST_STEPS_TO_A_SHORTLIST]
+        parts = [sparse.csr_array(walk.evidence_from(heads)) for walk in short]
+        strengths = sparse.coo_array(sum(parts[1:], parts[0]))
+        kept = self.gaps.holds_once(heads[strengths.row], strengths.col)
+        lines, tails, values = strengths.row[kept], strengths.col[kept], strengths.data[kept]
+        order = np.argsort(lines + 1 / (2 + values.astype(np.float64)))
+        lines, tails = lines[order], tails[order]
+        counts = count + _SHORTLISTED_AN_EDGE * np.diff(self.gaps.edges.offsets)[heads]
+        best = np.arange(len(lines)) - np.searchsorted(lines, lines) < counts[lines]
+        return heads[lines[best]], tails[best]
+
+    def _table(self, heads: Integers, tails: Integers, distances: Array, walked: Array) -> Array:
+        # The embedding's score is the distance less popularity, which is among the ends' facts.
+        columns = [distances, np.log(distances + 0.1), *walked]
+        columns.append(self._components[heads] == self._components[tails])
+        for facts in self._facts:
+            ends = facts[heads], facts[tails]
+            columns += ends if self.gaps.edges.directed else (np.minimum(*ends), np.maximum(*ends))
+        table = np.empty((len(columns), *distances.shape), dtype=np.float32)
+        for line, column in zip(table, columns, strict=True):
+            line[:] = column
+        return table.reshape(len(columns), -1)
+
+    @cached_property
+    def _facts(self) -> Array:
+        """Each node's popularity, how far its neighbours lie, and the logs of some counts."""
+        edges, count = self.gaps.edges, len(self.embedding)
+        plain = edges.undirected()
+        lengths = self.embedding.dissimilarities(plain.heads, plain.tails)
+        reach = np.bincount(plain.heads, lengths, count) / plain.degrees.clip(min=1)
+        counts = [np.diff(edges.offsets), np.bincount(self._components)[self._components]]
+        if edges.directed:
+            known = self.gaps.known
+            counts += [np.bincount(edges.tails, minlength=count), np.diff(known.offsets)]
+            counts.append(np.bincount(known.tails, minlength=count))
+        return np.array([self.embedding.popularity, reach, *np.log1p(counts)], dtype=np.float32)
+
+
+def _entries(matrix: Array, lines: Integers, columns: Integers) -> Array:
+    if isinstance(matrix, np.ndarray):
+        return matrix[lines, columns]
+    # A product's rows are long and unsorted. Cutting them down first spares a search of each.
+    wanted = sparse.coo_array((np.ones(len(lines), dtype=bool), (lines, columns)), matrix.shape)
+    cut = sparse.csr_array(matrix.multiply(wanted.tocsr()))
+    cut.sum_duplicates()
+    return cut[lines, columns]

@@ -1,0 +1,131 @@
+"""Fitting a blend's network with scikit-learn, to hidden links and to the gaps that are none."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from hypembed.graphs import Graph
+from hypembed.learners.blend.features import Evidence
+from hypembed.learners.blend.model import BlendNetwork
+from hypembed.support.arrays import Array, Floats, Integers
+from hypembed.support.errors import InputError
+
+_MOST_LINKS, _MOST_HEADS = 5000, 5000
+_SHORTLISTED_A_HEAD, _DRAWN = 10, 40_000
+# The network is shown about so many false pairs for each hidden link.
+_FALSE_A_LINK = 20
+_MEMBERS, _UNITS, _STEPS, _BATCH, _DECAY = 3, 16, 2000, 512, 0.2
+
+
+class Examples(NamedTuple):
+    """A row of evidence for each pair, whether it is a link, and how many pairs it stands for."""
+
+    table: Array
+    linked: Array
+    weights: Floats
+
+
+def examples_of(
+    evidence: Evidence, hidden: Graph, heads: Integers, generator: np.random.Generator
+) -> Examples:
+    """Hidden links, and false pairs from these heads, in the proportions that they have."""
+    links = generator.permutation(np.stack(hidden.edge_rows()[:2], axis=1))[:_MOST_LINKS].T
+    rows = np.sort(generator.permutation(heads)[:_MOST_HEADS])
+    pairs, weights = _gaps_from(evidence, rows, generator)
+    weights *= len(heads) / len(rows) * links.shape[1] / hidden.edge_count
+    false = hidden.find_edges(*pairs) < 0
+    table = evidence.of_pairs(*np.hstack([links, pairs[:, false]])).T
+    linked = np.arange(len(table)) < links.shape[1]
+    return Examples(table, linked, np.append(np.ones(links.shape[1]), weights[false]))
+
+
+def _gaps_from(
+    evidence: Evidence, heads: Integers, generator: np.random.Generator
+) -> tuple[Integers, Floats]:
+    """Each head's shortlist and a draw of its other gaps, with how many gaps each stands for."""
+    count = len(evidence.embedding)
+    blocks = np.array_split(heads, -(-len(heads) // evidence.heads_a_block))
+    near = np.hstack([evidence.shortlist(block, _SHORTLISTED_A_HEAD) for block in blocks])
+    each = _DRAWN // len(heads)
+    drawn = np.stack([np.repeat(heads, each), generator.integers(count, size=each * len(heads))])
+    keys, copies = np.unique([count, 1] @ drawn, return_counts=True)
+    drawn = np.stack(np.divmod(keys, count))
+    far = evidence.gaps.holds_once(*drawn) & ~np.isin(keys, [count, 1] @ near)
+    weights = np.append(np.ones(near.shape[1]), copies[far] * count / each)
+    return np.hstack([near, drawn[:, far]]), weights
+
+
+def fit_network(examples: Examples, generator: np.random.Generator) -> BlendNetwork:
+    """Nearly all false pairs are plainly false, and would teach a network nothing.
+
+    So a logistic regression, the pilot, picks false pairs in proportion to their odds of being
+    links, and its log-odds are added back afterwards. This is after Fithian and Hastie's "Local
+    case-control sampling".
+    """
+    from sklearn.exceptions import ConvergenceWarning
+
+    if examples.linked.all():
+        raise InputError("nearly every pair of nodes is linked, so there is nothing to learn from")
+    mean, spread = examples.table.mean(axis=0), examples.table.std(axis=0)
+    spread[spread < 1e-3] = np.inf
+    scaled = examples._replace(table=(examples.table - mean) / spread)
+    with warnings.catch_warnings():
+        # Both models get a fixed number of steps.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        pilot, shown = _pilot(scaled, generator)
+        inner, outer = _members(scaled.table[shown], scaled.linked[shown], generator)
+
+    def unscaled(rows: Array) -> Array:
+        slopes = rows[..., :-1] / spread
+        return np.concatenate([slopes, rows[..., -1:] - slopes @ mean[:, None]], axis=-1)
+
+    return BlendNetwork(
+        *(part.astype(np.float32) for part in (unscaled(pilot), unscaled(inner), outer))
+    )
+
+
+def _pilot(examples: Examples, generator: np.random.Generator) -> tuple[Floats, Array]:
+    """The slopes and bias of the log of a false pair's chance to be shown, and the rows shown."""
+    from scipy.optimize import brentq
+    from sklearn.linear_model import LogisticRegression
+
+    table, linked, weights = examples
+    # Against all false pairs, the odds of a link would be too small for the solver's tolerance.
+    balanced = np.where(linked, 1, weights * 100 * linked.sum() / weights[~linked].sum())
+    slopes = LogisticRegression(C=0.1, max_iter=50).fit(table, linked, balanced).coef_[0]
+    log_odds = table[~linked] @ slopes.astype(np.float64)
+
+    def expected(bias: float) -> Floats:
+        copies: Floats = weights[~linked] * np.exp(np.minimum(log_odds + bias, 0))
+        return copies
+
+    wanted = min(_FALSE_A_LINK * linked.sum(), 0.9 * weights[~linked].sum())
+    ends = -log_odds.max() - 50, -log_odds.min()
+    bias = brentq(lambda bias: expected(bias).sum() - wanted, *ends)
+    # Rounding the running total keeps the number shown at what was expected.
+    totals = np.floor(np.cumsum(expected(bias)) + generator.random())
+    false = np.repeat(np.flatnonzero(~linked), np.diff(totals, prepend=0).astype(np.int64))
+    return np.append(slopes, bias), np.append(np.flatnonzero(linked), false)
+
+
+def _members(table: Array, linked: Array, generator: np.random.Generator) -> tuple[Floats, Floats]:
+    """The mean of a few networks, which varies less than one, as one wider network."""
+    from sklearn.neural_network import MLPClassifier
+
+    batch = min(_BATCH, len(table))
+    epochs = min(max(5, _STEPS * batch // len(table)), 60)
+    inner, outer, bias = [], [], 0.0
+    for seed in generator.integers(2**31, size=_MEMBERS).tolist():
+        member = MLPClassifier(
+            (_UNITS,),
+            alpha=_DECAY,
+            batch_size=batch,
+            learning_rate_init=0.005,
+            max_iter=epochs,
+            random_state=seed,
+        ).fit(table, linked)
+        inner.append(np.vstack([member.coefs_[0], member.intercepts_[0]]).T)
+        outer.append(member.coefs_[1][:, 0])
+        bias += member.intercepts_[1][0]
+    return np.vstack(inner), np.append(np.concatenate(outer), bias) / _MEMBERS

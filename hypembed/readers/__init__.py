@@ -1,0 +1,5 @@
+"""Reading graphs from files and from other libraries' objects. No other folder knows of either."""
+
+from hypembed.readers.reading import GraphLike, as_graph, read_graph
+
+__all__ = ["GraphLike", "as_graph", "read_graph"]

@@ -1,0 +1,115 @@
+"""The formats of graph files: which one a file has, and the reader of each."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hypembed.graphs.options import ReadOptions
+from hypembed.readers.edges import Edges
+from hypembed.readers.formats.arrays import read_array, read_parquet, read_sparse_archive
+from hypembed.readers.formats.matrix_market import read_matrix_market
+from hypembed.readers.formats.neighbor_lists import read_adjacency_list, read_sif
+from hypembed.readers.formats.networks import read_gml, read_node_link
+from hypembed.readers.formats.obo import read_obo
+from hypembed.readers.formats.pajek import read_pajek
+from hypembed.readers.formats.phylogenies import read_newick, read_nexus
+from hypembed.readers.formats.rdf import RDF_START, read_rdf
+from hypembed.readers.formats.taxonomy import read_taxonomy
+from hypembed.readers.formats.unread import check_is_not_unread
+from hypembed.readers.formats.xml_graphs import read_gexf, read_graphml, xml_start
+from hypembed.readers.source import archive_members, decoded, read_bytes, source_name
+from hypembed.readers.tables.edge_list import read_edge_list
+from hypembed.support.files import PathLike
+
+_BYTES_INSPECTED = 2**14
+# These formats say what a table holds, and leave it open whether it is stored as text.
+_CONTENTS_OF_TABLES = ("matrix", "distances", "features")
+
+
+@dataclass(frozen=True)
+class _Format:
+    """A reader, and how its files are known.
+
+    Attributes:
+        suffixes: Those that no edge list bears.
+        start, end: Patterns for the two ends of the content.
+        member: The name of a file in an archive of this format.
+        decodes: Whether the reader takes bytes. The others take text.
+    """
+
+    read: Callable[[str, Any, ReadOptions], Edges]
+    suffixes: tuple[str, ...] = ()
+    start: str = "(?!)"
+    end: str = ""
+    member: str | None = None
+    decodes: bool = False
+
+    def fits(self, start: str, end: str, members: set[str]) -> bool:
+        matches = re.match(self.start, start, re.IGNORECASE) and re.search(self.end, end)
+        return bool(matches) or self.member in members
+
+
+FORMATS = {
+    "edge-list": _Format(read_edge_list),
+    "matrix": _Format(read_edge_list),
+    "distances": _Format(read_edge_list),
+    "features": _Format(read_edge_list),
+    "adjacency-list": _Format(read_adjacency_list, (".adjlist",)),
+    "sif": _Format(read_sif, (".sif",)),
+    "parquet": _Format(read_parquet, (), "PAR1", r"PAR1\Z", decodes=True),
+    "npy": _Format(read_array, (), r"NUMPY[\x01-\x03]", decodes=True),
+    "npz": _Format(read_sparse_archive, member="format.npy", decodes=True),
+    "matrix-market": _Format(read_matrix_market, (), r"%%?MatrixMarket\b"),
+    "gml": _Format(read_gml, (".gml",), r"(?:(?:#|Creator\b|Version\b).*\n\s*+)*+graph\s*\[\s"),
+    "graphml": _Format(read_graphml, (".graphml",), xml_start("graphml"), decodes=True),
+    "gexf": _Format(read_gexf, (".gexf",), xml_start("gexf"), decodes=True),
+    "pajek": _Format(read_pajek, (".paj",), r"(?:%.*\n\s*+)*+\*(?:network|vertices)\s"),
+    "rdf": _Format(read_rdf, (".owl", ".rdf", ".ttl", ".nt", ".nq"), RDF_START, decodes=True),
+    "node-link": _Format(read_node_link, (".json",), r'(?:\[\s*)?\{\s*"[^"]*"\s*:'),
+    "newick": _Format(
+        read_newick, (".nwk", ".newick"), r"(?:\[[^]]*\]\s*)*+\((?![^,]*;)", r"\)[^()\n]*;\Z"
+    ),
+    "nexus": _Format(read_nexus, (".nex", ".nexus"), r"#NEXUS\b"),
+    "obo": _Format(read_obo, (".obo",), r"format-version:|\[Term\]\s*\n"),
+    "taxonomy": _Format(
+        read_taxonomy, (".dmp",), r"\d+\t\|\t.*\t\|", member="nodes.dmp", decodes=True
+    ),
+}
+
+
+def read_file(path: PathLike, options: ReadOptions) -> tuple[str, Edges]:
+    """The file's format and its edges."""
+    name, encoding = source_name(path), options.encoding
+    content = read_bytes(path)
+    kind = options.format or _find_format(name, content)
+    if kind in _CONTENTS_OF_TABLES and content.startswith((b"\x93NUMPY", b"PAR1")):
+        kind = _find_format(name, content)
+    if FORMATS[kind].decodes:
+        edges = FORMATS[kind].read(name, content, options)
+    else:
+        encoding = encoding or "utf-8"
+        text = decoded(name, content, encoding)
+        del content
+        edges = FORMATS[kind].read(name, text, options)
+    return kind, replace(edges, choices={"encoding": encoding, **edges.choices})
+
+
+def _find_format(name: str, content: bytes) -> str:
+    """The content wins over the suffix, which people give loosely."""
+    start = _as_ascii(content[:_BYTES_INSPECTED]).lstrip()
+    end = _as_ascii(content[-_BYTES_INSPECTED:]).rstrip()
+    members = {Path(member).name for member in archive_members(name, content)}
+    for kind, known in FORMATS.items():
+        if known.fits(start, end, members):
+            return kind
+    check_is_not_unread(name, content[:_BYTES_INSPECTED], start, members)
+    plain = re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", name.lower())
+    fitting = (kind for kind, known in FORMATS.items() if plain.endswith(known.suffixes))
+    return next(fitting, "edge-list")
+
+
+def _as_ascii(content: bytes) -> str:
+    """Every format's marks are ASCII, so they show in this whatever the encoding is."""
+    return content.decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")

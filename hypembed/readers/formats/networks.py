@@ -1,0 +1,111 @@
+"""GML and node-link JSON, through networkx."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from hypembed.graphs.options import ReadOptions
+from hypembed.readers.convert import from_networkx
+from hypembed.readers.edges import Edges
+from hypembed.readers.formats.libraries import parsing
+from hypembed.readers.formats.naming import names_from
+from hypembed.readers.tables.titles import WEIGHT_TITLES
+from hypembed.readers.tables.weights import warn_if_lengths
+from hypembed.support.errors import InputError
+
+_GML_PITFALLS = re.compile(
+    r'"[^"]*"|(?P<graph>\bgraph\s*\[)|\b(?P<key>label|name)\s+(?P<label>[+-]?[\d.][^\s\]]*)'
+    r"|(?<=\s)(?P<digits>[+-]?\d+)(?=[eE][+-]?\d)"
+)
+
+
+def read_gml(name: str, text: str, options: ReadOptions) -> Edges:
+    import networkx
+
+    with parsing(name, "GML"):
+        graph = networkx.parse_gml(_GML_PITFALLS.sub(_mended_gml, text), label="id")
+        return named_edges(name, graph, options, first_attribute(graph, "label", "name"))
+
+
+def _mended_gml(found: re.Match[str]) -> str:
+    """networkx refuses a repeated edge or a label on two lines, and reads 007 as 7, 1e-5 as 1."""
+    if found["graph"]:
+        return f"{found[0]} multigraph 1 "
+    if found["label"]:
+        return f'{found["key"]} "{found["label"]}"'
+    return f"{found[0]}.0" if found["digits"] else re.sub(r"\s*\n\s*", " ", found[0])
+
+
+def read_node_link(name: str, text: str, options: ReadOptions) -> Edges:
+    import networkx
+
+    with parsing(name, "node-link JSON"):
+        # Numbers stay as they are spelt, since any of them may be a name.
+        data = json.loads(text, parse_int=str, parse_float=str)
+        nodes, links = _nodes_and_links(name, data)
+        has_ids = all("id" in node for node in nodes)
+        # Keys would let one of two parallel edges replace the other.
+        links = [link | {"key": None} for link in links]
+        if has_ids:
+            links = _by_id(nodes, links)
+        graph = networkx.node_link_graph(
+            {
+                "directed": data.get("directed") not in (False, "0"),
+                "nodes": nodes if has_ids else _with_ids(nodes, links),
+                **dict.fromkeys(("edges", "links"), links),  # networkx 3.6 changed its word
+            }
+        )
+        if len(graph) != len(nodes):
+            raise InputError(
+                f"{name} lists {len(nodes):,} nodes, but its ids and links make {len(graph):,}: "
+                "list each node once, with the id that the links use"
+            )
+        default = "id" if has_ids else first_attribute(graph, "name", "label")
+        edges = named_edges(name, graph, options, default)
+    return edges if "directed" in data else replace(edges, directed=None)
+
+
+def _nodes_and_links(name: str, data: Any) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    if isinstance(data, dict):
+        parts = data.get("nodes"), data.get("edges", data.get("links"))
+        if all(isinstance(part, list) and all(type(x) is dict for x in part) for part in parts):
+            return data["nodes"], data["edges" if "edges" in data else "links"]
+    raise InputError(
+        f'{name} is not node-link JSON: write an object whose "nodes" and "edges" (or "links") '
+        "are lists of objects"
+    )
+
+
+def _by_id(nodes: list[dict[str, Any]], links: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Older networkx and D3 give a link's ends as positions, even where the nodes have ids."""
+    ids = {str(position): node["id"] for position, node in enumerate(nodes)}
+    ends = {str(link[end]) for link in links for end in ("source", "target")}
+    if not ends <= ids.keys() or not ends.isdisjoint(map(str, ids.values())):
+        return links
+    return [link | {end: ids[link[end]] for end in ("source", "target")} for link in links]
+
+
+def _with_ids(nodes: list[dict[str, Any]], links: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """D3's nodes have no ids, and its links give either their positions or their names."""
+    positions = [str(position) for position in range(len(nodes))]
+    by_position = {link[end] for link in links for end in ("source", "target")} <= set(positions)
+    ids = positions if by_position else [node["name"] for node in nodes]
+    return [node | {"id": one} for node, one in zip(nodes, ids, strict=True)]
+
+
+def first_attribute(graph: Any, *attributes: str) -> str:
+    """The first of these that some node has, or else "id"."""
+    present = {key for data in graph.nodes.values() for key in data}
+    return next((attribute for attribute in attributes if attribute in present), "id")
+
+
+def named_edges(name: str, graph: Any, options: ReadOptions, default: str) -> Edges:
+    edges, attribute = from_networkx(graph, options, WEIGHT_TITLES), options.node_names or default
+    if edges.values is not None:
+        warn_if_lengths(name, edges.choices["columns"][2], options)
+    return replace(
+        edges,
+        names=names_from(name, graph.nodes, attribute),
+        choices={**edges.choices, "node_names": attribute},
+    )

@@ -1,0 +1,121 @@
+"""Pajek networks, through networkx.
+
+networkx is given one section of edges at a time, with numbered ends. Given a whole file, it merges
+nodes of one label, takes edges that follow arcs for arcs, and misreads the list forms.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from hypembed.graphs.options import ReadOptions
+from hypembed.readers.edges import Edges
+from hypembed.readers.formats.libraries import check_claimed_nodes, parsing
+from hypembed.readers.formats.naming import names_from
+from hypembed.readers.tables.text import line_error, shortened
+from hypembed.support.errors import InputError
+
+_Line: TypeAlias = tuple[int, str]
+_Link: TypeAlias = tuple[int, int, float | None]
+
+_VERTEX = re.compile(r'(\d{1,18})(?:\s+(?:"([^"]*)"|([^\s"]\S*))(?:\s.*)?)?')
+_ARC_SECTIONS, _EDGE_SECTIONS = ("*arcs", "*arcslist", "*matrix"), ("*edges", "*edgeslist")
+_OTHER_SECTIONS = re.compile(r"\*(network|vertices|partition|vector|permutation|cluster|hierarchy)")
+
+
+def read_pajek(name: str, text: str, options: ReadOptions) -> Edges:
+    """A network with any arc is directed, and its edges then run both ways."""
+    nodes: dict[int, dict[str, str]] = {}
+    arcs: list[_Link] = []
+    edges: list[_Link] = []
+    first_side = 0
+    with parsing(name, "Pajek"):
+        for (number, heading), lines in _sections(name, text):
+            kind = heading.split()[0].lower()
+            if kind == "*vertices" and not nodes:
+                count, *more = heading.split()[1:]
+                check_claimed_nodes(name, int(count), len(text))
+                nodes = _vertices(name, int(count), lines)
+                first_side = int(more[0]) % int(count) if more and more[0].isdecimal() else 0
+            elif kind in _ARC_SECTIONS + _EDGE_SECTIONS:
+                # A two-mode matrix has the first side as rows, and the second as columns.
+                offset = first_side if kind == "*matrix" and len(lines) == first_side else 0
+                one_way = kind in _ARC_SECTIONS and not offset
+                (arcs if one_way else edges).extend(_links(name, kind, lines, nodes, offset))
+            elif kind == "*network" and nodes:
+                raise line_error(name, number, "a second network starts here: keep one in the file")
+            elif not _OTHER_SECTIONS.fullmatch(kind):
+                problem = f"{shortened(heading)} opens no known section"
+                raise line_error(name, number, f"{problem}: write *Edges or *Arcs")
+    if arcs and options.directed is not False:
+        edges += [(tail, head, weight) for head, tail, weight in edges if head != tail]
+    links = arcs + edges
+    two_sided = all((head > first_side) != (tail > first_side) for head, tail, _ in links)
+    attribute = options.node_names or ("label" if any(nodes.values()) else "id")
+    weights = [1.0 if weight is None else weight for _, _, weight in links]
+    return Edges(
+        names_from(name, nodes, attribute),
+        [head - 1 for head, _, _ in links],
+        [tail - 1 for _, tail, _ in links],
+        # Pajek writes a 1 after every edge that has no weight.
+        None if set(weights) <= {1} else weights,
+        directed=bool(arcs),
+        sides=[number > first_side for number in nodes] if first_side and two_sided else None,
+        choices={"node_names": attribute},
+    )
+
+
+def _sections(name: str, text: str) -> list[tuple[_Line, list[_Line]]]:
+    sections: list[tuple[_Line, list[_Line]]] = []
+    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
+        if line.startswith("*"):
+            sections.append(((number, line), []))
+        elif sections and line and not line.startswith("%"):
+            sections[-1][1].append((number, line))
+    if not any(heading.lower().startswith("*vertices") for (_, heading), _ in sections):
+        raise InputError(f"{name} has no *Vertices line: add one, or name its format with --format")
+    return sections
+
+
+def _vertices(name: str, count: int, lines: list[_Line]) -> dict[int, dict[str, str]]:
+    nodes: dict[int, dict[str, str]] = {number: {} for number in range(1, count + 1)}
+    for number, line in lines:
+        vertex = _VERTEX.fullmatch(line)
+        if vertex is None or int(vertex[1]) not in nodes:
+            problem = f"{shortened(line)} is no vertex: write a number from 1 to {count}"
+            raise line_error(name, number, f"{problem}, and then a label")
+        if label := vertex[2] or vertex[3]:
+            nodes[int(vertex[1])]["label"] = label
+    return nodes
+
+
+def _links(
+    name: str, kind: str, lines: list[_Line], nodes: dict[int, dict[str, str]], offset: int
+) -> Iterator[_Link]:
+    import networkx
+
+    plain = []
+    for row, (number, line) in enumerate(lines, start=1):
+        for link in _as_pairs(kind, row, line.split(), offset):
+            ends_known = all(end.isdecimal() and int(end) in nodes for end in link[:2])
+            # What follows the ends is a weight, or else the name of an attribute.
+            if len(link) < 2 or not ends_known or "," in "".join(link[2:]):
+                raise line_error(
+                    name,
+                    number,
+                    f"{shortened(line)} does not fit: write ends from 1 to {len(nodes)}, "
+                    "and a weight with a decimal point",
+                )
+            plain.append(" ".join(link))
+    graph: Any = networkx.parse_pajek(["*vertices 0", "*arcs", *plain])
+    return ((int(head), int(tail), weight) for head, tail, weight in graph.edges(data="weight"))
+
+
+def _as_pairs(kind: str, row: int, fields: list[str], offset: int) -> list[list[str]]:
+    """The links on a line, each as two ends and perhaps a weight."""
+    if kind == "*matrix":
+        cells = enumerate(fields, start=1 + offset)
+        return [[str(row), str(column), value] for column, value in cells if float(value)]
+    if kind.endswith("list"):
+        return [[fields[0], tail] for tail in fields[1:]]
+    return [fields[:3]]

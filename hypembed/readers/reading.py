@@ -1,0 +1,194 @@
+"""One way in for every kind of graph."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
+from hypembed.graphs.options import GraphRecord, ReadOptions
+from hypembed.readers.building import build_graph
+from hypembed.readers.builtin import BUILTIN_NAMES, builtin_edges, is_builtin
+from hypembed.readers.convert import from_matrix, from_networkx
+from hypembed.readers.edges import Edges
+from hypembed.readers.formats import FORMATS, read_file
+from hypembed.readers.sides import with_sides
+from hypembed.readers.source import STANDARD_INPUT
+from hypembed.readers.tables.grids import grid_of_array
+from hypembed.readers.tables.matrices import matrix_edges
+from hypembed.readers.tables.neighbors import nearest_in_sparse_matrix
+from hypembed.support.errors import InputError, check_choice
+from hypembed.support.names import Name
+
+
+class NetworkxGraph(Protocol):
+    """A networkx graph of any kind."""
+
+    @property
+    def adj(self) -> Any: ...
+
+    def is_directed(self) -> bool: ...
+
+
+class Frame(Protocol):
+    """A pandas data frame."""
+
+    def itertuples(self) -> Any: ...
+
+
+GraphLike: TypeAlias = (
+    Graph
+    | str
+    | os.PathLike[str]
+    | NetworkxGraph
+    | Frame
+    | NDArray[Any]
+    | sparse.sparray
+    | sparse.spmatrix
+)
+"""A `Graph`, a path, a built-in name, a networkx graph, a NumPy or SciPy matrix or a data frame."""
+
+
+def read_graph(
+    source: GraphLike,
+    *,
+    directed: bool | None = None,
+    weights: str | None = None,
+    reverse: bool | None = None,
+    closure: bool | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    comments: str | None = None,
+    header: bool | None = None,
+    columns: str | Sequence[str | int] | None = None,
+    node_names: str | None = None,
+    relations: str | Sequence[str] | None = None,
+    bipartite: bool | None = None,
+    sides: str | Sequence[str] | None = None,
+    root_parent: str | int | None = None,
+    drop_zero_weights: bool | None = None,
+    neighbors: int | None = None,
+    metric: str | None = None,
+) -> Graph:
+    """Read a graph. Its `read_as` says what was taken for each option that is left out.
+
+    Args:
+        source: A file, which may be compressed; "-" for standard input; a built-in name, over
+            which a file that exists wins; a networkx graph; a SciPy sparse matrix; a NumPy array
+            of distances or adjacency; or a pandas data frame of those, or with an edge a row.
+        directed: Whether an edge runs one way, from its head (the query: the first column, or
+            the one titled child or source) to its tail. By default a source is as it says, and
+            an edge list, a data frame or a Newick tree is undirected.
+        weights: "strength" if a heavier edge is sampled more often and repeats add, "length" if
+            a weight is a distance and repeats keep the least, or "ignore". By default branch
+            lengths are lengths and other weights are strengths.
+        reverse: Swap the head and the tail of every edge.
+        closure: Join each node to all of its ancestors, without weights. The result is directed
+            unless `directed` is false.
+        format: "edge-list", "matrix", "distances", "features", "adjacency-list", "sif", "parquet",
+            "npy", "npz", "matrix-market", "gml", "graphml", "gexf", "pajek", "node-link", "newick",
+            "nexus", "obo", "rdf" or "taxonomy". By default the content tells, or else the suffix.
+        encoding: The file's encoding, if it is not UTF-8.
+        separator: The character between an edge list's columns, or "tab" or "space".
+        comments: The characters that open a comment line in an edge list, or "none".
+        header: Whether a table's first row holds column titles. By default it does if they are
+            known ones, or are words above numbers.
+        columns: The columns for the head, the tail and optionally the weight, by title or by
+            number from 1. Where edges have attributes, "source,target,ATTRIBUTE". In a table of
+            features, the ones to use.
+        node_names: The attribute that names a node, where a format has several: "label", "name"
+            or "id". In a table of features, the column of names, or "none".
+        relations: The relations that are edges. By default these are an ontology's "is_a" or
+            subclass links, and all those of a table of triples or a SIF file.
+        bipartite: The heads and the tails, or a matrix's rows and columns, are two kinds of node.
+            Negatives, ranks and predictions then come from the other side.
+        sides: Two words to put before the names on each side, as in "user:7". By default names
+            get them only if the sides share an id, and they are the columns' titles.
+        root_parent: The value that stands for no parent in a table, such as 0, or "" if only an
+            empty cell does. By default -1, NULL, NA and the like do in a parent list.
+        drop_zero_weights: Leave out the edges whose weight is 0 or empty. Their nodes stay.
+        neighbors: Join each row of a table of features, or of distances, to so many nearest rows.
+        metric: The distance between rows of features, as scikit-learn names it: "euclidean".
+    """
+    options = ReadOptions(
+        directed=directed,
+        weights=None if weights is None else check_choice("weights", weights, WEIGHT_MEANINGS),
+        reverse=reverse,
+        closure=closure,
+        format=None if format is None else check_choice("format", format, FORMATS),
+        encoding=encoding,
+        separator=separator,
+        comments=comments,
+        header=header,
+        columns=_listed(columns),
+        node_names=node_names,
+        relations=_listed(relations),
+        bipartite=bipartite,
+        sides=_listed(sides),
+        root_parent=None if root_parent is None else str(root_parent),
+        drop_zero_weights=drop_zero_weights,
+        neighbors=neighbors,
+        metric=metric,
+    )
+    kind, edges = _read_edges(source, options)
+    return build_graph(replace(edges, choices={"format": kind, **edges.choices}), options)
+
+
+def as_graph(source: GraphLike) -> Graph:
+    return source if isinstance(source, Graph) else read_graph(source)
+
+
+def read_alike(source: GraphLike, record: GraphRecord | None, *, links: bool = False) -> Graph:
+    """Read a graph, or held-out links, as the graph of this record was read."""
+    if isinstance(source, Graph):
+        return source
+    return read_graph(source, **({} if record is None else record.read_options(links=links)))
+
+
+def read_pairs(source: GraphLike, record: GraphRecord) -> list[tuple[Name, ...]]:
+    """The two names in each row, in order and with repeats, read as this record's graph was."""
+    kept = record.read_with or {}
+    columns = kept.get("columns", [])[:2] or None
+    options = ReadOptions(weights="ignore", columns=columns, sides=kept.get("sides"))
+    edges = with_sides(_read_edges(source, options)[1], options)
+    ends = [[edges.names[row] for row in np.ravel(rows)] for rows in (edges.heads, edges.tails)]
+    return list(zip(*(ends[::-1] if kept.get("reverse") else ends), strict=True))
+
+
+def _listed(items: str | Sequence[str | int] | None) -> list[str] | None:
+    listed = items.split(",") if isinstance(items, str) else items or []
+    return [str(item).strip() for item in listed] or None
+
+
+def _read_edges(source: Any, options: ReadOptions) -> tuple[str, Edges]:
+    """The kind of the source, and its edges."""
+    if isinstance(source, Graph):
+        raise InputError("this Graph has been read already: use it as it is")
+    if isinstance(source, str) and is_builtin(source) and not os.path.isfile(source):
+        return "built-in", builtin_edges(source)
+    if isinstance(source, str | os.PathLike):
+        if source != STANDARD_INPUT and not os.path.exists(source):
+            raise InputError(f"there is no file {source}: check the path, or name {BUILTIN_NAMES}")
+        return read_file(source, options)
+    if isinstance(source, np.ndarray):
+        return "numpy", matrix_edges(grid_of_array(source, "the array"), options)
+    if sparse.issparse(source):
+        if options.by_neighbors:
+            return "scipy", nearest_in_sparse_matrix(source, options)
+        return "scipy", from_matrix(source, options.two_sided)
+    # Types are told by their methods, so that neither library loads for the other's sake.
+    if hasattr(type(source), "itertuples"):
+        from hypembed.readers.tables.frames import from_frame
+
+        return "pandas", from_frame(source, options)
+    if hasattr(source, "is_directed") and hasattr(source, "adj"):
+        return "networkx", from_networkx(source, options)
+    raise InputError(
+        f"cannot read a graph from a {type(source).__name__}: pass a path, a built-in name, "
+        "a networkx graph, a NumPy array, a SciPy sparse matrix or a pandas data frame"
+    )

@@ -1,0 +1,159 @@
+"""Telling a distance matrix from an adjacency matrix, and reading it as a graph with lengths.
+
+In an adjacency matrix a large entry is a strong tie, and 0 is none. In a distance matrix it is the
+other way round, so whatever could be either is refused or gets a warning.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hypembed.graphs.distances import LEAST_SHARE_OF_MEAN
+from hypembed.graphs.graph import check_size
+from hypembed.graphs.options import ReadOptions
+from hypembed.readers.edges import Edges
+from hypembed.readers.tables.grids import Grid, first_cell
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import InputError, warn
+
+# As a share of the largest entry. Matrices are often computed in float32, or printed to six digits.
+_ROUNDING = 1e-5
+# Hardly any network joins more of its pairs than this.
+_FULL = 0.9
+_TRIANGLES_TRIED, _MOST_BROKEN_TRIANGLES = 2_000, 0.1
+_IF_STRENGTHS = ", or pass --weights strength if a larger entry means a stronger tie"
+
+
+def holds_distances(cells: Floats, options: ReadOptions) -> bool:
+    """Whether a square matrix is meant as distances, even if some of its cells are at fault."""
+    if options.format == "distances":
+        return True
+    is_adjacency = options.weights is not None and options.format == "matrix"
+    if (
+        is_adjacency
+        or options.weights in ("strength", "ignore")
+        or options.directed
+        or options.closure
+    ):
+        return False
+    size, filled = len(cells), np.nan_to_num(cells) != 0
+    np.fill_diagonal(filled, False)
+    if size < 3 or not filled.any() or (options.weights is None and not np.ptp(cells[filled])):
+        return False
+    most = filled.sum() > _FULL * size * (size - 1)
+    # In a small matrix, one empty cell would otherwise pass for a missing edge.
+    gaps = np.isnan(cells).any() and np.count_nonzero(cells == 0) <= size
+    gaps = gaps and 2 * filled.sum() > size * (size - 1)
+    return bool(most or gaps or _is_one_half(cells) or _only_twins_are_at_zero(cells))
+
+
+def checked_distances(grid: Grid, options: ReadOptions) -> Floats:
+    """The whole matrix, exactly symmetric and with 0 on its diagonal."""
+    size, is_said = len(grid.cells), options.format == "distances" or options.weights == "length"
+    if size < 3:
+        raise InputError(f"{grid.name} has {size} rows: give the distances of at least 3 nodes")
+    check_size(size, size * (size - 1) // 2)
+    other = "" if is_said else _IF_STRENGTHS
+    if _is_one_half(grid.cells):
+        if not is_said:
+            raise InputError(
+                f"{grid.name} is not symmetric, as {_mismatch(grid)}: pass --format distances if "
+                f"it is one half of a distance matrix{other}"
+            )
+        half = np.nan_to_num(grid.cells, posinf=np.inf, neginf=-np.inf)
+        grid = replace(grid, cells=half + half.T)
+    blank_diagonal = np.diag(np.isnan(grid.cells.diagonal()))
+    grid = replace(grid, cells=np.where(blank_diagonal, 0, grid.cells))
+    _check_cells(grid, other)
+    distances = np.maximum(grid.cells / 2 + grid.cells.T / 2, 0)
+    np.fill_diagonal(distances, 0)
+    if not is_said:
+        _warn_if_far_from_metric(grid.name, distances)
+    return distances
+
+
+def distance_edges(grid: Grid, options: ReadOptions) -> Edges:
+    distances = _with_twins_apart(replace(grid, cells=checked_distances(grid, options)), options)
+    heads, tails = np.triu_indices(len(distances), 1)
+    lengths, choices = distances[heads, tails], {"format": "distances"}
+    return Edges(grid.rows, heads, tails, lengths, False, weights="length", choices=choices)
+
+
+def _is_one_half(cells: Floats) -> bool:
+    """Whether all cells on one side of the diagonal are empty or 0, and the other side is full."""
+    filled, pairs = np.nan_to_num(cells) != 0, len(cells) * (len(cells) - 1) // 2
+    fewer, more = sorted(np.count_nonzero(np.triu(side, 1)) for side in (filled, filled.T))
+    return bool(fewer == 0 and more > _FULL * pairs)
+
+
+def _only_twins_are_at_zero(cells: Floats) -> bool:
+    """Two nodes at distance 0 are equally far from every other, so their rows are alike."""
+    zeros = cells == 0
+    if not zeros.diagonal().all():
+        return False
+    # Each row is held against the first that it is at 0 from, which may be itself.
+    firsts = zeros.argmax(axis=1)
+    same = np.allclose(cells, cells[firsts], rtol=_ROUNDING, atol=0)
+    return same and np.array_equal(zeros, firsts[:, None] == firsts)
+
+
+def _check_cells(grid: Grid, other: str) -> None:
+    cells = grid.cells
+    grid.refuse_any(
+        ~np.isfinite(cells),
+        "but a distance must be finite: fill it in. To leave such pairs out, empty their cells and "
+        "pass --format matrix --weights length",
+    )
+    slack = _ROUNDING * np.abs(cells).max()
+    grid.refuse_any(cells < -slack, "but a distance cannot be negative: mend it")
+    grid.refuse_any(
+        np.diag(cells.diagonal() > slack),
+        f"but a node is at distance 0 from itself: mend it{other}",
+    )
+    if (np.abs(cells - cells.T) > slack).any():
+        raise InputError(
+            f"{grid.name} is not symmetric, as {_mismatch(grid)}: mend it, or take the mean of the "
+            f"matrix and its transpose{other}"
+        )
+
+
+def _mismatch(grid: Grid) -> str:
+    """The two mirror cells that differ most."""
+    gaps = np.abs(np.nan_to_num(grid.cells) / 2 - np.nan_to_num(grid.cells.T) / 2)
+    row, column = first_cell(gaps == gaps.max())
+    return f"{grid.cell(row, column)} and {grid.cell(column, row)}"
+
+
+def _warn_if_far_from_metric(name: str, distances: Floats) -> None:
+    corners = np.random.default_rng(0).integers(len(distances), size=(_TRIANGLES_TRIED, 3))
+    sides = distances[corners, np.roll(corners, 1, axis=1)]
+    sides = np.sort(sides[sides.min(axis=1) > 0])
+    broken = sides[:, 2] > (sides[:, 0] + sides[:, 1]) * (1 + 100 * _ROUNDING)
+    if broken.sum() > _MOST_BROKEN_TRIANGLES * len(sides):
+        warn(
+            f"{name} was read as distances, but in {broken.mean():.0%} of its triangles one side "
+            f"is longer than the other two: pass --weights length to confirm{_IF_STRENGTHS}"
+        )
+
+
+def _with_twins_apart(grid: Grid, options: ReadOptions) -> Floats:
+    """An edge's length must be above 0, since distortion is measured against it."""
+    zeros, apart = (grid.cells == 0) & ~np.eye(len(grid.cells), dtype=bool), grid.cells > 0
+    if not zeros.any():
+        return grid.cells
+    if not apart.any():
+        raise InputError(f"{grid.name} holds only zeros: give nodes that differ")
+    if options.format != "distances" and not _only_twins_are_at_zero(grid.cells):
+        grid.refuse_any(
+            zeros,
+            "which could be a distance or no edge. Pass --format distances for a distance; for no "
+            "edge, pass --format matrix, with --weights length or strength",
+        )
+    least = min(grid.cells[apart].min(), LEAST_SHARE_OF_MEAN * grid.cells[apart].mean())
+    row, column = first_cell(zeros)
+    warn(
+        f"{grid.name}: {grid.rows[row]!r} and {grid.rows[column]!r} are at distance 0, which was "
+        f"raised to {least:.3g} (such pairs: {zeros.sum() // 2:,}). Drop one of each pair if you "
+        "measure distortion, since errors count relative to the distance"
+    )
+    return np.where(zeros, least, grid.cells)

@@ -1,0 +1,96 @@
+"""A table of features: which column names its rows, and which hold their numbers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from hypembed.graphs.options import ReadOptions
+from hypembed.readers.edges import Edges
+from hypembed.readers.tables.columns import column_position
+from hypembed.readers.tables.first_rows import FirstRows
+from hypembed.readers.tables.grids import Grid, numbered, read_cells
+from hypembed.readers.tables.header import HeaderRule, Opening, is_counting
+from hypembed.readers.tables.neighbors import nearest_by_features
+from hypembed.readers.tables.node_tables import LABEL_TITLES, has_known_titles, node_column
+from hypembed.readers.tables.numbers import TRUTHS, is_number
+from hypembed.readers.tables.text import Row, Table
+from hypembed.support.errors import InputError, warn
+
+
+def read_feature_opening(table: Table, options: ReadOptions) -> tuple[Opening, FirstRows]:
+    first, header = [fields for _, fields in islice(table.rows(), 2)], options.header
+    # pandas titles the columns that have no names 0, 1 and so on, which is plain above fractions.
+    if header is None and first and is_counting(first[0]):
+        header = not all(map(str.isdecimal, first[-1])) or None
+    opening = HeaderRule(has_known_titles).read(table, header)
+    if not opening.rows:
+        raise InputError(f"{table.name} holds no row: give each node a row of numbers")
+    return opening, FirstRows(table.name, opening.titles, table.rows(opening.rows[0][0]))
+
+
+def feature_edges(sample: FirstRows, rows: Iterator[Row], options: ReadOptions) -> Edges:
+    names_at, columns = feature_columns(sample, options)
+    names, cells = read_cells(sample, rows, names_at, columns)
+    titles = list(map(sample.called, columns))
+    edges = nearest_by_features(
+        Grid(sample.name, names or numbered(len(cells)), titles, cells), options
+    )
+    return with_columns(edges, sample, names_at, options)
+
+
+def with_columns(
+    edges: Edges, sample: FirstRows, names_at: int | None, options: ReadOptions
+) -> Edges:
+    """The edges, with a record of the columns that they were taken from."""
+    named_by = None if names_at is None else sample.called(names_at)
+    taken = {"node_names": named_by, "columns": options.columns}
+    return replace(edges, choices={**edges.choices, **taken})
+
+
+def feature_columns(sample: FirstRows, options: ReadOptions) -> tuple[int | None, list[int]]:
+    """The column of names, if there is one, and those of the features."""
+    names = _name_column(sample, options.node_names)
+    if options.columns:
+        return names, [_position(sample, column) for column in options.columns]
+    # A data frame's index is saved as a first column with no title.
+    first = 1 if sample.titles and not sample.titles[0] else 0
+    others = [column for column in range(first, sample.width) if column != names]
+    classes = [column for column in others if _holds_classes(sample, column)]
+    if len(classes) == len(others):
+        raise InputError(f"{sample.name} has no column of numbers. It opens with {sample.shown}")
+    if classes:
+        warn(
+            f"{sample.name}: the column {sample.called(classes[0])!r} holds words or classes, so "
+            f"it is left out (such columns: {len(classes):,}). To choose others, pass --columns"
+        )
+    return names, sorted(set(others) - set(classes))
+
+
+def _name_column(sample: FirstRows, chosen: str | None) -> int | None:
+    if chosen is not None:
+        return None if chosen.lower() == "none" else _position(sample, chosen)
+    if (titled := node_column(sample.titles or [])) is not None:
+        return titled
+    cells = sample.cells(0)
+    counts = len(cells) > 3 and (is_counting(cells) or is_counting(cells, first=1))
+    untitled = sample.titles is not None and not sample.titles[0]
+    distinct_words = _holds_words(sample, 0) and len(set(cells)) > len(cells) / 2
+    return 0 if counts or untitled or distinct_words else None
+
+
+def _holds_classes(sample: FirstRows, column: int) -> bool:
+    return sample.title(column).lower() in LABEL_TITLES or _holds_words(sample, column)
+
+
+def _holds_words(sample: FirstRows, column: int) -> bool:
+    """Whether most cells do. A few words among numbers are a fault, as are `1 234` and `5%`."""
+    cells = {cell.lower() for cell in sample.names(column)} - TRUTHS.keys()
+    words = [cell for cell in cells if any(map(str.isalpha, cell)) and not is_number(cell)]
+    return 2 * len(words) > len(sample.names(column))
+
+
+def _position(sample: FirstRows, column: str) -> int:
+    position = column_position(sample.name, column, sample.titles or [])
+    if position >= sample.width:
+        raise InputError(f"{sample.name} has {sample.width} columns, not {column}: choose another")
+    return position

@@ -1,0 +1,172 @@
+"""Which of a table's first rows are its title and its header, for every kind of table."""
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from itertools import islice, takewhile
+
+from hypembed.readers.tables.numbers import MISSING, is_number
+from hypembed.readers.tables.text import Row, Table, line_error
+
+ROWS_INSPECTED = 30
+_ROWS_SEARCHED = 10
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The rows of a title, the columns' titles if there is a header, and the first rows of data."""
+
+    skipped: list[Row]
+    titles: list[str] | None
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class HeaderRule:
+    """A header is a row of known titles, or of words above numbers, or with an empty first cell.
+
+    Attributes:
+        is_known: Whether a row holds titles that this kind of table is known to have.
+        name_columns: How many columns of names open a row, before its values.
+        nodes: The nodes that the rows are about, if another file has named them. A row that opens
+            with one is data, and a row of other words above it is a header.
+    """
+
+    is_known: Callable[[list[str]], bool]
+    name_columns: int = 1
+    nodes: Container[str] = ()
+
+    def read(self, table: Table, header: bool | None = None) -> Opening:
+        """The table's opening. `header` says whether it has one, if the user has said so."""
+        if header is not False and (opening := self._commented(table, bool(header))):
+            return opening
+        rows = list(islice(table.rows(), ROWS_INSPECTED))
+        if header is not False and _has_quoted_row_names(table, rows):
+            return Opening([], ["", *rows[0][1]], rows[1:])
+        return self.split(table.name, rows, header, spaced=table.separator == " ")
+
+    def split(
+        self, name: str, rows: list[Row], header: bool | None = None, *, spaced: bool = False
+    ) -> Opening:
+        """The opening of these first rows, whose fields lie between white space if `spaced`."""
+        start = _title_length([fields for _, fields in rows], spaced)
+        position = None if header is False else self._known(name, rows, bool(header))
+        if position is None and header is not False and rows:
+            position = start if header else self._unknown([fields for _, fields in rows], start)
+        if position is None:
+            return Opening(rows[:start], None, rows[start:])
+        below = rows[position + 1 :]
+        return Opening(rows[:position], self._with_row_names(rows[position][1], below), below)
+
+    def _commented(self, table: Table, expected: bool) -> Opening | None:
+        """A header that opens with `#`, as those of STRING and BioGRID do."""
+        marked = table.marked_row() if expected or table.guesses_comments else None
+        if marked is None:
+            return None
+        number, titles = marked
+        rows = list(islice(table.rows(number + 1), ROWS_INSPECTED))
+        below = [fields for _, fields in rows]
+        if not below or len(titles) != max(map(len, below)) or self.is_known(below[0]):
+            return None
+        if table.line(number).lstrip()[1].isspace():
+            # This may be prose. It is relied on only where the columns need titles.
+            found = len(titles) > 3 and self.is_known(titles[:2])
+        else:
+            found = self.is_known(titles) or self._fits_above(titles, below)
+            found = (found or len(titles) > 3) and not self._fits_above(below[0], below[1:])
+        return Opening([], titles, rows) if found else None
+
+    def _known(self, name: str, rows: list[Row], expected: bool) -> int | None:
+        searched = takewhile(lambda row: row[1][0] not in self.nodes, rows[:_ROWS_SEARCHED])
+        for position, (number, fields) in enumerate(searched):
+            if len(fields) < 2 or not self.is_known(fields):
+                continue
+            # Rows of another width above a header are its title. Several of its width may be data.
+            if expected or sum(len(above) == len(fields) for _, above in rows[:position]) < 2:
+                return position
+            raise line_error(
+                name,
+                number,
+                "this looks like a header, but rows stand above it: put '# ' before them, or pass "
+                "--no-header if all rows are edges",
+            )
+        return None
+
+    def _unknown(self, rows: list[list[str]], start: int) -> int | None:
+        """The row that could be a header, above the data. Known nodes tell a title from it too."""
+        found = None
+        for position, fields in enumerate(rows[start:_ROWS_SEARCHED], start):
+            below = rows[position + 1 :]
+            if self._fits_above(fields, below):
+                found = position
+                if not self.nodes:
+                    break
+            elif found is not None or not below or len(fields) >= len(below[-1]):
+                break
+        return found
+
+    def _fits_above(self, fields: list[str], below: list[list[str]]) -> bool:
+        names = self.name_columns
+        if not below or len(fields) < 2 or fields[0] in self.nodes:
+            return False
+        # A data frame's index is saved as a first column with no title.
+        if not fields[0] and len(fields) > names and below[0][0]:
+            return True
+        numbered = all(is_number(name) for row in below for name in row[:names])
+        if is_counting(fields):
+            return not numbered
+        if any(map(_is_value, fields)):
+            return False
+        if self.nodes and all(fields[-1] != row[-1] for row in below):
+            return True
+        columns = range(names, len(fields))
+        tops = (next((row[at] for row in below if row[at:] and row[at]), "") for at in columns)
+        return numbered or any(_is_value(top) and top not in MISSING for top in tops)
+
+    def _with_row_names(self, titles: list[str], rows: list[Row]) -> list[str]:
+        """R writes no title over the rows' names."""
+        if not rows or any(len(fields) > len(titles) + 1 for _, fields in rows):
+            return titles
+        longer = [fields for _, fields in rows if len(fields) > len(titles)]
+        firsts = [fields[0] for _, fields in rows]
+        if self.name_columns == 1:
+            shifted = bool(longer) and not self.is_known(titles[:1])
+        elif firsts == [str(place) for place in range(1, len(rows) + 1)]:
+            # A number at the end could as well be a weight that has no title.
+            shifted = len(longer) == len(rows) and not all(is_number(row[-1]) for row in longer)
+        else:
+            shifted = len(longer) == len(rows) and firsts == titles[: len(rows)]
+        return ["", *titles] if shifted else titles
+
+
+def is_counting(fields: list[str], first: int = 0) -> bool:
+    """Whether a row is 0, 1 and so on, as pandas titles the columns that have no names."""
+    return len(fields) > 1 and fields == [str(first + step) for step in range(len(fields))]
+
+
+def _is_value(field: str) -> bool:
+    return is_number(field) or field.lower() in ("true", "false") or field in MISSING - {""}
+
+
+def _title_length(rows: list[list[str]], spaced: bool) -> int:
+    """How many rows lie above the table: lone fields or, among spaces, any other count of words."""
+    widths = list(map(len, rows))
+    if spaced and widths and widths[-1] > 1:
+        start = widths.index(widths[-1])
+        if start < min(_ROWS_SEARCHED, len(rows) - 1) and set(widths[start:]) == {widths[-1]}:
+            return start
+    return next((start for start, width in enumerate(widths[:_ROWS_SEARCHED]) if width > 1), 0)
+
+
+def _has_quoted_row_names(table: Table, rows: list[Row]) -> bool:
+    """R's `write.table` quotes its titles, and its row names, for which there is no title."""
+    if len(rows) < 2 or len(rows[0][1]) < 2:
+        return False
+    names = {fields[0] for _, fields in rows[1:] if len(fields) == len(rows[0][1]) + 1}
+    if len(names) < len(rows) - 1 or not all(map(str.isdecimal, names)):
+        return False
+    # Quotes round both ends would be those of an edge list that quotes every name.
+    ends_quoted = any(
+        table.line(number).count('"') > 2 and is_number(fields[-1]) and fields[1].isdecimal()
+        for number, fields in rows[1:]
+    )
+    return not ends_quoted and all(table.line(number).startswith('"') for number, _ in rows)

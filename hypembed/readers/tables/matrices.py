@@ -1,0 +1,180 @@
+"""Tables that are matrices, whose rows and columns are nodes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from hypembed.graphs.options import ReadOptions
+from hypembed.readers.convert import from_entries, two_sided_entries
+from hypembed.readers.edges import Edges
+from hypembed.readers.tables.distance_matrices import distance_edges, holds_distances
+from hypembed.readers.tables.first_rows import FirstRows
+from hypembed.readers.tables.grids import Grid, numbered, read_cells
+from hypembed.readers.tables.header import is_counting
+from hypembed.readers.tables.neighbors import nearest_by_distances, nearest_by_features
+from hypembed.readers.tables.numbers import NumberReader, is_number
+from hypembed.readers.tables.text import Row
+from hypembed.readers.tables.titles import names_ends
+from hypembed.support.arrays import Floats
+from hypembed.support.errors import InputError, warn
+
+
+def is_matrix(sample: FirstRows, options: ReadOptions) -> bool:
+    """Whether the table is square as a matrix of nodes is, or is full of zeros."""
+    if options.format is not None or options.columns or names_ends(sample.titles or []):
+        return options.format in ("matrix", "distances")
+    titles = (sample.titles or [])[1:]
+    sides = sample.cells(0), sample.cells(sample.width - 1)
+    if any(names_both_ways(side, titles) for side in sides):
+        return True
+    if sample.width > 4 and (sample.cells(0) == titles or is_hollow(sample)):
+        return True
+    named, cells = _has_row_names(sample), _sampled_cells(sample)
+    if cells is None or min(cells.shape) < 2:
+        return False
+    height, width = cells.shape
+    zeros, binary = (cells == 0).any(axis=0), bool(np.isin(cells, (0, 1)).all())
+    if height == width or (height < width and not sample.complete):
+        block = cells[:, :height]
+        if named and set(sample.cells(0)) <= set(titles):
+            # pandas numbers the rows and the columns of a short edge list in the same way.
+            return width > 3 or not titles[0].isdecimal() or not block.diagonal().any()
+        if width > 2 and (binary or not block.diagonal().any()):
+            return True
+        if width > 3 and np.array_equal(block, block.T):
+            return True
+    if not named or not sample.titles or len(sample.names(0)) < height:
+        return binary and width > 3 and options.two_sided
+    return zeros.sum() > 1 if binary else bool(width > 2 and zeros.all() and sample.is_text(0))
+
+
+def names_both_ways(rows: list[str], titles: list[str]) -> bool:
+    """Whether most rows are named by a word that also titles a column."""
+    shared = set(rows) & set(titles)
+    return len(shared) > max(2, len(rows) / 2) and not all(map(is_number, shared))
+
+
+def starts_like_matrix(cells: Floats) -> bool:
+    """Whether there are zeros down the diagonal, even if a row or a column has been lost."""
+    shorter, longer = sorted(cells.shape)
+    enough = shorter > 2 and longer <= 2 * shorter and (shorter == longer or cells.shape[1] > 3)
+    return enough and not np.nan_to_num(cells.diagonal()).any()
+
+
+def is_hollow(sample: FirstRows) -> bool:
+    """Whether the first rows hold numbers, with zeros down the diagonal."""
+    if (cells := _sampled_cells(sample)) is None:
+        return False
+    # Only the first rows of a large matrix are at hand, so they are held against as many columns.
+    return starts_like_matrix(cells if sample.complete else cells[:, : len(cells)])
+
+
+def read_matrix(sample: FirstRows, rows: Iterator[Row]) -> Grid:
+    first = int(_has_row_names(sample))
+    row_names, cells = read_cells(sample, rows, 0 if first else None, range(first, sample.width))
+    height, width = cells.shape
+    column_names = sample.titles[-width:] if sample.titles else numbered(width)
+    if not row_names:
+        row_names = column_names if height == width else numbered(height)
+    elif not sample.titles and height == width:
+        column_names = row_names
+    return Grid(sample.name, row_names, column_names, cells)
+
+
+def matrix_edges(grid: Grid, options: ReadOptions) -> Edges:
+    """The matrix holds distances, features or adjacency, which may be of a bipartite graph."""
+    square = None if options.two_sided else _as_square(grid, options)
+    if options.by_neighbors:
+        if square is not None and _neighbors_are_by_distances(square, options):
+            return nearest_by_distances(square, options)
+        return nearest_by_features(grid, options)
+    if square is not None and holds_distances(square.cells, options):
+        return distance_edges(square, options)
+    grid.refuse_any(np.isinf(grid.cells), "but an entry must be finite: write 0 for no edge")
+    entries = sparse.coo_array(np.nan_to_num((square or grid).cells))
+    if square is not None:
+        edges = replace(from_entries(entries), names=square.rows)
+    else:
+        _check_two_sided(grid, options)
+        edges = two_sided_entries(entries, grid.rows, grid.columns)
+    if options.weights is None and edges.values is not None and entries.nnz == grid.cells.size:
+        warn(
+            f"{grid.name}: every pair has an entry, which was read as a strength: pass --weights "
+            "strength to confirm, or --neighbors K if the rows are features"
+        )
+    return replace(edges, choices={"format": "matrix"})
+
+
+def _as_square(grid: Grid, options: ReadOptions) -> Grid | None:
+    """The grid with one node for each row and its column, if that is how it is meant."""
+    if (matched := grid.matched()) is not None:
+        return matched
+    if len(grid.rows) != len(grid.columns):
+        if options.format == "distances":
+            raise _not_square(grid)
+        return None
+    # Distances often have names on one side only, or titles that R has respelt.
+    if options.bipartite is False or options.format == "distances" or _are_distances(grid.cells):
+        counts = any(is_counting(list(map(str, grid.rows)), first) for first in (0, 1))
+        names = grid.columns if counts and options.bipartite is None else grid.rows
+        return replace(grid, rows=names, columns=names)
+    return None
+
+
+def _are_distances(cells: Floats) -> bool:
+    return starts_like_matrix(cells) and holds_distances(cells, ReadOptions())
+
+
+def _neighbors_are_by_distances(square: Grid, options: ReadOptions) -> bool:
+    if options.format == "distances" or options.metric == "precomputed":
+        return True
+    return options.format != "features" and options.metric is None and _are_distances(square.cells)
+
+
+def _check_two_sided(grid: Grid, options: ReadOptions) -> None:
+    """Ask, unless it is plain that the rows and the columns are different nodes."""
+    if options.two_sided:
+        return
+    rows, columns = ({str(name).casefold() for name in side} for side in (grid.rows, grid.columns))
+    cells, (height, width) = np.nan_to_num(grid.cells), grid.cells.shape
+    if height != width:
+        # Distances that have lost a row have their only zeros on the diagonal.
+        lost_row = starts_like_matrix(cells) and np.sum(cells == 0) == min(height, width)
+        if lost_row or rows & columns:
+            raise _not_square(grid)
+    # R titles the columns of a matrix V1, V2 and so on, and its rows 1, 2 and so on.
+    elif rows & columns or not cells.diagonal().any() or np.array_equal(cells, cells.T):
+        raise InputError(
+            f"{grid.name} is a matrix whose rows and columns are named differently: "
+            f"{grid.unmatched()}. Pass --bipartite if they are different things, or else "
+            "--no-bipartite"
+        )
+
+
+def _not_square(grid: Grid) -> InputError:
+    return InputError(
+        f"{grid.name} is not a square matrix of nodes: {grid.unmatched()}. Give each node a row "
+        "and a column; or pass --neighbors K if each row holds a node's features, or --bipartite "
+        "if rows and columns are different things"
+    )
+
+
+def _has_row_names(sample: FirstRows) -> bool:
+    titles = sample.titles
+    if titles and (not titles[0] or set(sample.cells(0)) <= set(titles[1:])):
+        return True
+    return not all(map(is_number, sample.names(0)))
+
+
+def _sampled_cells(sample: FirstRows) -> Floats | None:
+    """The numbers after the rows' names. None if some cell is no number, or rows are ragged."""
+    first, widths = _has_row_names(sample), set(map(len, sample.rows))
+    if sample.width < 3 or max(widths) > sample.width or (len(widths) > 1 and not sample.titles):
+        return None
+    if not all(sample.is_numeric(at) or not sample.names(at) for at in range(first, sample.width)):
+        return None
+    cells = [cell for at in range(first, sample.width) for cell in sample.cells(at)]
+    numbers = NumberReader(sample.name).read(cells, range(len(cells)))
+    return np.nan_to_num(numbers).reshape(-1, len(sample.rows)).T

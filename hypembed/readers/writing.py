@@ -1,0 +1,49 @@
+"""Writing an edge list that `read_graph` reads back as the same edges."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+from xopen import xopen
+
+from hypembed.graphs.graph import Graph
+from hypembed.readers.tables.numbers import is_number
+from hypembed.support.errors import InputError
+from hypembed.support.files import PathLike, replacing
+from hypembed.support.names import Names
+from hypembed.support.spreadsheets import kept_as_text
+
+
+def write_edge_list(graph: Graph, path: PathLike) -> None:
+    """Write a header and then an edge a row, with quoted names: commas in a .csv, or else tabs."""
+    heads, tails, values = graph.edge_rows()
+    if graph.names.sides is not None and not graph.directed:
+        heads, tails = np.where(graph.names.sides[heads], [tails, heads], [heads, tails])
+    is_csv = ".csv" in map(str.lower, Path(path).suffixes)
+    names = np.array([_inert(name) if is_csv else name for name in _spelt(graph.names)], object)
+    columns = [names[heads], names[tails], *([] if values is None else [values.tolist()])]
+    separator = "," if is_csv else "\t"
+    with replacing(path) as temporary, xopen(temporary, "wt", threads=0) as file:
+        writer = csv.writer(
+            file, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n"
+        )
+        writer.writerow(["source", "target", "weight"][: len(columns)])
+        writer.writerows(zip(*columns, strict=True))
+
+
+def _inert(name: str) -> str:
+    """The name, after an apostrophe if a spreadsheet could run it as a formula."""
+    return kept_as_text(name) if name[0] in "=+-@'" and not is_number(name) else name
+
+
+def _spelt(names: Names) -> list[str]:
+    """The names as text, refusing any that would be read back as another."""
+    texts = list(map(str, names))
+    for text in texts:
+        if not text or text != text.strip() or "\n" in text or "\r" in text or "\0" in text:
+            raise InputError(
+                f"an edge list cannot hold the name {text!r}, which is empty, spans lines or has "
+                "white space at an end: rename that node"
+            )
+    Names.of(texts)  # This refuses two nodes that are spelt alike, as 7 and "7" are.
+    return texts

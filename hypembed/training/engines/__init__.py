@@ -1,0 +1,1 @@
+"""The engines that take training steps on the CPU or on any torch device."""

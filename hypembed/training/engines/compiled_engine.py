@@ -1,0 +1,147 @@
+"""The compiled engine: the CPU's kernel, on threads."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from hypembed.kernels.kernel import train
+from hypembed.kernels.layout import (
+    RATE,
+    KernelObjective,
+    kernel_objective,
+    lines_of_factors,
+    pack,
+    pack_popularity,
+    unpack,
+)
+from hypembed.kernels.sampling import Source
+from hypembed.kernels.workspace import Workspace, workspace
+from hypembed.models.record import Training
+from hypembed.problem.laws import UniformLaw
+from hypembed.problem.problem import Problem
+from hypembed.problem.samplers import Sample
+from hypembed.problem.tables import pair_table
+from hypembed.support.arrays import Floats, State
+from hypembed.training.engines.engine import Outcome, Stretch
+
+_SHARES_A_THREAD = 16
+# Handing out a share takes about as long as a few hundred pairs.
+_LEAST_PAIRS_A_SHARE = 20_000
+# Rows that fit in the caches gain nothing from being smaller.
+_BYTES_WORTH_HALVING = 2**22
+
+
+class CompiledEngine:
+    """Riemannian SGD on the CPU, one tuple a step."""
+
+    def __init__(
+        self, problem: Problem, chart: Floats, generator: np.random.Generator, training: Training
+    ) -> None:
+        self._problem, self._source = problem, tuple_source(problem)
+        self._rows = pack(problem.space, chart, _storage_type(problem))
+        self._popularity = pack_popularity(problem.space, chart, self._rows.dtype)
+        shape = 1 + problem.law.negatives, len(problem.space.factors), self._rows
+        seeds = generator.integers(2**63, size=training.threads).tolist()
+        self._workspaces = [workspace(seed, *shape) for seed in seeds]
+        # A stretch may last only milliseconds, which is too short to start threads for each.
+        self._helpers = ThreadPoolExecutor(max(training.threads - 1, 1))
+        # Compile now, or load the cache, so that it is not counted as training.
+        self.run(Stretch(0, 0.0, problem.space))
+
+    def run(self, stretch: Stretch) -> Outcome:
+        threads, source = len(self._workspaces), with_sample(self._source, stretch)
+        target = stretch_objective(self._problem, stretch, self._rows.dtype)
+        if stretch.popularity_rates is not None:
+            self._popularity[RATE] = stretch.popularity_rates
+
+        # Each thread takes the next share when it is free, so that a slow core holds up no other.
+        worthwhile = stretch.tuples * (1 + self._problem.law.negatives) // _LEAST_PAIRS_A_SHARE
+        each = min(max(worthwhile // threads, 1), _SHARES_A_THREAD)
+        count = 1 if threads == 1 else threads * each
+        shares = iter([(stretch.tuples + share) // count for share in range(count)])
+
+        def train_shares(work: Workspace) -> float:
+            work.scale_slopes[:], rate = 0, float(stretch.rate)
+            nodes = self._rows, self._popularity
+            return sum(train(*nodes, target, source, work, share, rate) for share in shares)
+
+        helping = [self._helpers.submit(train_shares, work) for work in self._workspaces[1:]]
+        try:
+            loss = train_shares(self._workspaces[0])
+        finally:
+            wait(helping)
+        loss += sum(helper.result() for helper in helping)
+        tuples = max(stretch.tuples, 1)
+        slopes = np.sum([work.scale_slopes for work in self._workspaces], axis=(0, 2))
+        return Outcome(loss / tuples, slopes * target.factors["scale_squared"] / tuples)
+
+    def chart(self) -> Floats:
+        chart: Floats = self._problem.space.confine(self.state()["chart"])
+        return chart
+
+    def state(self) -> State:
+        streams = np.concatenate([work.state for work in self._workspaces])
+        chart = unpack(self._problem.space, self._rows, self._popularity)
+        return {"chart": chart, "streams": streams}
+
+    def restore(self, state: State) -> None:
+        self._rows[:] = pack(self._problem.space, state["chart"], self._rows.dtype)
+        self._popularity[:] = pack_popularity(self._problem.space, state["chart"])
+        # Threads that the saved run did not have keep their own seeds.
+        for work, stream in zip(self._workspaces, state["streams"], strict=False):
+            work.state[0] = stream
+
+    def close(self) -> None:
+        self._helpers.shutdown()
+
+
+def stretch_objective(
+    problem: Problem, stretch: Stretch, dtype: DTypeLike = np.float64
+) -> KernelObjective:
+    # A sample that was drawn from the laws takes the same shortcuts as fresh draws from them.
+    exact = stretch.sample is not None and not problem.draws_from_laws
+    return kernel_objective(
+        stretch.space,
+        problem.loss,
+        stretch.rate,
+        dtype,
+        directed=problem.directed,
+        exact=exact,
+        fixed=stretch.fixed,
+    )
+
+
+def tuple_source(problem: Problem) -> Source:
+    """The problem's laws, with no sample."""
+    # A problem that does not draw from them may have no negative law. Tables that go unread
+    # then stand in, which keeps the kernel to one signature.
+    tables = (
+        problem.tables
+        if problem.draws_from_laws
+        else (pair_table(UniformLaw(1).positive(problem.graph)),) * 2
+    )
+    empty = np.zeros((0, 0, 2), np.int32), np.zeros((0, 0))
+    return Source(*tables, problem.law.keeps_head, *empty)
+
+
+def with_sample(source: Source, stretch: Stretch) -> Source:
+    if not isinstance(stretch.sample, Sample):
+        return source
+    pairs, multipliers = stretch.sample
+    return source._replace(
+        sample=np.ascontiguousarray(pairs, dtype=np.int32),
+        multipliers=source.multipliers if multipliers is None else multipliers,
+    )
+
+
+def _storage_type(problem: Problem) -> type[np.floating]:
+    """float32 where it saves traffic to memory and the radius allows. Losses stay in float64."""
+    space = problem.space
+    allowed = all(
+        factor.unit_radius <= factor.unit_float32_radius and factor.scale <= 100
+        for factor in space.factors
+    )
+    large = 8 * problem.graph.node_count * space.width > _BYTES_WORTH_HALVING
+    shorter = lines_of_factors(space, np.float32) != lines_of_factors(space, np.float64)
+    return np.float32 if allowed and large and shorter else np.float64

@@ -1,0 +1,1 @@
+"""Training on one NVIDIA GPU: the fused engine, and the checks before a run."""

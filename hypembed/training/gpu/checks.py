@@ -1,0 +1,97 @@
+"""Whether a run fits on its GPU, and whether it can gain from one. Both are known beforehand."""
+
+from hypembed.kernels.codes import knows_loss, knows_space
+from hypembed.models.record import Training
+from hypembed.problem.paths import most_sources
+from hypembed.problem.problem import Problem
+from hypembed.support.errors import InputError, warn
+from hypembed.training.schedule import tuple_work
+
+# Measured on one core: the compiled engine's time for a coordinate of `tuple_work`, and how many
+# times slower the torch engine is.
+_SECONDS_A_COORDINATE, _TORCH_SLOWDOWN = 1e-9, 14
+# What an engine costs however fast the card: to load its libraries, and for each step. The torch
+# engine's step is the host's time to queue its operations. The fused kernel's is an allowance for
+# two barriers across the card and the reads between them, which has not been measured.
+_SECONDS_TO_START, _SECONDS_A_STEP = 3.0, {"torch": 8e-4, "cuda": 1e-5}
+
+
+def check_gpu(problem: Problem, training: Training) -> None:
+    """Refuse a run that the card has no room for, and warn of one that a CPU would do sooner."""
+    if training.device.partition(":")[0] != "cuda":
+        return
+    needed, free = needed_device_bytes(problem, training), _free_bytes(training)
+    if needed > free:
+        raise InputError(
+            f"this needs about {needed / 1e9:,.3g} GB on the GPU, and {training.device} has "
+            f"{free / 1e9:,.3g} GB free: lower the dimension, the batch size or the number of "
+            "samples, or train on the CPU"
+        )
+    _warn_if_too_small(problem, training)
+
+
+def needed_device_bytes(problem: Problem, training: Training) -> int:
+    """About the peak on the card."""
+    nodes, pairs = problem.graph.node_count, 1 + problem.law.negatives
+    working = _fused_bytes if training.engine == "cuda" else _torch_bytes
+    paths = 0 if problem.law.has_labels else (4 * most_sources(nodes) + 40) * nodes
+    sample = 8 * pairs * (problem.samples or 0)
+    return working(problem, training) + _table_bytes(problem, training) + paths + sample
+
+
+def _table_bytes(problem: Problem, training: Training) -> int:
+    if problem.draws_from_laws:
+        return sum(getattr(part, "nbytes", 0) for table in problem.tables for part in table)
+    # The fused kernel is still given two tables of the edges: see `tuple_source`.
+    graph = problem.graph
+    return (training.engine == "cuda") * 2 * (16 * len(graph.tails) + 24 * graph.node_count)
+
+
+def _fused_bytes(problem: Problem, training: Training) -> int:
+    """The rows, and a `Batch`."""
+    from hypembed.kernels.cuda.batch import MOST_BLOCKS
+    from hypembed.kernels.layout import padded, vector_columns
+
+    widths = [padded(at.stop - at.start) for _, _, at in vector_columns(problem.space)]
+    a_node = 2 * sum(widths) + 3 * problem.space.has_popularity + 1
+    size, pairs = training.batch_size, 1 + problem.law.negatives
+    a_block = (4 * len(widths) + 3) * pairs + 1 + len(widths)
+    words = a_node * problem.graph.node_count + 2 * size * pairs + a_block * min(size, MOST_BLOCKS)
+    return 8 * words
+
+
+def _torch_bytes(problem: Problem, training: Training) -> int:
+    """The numbers of copies were fitted to the peaks of live tensors."""
+    nodes, width, law = problem.graph.node_count, problem.space.chart_width, problem.law
+    adam, pairs = training.optimizer == "adam", training.batch_size * (1 + law.negatives)
+    one_head = law.keeps_head and not problem.samples
+    joined = len(problem.space.factors) > 1 or problem.space.has_popularity
+    summing = pairs * (((2.5 if one_head else 4.5) + 1.5 * joined) * width + 10)
+    # A batch with fewer ends than there are nodes moves copies of their rows.
+    ends = pairs + (training.batch_size if one_head else pairs)
+    moving = min(nodes, ends) * (5 + 4 * adam + 2 * (ends <= nodes)) * width
+    return int(8 * ((2 + adam) * nodes * width + max(summing, moving)))
+
+
+def _free_bytes(training: Training) -> float:
+    # Each library is slow to import, so only the one in use is loaded.
+    if training.engine == "cuda":
+        from hypembed.training.gpu.device import free_bytes
+    else:
+        from hypembed.support.devices import free_bytes
+    return free_bytes(training.device)
+
+
+def _warn_if_too_small(problem: Problem, training: Training) -> None:
+    positives = training.epochs * len(problem.graph.tails)
+    compiles = training.optimizer == "sgd" and knows_loss(problem.loss)
+    slowdown = 1 if compiles and knows_space(problem.space) else _TORCH_SLOWDOWN
+    on_cpu = positives * tuple_work(problem) * _SECONDS_A_COORDINATE * slowdown
+    steps = positives / training.batch_size
+    overhead = _SECONDS_TO_START + steps * _SECONDS_A_STEP[training.engine]
+    if on_cpu < overhead:
+        warn(
+            "this run is too small to gain from a GPU: one CPU core would train it in about "
+            f"{max(on_cpu, 0.1):,.1f} s, and starting the GPU and its {steps:,.0f} steps takes "
+            f"about {overhead:,.1f} s. Leave out --device and --engine to train on the CPU"
+        )

@@ -1,0 +1,1 @@
+"""Where training starts: one file for each kind of start, and the choice among them."""

@@ -1,0 +1,144 @@
+"""Files that an earlier release wrote. The values here were recorded when it wrote them."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hypembed as he
+from hypembed.storage.saving import read_file
+
+FOLDER = Path(__file__).parents[1] / "fixtures" / "format-1"
+TEXTS = ["007", "7", "NA", "null", "New York", "é", "=1+1", "<b>"]
+POINTS = {
+    "plain": (
+        ["dog", "animal", "cat", "life", "plant", "rose"],
+        he.Space("H2", 20),
+        [695.2896538061774, 679.0442253817384, -149.41767855788976],
+        12.167673920333543,
+        2.0946498909615006,
+    ),
+    "product": (
+        list("abcde"),
+        he.Space("H2:-4xS2:0.25xE1@2", [4, 3, 9]),
+        [
+            *(1.6173793085536656, 0.8945886059237871, 1.2512501963591731),
+            *(0.27908760536529775, 0.9602655268843204, 0.00047582459217237143),
+            0.44832794225179273,
+        ],
+        3.388269419284251,
+        0.0,
+    ),
+    "integer-names": (
+        [104, 100, 139, 0, -3],
+        he.Space("E2", 10_000),
+        [9.349529140759122, 4.283478993237445],
+        17.94561856327858,
+        0.04791910865011479,
+    ),
+    "awkward-names": (
+        [*TEXTS, 7, 2.5, (1, ("a", 2)), "", "a\tb\n"],
+        he.Space("I2", 100),
+        [-1.7563427057780439, 2.8500160429111547],
+        -7.904444766972299,
+        0.012673170199837654,
+    ),
+}
+
+
+@pytest.mark.parametrize("file", POINTS)
+def test_saved_points_open(file):
+    names, space, last_point, first_to_last, last_loss = POINTS[file]
+    model = he.load(FOLDER / f"{file}.npz")
+    assert (list(map(repr, model.names)), model.space) == (list(map(repr, names)), space)
+    assert model[names[-1]].tolist() == last_point
+    assert model.distance(names[0], names[-1]) == pytest.approx(first_to_last, rel=1e-12)
+    assert (len(model.losses), model.losses[-1]) == (100, last_loss)
+    assert model.settings.items() >= {"seed": 1, "epochs": 20, "law": "uniform"}.items()
+    assert model.settings["versions"]["hypembed"] == "0.1.0"
+    with np.load(FOLDER / f"{file}.npz") as stored:
+        for array in ("points", "losses", "sample"):
+            assert np.array_equal(getattr(model, array), stored.get(array))
+
+
+def test_a_saved_sample_is_still_certified_on_its_graph(tmp_path):
+    """This holds the recorded settings and the graph's fingerprint to their meaning."""
+    model = he.load(FOLDER / "product.npz")
+    assert (model.sample.shape, model.sample[0].tolist()) == ((6, 3, 2), [[3, 2], [3, 1], [3, 0]])
+    (tmp_path / "path.tsv").write_text("a b\nb c\nc d\nd e\n")
+    assert he.certify(model, tmp_path / "path.tsv", kind="training").count == 6
+
+
+def test_a_saved_tree_opens():
+    model = he.load(FOLDER / "tree.npz")
+    assert list(model) == ["root", "left", "right", "a", "b", "c"]
+    assert (model.root, model.scale, model.threshold) == ("root", 1.5456637423493778, None)
+    assert model.tree.parents.tolist() == [-1, 0, 0, 1, 1, 2]
+    assert model.tree.lengths.tolist() == [0, 1, 2.5, 0.5, 3, 1]
+    assert model.tree.slots.tolist() == [0, 0, 1, 1, 2, 1]
+    assert model.radius == pytest.approx(5.910034176340997, rel=1e-11)
+    assert model["c"] == pytest.approx([111.79825139277924, 111.79377896145681, 0], rel=1e-14)
+    assert model.settings.items() >= {"epsilon": 0.1, "weights": "length"}.items()
+    assert he.score_tree(model).distortion <= 1.1
+
+
+def test_an_early_stopped_model_still_knows_its_links():
+    model = he.load(FOLDER / "early-stopped.npz")
+    assert model.validation.tolist() == [[0, 4], [1, 3]]
+    assert model.settings.items() >= {"best_epoch": 0.8, "validation_map": 0.75}.items()
+
+
+RING = he.Graph.from_rows("abcdefgh", [*range(8), 0, 2], [*range(1, 8), 0, 2, 4])
+CHORDS = he.Graph.from_rows("abcdefgh", [1, 0], [3, 4])
+CHECKPOINTS = {
+    "checkpoint": (
+        {"init": "random", "learn_curvature": True, "validation": CHORDS, "patience": 50},
+        (400, 0.02859585697474196, 0.07042037433714637),
+    ),
+    "checkpoint-adam": (
+        {"loss": "distortion", "optimizer": "adam", "batch_size": 16},
+        (25, 0.5847363248861714, 1.4509778715397574),
+    ),
+}
+
+
+@pytest.mark.parametrize("file", CHECKPOINTS)
+def test_a_checkpoint_resumes(file, tmp_path):
+    """Three stretches are left, too few for another machine's rounding to grow."""
+    options, ending = CHECKPOINTS[file]
+    shared = {"epochs": 20, "rate": 0.2, "negatives": 3, "seed": 1, "threads": 1}
+    copy = shutil.copyfile(FOLDER / f"{file}.npz", tmp_path / "c.npz")
+    model = he.fit(RING, "H2xE1", checkpoint=copy, **shared, **options)
+    with np.load(FOLDER / f"{file}.npz") as stored:
+        assert np.array_equal(model.losses[:-3], stored["losses"])
+    found = len(model.losses), model.losses[-1], model.distance("a", "h")
+    assert found == pytest.approx(ending, rel=1e-6)
+
+
+def test_popularity_opens_and_resumes(tmp_path):
+    folder = FOLDER.with_name("format-2")
+    model = he.load(folder / "popularity.npz")
+    assert (model.space, model.popularity[0]) == (he.Space("H2+pop:6"), 1.0240412754548671)
+    scores = model.scores(np.array([3, 0]), np.array([0, 3]))
+    assert scores == pytest.approx([0.25007239412053384, 7.274113669575401], rel=1e-12)
+
+    graph = he.Graph.from_rows(
+        "abcdef", [1, 2, 3, 3, 4, 4, 5, 5], [0, 0, 1, 0, 1, 0, 2, 0], directed=True
+    )
+    keys = "loss", "epochs", "rate", "popularity_rate", "negatives", "seed", "threads", "init"
+    copy = shutil.copyfile(folder / "checkpoint.npz", tmp_path / "c.npz")
+    resumed = he.fit(
+        graph, model.space, checkpoint=copy, **{key: model.settings[key] for key in keys}
+    )
+    assert np.array_equal(resumed.losses[:-3], model.losses[:-3])
+    assert resumed.popularity == pytest.approx(model.popularity, rel=1e-6)
+
+
+def test_sides_and_labels_open_and_are_kept_from_a_release_that_would_drop_the_sides(tmp_path):
+    model = he.load(FOLDER.with_name("format-2") / "two-sided.npz")
+    assert (list(model), model.points.tolist()) == (["u1", "u2", "i1"], [[0], [1], [3]])
+    assert model.names.sides.tolist() == [False, False, True]
+    assert model.names.labels == ("Ann", "", "Tea")
+    he.save(model, tmp_path / "again.npz")
+    assert read_file(tmp_path / "again.npz")[0]["version"] == 2
