@@ -53,7 +53,7 @@ FULL = Size(
 QUICK = Size((1e-4,), (100, 3000), 1, 20, 100, 2, (0.3, 1), 10)
 
 
-def pose(graph, space, noise, samples=None):
+def make_setting(graph, space, noise, samples=None):
     options = {"loss": "ramp", "threshold": THRESHOLD, "noise": noise, "samples": samples}
     return he.Problem(graph, space, radius=RADII[space], **options)
 
@@ -73,11 +73,11 @@ def tree_excess(problem, seed=0):
 def measure(graph, task):
     """One learner on the sample that the seed fixes, which is the same for all learners."""
     space, starts = TRAINED.get(task["learner"], ("H2", None))
-    problem = pose(graph, space, task["noise"], task["samples"])
+    problem = make_setting(graph, space, task["noise"], task["samples"])
     sample = he.fit(problem, init="random", epochs=0, seed=task["seed"]).sample
     if task["learner"] == TREE:
         # A built-in tree's nodes are named by their rows.
-        return {"excess": tree_excess(pose(graph, space, task["noise"], sample.tolist()))}
+        return {"excess": tree_excess(make_setting(graph, space, task["noise"], sample.tolist()))}
     models = train(problem, starts, task["seed"], task["epochs"])
     witness = he.embed_tree(graph, scale=np.sqrt(THRESHOLD - 1)).to_embedding()
     loss, bounds = training_loss(models[0], sample, problem), he.bound(problem, delta=DELTA)
@@ -92,7 +92,7 @@ def measure(graph, task):
 
 def search_with_law(graph, task):
     """The excess of an embedding fitted to the law itself: the space's true bias is no more."""
-    problem = pose(graph, task["space"], task["noise"])
+    problem = make_setting(graph, task["space"], task["noise"])
     clean = he.Problem(graph, problem.space, loss="hinge", threshold=THRESHOLD, law="noisy")
     start = he.fit(clean, init="tree", epochs=task["epochs"], seed=task["seed"], progress=False)
     weights = -node_search.probabilities(problem)
@@ -102,7 +102,7 @@ def search_with_law(graph, task):
 
 def count_misses(graph, task):
     """The share of samples on which the spanning-tree learner falls short of the Bayes risk."""
-    problem = pose(graph, "H2", task["noise"], task["samples"])
+    problem = make_setting(graph, "H2", task["noise"], task["samples"])
     return {"missed": np.mean([tree_excess(problem, seed) > 0 for seed in range(task["seeds"])])}
 
 
@@ -142,7 +142,7 @@ def crossovers(noise, proved, runs, searched, misses):
 
 
 def bounds_in_h2(graph, noise, samples):
-    return he.bound(pose(graph, "H2", noise, samples), delta=DELTA)
+    return he.bound(make_setting(graph, "H2", noise, samples), delta=DELTA)
 
 
 def main():

@@ -13,7 +13,7 @@ import hypembed as he
 from hypembed.training.gpu.checks import needed_device_bytes
 from hypembed.training.options import resolve_training
 
-NOUNS, SECONDS_A_TIMING = 82_115, 2.0
+NOUNS, SECONDS_PER_TIMING = 82_115, 2.0
 LIBRARIES = "torch", "numpy", "numba", "numba-cuda", "cuda-core", "cuda-bindings", "cuda-toolkit"
 MODELS = "gcn", "gcnii", "sgc", "appnp", "gprgnn", "gat"
 
@@ -104,8 +104,8 @@ def speed(device):
 
 
 def positives_a_second(problem, engine, device):
-    """From a run of about `SECONDS_A_TIMING`. Shorter ones warm up, and find its length."""
-    epochs, wanted = 1, SECONDS_A_TIMING / (10 if device == "cpu" else 1)
+    """From a run of about `SECONDS_PER_TIMING`. Shorter ones warm up, and find its length."""
+    epochs, wanted = 1, SECONDS_PER_TIMING / (10 if device == "cpu" else 1)
     for _ in range(3):
         settings = he.fit(problem, init="random", epochs=epochs, **engine).settings
         if settings["seconds"] > wanted / 2 and (epochs > 1 or engine["engine"] == "compiled"):

@@ -8,7 +8,7 @@ from hypembed.bounds.setting import Setting
 from hypembed.geometry import Space
 from hypembed.geometry.popularity import DEFAULT_LIMIT
 from hypembed.support.results import Result
-from hypembed.support.wording import upper
+from hypembed.support.wording import format_up
 
 # A default drives a figure if halving the default takes the figure below this share of itself.
 _DRIVEN_BELOW = 0.8
@@ -67,6 +67,6 @@ def remarks_on_defaults(
         return ()
     return (
         f"This figure is driven by the default {' and '.join(defaults)}: half of that gives "
-        f"{upper(halved)}. Defaults differ between spaces, so before you compare two by it, give "
+        f"{format_up(halved)}. Defaults differ between spaces, so before you compare two by it, give "
         f"what your models really reach ({', '.join(remedies)}).",
     )

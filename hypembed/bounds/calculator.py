@@ -8,7 +8,7 @@ from typing import Unpack
 from hypembed.bounds.answers import Answer, context, least_of, remarks_on_defaults
 from hypembed.bounds.numerics import least_count
 from hypembed.bounds.refusals import NotApplicableError, SmallBallError
-from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
+from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, make_setting
 from hypembed.bounds.theorems.bernstein import Bernstein
 from hypembed.bounds.theorems.covering import Covering
 from hypembed.bounds.theorems.exact_recovery import ExactRecovery
@@ -23,7 +23,7 @@ from hypembed.models.placement import Placement
 from hypembed.problem.problem import ProblemOptions
 from hypembed.support.errors import InputError, check_finite, check_fraction, warn
 from hypembed.support.options import spelt_out
-from hypembed.support.wording import upper
+from hypembed.support.wording import format_up
 
 THEOREMS: tuple[type[Theorem], ...] = (
     Bernstein,
@@ -76,7 +76,7 @@ class Radii(Answer):
 @spelt_out
 def nu(graph: Subject, space: SpaceLike | None = None, **options: Unpack[ProblemOptions]) -> Nu:
     """The variance statistics of a problem's two laws. The arguments are those of `bound`."""
-    return pose(graph, space, None, options).nu
+    return make_setting(graph, space, None, options).nu
 
 
 @spelt_out
@@ -101,7 +101,7 @@ def bound(
             space, one is built if none is given.
         samples: M: a million, unless it is given here or in the problem.
     """
-    delta, setting = check_fraction("delta", delta), pose(graph, space, witness, options)
+    delta, setting = check_fraction("delta", delta), make_setting(graph, space, witness, options)
     theorems, reasons = applicable(setting)
     details = {name: theorem.at(setting.samples, delta) for name, theorem in theorems.items()}
     values = {name: one.excess for name, one in details.items() if one.excess < math.inf}
@@ -143,7 +143,7 @@ def sample_complexity(
 ) -> SampleSizes:
     """The least M at which each bound is at most `excess`. The rest is as for `bound`."""
     delta, excess = check_fraction("delta", delta), _check_excess(excess)
-    setting = pose(graph, space, witness, options)
+    setting = make_setting(graph, space, witness, options)
     if excess >= setting.loss_range > 0:
         warn(f"the loss's range is {setting.loss_range:.4g}, so any embedding meets this target")
     theorems, found, reasons = least_sizes(setting, lambda _: excess, delta)
@@ -185,7 +185,7 @@ def largest_radius(
     All factors of a product take that radius, and each keeps its curvature.
     """
     delta, excess = check_fraction("delta", delta), _check_excess(excess)
-    setting = pose(graph, space, witness, options)
+    setting = make_setting(graph, space, witness, options)
     found: dict[str, Theorem] = {}
     reasons: dict[str, str] = {}
     for theorem in THEOREMS:
@@ -260,7 +260,7 @@ def _promise(theorem: Theorem, samples: int, delta: float) -> str:
     found = theorem.at(samples, delta)
     sentence = found.promise(samples, delta)
     if found.weak:
-        collapsed = upper(theorem.setting.loss_at_one_point)
+        collapsed = format_up(theorem.setting.loss_at_one_point)
         return f"{sentence} That is weak: putting every node at one point risks only {collapsed}."
     return sentence
 
@@ -271,7 +271,7 @@ def _nothing(setting: Setting, details: dict[str, ExcessBound]) -> str:
     if not setting.loss_range:
         return "The loss is constant on this ball: raise the radius, or move the threshold."
     return (
-        f"No bound says anything at {upper(setting.samples)} samples: all are vacuous, that is, "
+        f"No bound says anything at {format_up(setting.samples)} samples: all are vacuous, that is, "
         f"above the loss's whole range of {setting.loss_range:.4g}. Add samples, or certify a "
         "trained model."
     )

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from hypembed.bounds.numerics import from_log, rounded_up
 from hypembed.bounds.refusals import NotApplicableError, gram_of
-from hypembed.bounds.setting import Setting, Subject, pose
+from hypembed.bounds.setting import Setting, Subject, make_setting
 from hypembed.bounds.spectra import estimate_top
 from hypembed.bounds.statistics import GraphStatistics
 from hypembed.bounds.theorems.bernstein import Bernstein
@@ -25,7 +25,7 @@ from hypembed.support.progress import progress_bar
 from hypembed.support.results import Result
 
 MOST_DRAWS = 1_000_000_000
-_DRAWS_AT_A_TIME = 1_000_000
+_DRAWS_PER_BLOCK = 1_000_000
 _MOST_DENSE_NODES = 300
 
 
@@ -66,7 +66,7 @@ def rademacher(
     Both take the supremum over all Gram matrices of the ball's trace. The bound then uses Tropp's
     inequality for a mean top eigenvalue, which each of the `trials` samples directly.
     """
-    setting = pose(graph, space, None, options)
+    setting = make_setting(graph, space, None, options)
     trials = check_count("trials", trials, least=2, most=1_000_000)
     generator = np.random.default_rng(check_count("seed", seed, least=0))
     problem = _drawable(setting, trials)
@@ -112,8 +112,8 @@ def _signed_counts(
     """For the positive and for one negative: each ordered pair's sum of random signs."""
     shape = (problem.graph.node_count,) * 2
     totals = [sparse.csr_array(shape, dtype=np.float64) for _ in range(2)]
-    for start in range(0, samples, _DRAWS_AT_A_TIME):
-        count = min(_DRAWS_AT_A_TIME, samples - start)
+    for start in range(0, samples, _DRAWS_PER_BLOCK):
+        count = min(_DRAWS_PER_BLOCK, samples - start)
         drawn = draw_tuples(*problem.tables, problem.law.keeps_head, (count, 1), generator.random)
         for side, (heads, tails) in enumerate((drawn[:2], drawn[2:])):
             signs = generator.choice([-1.0, 1.0], count)

@@ -8,7 +8,7 @@ from hypembed.bounds.answers import Answer, context, least_of
 from hypembed.bounds.calculator import NAMES, least_sizes
 from hypembed.bounds.floors import PlaneBias, flat_floor, most_directions
 from hypembed.bounds.refusals import NotApplicableError, gram_of
-from hypembed.bounds.setting import Setting, pose
+from hypembed.bounds.setting import Setting, make_setting
 from hypembed.bounds.theorems.published import NO_GUARANTEE, proposition_2
 from hypembed.bounds.theorems.theorem import BAYES_RISK, Theorem
 from hypembed.bounds.witness.tree import plane_in
@@ -17,7 +17,7 @@ from hypembed.models.placement import Placement
 from hypembed.problem.losses import Ramp
 from hypembed.readers import GraphLike
 from hypembed.support.errors import check_fraction, warn
-from hypembed.support.wording import lower, upper
+from hypembed.support.wording import format_down, format_up
 from hypembed.trees import embed_tree
 
 NOISY_RAMP: dict[str, Any] = {"loss": "ramp", "squared": True, "law": "noisy", "negatives": 1}
@@ -83,13 +83,13 @@ def pose_crossover(
     options = NOISY_RAMP | {"noise": noise, "radius": radius, "threshold": threshold}
     if space is None:
         space = hyperbolic_rival(against) if witness is None else witness.space
-    setting = pose(graph, space, witness, options)
+    setting = make_setting(graph, space, witness, options)
     try:
         setting.noisy_labels()
         if threshold is None:
             setting = replace(setting, loss=Ramp(threshold=_fitted_threshold(setting)))
         if radius is None:
-            setting = setting.with_radius(float(upper(_fitted_radius(setting))))
+            setting = setting.with_radius(float(format_up(_fitted_radius(setting))))
     except NotApplicableError:
         pass  # `cross` meets the same obstacle, and reports it.
     return setting
@@ -161,8 +161,8 @@ def _sizes_below(
 ) -> tuple[dict[str, Theorem], dict[str, int], dict[str, str]]:
     if witness_excess >= floor.excess:
         raise NotApplicableError(
-            f"the witness is {upper(witness_excess)} above the Bayes risk, and must be below the "
-            f"floor of {lower(floor.excess)}: train a better model, or use --measure"
+            f"the witness is {format_up(witness_excess)} above the Bayes risk, and must be below the "
+            f"floor of {format_down(floor.excess)}: train a better model, or use --measure"
         )
 
     def target(theorem: Theorem) -> float:
@@ -175,12 +175,12 @@ def _sizes_below(
 
 def _floor_in_words(floor: PlaneBias, model_excess: float | None) -> list[str]:
     sentences = [
-        f"Every embedding in {floor.space} stays at least {lower(floor.excess)} above the Bayes "
+        f"Every embedding in {floor.space} stays at least {format_down(floor.excess)} above the Bayes "
         "risk, however much data it gets."
     ]
     if model_excess is not None and model_excess < floor.excess:
         sentences.append(
-            f"The given model is {upper(model_excess)} above it, so this model already beats "
+            f"The given model is {format_up(model_excess)} above it, so this model already beats "
             f"every flat embedding in {floor.space}."
         )
     return sentences

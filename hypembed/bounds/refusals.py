@@ -4,7 +4,7 @@ from hypembed.geometry import Factor
 from hypembed.geometry.factor import Gram
 from hypembed.problem.laws import Law
 from hypembed.support.errors import InputError
-from hypembed.support.wording import upper
+from hypembed.support.wording import format_up
 
 
 class NotApplicableError(Exception):
@@ -19,7 +19,7 @@ def check_room(radius: float, host: Factor) -> None:
     """Refuse a ball that is smaller, by more than rounding, than a witness needs."""
     if radius > host.radius * (1 + 1e-12):
         raise SmallBallError(
-            f"the witness needs a radius of {upper(radius)} in {host}: raise the radius to that"
+            f"the witness needs a radius of {format_up(radius)} in {host}: raise the radius to that"
         )
 
 

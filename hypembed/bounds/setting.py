@@ -110,7 +110,7 @@ class Setting:
         return {key: value for key, value in described.items() if value is not None}
 
 
-def pose(
+def make_setting(
     subject: Subject, space: SpaceLike | None, witness: Placement | None, options: Mapping[str, Any]
 ) -> Setting:
     """Read the arguments that `fit` takes. Beside a whole problem, only `samples` may be given."""

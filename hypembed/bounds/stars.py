@@ -14,7 +14,7 @@ from hypembed.graphs import Graph
 
 LEAVES = 6
 # Finding independent neighbours is a hard problem, so the search for each star has a budget.
-_STEPS_A_STAR, _STEPS_A_NEIGHBOR = 2_000, 10
+_STEPS_PER_STAR, _STEPS_PER_NEIGHBOR = 2_000, 10
 
 
 def count_stars(graph: Graph) -> int:
@@ -74,7 +74,7 @@ def _independent(candidates: list[int], barred: list[set[int]]) -> list[int]:
     """The falling places of six candidates that bar no other, by backtracking from the end."""
     places: list[int] = []
     place = len(candidates) - 1
-    for _ in range(_STEPS_A_STAR + _STEPS_A_NEIGHBOR * len(candidates)):
+    for _ in range(_STEPS_PER_STAR + _STEPS_PER_NEIGHBOR * len(candidates)):
         if place < LEAVES - len(places) - 1:
             if not places:
                 break

@@ -8,7 +8,7 @@ from hypembed.bounds.answers import Answer
 from hypembed.bounds.calculator import NAMES
 from hypembed.bounds.setting import MOST_RADIUS
 from hypembed.cli.output import print_table, say
-from hypembed.support.wording import lower, upper
+from hypembed.support.wording import format_down, format_up
 
 if TYPE_CHECKING:
     from hypembed.measuring.results import MeasuredSize
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 def print_bounds(result: Bounds, radii: Radii | None, estimate: Rademacher | None) -> None:
     shown = {name: result.details[name] for name in NAMES if result.bounds[name] is not None}
     columns: dict[str, Mapping[str, object]] = {
-        "excess risk": _figures(result.bounds, upper),
+        "excess risk": _figures(result.bounds, format_up),
         "vacuous": {name: _vacuous(one) for name, one in shown.items()},
-        "gap of any embedding": _figures({name: one.gap for name, one in shown.items()}, upper),
+        "gap of any embedding": _figures({name: one.gap for name, one in shown.items()}, format_up),
     }
     _print_answer(result, columns | _radius_column(radii))
     if any(one.weak and not one.vacuous for one in shown.values()):
@@ -32,7 +32,7 @@ def print_bounds(result: Bounds, radii: Radii | None, estimate: Rademacher | Non
 
 
 def print_sizes(result: SampleSizes, radii: Radii | None) -> None:
-    columns = {f"least M for excess {result.excess:g}": _figures(result.samples, upper)}
+    columns = {f"least M for excess {result.excess:g}": _figures(result.samples, format_up)}
     hint = "Real training often needs far fewer samples. To find how many, add --measure."
     _print_answer(result, columns | _radius_column(radii), hint)
     _print_published("Theorem 1", result.published)
@@ -40,7 +40,7 @@ def print_sizes(result: SampleSizes, radii: Radii | None) -> None:
 
 def print_crossover(result: Crossover) -> None:
     hint = "To see from which size real training wins, on any graph, add --measure."
-    _print_answer(result, {"crossover M": _figures(result.samples, upper)}, hint)
+    _print_answer(result, {"crossover M": _figures(result.samples, format_up)}, hint)
     if result.plane is not None:
         stars = f" Induced stars of six leaves: {result.plane.stars:,}." * bool(result.plane.stars)
         say(f"Bayes risk: {result.plane.bayes_risk:.4g}.{stars}")
@@ -60,7 +60,7 @@ def print_measured(
             one.samples,
             one.too_few,
             _least(bounds),
-            upper(one.target),
+            format_up(one.target),
             one.level,
             one.total_runs,
         )
@@ -81,7 +81,7 @@ def print_measured(
 
 def _least(proved: SampleSizes | Crossover | None) -> str | None:
     size = None if proved is None or proved.best is None else proved.samples[proved.best]
-    return None if size is None else upper(size)
+    return None if size is None else format_up(size)
 
 
 def _print_answer(result: Answer, columns: Mapping[str, Mapping[str, object]], *hints: str) -> None:
@@ -108,12 +108,12 @@ def _vacuous(bound: ExcessBound) -> str:
 def _variance(result: Bounds, estimate: Rademacher | None, side: str) -> str:
     nu, from_below = result.nu, result.nu[f"{side}_estimate"]
     seen = "" if nu.exact or from_below is None else f" (estimated at {from_below:.4g})"
-    figure = f"{nu[side]:.4g}" if nu.exact else f"at most {upper(nu[side])}{seen}"
+    figure = f"{nu[side]:.4g}" if nu.exact else f"at most {format_up(nu[side])}{seen}"
     if estimate is None:
         return figure
     term = estimate[side]
     return (
-        f"{figure}; Rademacher term at most {upper(term['bound'])}, "
+        f"{figure}; Rademacher term at most {format_up(term['bound'])}, "
         f"estimated at {term['estimate']:.4g} ± {term['error']:.2g}"
     )
 
@@ -127,7 +127,9 @@ def _radius_column(radii: Radii | None) -> dict[str, Mapping[str, object]]:
         return {}
     title = f"largest R for excess {radii.excess:g} at M = {radii.problem['samples']:.4g}"
     return {
-        title: _figures(radii.radius, lambda one: "no limit" if one == MOST_RADIUS else lower(one))
+        title: _figures(
+            radii.radius, lambda one: "no limit" if one == MOST_RADIUS else format_down(one)
+        )
     }
 
 

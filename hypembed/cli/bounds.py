@@ -72,11 +72,11 @@ def bound(
     Risk is a tuple's expected loss, and excess risk is how far that is above the best model's.
     """
     from hypembed import bounds
-    from hypembed.bounds.setting import pose
+    from hypembed.bounds.setting import make_setting
     from hypembed.cli.answers import print_bounds
 
     witness = flags.load_witness()
-    setting = pose(counts.subject(graph, reading), space, witness, problem_flags.options())
+    setting = make_setting(counts.subject(graph, reading), space, witness, problem_flags.options())
     result = bounds.bound(setting, delta=flags.delta)
     radii = estimate = None
     if excess is not None:
@@ -122,7 +122,7 @@ def samples(
     """
     from hypembed import bounds
     from hypembed.bounds.calculator import DEFAULT_EXCESS
-    from hypembed.bounds.setting import pose
+    from hypembed.bounds.setting import make_setting
     from hypembed.cli.answers import print_sizes
 
     options, spaces = measuring.options(map=least_map), space.split(",")
@@ -138,7 +138,7 @@ def samples(
         return
     answers = {}
     for name in spaces:
-        setting = pose(subject, name, witness, problem_flags.options())
+        setting = make_setting(subject, name, witness, problem_flags.options())
         result, radii = bounds.sample_complexity(setting, excess=target, delta=flags.delta), None
         if problem_flags.samples is not None:
             radii = bounds.largest_radius(setting, excess=target, delta=flags.delta)

@@ -164,10 +164,10 @@ def certify(
 
 
 def _print_certificate(result: "RiskCertificate", extras: dict[str, float]) -> None:
-    from hypembed.support.wording import upper
+    from hypembed.support.wording import format_up
 
     facts = {key: result[key] for key in ("kind", "delta", "count", "measured", "vacuous")}
-    bound = {"risk_bound": upper(result.risk_bound)}
+    bound = {"risk_bound": format_up(result.risk_bound)}
     say(result.guarantee)
     say("")
     print_facts(bound | facts | {"bits": result.terms.get("bits")} | extras, as_json=False)

@@ -61,7 +61,7 @@ def run_samples(
     as_json: bool,
 ) -> None:
     import hypembed
-    from hypembed.bounds.setting import pose
+    from hypembed.bounds.setting import make_setting
     from hypembed.cli.answers import print_measured
     from hypembed.measuring.sizes import MeasuringOptions, recipe_of
     from hypembed.report.measured import draw_sizes
@@ -71,7 +71,7 @@ def run_samples(
     every.check(graph)
     witness, by_risk = flags.load_witness(), "map" not in options and not graph.bipartite
     settings = [
-        pose(graph, name, witness, problem) if by_risk and learner.space else None
+        make_setting(graph, name, witness, problem) if by_risk and learner.space else None
         for name, learner in zip(spaces, every.learners, strict=True)
     ]
     results = [hypembed.measure_samples(graph, name, **problem, **options) for name in spaces]

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from hypembed.graphs import Graph
     from hypembed.prediction.results import Prediction
 
-_MOST_SHOWN_BESIDE_A_FILE = 20
+_MOST_ROWS_PRINTED = 20
 
 
 def predict(
@@ -122,7 +122,7 @@ def _has_parent_column(graph: "Graph") -> bool:
 def _print_prediction(result: "Prediction", out: Path | None) -> None:
     from hypembed.support.names import with_label
 
-    shown = result.links if out is None else result.links[:_MOST_SHOWN_BESIDE_A_FILE]
+    shown = result.links if out is None else result.links[:_MOST_ROWS_PRINTED]
     ends = ("node", "suggested parent") if result.hierarchy else ("head", "tail")
     rows = [
         (

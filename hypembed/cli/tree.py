@@ -96,14 +96,14 @@ def tree(
 
 def _with_more_digits(scores: "TreeScores") -> dict[str, Any]:
     """Four digits would hide a small epsilon, and could put a limit on its wrong side."""
-    from hypembed.support.wording import upper
+    from hypembed.support.wording import format_up
 
     facts = scores.as_dict()
     limits = ["radius", *["distortion", "tree_distortion"] * (scores.check == "proven")]
     for key in ("scale", "radius", "threshold", "distortion", "tree_distortion"):
         if facts[key] is not None:
             facts[key] = (
-                upper(facts[key], _DIGITS) if key in limits else f"{facts[key]:.{_DIGITS}g}"
+                format_up(facts[key], _DIGITS) if key in limits else f"{facts[key]:.{_DIGITS}g}"
             )
     return facts
 

@@ -14,7 +14,7 @@ from hypembed.support.progress import progress_bar
 
 Outcome = TypeVar("Outcome")
 
-_ENTRIES_A_BLOCK = 2**19
+_ENTRIES_PER_BLOCK = 2**19
 
 
 def choose_rows(
@@ -50,7 +50,7 @@ def map_blocks(
             raise InputError("the model has distances that are NaN or infinite: train it again")
         return function(block, distances)
 
-    size = max(1, _ENTRIES_A_BLOCK // len(model))
+    size = max(1, _ENTRIES_PER_BLOCK // len(model))
     blocks = [rows[start : start + size] for start in range(0, len(rows), size)]
     with progress_bar(title, len(rows), progress) as advance:
         for block, outcome in zip(blocks, map_on_threads(apply, blocks, threads), strict=True):

@@ -15,7 +15,7 @@ from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
 
 MOST_NODE_CLASSES = 50_000
-_ENTRIES_A_BLOCK = 2**20
+_ENTRIES_PER_BLOCK = 2**20
 
 
 def expected_risk(
@@ -48,10 +48,10 @@ def expected_risk(
 
 def total_loss(model: Scorer, loss: Loss, sample: Integers) -> float:
     """The sum of the loss over tuples of shape (M, 1 + K, 2)."""
-    count = -(-sample.size * model.width // (4 * _ENTRIES_A_BLOCK))
+    count = -(-sample.size * model.width // (4 * _ENTRIES_PER_BLOCK))
     scorer, sums = model.seen_by(loss), []
     # Where pairs repeat, it is quicker to score each pair of nodes once.
-    repeated = len(model) ** 2 <= min(sample.size // 2, 2 * _ENTRIES_A_BLOCK)
+    repeated = len(model) ** 2 <= min(sample.size // 2, 2 * _ENTRIES_PER_BLOCK)
     matrix = scorer.scores_from(np.arange(len(model))) if repeated else None
     for block in np.array_split(sample, min(count, len(sample))):
         heads, tails = block[..., 0], block[..., 1]
@@ -123,7 +123,7 @@ def sum_over_pairs(
 
     parts = []
     for block in np.array_split(
-        np.arange(len(members)), -(-(len(members) ** 2) // _ENTRIES_A_BLOCK)
+        np.arange(len(members)), -(-(len(members) ** 2) // _ENTRIES_PER_BLOCK)
     ):
         partners = sizes - (block[:, None] == np.arange(len(members)))
         values = as_if_unjoined(members[block, None], members)

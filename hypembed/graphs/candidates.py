@@ -12,7 +12,7 @@ from hypembed.support.arrays import Integers
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps:
+class CandidateLinks:
     """A gap is a pair of nodes that has no edge, and could have one.
 
     In a `hierarchy`, whose `edges` are the direct ones, a node and its ancestor are no gap in
@@ -38,7 +38,7 @@ class Gaps:
         held: NDArray[np.bool_] = possible & (self.settled.find_edges(heads, tails) < 0)
         return held
 
-    def holds_once(self, heads: Integers, tails: Integers) -> NDArray[np.bool_]:
+    def contains_unordered(self, heads: Integers, tails: Integers) -> NDArray[np.bool_]:
         """`holds`, but an undirected gap counts only from its earlier row."""
         held: NDArray[np.bool_] = self.holds(heads, tails) & (self.edges.directed | (heads < tails))
         return held

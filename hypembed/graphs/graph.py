@@ -25,7 +25,7 @@ from hypembed.support.names import Name, Names
 WEIGHT_MEANINGS = ("strength", "length", "ignore")
 MOST_NODES = 100_000_000
 MOST_EDGES = 500_000_000
-_BYTES_A_NODE, _BYTES_AN_EDGE = 150, 50
+_BYTES_PER_NODE, _BYTES_PER_EDGE = 150, 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -251,7 +251,7 @@ def check_size(nodes: int, edges: int) -> None:
             raise InputError(
                 f"the graph has {count:,} {what}, and the limit is {most:,}: take a part of it"
             )
-    check_memory(_BYTES_A_NODE * nodes + _BYTES_AN_EDGE * edges, "take a part of the graph")
+    check_memory(_BYTES_PER_NODE * nodes + _BYTES_PER_EDGE * edges, "take a part of the graph")
 
 
 def check_across(names: Names, heads: Integers, tails: Integers) -> None:

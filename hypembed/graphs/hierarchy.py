@@ -6,7 +6,7 @@ from scipy.sparse import csgraph
 from hypembed.graphs.closure import closure_rows
 from hypembed.graphs.graph import Graph
 
-_HEADS_A_BLOCK = 1024
+_HEADS_PER_BLOCK = 1024
 
 
 def is_hierarchy(graph: Graph) -> bool:
@@ -28,8 +28,8 @@ def direct_edges(hierarchy: Graph) -> Graph:
     """The edges that no chain of other edges implies: those from each node to its parents."""
     edges, ancestors = hierarchy.adjacency(), closure_of(hierarchy).adjacency()
     direct = np.ones(len(hierarchy.tails), dtype=bool)
-    for first in range(0, hierarchy.node_count, _HEADS_A_BLOCK):
-        block = edges[first : first + _HEADS_A_BLOCK]
+    for first in range(0, hierarchy.node_count, _HEADS_PER_BLOCK):
+        block = edges[first : first + _HEADS_PER_BLOCK]
         heads, tails = block.multiply(block @ ancestors).nonzero()
         direct[hierarchy.find_edges(first + heads, tails)] = False
     return hierarchy.with_edges(direct)

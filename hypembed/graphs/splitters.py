@@ -15,7 +15,7 @@ _HIDDEN_SHARE = 0.1
 _SHARE_OF_SECOND_PARENTS = 0.5
 
 
-class Hiding(ABC):
+class EdgeSplitter(ABC):
     name: ClassVar[str]
     # Whether every edge is as likely to be hidden as any other, as when edges go missing at random.
     uniform: ClassVar[bool] = False
@@ -37,7 +37,7 @@ class Hiding(ABC):
         return f"{100 * share:g}% of the true links are missing, at random"
 
 
-class AnyEdges(Hiding):
+class RandomEdges(EdgeSplitter):
     """A tenth of the edges, drawn uniformly. An edge may go while the opposite one stays."""
 
     name, uniform = "any_edges", True
@@ -46,7 +46,7 @@ class AnyEdges(Hiding):
         return draw_edges(graph, _HIDDEN_SHARE, generator)[::-1]
 
 
-class SpareEdges(Hiding):
+class SpareEdges(EdgeSplitter):
     """A tenth of the edges, from outside a spanning forest, as `split_edges` holds them out."""
 
     name = "spare_edges"
@@ -55,7 +55,7 @@ class SpareEdges(Hiding):
         return hold_out(graph, max(1, round(_HIDDEN_SHARE * graph.edge_count)), generator)
 
 
-class SecondParents(Hiding):
+class SecondParents(EdgeSplitter):
     """In a hierarchy's direct edges, one parent each of half the nodes that have several."""
 
     name = "second_parents"
@@ -72,7 +72,7 @@ class SecondParents(Hiding):
         return f"{super().assumption(share)}, and look like the second parents that are known"
 
 
-class NewLeaves(Hiding):
+class NewLeaves(EdgeSplitter):
     """In a hierarchy's direct edges, every parent of a tenth of the leaves, as if they were new."""
 
     name = "new_leaves"
@@ -93,4 +93,4 @@ class NewLeaves(Hiding):
         return "the new term is like the leaves that the hierarchy has"
 
 
-HIDINGS = {way.name: way for way in (AnyEdges(), SpareEdges(), SecondParents(), NewLeaves())}
+SPLITTERS = {way.name: way for way in (RandomEdges(), SpareEdges(), SecondParents(), NewLeaves())}

@@ -24,10 +24,10 @@ LONGEST_ODDS = 36.0
 # Two nodes in one place cost much, but not infinitely much.
 _SHORTEST_ODDS = 1e-6
 # So many costs can be multiplied without overflow, and then take one logarithm between them.
-_FACTORS_A_LOGARITHM = 16
+_FACTORS_PER_LOGARITHM = 16
 # In a row of cells with more nodes than this, some stand in for the rest. Otherwise the leaves of
 # a hub, which may all jump to it at once, would take quadratic time.
-_VISITS, _VISITS_AN_EDGE = 64, 16
+_VISITS, _VISITS_PER_EDGE = 64, 16
 # A place that costs this many temperatures more than another is as good as never chosen.
 _HOPELESS = 4.0
 
@@ -144,7 +144,7 @@ def _crowding(
 ) -> Numbers:
     """The cost of having no edge at all, in places within `stride` of the centre."""
     cost, product, factors = spread(0.0), spread(1.0), 0
-    most = _VISITS + _VISITS_AN_EDGE * (nodes.offsets[node + 1] - nodes.offsets[node])
+    most = _VISITS + _VISITS_PER_EDGE * (nodes.offsets[node + 1] - nodes.offsets[node])
     for layer in range(len(grids.shapes)):
         shape, starts = grids.shapes[layer], grids.starts
         horizon = stride + nodes.places[node, 2] * grids.horizons[layer]
@@ -164,7 +164,7 @@ def _crowding(
                 if other != node:
                     product *= 1 + step * (_surprise(_odds(nodes, node, other, x, y)) - 1)
                     factors += 1
-                    if factors == _FACTORS_A_LOGARITHM:
+                    if factors == _FACTORS_PER_LOGARITHM:
                         cost, product, factors = cost + math.log1p(product - 1), spread(1.0), 0
     return cost + math.log1p(product - 1)
 

@@ -8,8 +8,8 @@ from hypembed.kernels.lanes import LANES
 from hypembed.kernels.layout import aligned_zeros, padded
 from hypembed.support.arrays import Array
 
-_TUPLES_A_GROUP = 32
-_BUCKETS_A_PAIR = 32
+_TUPLES_PER_GROUP = 32
+_BUCKETS_PER_PAIR = 32
 
 
 class Workspace(NamedTuple):
@@ -48,9 +48,9 @@ def workspace(seed: int, pairs: int, factors: int, rows: Array) -> Workspace:
     lanes, slots = padded(pairs), padded(2 * pairs)
     work = Workspace(
         state=aligned_zeros((1,), np.uint64),
-        heads=aligned_zeros((_TUPLES_A_GROUP, pairs), np.uint32),
-        tails=aligned_zeros((_TUPLES_A_GROUP, pairs), np.uint32),
-        origins=aligned_zeros((_TUPLES_A_GROUP,), np.uint32),
+        heads=aligned_zeros((_TUPLES_PER_GROUP, pairs), np.uint32),
+        tails=aligned_zeros((_TUPLES_PER_GROUP, pairs), np.uint32),
+        origins=aligned_zeros((_TUPLES_PER_GROUP,), np.uint32),
         is_positive=aligned_zeros((lanes,)),
         is_negative=aligned_zeros((lanes,)),
         multipliers=aligned_zeros((lanes,)),
@@ -67,7 +67,7 @@ def workspace(seed: int, pairs: int, factors: int, rows: Array) -> Workspace:
         slot_slopes=aligned_zeros((slots,)),
         slot_sums=aligned_zeros((3, slots)),
         slot_moves=aligned_zeros((2, slots)),
-        buckets=aligned_zeros((2 ** (_BUCKETS_A_PAIR * pairs).bit_length(),), np.uint16),
+        buckets=aligned_zeros((2 ** (_BUCKETS_PER_PAIR * pairs).bit_length(),), np.uint16),
         scale_slopes=aligned_zeros((factors, LANES)),
     )
     work.state[0] = seed

@@ -31,9 +31,9 @@ from hypembed.sweeps.sweep import Sweep
 # Below this, a confirmation takes many thousands of runs.
 _LEAST_DELTA = 1e-3
 # The search starts at so many tuples for each ordered edge.
-_FIRST_TUPLES_AN_EDGE = 4
+_FIRST_TUPLES_PER_EDGE = 4
 # It ends at the larger of these two, since every run holds its sample in memory.
-_MOST_TUPLES_AN_EDGE, _MOST_PAIRS = 32, 2**24
+_MOST_TUPLES_PER_EDGE, _MOST_PAIRS = 32, 2**24
 
 
 class RunOptions(TypedDict, total=False):
@@ -79,7 +79,7 @@ def run_campaign(
     with ExitStack() as stack:
         shared = recipe.shared(graph, seed)
         sweep = stack.enter_context(Sweep(shared, **where | RunOptions(progress=False)))
-        maker = _Maker(sweep, recipe, score_of)
+        maker = BatchRunner(sweep, recipe, score_of)
         runs = Runs(maker, seed)
         runs.fresh(None, UNLIMITED_RUNS // 2)
         title, total = " against ".join(one.label for one in recipe.learners), expected_runs(delta)
@@ -96,7 +96,7 @@ def run_campaign(
     return Outcome(finding, target, dict(runs.scores), by_learner, time.perf_counter() - began)
 
 
-class _Maker:
+class BatchRunner:
     """Makes a batch of runs, and keeps what `Runs` has no use for."""
 
     def __init__(
@@ -120,8 +120,8 @@ class _Maker:
 def _sizes(graph: Graph, recipe: Recipe) -> tuple[int, int]:
     """Where the search starts, and the largest size that it tries."""
     edges, pairs = len(graph.tails), 1 + recipe.data(graph).task.law.negatives
-    most = max(_MOST_TUPLES_AN_EDGE * edges, _MOST_PAIRS // pairs)
-    return _FIRST_TUPLES_AN_EDGE * edges, min(most, MOST_DRAWN_PAIRS // pairs)
+    most = max(_MOST_TUPLES_PER_EDGE * edges, _MOST_PAIRS // pairs)
+    return _FIRST_TUPLES_PER_EDGE * edges, min(most, MOST_DRAWN_PAIRS // pairs)
 
 
 def _estimate(runs: int, seconds_a_run: float, where: RunOptions) -> str:

@@ -15,7 +15,7 @@ from hypembed.measuring.sizes import MeasuringOptions, recipe_of
 from hypembed.problem.problem import Task
 from hypembed.readers import GraphLike, as_graph
 from hypembed.support.options import options_of, spelt_out
-from hypembed.support.wording import lower, upper
+from hypembed.support.wording import format_down, format_up
 
 
 @spelt_out
@@ -74,8 +74,8 @@ def measure_crossover(
     below_floor = score == "risk" and floor is not None and best < floor
     if below_floor:
         sentences.append(
-            f"The best {first} model of these runs is {upper(best)} above the Bayes risk. No "
-            f"embedding in {second} gets below {lower(floor or 0)}, so it beats them all."
+            f"The best {first} model of these runs is {format_up(best)} above the Bayes risk. No "
+            f"embedding in {second} gets below {format_down(floor or 0)}, so it beats them all."
         )
     return MeasuredCrossover(
         space=first,

@@ -14,7 +14,7 @@ from hypembed.problem.problem import ProblemOptions
 from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError, check_finite, check_positive
 from hypembed.support.options import options_of, spelt_out, without_none
-from hypembed.support.wording import lower, upper
+from hypembed.support.wording import format_down, format_up
 
 
 class MeasuringOptions(ProblemOptions, RunOptions, total=False):
@@ -62,11 +62,11 @@ def measure_samples(
     )
     task, score = recipe.task(graph, learner), recipe.score_name(graph)
     fields = shared_fields(outcome, task, delta, sign)
-    aim, remedy = f"reach a MAP of {lower(goal)}", "Lower the target, or try another space."
+    aim, remedy = f"reach a MAP of {format_down(goal)}", "Lower the target, or try another space."
     if not recipe.by_map:
         risk = "risk" if score == "risk" else "loss on a fixed test sample"
         aim, remedy = (
-            f"bring its {risk} down to {upper(outcome.target)}",
+            f"bring its {risk} down to {format_up(outcome.target)}",
             "Raise the excess, or the epochs.",
         )
     words = in_words(outcome, delta, learner.label, aim, remedy)

@@ -17,7 +17,7 @@ from hypembed.support.errors import InputError, check_count
 from hypembed.support.machine import check_memory
 from hypembed.support.names import Name, Names
 
-_NUMBERS_A_BLOCK, _WHOLE_ROW_GAIN = 2**19, 8
+_NUMBERS_PER_BLOCK, _WHOLE_ROW_GAIN = 2**19, 8
 # Far out in hyperbolic space, a distance in float64 may pass the two radii by this share.
 _RADIUS_ROUNDING = 1e-5
 
@@ -116,7 +116,7 @@ class Placement(Scorer):
                 f"{len(heads):,} nodes cannot be paired with {len(tails):,}: give as many of "
                 "each, or use distance_matrix for every pair of them"
             )
-        values, size = np.empty(len(heads)), max(1, _NUMBERS_A_BLOCK // self.width)
+        values, size = np.empty(len(heads)), max(1, _NUMBERS_PER_BLOCK // self.width)
         for start in range(0, len(heads), size):
             block = slice(start, start + size)
             values[block] = self.dissimilarities(heads[block], tails[block])
@@ -134,7 +134,7 @@ class Placement(Scorer):
         check_memory(8 * len(heads) * len(tails), "name fewer nodes, or use nearest_neighbors")
         # Whole rows come several times faster than single pairs, so they pay unless most is unused.
         whole = len(tails) * _WHOLE_ROW_GAIN >= len(self)
-        size = max(1, _NUMBERS_A_BLOCK // max(1, len(self) if whole else len(tails) * self.width))
+        size = max(1, _NUMBERS_PER_BLOCK // max(1, len(self) if whole else len(tails) * self.width))
         matrix = np.empty((len(heads), len(tails)))
         for start in range(0, len(heads), size):
             block = heads[start : start + size]

@@ -25,7 +25,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Course:
+class RunSummary:
     """How a run went: its start's name, the positives that it drew and the time that they took."""
 
     init: str
@@ -74,7 +74,7 @@ class Record:
     objective: Objective | None = None
     graph: GraphRecord | None = None
     training: Training | None = None
-    course: Course | None = None
+    summary: RunSummary | None = None
     early_stop: EarlyStop | None = None
     extension: Extension | None = None
     construction: Construction | None = None
@@ -104,7 +104,7 @@ class Record:
 _PARTS = {
     "graph": GraphRecord,
     "training": Training,
-    "course": Course,
+    "summary": RunSummary,
     "early_stop": EarlyStop,
     "extension": Extension,
     "construction": Construction,

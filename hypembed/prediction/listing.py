@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hypembed.evaluation.blocks import map_blocks
-from hypembed.graphs.candidates import Gaps
+from hypembed.graphs.candidates import CandidateLinks
 from hypembed.learners.blend.model import Blend
 from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Array, Floats, Integers
@@ -37,7 +37,7 @@ class Scored(NamedTuple):
         return self.at(np.argsort(self.scores, kind="stable")[:count])
 
 
-def best_gaps_of(model: Scorer, gaps: Gaps, head: int, count: int) -> Scored:
+def best_gaps_of(model: Scorer, gaps: CandidateLinks, head: int, count: int) -> Scored:
     tails = np.flatnonzero(gaps.settled.candidates(head))
     scores = model.scores_from(np.array([head]))[0, tails]
     return Scored(np.full(len(tails), head), tails, scores).best(count)
@@ -45,7 +45,7 @@ def best_gaps_of(model: Scorer, gaps: Gaps, head: int, count: int) -> Scored:
 
 def best_gaps(
     model: Scorer,
-    gaps: Gaps,
+    gaps: CandidateLinks,
     heads: Integers,
     count: int,
     threads: int | None,
@@ -57,7 +57,7 @@ def best_gaps(
     def under_cutoff(block: Integers, scores: Floats) -> Scored:
         lines, tails = np.nonzero(scores < cutoff)
         found = Scored(block[lines], tails, scores[lines, tails])
-        return found.at(gaps.holds_once(found.heads, found.tails))
+        return found.at(gaps.contains_unordered(found.heads, found.tails))
 
     if isinstance(model, Blend) and len(model) > MOST_NODES_FOR_ALL_PAIRS:
         blocks = _shortlists(model, heads, count, lambda: cutoff, threads, progress)
@@ -79,7 +79,7 @@ def _shortlists(
     threads: int | None,
     progress: bool | None,
 ) -> Iterator[Scored]:
-    length, size = max(_LEAST_SHORTLIST, 4 * count // len(heads)), blend.evidence.heads_a_block
+    length, size = max(_LEAST_SHORTLIST, 4 * count // len(heads)), blend.evidence.heads_per_block
     blocks = [heads[first : first + size] for first in range(0, len(heads), size)]
 
     def score(block: Integers) -> Scored:

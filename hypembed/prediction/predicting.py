@@ -21,7 +21,7 @@ from hypembed.support.names import Name
 _MOST_LINKS = 1_000_000
 # Only a blend can list a whole graph's links without scoring every pair.
 _MOST_NODES_FOR_EVERY_PAIR = 300_000
-_PAIRS_FOR_A_MEDIAN = 1001
+_PAIRS_PER_MEDIAN = 1001
 
 
 def predict_links(
@@ -135,7 +135,7 @@ def _scored_pairs(model: Scorer, pairs: Integers, generator: np.random.Generator
     placed, scores = pairs.max(axis=1) < len(model), np.empty(len(pairs))
     scores[placed] = model.scores(*pairs[placed].T)
     if not placed.all():
-        drawn = generator.integers(len(model), size=(2, _PAIRS_FOR_A_MEDIAN))
+        drawn = generator.integers(len(model), size=(2, _PAIRS_PER_MEDIAN))
         scores[~placed] = np.median(model.scores(*drawn))
     return Scored(pairs[:, 0], pairs[:, 1], scores)
 

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.graphs.candidates import Gaps
+from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.hierarchy import direct_edges, is_hierarchy
-from hypembed.graphs.splitters import AnyEdges, Hiding, NewLeaves, SecondParents
+from hypembed.graphs.splitters import EdgeSplitter, NewLeaves, RandomEdges, SecondParents
 from hypembed.learners.blend.model import Blend
 from hypembed.models.provenance import aligned, has_other_edges, read_like
 from hypembed.models.scorer import Scorer
@@ -34,7 +34,7 @@ class Question:
     """
 
     graph: Graph
-    gaps: Gaps
+    gaps: CandidateLinks
     names: Names
     node: int | None
     pairs: Integers | None
@@ -76,7 +76,7 @@ class Question:
     def is_of_whole_graph(self) -> bool:
         return self.node is None and self.pairs is None
 
-    def hiding(self, model: Scorer | None) -> Hiding:
+    def hiding(self, model: Scorer | None) -> EdgeSplitter:
         """The way in which the links that are asked for are taken to have gone missing."""
         edges, node = self.gaps.edges, self.node
         if edges.edge_count < _LEAST_EDGES:
@@ -85,7 +85,7 @@ class Question:
                 f"this graph has {edges.edge_count}: give a larger one"
             )
         if not self.gaps.hierarchy:
-            return AnyEdges()
+            return RandomEdges()
         # Only a blend reads labels, and a term with no edge has nothing else to go by.
         is_new = node is not None and not edges.degrees[node] and self.names.label(node)
         if is_new and (model is None or isinstance(model, Blend)):
@@ -96,10 +96,10 @@ class Question:
             f"fewer than {_LEAST_SECOND_PARENTS} nodes have a second parent, which is too few to "
             "show what a missing one looks like: expect little for a node that has a parent"
         )
-        return AnyEdges()
+        return RandomEdges()
 
 
-def _gaps(graph: Graph, model: Scorer | None, hierarchy: bool | None) -> Gaps:
+def _gaps(graph: Graph, model: Scorer | None, hierarchy: bool | None) -> CandidateLinks:
     other_edges = model is not None and has_other_edges(model, graph)
     if isinstance(model, Blend):
         if other_edges or hierarchy not in (None, model.gaps.hierarchy):
@@ -117,8 +117,8 @@ def _gaps(graph: Graph, model: Scorer | None, hierarchy: bool | None) -> Gaps:
     if hierarchy and not possible:
         raise InputError(f"{_why_no_hierarchy(graph)}, or drop --hierarchy")
     if possible and hierarchy is not False:
-        return Gaps(direct_edges(graph), hierarchy=True)
-    return Gaps(graph)
+        return CandidateLinks(direct_edges(graph), hierarchy=True)
+    return CandidateLinks(graph)
 
 
 def _with_new_term(graph: Graph, label: Name | None) -> Graph:

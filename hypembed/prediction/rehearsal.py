@@ -12,7 +12,7 @@ from hypembed.bounds.certificates.hypergeometric import holdout_bound
 from hypembed.bounds.certificates.links import missed_links
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import draw_edges
-from hypembed.graphs.splitters import Hiding
+from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.learners.blend.learner import learn_blend
 from hypembed.learners.blend.model import Blend
 from hypembed.models.embedding import Embedding
@@ -28,7 +28,7 @@ from hypembed.support.errors import warn
 from hypembed.training.fitting import fit
 
 # Calibration reads all of the best gaps, so many for each hidden link, and draws from the rest.
-_BEST_A_LINK, _DRAWN = 20, 50_000
+_BEST_PER_LINK, _DRAWN = 20, 50_000
 _MOST_HEADS, _MOST_LINKS_RANKED = 5000, 2000
 _LINKS_TO_CALIBRATE = 50
 
@@ -43,7 +43,7 @@ class Rehearsal:
     def __init__(
         self,
         question: Question,
-        hiding: Hiding,
+        hiding: EdgeSplitter,
         like: Scorer,
         missing: float,
         seed: int,
@@ -80,7 +80,7 @@ class Rehearsal:
     @cached_property
     def _best(self) -> tuple[Scored, NDArray[np.bool_]]:
         """The best gaps, and which of them are hidden edges."""
-        count = max(self._question.top, _BEST_A_LINK * self._hidden.edge_count)
+        count = max(self._question.top, _BEST_PER_LINK * self._hidden.edge_count)
         best = best_gaps(self._model, self._gaps, self._searched, count, *self._running)
         is_hidden = self._hidden.find_edges(best.heads, best.tails) >= 0
         self._warn_if_fewer_are_missing(is_hidden)
@@ -92,7 +92,9 @@ class Rehearsal:
         best, count = self._best[0].at(~self._best[1]), len(self._model)
         heads = self._generator.choice(self._searched, _DRAWN)
         tails = self._generator.integers(count, size=_DRAWN)
-        rest = self._gaps.holds_once(heads, tails) & (self._hidden.find_edges(heads, tails) < 0)
+        rest = self._gaps.contains_unordered(heads, tails) & (
+            self._hidden.find_edges(heads, tails) < 0
+        )
         rest &= ~np.isin(heads * count + tails, best.heads * count + best.tails)
         drawn = self._model.scores(heads[rest], tails[rest])
         each = np.array([1 / len(self._searched), count / _DRAWN]) * len(self._heads)
@@ -160,6 +162,6 @@ def _options_of(record: Record) -> dict[str, Any]:
         options |= asdict(record.training)
     if record.early_stop is not None:
         options["epochs"] = math.ceil(record.early_stop.best_epoch)
-    if record.course is not None and record.course.init in ("spectral", "tree", "random"):
-        options["init"] = record.course.init
+    if record.summary is not None and record.summary.init in ("spectral", "tree", "random"):
+        options["init"] = record.summary.init
     return options

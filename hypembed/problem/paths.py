@@ -16,11 +16,11 @@ from hypembed.support.arrays import Integers, State
 from hypembed.support.errors import InputError, warn
 
 _LENGTHS_KEPT = 2**25
-_LENGTHS_A_SEARCH = 2**20
-_PAIRS_A_DRAW = 1_000_000
+_LENGTHS_PER_SEARCH = 2**20
+_PAIRS_PER_DRAW = 1_000_000
 _LEAST_SOURCES = 16
 # Renewing sources is kept to a small part of the work: one search for so many pairs an edge.
-_PAIRS_AN_EDGE = 4
+_PAIRS_PER_EDGE = 4
 # In mean edges. The loss divides by a squared length, which is kept in float32.
 _SHORTEST_EDGE = 1e-18
 # About the mean path of a small network, in edges. Curvatures near 1 then matter as they do there.
@@ -148,7 +148,7 @@ class PathSampler(Sampler):
     def __init__(
         self, graph: Graph, pairs: int, power: int, generator: np.random.Generator
     ) -> None:
-        self._pairs, self.most_tuples = pairs, _PAIRS_A_DRAW // pairs
+        self._pairs, self.most_tuples = pairs, _PAIRS_PER_DRAW // pairs
         graph, self._generator = graph.undirected(), generator
         self._adjacency, self._joined = _in_mean_edges(graph), np.flatnonzero(graph.degrees)
         # A search goes over every edge, but in a distance matrix it only copies a row.
@@ -205,13 +205,13 @@ class PathSampler(Sampler):
     def _renew(self, pairs_drawn: int) -> None:
         size = len(self._sources)
         if size < len(self._joined):
-            expected = pairs_drawn / (_PAIRS_AN_EDGE * self._search_work)
+            expected = pairs_drawn / (_PAIRS_PER_EDGE * self._search_work)
             renewed = self._generator.permutation(size)[: self._generator.poisson(expected)]
             self._sources[renewed] = self._generator.choice(self._joined, len(renewed))
             self._search(renewed)
 
     def _search(self, slots: Integers) -> None:
-        together = max(1, _LENGTHS_A_SEARCH // self._lengths.shape[1])
+        together = max(1, _LENGTHS_PER_SEARCH // self._lengths.shape[1])
         for start in range(0, len(slots), together):
             block = slots[start : start + together]
             self._lengths[block] = distances_from(self._adjacency, self._sources[block])

@@ -24,7 +24,7 @@ from hypembed.support.errors import InputError, check_count
 from hypembed.support.options import spelt_out
 
 MOST_DRAWN_PAIRS = 500_000_000
-_PAIRS_AT_A_TIME = 1_000_000
+_PAIRS_PER_BLOCK = 1_000_000
 # Any of these says that the user wants links told from non-links, and not distances matched.
 _OF_LINKS = ("loss", "threshold", "margin", "law", "noise", "power", "samples")
 
@@ -101,7 +101,7 @@ class Task:
         count = check_count("the number of tuples", count, most=MOST_DRAWN_PAIRS // size)
         generator = np.random.default_rng(seed)
         sample = np.empty((count, size, 2), dtype=np.int32)
-        for block in np.array_split(sample, -(-count * size // _PAIRS_AT_A_TIME)):
+        for block in np.array_split(sample, -(-count * size // _PAIRS_PER_BLOCK)):
             shape = (len(block), self.law.negatives)
             drawn = draw_tuples(*self.tables, self.law.keeps_head, shape, generator.random)
             block[:, :1, 0], block[:, :1, 1], block[:, 1:, 0], block[:, 1:, 1] = drawn

@@ -22,7 +22,7 @@ MOST_BYTES = 8_000_000_000
 MOST_EXPANSION = 500
 
 _BYTES_AT_ANY_EXPANSION = 100_000_000
-_BYTES_AT_A_TIME = 2**22
+_BYTES_PER_BLOCK = 2**22
 _COPIES_HELD = 3
 
 
@@ -109,7 +109,7 @@ def _reading(name: str) -> Iterator[None]:
 
 def _read(file: IO[bytes], name: str, packed_size: int = MOST_BYTES) -> bytes:
     content = io.BytesIO()
-    while content.write(file.read(_BYTES_AT_A_TIME)):
+    while content.write(file.read(_BYTES_PER_BLOCK)):
         _check_size(name, content.tell())
         if content.tell() > max(_BYTES_AT_ANY_EXPANSION, MOST_EXPANSION * packed_size):
             raise InputError(

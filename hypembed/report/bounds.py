@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from hypembed.bounds.calculator import NAMES, applicable
-from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, pose
+from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, make_setting
 from hypembed.bounds.theorems.theorem import ExcessBound
 from hypembed.geometry import SpaceLike
 from hypembed.models.placement import Placement
@@ -20,7 +20,7 @@ from hypembed.support.arrays import Floats
 from hypembed.support.errors import check_fraction
 from hypembed.support.files import PathLike
 from hypembed.support.options import spelt_out
-from hypembed.support.wording import upper
+from hypembed.support.wording import format_up
 
 _POINTS = 80
 # In powers of ten: how far the axes reach around the loss's range, and past the problem's M.
@@ -43,7 +43,7 @@ def plot_bounds(
     The arguments are those of `bound`. `excess` marks an excess risk with a line, and the figure
     is saved to `path` if that is given. A bound of exactly 0 is drawn along the bottom.
     """
-    delta, setting = check_fraction("delta", delta), pose(graph, space, witness, options)
+    delta, setting = check_fraction("delta", delta), make_setting(graph, space, witness, options)
     theorems = applicable(setting)[0]
 
     def by_samples(power: float) -> tuple[Setting, dict[str, ExcessBound]]:
@@ -67,7 +67,7 @@ def plot_bounds(
     _draw(right, np.linspace(0, widest, _POINTS + 1)[1:], by_radius, floor, excess)
     radii = ", ".join(f"{radius:.4g}" for radius in np.ravel(setting.description()["radius"]))
     left.set(title=f"{setting.space}, radius {radii}", xlabel="samples M")
-    right.set(title=f"{setting.space}, M = {upper(setting.samples)}", xlabel="radius R")
+    right.set(title=f"{setting.space}, M = {format_up(setting.samples)}", xlabel="radius R")
     _label_powers(left, floor, middle + _ABOVE_RANGE)
     left.set_ylabel(f"bound on the excess {setting.loss.name} risk")
     lines = {line.get_label(): line for axes in (right, left) for line in axes.get_lines()}

@@ -21,7 +21,7 @@ from hypembed.report.gallery import make_gallery
 from hypembed.report.scenes import INK
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, check_writable, replacing
-from hypembed.support.wording import upper
+from hypembed.support.wording import format_up
 
 _SUFFIXES = (".html", ".htm")
 _MOST_CURVES = 8
@@ -108,7 +108,7 @@ def _figure(value: float | None) -> str:
 
 def _upper_bound(value: float) -> str:
     """Rounded up to three digits, with the zeros that keep a column in line."""
-    return f"{float(upper(value, 3)):#.3g}".removesuffix(".")
+    return f"{float(format_up(value, 3)):#.3g}".removesuffix(".")
 
 
 def _with_excess_bounds(rows: Sequence[SpaceScores]) -> list[SpaceScores]:

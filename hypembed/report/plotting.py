@@ -27,7 +27,7 @@ from hypembed.support.names import Name
 from hypembed.trees.embedding import TreeEmbedding
 
 _MOST_PANELS, _MOST_EDGES, _MOST_LABELS = 12, 10_000, 200
-_CANDIDATES_A_LABEL, _NEIGHBOURS = 8, 300
+_CANDIDATES_PER_LABEL, _NEIGHBOURS = 8, 300
 
 
 def plot(
@@ -128,7 +128,7 @@ def _worth_naming(model: Model, skeleton: Skeleton, near: Integers, count: int) 
     elif hyperbolic and not len(skeleton.edges):
         # With no graph, take the nodes near the origin, where a hierarchy has its top.
         rows = np.argsort(model.space.radii(model.points).sum(axis=1))
-    ordered = np.concatenate([near[: count + 1], rows[: _CANDIDATES_A_LABEL * count]])
+    ordered = np.concatenate([near[: count + 1], rows[: _CANDIDATES_PER_LABEL * count]])
     return [int(row) for row in ordered]
 
 

@@ -26,7 +26,7 @@ _MOST_COLUMNS = 3
 _MOST_VECTOR_MARKS = 6000
 # In inches: a panel's side when it is alone and in company, the title's room, and a line's.
 _ALONE, _IN_COMPANY, _HEADING, _LINE = 6.4, 4.8, 0.4, 0.16
-_FONT_SIZE, _CHARACTERS_AN_INCH = 8.0, 15.5
+_FONT_SIZE, _CHARACTERS_PER_INCH = 8.0, 15.5
 # What a legend's dot and gaps add to the width of an entry.
 _LEGEND_EMS = 3
 
@@ -68,8 +68,8 @@ def _lay_out(
     ]
     if alone:
         captions, footnote = [f"{captions[0]} {footnote}"], ""
-    blocks = [textwrap.wrap(text, round(side * _CHARACTERS_AN_INCH)) for text in captions]
-    ending = textwrap.wrap(footnote, round(columns * side * _CHARACTERS_AN_INCH))
+    blocks = [textwrap.wrap(text, round(side * _CHARACTERS_PER_INCH)) for text in captions]
+    ending = textwrap.wrap(footnote, round(columns * side * _CHARACTERS_PER_INCH))
     legend = {at: drawable(text) for at, text in scenes[0].skeleton.legend.items()}
     across, legend_height = _legend_shape(legend, columns * side)
     reach = max(scene.panel.height for scene in scenes) + MARGIN - 1

@@ -14,7 +14,7 @@ from hypembed.trees.spanning import forest_parents
 # A graph is drawn as a closure if this share of its edges skip a level. Most closures have more.
 _LEAST_IMPLIED = 1 / 3
 _BRANCHES, _LARGEST_BRANCH = 9, 1 / 3
-_EDGES_A_ROW = 10
+_EDGES_PER_ROW = 10
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Skeleton:
         ranks = np.full(len(self.rows), len(rows))
         ranks[rows] = np.arange(len(rows))
         nearest = ranks[self.edges].min(axis=1)
-        nearest[np.argsort(nearest, kind="stable")[_EDGES_A_ROW * len(rows) :]] = len(rows)
+        nearest[np.argsort(nearest, kind="stable")[_EDGES_PER_ROW * len(rows) :]] = len(rows)
         return replace(
             self,
             rows=self.rows[np.argsort(ranks[self.rows], kind="stable")],

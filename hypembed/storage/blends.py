@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.graphs.candidates import Gaps
-from hypembed.graphs.splitters import HIDINGS
-from hypembed.learners.blend.features import Evidence
+from hypembed.graphs.candidates import CandidateLinks
+from hypembed.graphs.splitters import SPLITTERS
+from hypembed.learners.blend.features import PairFeatures
 from hypembed.learners.blend.model import Blend, BlendNetwork
 from hypembed.models.embedding import Embedding
 
@@ -36,11 +36,11 @@ def restored_blend(
     heads, tails = arrays["edges"].T
     edges = Graph.from_rows(embedding.names, heads, tails, directed=bool(fields["directed"]))
     limits = [int(limit) for limit in fields["limits"]]
-    evidence = Evidence(Gaps(edges, bool(fields["hierarchy"])), embedding, limits)
+    evidence = PairFeatures(CandidateLinks(edges, bool(fields["hierarchy"])), embedding, limits)
     network = BlendNetwork(*(arrays[name].astype(np.float32) for name in BlendNetwork._fields))
     width = len(evidence.of_pairs(heads[:1], tails[:1])) + 1
     shapes = [(width,), (len(network.inner), width), (len(network.inner) + 1,)]
     for part, shape in zip(network, shapes, strict=True):
         if part.shape != shape or not np.isfinite(part).all():
             raise ValueError
-    return Blend(evidence, network, HIDINGS[fields["hiding"]], settings)
+    return Blend(evidence, network, SPLITTERS[fields["hiding"]], settings)

@@ -6,7 +6,7 @@ _DIGITS = 4
 _MOST_SPELT_OUT = 10**12
 
 
-def upper(value: float, digits: int = _DIGITS) -> str:
+def format_up(value: float, digits: int = _DIGITS) -> str:
     """A figure that is no less than `value`."""
     if isinstance(value, int) and value < _MOST_SPELT_OUT:
         return f"{value:,}"
@@ -15,7 +15,7 @@ def upper(value: float, digits: int = _DIGITS) -> str:
     return _figure(exact, ROUND_CEILING, digits)
 
 
-def lower(value: float) -> str:
+def format_down(value: float) -> str:
     """A figure that is no more than `value`."""
     return _figure(value, ROUND_FLOOR, _DIGITS)
 
@@ -23,13 +23,13 @@ def lower(value: float) -> str:
 def confidence(delta: float) -> str:
     """How a sentence opens that is true except with probability `delta`."""
     if delta < 1e-6:
-        return f"Except with probability {upper(delta)}"
+        return f"Except with probability {format_up(delta)}"
     return f"With {percent_without(delta)} confidence"
 
 
 def percent_without(share: float) -> str:
     """What is left of 100% without this share, rounded down."""
-    return f"{(100 * (1 - Decimal(upper(share, 2)))).normalize():f}%"
+    return f"{(100 * (1 - Decimal(format_up(share, 2)))).normalize():f}%"
 
 
 def _figure(value: float, rounding: str, digits: int) -> str:

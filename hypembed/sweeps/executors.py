@@ -25,7 +25,7 @@ from hypembed.sweeps.runs import Call, SharedData, make_run
 
 Finished: TypeAlias = Generator[tuple[Call, bytes], None, None]
 
-_MOST_DEATHS_A_RUN = 3
+_MOST_DEATHS_PER_RUN = 3
 _WORKER_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -114,8 +114,8 @@ class LocalProcesses:
                 self._stop(pool)
                 waiting.appendleft(call)
                 deaths[call.position] += died
-                if deaths[call.position] == _MOST_DEATHS_A_RUN:
-                    raise call.given_up(_MOST_DEATHS_A_RUN)
+                if deaths[call.position] == _MOST_DEATHS_PER_RUN:
+                    raise call.given_up(_MOST_DEATHS_PER_RUN)
         except BaseException:
             self.close()
             raise

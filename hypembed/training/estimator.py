@@ -24,7 +24,7 @@ from hypembed.support.names import Names
 from hypembed.training.fitting import fit
 
 _LEAST_ROWS = 4
-_NEIGHBORS_OF_A_NEW_ROW = 3
+_NEIGHBORS_PER_NEW_ROW = 3
 
 
 class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -138,7 +138,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     def _nearness(self, X: Any) -> "sparse.csr_array[np.float64]":
         """Inverse squared distances, so that a row that was fitted gets its own point."""
-        count = min(_NEIGHBORS_OF_A_NEW_ROW, len(self.model_))
+        count = min(_NEIGHBORS_PER_NEW_ROW, len(self.model_))
         distances, rows = self._search.kneighbors(X, count)
         distances = np.maximum(distances, np.finfo(float).tiny)
         weights, starts = (distances[:, :1] / distances) ** 2, np.arange(0, rows.size + 1, count)

@@ -14,8 +14,8 @@ from hypembed.graphs import Graph
 from hypembed.models.embedding import Embedding
 from hypembed.models.placement import Placement
 from hypembed.models.provenance import nodes_of_other_graph
-from hypembed.models.record import Course, Record, Training
-from hypembed.problem.losses import Circumstances
+from hypembed.models.record import Record, RunSummary, Training
+from hypembed.problem.losses import RateContext
 from hypembed.problem.problem import Problem
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
@@ -131,7 +131,7 @@ def _train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Em
 def with_default_rates(problem: Problem, training: Training, start: str) -> Training:
     """The options with each rate that was not given filled in, now that the start is known."""
     loss, adam = problem.loss, training.optimizer == "adam"
-    given = Circumstances(problem.graph, problem.space, problem.law, start, training.epochs)
+    given = RateContext(problem.graph, problem.space, problem.law, start, training.epochs)
     if training.rate is None:
         training = replace(training, rate=_ADAM_RATE if adam else loss.default_rate(given))
     if training.popularity_rate is None and problem.space.has_popularity:
@@ -160,8 +160,8 @@ def _model(job: Job, run: TrainingRun, start: str, sample: Integers | None) -> E
         warn_of_failure(problem, run.moved(), run.losses, run.positives)
     # Edges that were held out chose the points, so the model has seen all of the given graph.
     given = problem.graph if job.validation is None else job.validation.given
-    course = Course(start, run.positives, run.seconds)
-    record = Record(problem.objective.without_code(), given.record, job.training, course)
+    summary = RunSummary(start, run.positives, run.seconds)
+    record = Record(problem.objective.without_code(), given.record, job.training, summary)
     record = replace(
         record, seed=job.seed, versions=library_versions(*_ENGINE_LIBRARIES[job.training.engine])
     )

@@ -141,11 +141,11 @@ class EmbeddingLearner(Learner):
 
     def settled(self, model: Scorer) -> Self:
         assert isinstance(model, Embedding)
-        assert model.record.course is not None
+        assert model.record.summary is not None
         factors = zip(self._scale_knobs, model.space.factors, strict=True)
         scales = tuple(None if knob is None else factor.scale for knob, factor in factors)
         # The rate was tuned for this start, which a thinner graph might not get by default.
-        init = model.record.course.init
+        init = model.record.summary.init
         return replace(self, scales=scales, init=init, **_rates(model))
 
     @property

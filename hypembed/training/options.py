@@ -17,7 +17,7 @@ OptimizerName: TypeAlias = Literal["sgd", "adam"]
 ENGINES, OPTIMIZER_NAMES = get_args(EngineName), get_args(OptimizerName)
 
 # Threads that share fewer nodes than this each spend their time on each other's cache lines.
-_NODES_A_THREAD = 2000
+_NODES_PER_THREAD = 2000
 _MOST_RATE = 1e12
 
 
@@ -99,7 +99,7 @@ def _checked_rate(given: dict[str, Any], option: str) -> float | None:
 
 
 def _threads(problem: Problem) -> int:
-    return max(1, min(check_threads(None), problem.graph.node_count // _NODES_A_THREAD))
+    return max(1, min(check_threads(None), problem.graph.node_count // _NODES_PER_THREAD))
 
 
 def _batch_size(problem: Problem) -> int:

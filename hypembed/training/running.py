@@ -19,10 +19,10 @@ from hypembed.training.schedule import Schedule, tuple_work
 from hypembed.training.stopping import Stopper
 
 # A fraction of a second's work, so that the bar moves and Ctrl-C is heard.
-_COORDINATES_A_STRETCH = 200_000_000
+_COORDINATES_PER_STRETCH = 200_000_000
 # A GPU is given as much as this many threads. The fused kernel does a stretch in one launch, which
 # a card that drives a display ends after a few seconds, so tiny batches are limited too.
-_THREADS_A_GPU, _MOST_BATCHES_ON_A_GPU = 10, 2000
+_THREADS_PER_GPU, _MOST_GPU_BATCHES = 10, 2000
 # Learning a curvature takes one step a stretch, so it needs more of them.
 _LEAST_STRETCHES, _LEAST_STRETCHES_TO_LEARN = 100, 500
 
@@ -144,6 +144,6 @@ def _schedule(problem: Problem, training: Training, sampler: Sampler) -> Schedul
 
 def _longest_stretch(problem: Problem, training: Training, sampler: Sampler) -> int:
     on_cpu, size = training.device == "cpu", training.batch_size
-    work = _COORDINATES_A_STRETCH * (training.threads if on_cpu else _THREADS_A_GPU)
+    work = _COORDINATES_PER_STRETCH * (training.threads if on_cpu else _THREADS_PER_GPU)
     tuples = sampler.most_tuples or max(work // tuple_work(problem), size)
-    return tuples if on_cpu else min(tuples, _MOST_BATCHES_ON_A_GPU * size)
+    return tuples if on_cpu else min(tuples, _MOST_GPU_BATCHES * size)

@@ -20,7 +20,7 @@ ScaleRule: TypeAlias = Literal["least", "lemma", "margin"]
 SCALE_RULES = get_args(ScaleRule)
 
 _EDGES_NAMED = 5
-_BYTES_A_NODE = 400
+_BYTES_PER_NODE = 400
 
 
 def embed_tree(
@@ -50,7 +50,7 @@ def embed_tree(
         min_length = check_positive("the minimum length", min_length)
     original = graph_with_lengths(graph)
     source = graph_with_lengths(original, min_length)
-    check_memory(_BYTES_A_NODE * source.node_count, "embed a smaller tree")
+    check_memory(_BYTES_PER_NODE * source.node_count, "embed a smaller tree")
     tree = spanning_tree(source, root)
     chosen = given or _scale_by_rule(tree, rule, epsilon)
     dropped = edges_outside(tree, source)

@@ -12,9 +12,9 @@ from hypembed.trees.precise import precise_distances
 from hypembed.trees.rooted import RootedTree
 
 # One level of `_sweep` costs about as much as `between` does for this many pairs.
-_PAIRS_A_LEVEL = 30
-_PAIRS_AT_A_TIME = 2**16
-_LEVELS_A_BAND = 128
+_PAIRS_PER_LEVEL = 30
+_PAIRS_PER_BLOCK = 2**16
+_LEVELS_PER_BAND = 128
 
 
 class _Jumps(NamedTuple):
@@ -38,8 +38,8 @@ class Layout:
         """The distance of each pair of rows, in time logarithmic in the height. They broadcast."""
         first, second = (np.ravel(rows) for rows in np.broadcast_arrays(heads, tails))
         distances = np.empty(len(first))
-        for start in range(0, len(first), _PAIRS_AT_A_TIME):
-            block = slice(start, start + _PAIRS_AT_A_TIME)
+        for start in range(0, len(first), _PAIRS_PER_BLOCK):
+            block = slice(start, start + _PAIRS_PER_BLOCK)
             _, from_heads, from_tails = self._meet(first[block], second[block])
             # A turn changes no distance, and would only add its rounding.
             slides = Motions(np.ones_like(from_heads.spin), from_heads.target)
@@ -51,7 +51,7 @@ class Layout:
     def from_rows(self, rows: Integers) -> Floats:
         """The matrix of distances from these rows to every row."""
         count = len(self.tree.names)
-        if len(rows) * count < _PAIRS_A_LEVEL * min(self.tree.depths.max(), _LEVELS_A_BAND):
+        if len(rows) * count < _PAIRS_PER_LEVEL * min(self.tree.depths.max(), _LEVELS_PER_BAND):
             return self.between(rows[:, None], np.arange(count))
         distances = np.ascontiguousarray(self._sweep(rows).radii().T)
         sources, others = np.nonzero(np.isnan(distances))
@@ -93,8 +93,8 @@ class Layout:
         The cuts go where they meet the fewest nodes, so a shallow tree is not cut at all.
         """
         below, depths = self.tree.below, self.tree.depths[self.tree.below]
-        cut = np.bincount(depths % _LEVELS_A_BAND, minlength=_LEVELS_A_BAND).argmin()
-        places = (depths - cut) % _LEVELS_A_BAND
+        cut = np.bincount(depths % _LEVELS_PER_BAND, minlength=_LEVELS_PER_BAND).argmin()
+        places = (depths - cut) % _LEVELS_PER_BAND
         starts = np.cumsum(np.bincount(places))[:-1]
         tops, *levels = np.split(below[np.argsort(places, kind="stable")], starts)
         return tops, [(one, self._steps.at(one[:, None]).inverse()) for one in levels]

@@ -18,7 +18,7 @@ SAFETY = 1e-9
 PairSlack: TypeAlias = Callable[[float, Integers, Integers, Floats], Floats]
 """From a scale, heads, tails and their distances: by what share each pair passes a test."""
 
-_ENTRIES_A_BLOCK = 2**18
+_ENTRIES_PER_BLOCK = 2**18
 
 
 def least_passing(
@@ -75,7 +75,7 @@ def least_verified(tree: RootedTree, slack: PairSlack, start: float, floor: floa
 def all_distances(layout: Layout) -> Iterator[tuple[Integers, Floats]]:
     """Blocks of rows, each with its distances to every row."""
     count = len(layout.tree.names)
-    for rows in np.array_split(np.arange(count), min(count, -(-(count**2) // _ENTRIES_A_BLOCK))):
+    for rows in np.array_split(np.arange(count), min(count, -(-(count**2) // _ENTRIES_PER_BLOCK))):
         yield rows, layout.from_rows(rows)
 
 

@@ -7,11 +7,11 @@ import pytest
 from hypembed import Embedding, Graph, HypembedWarning, InputError, Problem, Space, read_graph
 from hypembed.bounds import GraphCounts, bound, crossover, largest_radius, sample_complexity
 from hypembed.bounds.calculator import NAMES
-from hypembed.bounds.setting import pose
+from hypembed.bounds.setting import make_setting
 from hypembed.bounds.theorems.spanning_tree import SpanningTree
 from hypembed.problem.laws import NoisyLaw
 from hypembed.problem.losses import Ramp, SeparableLoss
-from hypembed.support.wording import confidence, lower, upper
+from hypembed.support.wording import confidence, format_down, format_up
 from hypembed.trees import embed_tree
 from tests.bounds.oracles import EXAMPLE
 
@@ -33,7 +33,7 @@ def test_the_least_sample_size_suffices_and_one_less_does_not(name, excess, delt
 
 @pytest.mark.parametrize("noise", [0, 0.01, 0.05, 0.2, 0.4, 0.5])
 def test_the_learners_least_sample_size_is_the_first_tooth_of_the_saw(noise):
-    theorem = SpanningTree(pose("tree:2,2", "H2", None, EXAMPLE | {"noise": noise}))
+    theorem = SpanningTree(make_setting("tree:2,2", "H2", None, EXAMPLE | {"noise": noise}))
     failures = np.array([theorem.failure(samples) for samples in range(1, 2000)])
     for delta in np.geomspace(0.005, 0.9, 12):
         assert theorem.least_samples(0, delta) == 1 + np.flatnonzero(failures <= delta)[0]
@@ -201,13 +201,13 @@ def test_a_problem_brings_its_own_options_and_no_sample_of_unknown_origin():
 
 
 def test_figures_are_rounded_to_the_safe_side():
-    assert [upper(one) for one in (0.12341, 0.1, 1657, 10**21 + 1)] == [
+    assert [format_up(one) for one in (0.12341, 0.1, 1657, 10**21 + 1)] == [
         "0.1235",
         "0.1",
         "1,657",
         "1.001e+21",
     ]
-    assert [lower(one) for one in (0.12349, 0.1)] == ["0.1234", "0.1"]
+    assert [format_down(one) for one in (0.12349, 0.1)] == ["0.1234", "0.1"]
 
 
 def test_a_confidence_is_never_rounded_up():
@@ -223,7 +223,7 @@ def test_a_default_radius_is_pointed_out_only_if_it_drives_the_figure():
     (remark,) = sample_complexity("karate", "E5").remarks
     halved = sample_complexity("karate", "E5", radius=5000)
     assert "default radius of 10,000" in remark
-    assert upper(halved.samples["covering"]) in remark
+    assert format_up(halved.samples["covering"]) in remark
     assert not halved.remarks
     assert not sample_complexity("karate", "E5", loss="ramp").remarks
     assert "limit of 1,000 on popularity" in bound("karate", "H2+pop", radius=3).remarks[0]

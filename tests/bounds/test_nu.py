@@ -6,7 +6,7 @@ import pytest
 
 from hypembed import InputError, Problem, read_graph
 from hypembed.bounds import GraphCounts, bound, nu, rademacher, statistics, variance
-from hypembed.bounds.setting import pose
+from hypembed.bounds.setting import make_setting
 from tests.bounds.oracles import LAWS, dense_laws, dense_nu, pair_matrix, pooled, random_graph
 
 KINDS = list(itertools.product([False, True], repeat=2))
@@ -83,7 +83,7 @@ def test_counts_bound_every_graph_that_has_them(law):
             true, counted = nu(graph, space, **options), nu(counts, space, **options)
             assert counted.positive >= true.positive_estimate
             assert counted.negative >= true.negative_estimate
-        spreads = pose(counts, "E2", None, options).statistics.spreads
+        spreads = make_setting(counts, "E2", None, options).statistics.spreads
         assert np.all(np.array(spreads) >= [spread(one) for one in dense_laws(graph, law, noise)])
 
 
@@ -125,10 +125,12 @@ def test_the_spread_equals_a_dense_sum_or_is_just_above_it(law, monkeypatch):
     for seed, kind in enumerate(KINDS):
         graph, options = random_graph(seed, 60, *kind, 0.1), {"law": law, "noise": 0.05}
         expected = np.array([spread(one) for one in dense_laws(graph, law, 0.05)])
-        assert pose(graph, "E2", None, options).statistics.spreads == pytest.approx(expected)
+        assert make_setting(graph, "E2", None, options).statistics.spreads == pytest.approx(
+            expected
+        )
         with monkeypatch.context() as patch:
             patch.setattr(statistics, "_MOST_CLASSES", 30)
-            coarse = pose(graph, "E2", None, options).statistics.spreads
+            coarse = make_setting(graph, "E2", None, options).statistics.spreads
         assert np.all((expected <= coarse) & (coarse <= 1.3 * expected))
 
 

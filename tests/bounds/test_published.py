@@ -10,7 +10,7 @@ import pytest
 
 from hypembed import Embedding, Problem, Sphere
 from hypembed.bounds import GraphCounts, bound, crossover, nu, plane_bias
-from hypembed.bounds.setting import pose
+from hypembed.bounds.setting import make_setting
 from hypembed.bounds.theorems.bernstein import Bernstein
 from hypembed.bounds.theorems.published import log_omega, theorem_1
 from hypembed.bounds.variance import Nu
@@ -43,7 +43,7 @@ def test_the_printed_theorem_fails_on_two_large_cliques():
         nodes=2 * size, directed=False, nu=lambda _: Nu(positive, negative, None, None, True)
     )
     counts = GraphCounts(2 * size, size * (size - 1), size - 1)
-    setting = replace(pose(counts, "E1", None, CLIQUES), statistics=known)
+    setting = replace(make_setting(counts, "E1", None, CLIQUES), statistics=known)
     printed, corrected = theorem_1(setting, samples, 0.05), Bernstein(setting).at(samples, 0.05)
     assert (round(printed, 3), round(excess, 3), round(corrected.excess, 1)) == (0.266, 0.91, 720.5)
     assert bound(counts, "E1", samples=samples, **CLIQUES).published < excess

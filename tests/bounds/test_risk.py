@@ -23,7 +23,7 @@ def scattered(names, notation, seed=0):
     ("space", "loss"), [("H2xE1", "ramp"), ("I3", "logistic"), ("S2:1", "hinge")]
 )
 def test_the_expected_risk_equals_a_dense_sum(law, space, loss, monkeypatch):
-    monkeypatch.setattr(blocks, "_ENTRIES_A_BLOCK", 30)
+    monkeypatch.setattr(blocks, "_ENTRIES_PER_BLOCK", 30)
     for seed, kind in enumerate(KINDS):
         graph = random_graph(seed, 9, *kind)
         problem = Problem(graph, space, loss=loss, law=law, noise=0.1, negatives=3, threshold=1.5)

@@ -12,7 +12,7 @@ from scipy.stats import binom
 from hypembed import Embedding, Problem, Space
 from hypembed.bounds import bound, nu
 from hypembed.bounds.certificates.kl import kl_inverse
-from hypembed.bounds.setting import pose
+from hypembed.bounds.setting import make_setting
 from hypembed.bounds.theorems.spanning_tree import SpanningTree
 from hypembed.problem.losses import Loss
 from tests.bounds.oracles import EXAMPLE, dense_laws, pooled
@@ -182,7 +182,7 @@ def test_the_finite_domain_bound_scales_with_each_terms_range():
 
 @pytest.mark.parametrize("noise", [0, 1e-4, 0.3, 0.9])
 def test_the_learners_failure_bound_is_the_least_over_all_cuts(noise):
-    theorem = SpanningTree(pose("tree:2,2", "H2", None, EXAMPLE | {"noise": noise}))
+    theorem = SpanningTree(make_setting("tree:2,2", "H2", None, EXAMPLE | {"noise": noise}))
     chance = 1 / (6 + 15 * noise)
     for samples in (1, 7, 60, 900, 20_000):
         cuts = np.arange(1, samples + 1)

@@ -104,7 +104,7 @@ def test_a_table_of_flat_distances_is_found_to_be_flat():
 
 @pytest.mark.parametrize("most", [10**6, 1], ids=["every pair", "from some nodes"])
 def test_hidden_distances_are_true_paths_and_are_not_trained_on(monkeypatch, most):
-    monkeypatch.setattr(distortion, "_PAIRS_IN_A_TABLE", most)
+    monkeypatch.setattr(distortion, "_PAIRS_PER_TABLE", most)
     network = nx.connected_watts_strogatz_graph(50, 4, 0.2, seed=0)
     paths, drawn = (
         nx.floyd_warshall_numpy(network),

@@ -16,7 +16,7 @@ def test_a_hierarchy_is_directed_and_has_no_cycle():
 
 
 def test_the_direct_edges_are_the_transitive_reduction(monkeypatch):
-    monkeypatch.setattr("hypembed.graphs.hierarchy._HEADS_A_BLOCK", 7)
+    monkeypatch.setattr("hypembed.graphs.hierarchy._HEADS_PER_BLOCK", 7)
     graph, expected = he.read_graph(ACYCLIC), set(nx.transitive_reduction(ACYCLIC).edges)
     assert edges_of(direct_edges(graph)) == edges_of(direct_edges(closure_of(graph))) == expected
 

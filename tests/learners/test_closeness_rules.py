@@ -39,7 +39,7 @@ def expected_closeness(rule, plain, head):
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("rule", RULES)
 def test_a_rule_agrees_with_networkx_and_leaves_no_tie(rule, directed, monkeypatch):
-    monkeypatch.setattr("hypembed.learners.rules.closeness._ENTRIES_A_BLOCK", 100)
+    monkeypatch.setattr("hypembed.learners.rules.closeness._ENTRIES_PER_BLOCK", 100)
     scorer = rule(he.read_graph(network(directed)), np.random.default_rng(0))
     scores, plain = scorer.scores_from(np.arange(34)), network(directed).to_undirected()
     for head, line in enumerate(scores):

@@ -95,7 +95,7 @@ def test_a_vector_of_the_wrong_width_is_refused():
 
 @pytest.mark.parametrize("space", ["H2xS2", "I3", "tree"])
 def test_distances_in_bulk_are_those_of_single_pairs(space, monkeypatch):
-    monkeypatch.setattr(placement, "_NUMBERS_A_BLOCK", 40)
+    monkeypatch.setattr(placement, "_NUMBERS_PER_BLOCK", 40)
     model = he.embed_tree("tree:4,2") if space == "tree" else model_in(space, 21)
     names = list(model.names)
     rows = [names[row] for row in (5, 0, 5, 20)]

@@ -9,9 +9,9 @@ import pytest
 from scipy.special import expit
 
 import hypembed as he
-from hypembed.graphs.candidates import Gaps
+from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.splits import divide
-from hypembed.graphs.splitters import AnyEdges
+from hypembed.graphs.splitters import RandomEdges
 from hypembed.learners.blend.walks import Walk, walks_in
 from hypembed.prediction import listing
 from hypembed.prediction.calibration import fitted, from_log_odds
@@ -75,7 +75,7 @@ def test_a_blend_finds_the_missing_links_and_knows_about_how_many(predicted):
 def test_the_list_is_the_best_of_all_gaps_however_they_are_cut_into_blocks(
     kind, predicted, embedding, monkeypatch
 ):
-    monkeypatch.setattr("hypembed.evaluation.blocks._ENTRIES_A_BLOCK", 3000)
+    monkeypatch.setattr("hypembed.evaluation.blocks._ENTRIES_PER_BLOCK", 3000)
     model = predicted.model if kind == "blend" else embedding
     gaps = set(itertools.combinations(KNOWN.names, 2)) - edges_of(KNOWN)
     listed = he.predict_links(KNOWN, model, top=40, rehearse=False)
@@ -115,9 +115,11 @@ def test_the_certified_recall_holds_for_the_missing_links_where_the_bare_recall_
     for seed in range(20):
         missing, known = divide(CLIQUES, 0.1, np.random.default_rng(seed))
         question = replace(
-            Question.of(KNOWN, model, None, False, None, 400, None), graph=known, gaps=Gaps(known)
+            Question.of(KNOWN, model, None, False, None, 400, None),
+            graph=known,
+            gaps=CandidateLinks(known),
         )
-        rehearsal = Rehearsal(question, AnyEdges(), model, 0.1, seed, 1, False)
+        rehearsal = Rehearsal(question, RandomEdges(), model, 0.1, seed, 1, False)
         check, best = rehearsal.check(), rehearsal._best[0].best(400)
         truth = (
             np.count_nonzero(missing.find_edges(best.heads, best.tails) >= 0) / missing.edge_count
@@ -286,4 +288,6 @@ def test_the_walks_are_the_rules_and_pass_over_a_hub_that_would_join_all_pairs()
     star = he.Graph.from_rows(range(50_000), np.zeros(49_999, int), np.arange(1, 50_000))
     walk = Walk([star.adjacency()] * 2)
     assert walk.limited(walk.affordable_limit()).evidence_from(np.array([1])).nnz == 0
-    assert Gaps(star).holds_once(np.array([1, 2, 0]), np.array([2, 1, 1])).tolist() == [1, 0, 0]
+    assert CandidateLinks(star).contains_unordered(
+        np.array([1, 2, 0]), np.array([2, 1, 1])
+    ).tolist() == [1, 0, 0]

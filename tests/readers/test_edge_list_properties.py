@@ -83,7 +83,7 @@ def outcome(tmp_path_factory):
     def read(content, **options):
         path.write_bytes(content)
         with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(record=True) as warned:
-            patch.setattr(text, "_CHARACTERS_A_BLOCK", 20)
+            patch.setattr(text, "_CHARACTERS_PER_BLOCK", 20)
             warnings.simplefilter("always")
             try:
                 result = he.read_graph(path, directed=True, **options)

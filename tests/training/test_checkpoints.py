@@ -128,7 +128,7 @@ def test_an_extension_resumes_exactly():
 
 
 def test_a_run_keeps_its_schedule_on_other_threads(monkeypatch):
-    monkeypatch.setattr(running, "_COORDINATES_A_STRETCH", 300)
+    monkeypatch.setattr(running, "_COORDINATES_PER_STRETCH", 300)
     interrupt(200, KARATE, "H2", **SHORT)
     model = he.fit(KARATE, "H2", checkpoint="c.npz", **SHORT | {"threads": 2})
     assert (len(model.losses), model.settings["positives"]) == (312, 624)

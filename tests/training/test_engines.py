@@ -67,7 +67,7 @@ def test_the_derivatives_of_pairs_with_one_head_are_autograds(space):
 def test_a_batch_in_pieces_makes_one_step(monkeypatch, nodes):
     space = he.Space("H3")
     points = random_points(space, nodes)
-    monkeypatch.setattr(torch_engine, "_COORDINATES_A_PIECE", 2 * len(TUPLE) * space.width)
+    monkeypatch.setattr(torch_engine, "_COORDINATES_PER_PIECE", 2 * len(TUPLE) * space.width)
     whole, _ = run_stretches("compiled", space, points, TUPLE, [(1, 0.5)] * 2)
     pieces, _ = run_stretches("torch", space, points, TUPLE, [(5, 0.1)] * 2, batch_size=5)
     np.testing.assert_allclose(pieces, whole, rtol=1e-11, atol=1e-12)
@@ -205,7 +205,7 @@ class LiveBytes(TorchDispatchMode):
     ids=str,
 )
 def test_device_memory_is_estimated_from_a_little_above(monkeypatch, space, options, optimizer):
-    monkeypatch.setattr(torch_engine, "_COORDINATES_A_PIECE", 2**40)  # as on a GPU
+    monkeypatch.setattr(torch_engine, "_COORDINATES_PER_PIECE", 2**40)  # as on a GPU
     problem, generator = he.Problem("tree:3,5", space, **options), np.random.default_rng(0)
     sampler = problem.law.sampler(
         problem.graph, problem.space, False, problem.fixed_sample(0), generator

@@ -152,7 +152,7 @@ def test_a_damaged_tree_is_refused(change, message, tmp_path):
 @pytest.mark.parametrize("levels", [1, 2, 5])
 @pytest.mark.parametrize("graph", [caterpillar(60), random_tree(60, 1, 1)], ids=["deep", "random"])
 def test_a_tree_cut_into_bands_of_levels_keeps_its_distances(graph, levels, monkeypatch, tmp_path):
-    monkeypatch.setattr("hypembed.trees.layout._LEVELS_A_BAND", levels)
+    monkeypatch.setattr("hypembed.trees.layout._LEVELS_PER_BAND", levels)
     model = embed_tree(graph)
     expected = distance_matrix(exported(model, tmp_path), model.names)
     # A wrong NaN would be mended pair by pair, and so pass unseen.

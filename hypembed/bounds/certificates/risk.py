@@ -21,14 +21,14 @@ from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, check_choice, check_count, check_fraction
 from hypembed.support.progress import progress_bar
 from hypembed.support.results import NOT_PRINTED, Result
-from hypembed.support.wording import confidence, upper
+from hypembed.support.wording import confidence, format_up
 
 KINDS = ("holdout", "training")
 MOST_TUPLES = 1_000_000_000
 
 _DEFAULT_TUPLES = 100_000
 _BITS_TRIED = (4, 6, 8, 10, 12, 16, 20, 24)
-_COORDINATES_AT_A_TIME = 2_000_000
+_COORDINATES_PER_BLOCK = 2_000_000
 # `fit` draws from a seed's first few children, and `Problem.draw` from the seed itself.
 _HOLDOUT_STREAM = (0x686F6C64, 0x6F7574)
 # For each kind: whose loss is bounded, and what the bound rests on.
@@ -108,7 +108,7 @@ def certify(
         return _from_training(model, problem, bits, delta, log_odds)
     count = check_count("tuples", _DEFAULT_TUPLES if tuples is None else tuples, most=MOST_TUPLES)
     stream = np.random.SeedSequence(check_count("seed", seed, least=0), spawn_key=_HOLDOUT_STREAM)
-    generator, step, total = np.random.default_rng(stream), _tuples_at_a_time(model, problem), 0.0
+    generator, step, total = np.random.default_rng(stream), _tuples_per_block(model, problem), 0.0
     # The model is fixed before these draws, so its own reach may set the loss's range.
     scores = model.seen_by(problem.loss).score_range
     extremes = loss_extremes(scores, problem.loss, problem.law.negatives)
@@ -213,8 +213,8 @@ def quantised(model: Embedding, bits: int) -> Embedding:
     )
 
 
-def _tuples_at_a_time(model: Scorer, problem: Task) -> int:
-    return max(1, _COORDINATES_AT_A_TIME // ((1 + problem.law.negatives) * model.width))
+def _tuples_per_block(model: Scorer, problem: Task) -> int:
+    return max(1, _COORDINATES_PER_BLOCK // ((1 + problem.law.negatives) * model.width))
 
 
 def loss_extremes(scores: tuple[float, float], loss: Loss, negatives: int) -> tuple[float, float]:
@@ -260,7 +260,7 @@ def certificate_from(
     subject, source = _WORDS[kind]
     scale = "That says nothing, since" if risk >= collapsed else "For scale,"
     guarantee = (
-        f"{confidence(delta)}, {subject.format(loss.name)} is at most {upper(risk)}. "
+        f"{confidence(delta)}, {subject.format(loss.name)} is at most {format_up(risk)}. "
         f"{scale} putting every node at one point gives {collapsed:.4g}. "
         f"The bound rests on {count:,} {source} ({', '.join(options)})."
     )

@@ -10,7 +10,7 @@ from hypembed.bounds.theorems.nets import best_net
 from hypembed.bounds.theorems.theorem import ExcessBound
 from hypembed.bounds.theorems.witnessed import Witnessed
 from hypembed.bounds.witness.choice import Witnesses
-from hypembed.support.wording import upper
+from hypembed.support.wording import format_up
 
 
 class FastRate(Witnessed):
@@ -34,7 +34,7 @@ class FastRate(Witnessed):
         self._witness_excess = witnesses.excess(self.setting.space, self.ramp, self.setting.law)
         if self._witness_excess:
             self.why_out_of_reach = (
-                f"it never falls below the witness's own excess of {upper(self._witness_excess)}: "
+                f"it never falls below the witness's own excess of {format_up(self._witness_excess)}: "
                 "train a better model, or raise the target"
             )
 

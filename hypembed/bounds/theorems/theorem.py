@@ -9,7 +9,7 @@ from hypembed.bounds.numerics import least_count, rounded_up
 from hypembed.bounds.refusals import NotApplicableError
 from hypembed.bounds.setting import Setting
 from hypembed.support.results import Result
-from hypembed.support.wording import confidence, upper
+from hypembed.support.wording import confidence, format_up
 
 MINIMISER = "every exact minimiser of the training loss in the ball"
 BEST_IN_BALL = "the least risk in the ball"
@@ -50,11 +50,11 @@ class ExcessBound(Result):
     def promise(self, samples: int, delta: float, outcome: str | None = None) -> str:
         """What the bound guarantees, and for which learner, in words."""
         if outcome is None:
-            near = f"come within {upper(self.excess)} of" if self.excess else "reach"
+            near = f"come within {format_up(self.excess)} of" if self.excess else "reach"
             outcome = f"{near} {_IN_WORDS[self.reference]}"
         caveat = " Real training may not find such a minimiser." * (self.learner == MINIMISER)
         return (
-            f"{confidence(delta)}, {upper(samples)} samples are enough for "
+            f"{confidence(delta)}, {format_up(samples)} samples are enough for "
             f"{_IN_WORDS.get(self.learner, self.learner)} to {outcome}.{caveat}"
         )
 

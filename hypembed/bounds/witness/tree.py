@@ -9,7 +9,7 @@ from hypembed.graphs import Graph
 from hypembed.problem.losses import Ramp
 from hypembed.readers.summary import describe
 from hypembed.support.errors import InputError
-from hypembed.support.wording import upper
+from hypembed.support.wording import format_up
 from hypembed.trees import TreeEmbedding, embed_tree, least_non_edge_distance, meets_margin
 from hypembed.trees.margin import scale_for_threshold
 from hypembed.trees.search import SAFETY, least_passing
@@ -50,7 +50,7 @@ class TreeWitness:
     @cached_property
     def threshold(self) -> float:
         """A round figure just above the least threshold that is met, on squared distance."""
-        return float(upper(embed_tree(self.tree, scale="margin").scale ** 2 + 1))
+        return float(format_up(embed_tree(self.tree, scale="margin").scale ** 2 + 1))
 
     def check(self, space: Space, ramp: Ramp) -> None:
         plane = plane_in(space)

@@ -21,7 +21,7 @@ from hypembed.training.schedule import default_epochs
 
 _LEAST_PAIRS = 10
 # A large graph's table holds the paths from some nodes only: about so many pairs in all.
-_PAIRS_IN_A_TABLE, _LEAST_SOURCES = 250_000, 32
+_PAIRS_PER_TABLE, _LEAST_SOURCES = 250_000, 32
 # The rule searches the whole table from each tested node, so a large table tests few nodes' pairs.
 _PAIRS_SEARCHED, _LEAST_TESTED_NODES = 5 * 10**7, 32
 # An epoch of tuples visits each pair several times, so fewer will do than for ranking.
@@ -38,7 +38,7 @@ def distance_table(graph: Graph, generator: np.random.Generator) -> Graph:
     graph = graph.undirected()
     if is_table(graph):
         return graph
-    count = max(_LEAST_SOURCES, _PAIRS_IN_A_TABLE // graph.node_count)
+    count = max(_LEAST_SOURCES, _PAIRS_PER_TABLE // graph.node_count)
     sources = np.sort(generator.permutation(np.flatnonzero(graph.degrees))[:count])
     paths = csgraph.dijkstra(graph.adjacency(graph.lengths), indices=sources)
     # A pair of two sources is listed from the earlier one alone.

@@ -24,11 +24,11 @@ from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
 from hypembed.support.files import replacing
 
-_TUPLES_AN_EDGE, _FALSE_POSITIVES = 20, 0.05
+_TUPLES_PER_EDGE, _FALSE_POSITIVES = 20, 0.05
 # The further tuples for tuning, and as many again for the certificate, as a share of M.
 _FURTHER_SHARE = 0.25
 # Where the exact sum would take too long, so many fresh pairs stand in for it.
-_PAIRS_FOR_AN_ESTIMATE = 2_000_000
+_PAIRS_PER_ESTIMATE = 2_000_000
 _PROVABLE_EXCESS = 0.1
 
 Answer = TypeVar("Answer")
@@ -44,7 +44,7 @@ class SampleRound(Round):
     def options(cls, graph: Graph, given: ProblemOptions) -> ProblemOptions:
         """By default about one positive in twenty is a non-edge, on any graph."""
         edges = len(graph.tails)
-        defaults = ProblemOptions(loss="ramp", samples=_TUPLES_AN_EDGE * max(edges, 1))
+        defaults = ProblemOptions(loss="ramp", samples=_TUPLES_PER_EDGE * max(edges, 1))
         if "power" not in given and given.get("law", "noisy") == "noisy":
             noise = _FALSE_POSITIVES * min(edges / max(graph.pair_count - edges, 1), 1)
             defaults |= ProblemOptions(law="noisy", noise=float(f"{noise:.2g}"))
@@ -83,7 +83,7 @@ class SampleRound(Round):
 
     @cached_property
     def _fresh(self) -> Integers:
-        count = _PAIRS_FOR_AN_ESTIMATE // (1 + self._task.law.negatives)
+        count = _PAIRS_PER_ESTIMATE // (1 + self._task.law.negatives)
         return self._task.draw(count, self.generator("test"))
 
     @property
@@ -107,7 +107,7 @@ class SampleRound(Round):
         return {"risk": total_loss(model, task.loss, self._fresh) / len(self._fresh)}
 
     def describe(self) -> str:
-        task, pairs = self._task, _PAIRS_FOR_AN_ESTIMATE
+        task, pairs = self._task, _PAIRS_PER_ESTIMATE
         found = "exactly, over all pairs" if self._has_exact_risk else f"on {pairs:,} new pairs"
         return (
             f"Each model trains on {task.samples:,} samples, drawn with noise {task.law.noise:g}, "

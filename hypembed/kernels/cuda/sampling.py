@@ -15,7 +15,7 @@ from hypembed.problem.samplers import PathPool
 from hypembed.support.arrays import Array
 
 # A pair takes at most three numbers. The first pair's span holds two more, for the whole tuple.
-_NUMBERS_A_PAIR = 5
+_NUMBERS_PER_PAIR = 5
 
 
 @device_function
@@ -29,7 +29,7 @@ def draw_tuple(
     the `chance` that `thinned` takes.
     """
     pairs, state = len(multipliers), cuda.local.array(1, np.uint64)
-    state[0] = jumped(seed, number * pairs * _NUMBERS_A_PAIR)
+    state[0] = jumped(seed, number * pairs * _NUMBERS_PER_PAIR)
     chance = uniform(state)
     if len(paths.sources):
         _draw_paths(paths, state, nodes, multipliers)
@@ -72,7 +72,7 @@ def _draw_from_laws(
     head, tail = draw_pair(source.positive, state)
     kept = kept_head(source.negative, head, state) if source.keeps_head else head
     for pair in range(cuda.threadIdx.x, pairs, cuda.blockDim.x):
-        state[0] = jumped(seed, (number * pairs + pair) * _NUMBERS_A_PAIR)
+        state[0] = jumped(seed, (number * pairs + pair) * _NUMBERS_PER_PAIR)
         multipliers[pair] = 1.0
         if pair == 0:
             nodes[HEAD, pair], nodes[TAIL, pair] = head, tail

@@ -7,17 +7,17 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from hypembed.graphs.candidates import Gaps
+from hypembed.graphs.candidates import CandidateLinks
 from hypembed.learners.blend.walks import walks_in
 from hypembed.models.embedding import Embedding
 from hypembed.models.scorer import blocks_of_pairs
 from hypembed.support.arrays import Array, Integers
 
-_ENTRIES_A_BLOCK, _MOST_HEADS_A_BLOCK = 2**23, 512
-_MOST_STEPS_TO_A_SHORTLIST, _SHORTLISTED_AN_EDGE = 3, 3
+_ENTRIES_PER_BLOCK, _MOST_HEADS_PER_BLOCK = 2**23, 512
+_LONGEST_SHORTLIST_WALK, _SHORTLISTED_PER_EDGE = 3, 3
 
 
-class Evidence:
+class PairFeatures:
     """The embedding's score and distance, the short walks between the ends, and facts of each end.
 
     Saved blends rely on these numbers and on their order. To change them is a new file format.
@@ -28,20 +28,20 @@ class Evidence:
     """
 
     def __init__(
-        self, gaps: Gaps, embedding: Embedding, limits: Sequence[int] | None = None
+        self, gaps: CandidateLinks, embedding: Embedding, limits: Sequence[int] | None = None
     ) -> None:
         self.gaps, self.embedding, walks = gaps, embedding, walks_in(gaps.edges)
         self.limits = [walk.affordable_limit() for walk in walks] if limits is None else limits
         self._walks = [walk.limited(most) for walk, most in zip(walks, self.limits, strict=True)]
         self._components = csgraph.connected_components(gaps.edges.adjacency(), directed=False)[1]
-        self.heads_a_block = int(
-            np.clip(_ENTRIES_A_BLOCK // len(embedding), 1, _MOST_HEADS_A_BLOCK)
+        self.heads_per_block = int(
+            np.clip(_ENTRIES_PER_BLOCK // len(embedding), 1, _MOST_HEADS_PER_BLOCK)
         )
 
     def of_pairs(self, heads: Integers, tails: Integers) -> Array:
         """A float32 column for each pair."""
         walked = np.zeros((len(self._walks), len(heads)), dtype=np.float32)
-        for rows, pairs, lines in blocks_of_pairs(heads, self.heads_a_block):
+        for rows, pairs, lines in blocks_of_pairs(heads, self.heads_per_block):
             for values, walk in zip(walked, self._walks, strict=True):
                 values[pairs] = _entries(walk.evidence_from(rows), lines, tails[pairs])
         return self._table(heads, tails, self.embedding.dissimilarities(heads, tails), walked)
@@ -55,14 +55,14 @@ class Evidence:
 
     def shortlist(self, heads: Integers, count: int) -> tuple[Integers, Integers]:
         """The gaps that short walks lead to most strongly: so many a head, and more for a hub."""
-        short = [walk for walk in self._walks if len(walk.steps) <= _MOST_STEPS_TO_A_SHORTLIST]
+        short = [walk for walk in self._walks if len(walk.steps) <= _LONGEST_SHORTLIST_WALK]
         parts = [sparse.csr_array(walk.evidence_from(heads)) for walk in short]
         strengths = sparse.coo_array(sum(parts[1:], parts[0]))
-        kept = self.gaps.holds_once(heads[strengths.row], strengths.col)
+        kept = self.gaps.contains_unordered(heads[strengths.row], strengths.col)
         lines, tails, values = strengths.row[kept], strengths.col[kept], strengths.data[kept]
         order = np.argsort(lines + 1 / (2 + values.astype(np.float64)))
         lines, tails = lines[order], tails[order]
-        counts = count + _SHORTLISTED_AN_EDGE * np.diff(self.gaps.edges.offsets)[heads]
+        counts = count + _SHORTLISTED_PER_EDGE * np.diff(self.gaps.edges.offsets)[heads]
         best = np.arange(len(lines)) - np.searchsorted(lines, lines) < counts[lines]
         return heads[lines[best]], tails[best]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.graphs.candidates import Gaps
+from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.splits import split_sizes
-from hypembed.graphs.splitters import AnyEdges, Hiding, SecondParents, SpareEdges
-from hypembed.learners.blend.features import Evidence
+from hypembed.graphs.splitters import EdgeSplitter, RandomEdges, SecondParents, SpareEdges
+from hypembed.learners.blend.features import PairFeatures
 from hypembed.learners.blend.model import Blend
 from hypembed.learners.blend.network import Examples, examples_of, fit_network
 from hypembed.models.data import TrainingData
@@ -40,13 +40,16 @@ class BlendLearner(Learner):
 
     def learn(self, data: TrainingData) -> Blend:
         if data.direct is None:
-            gaps, spare = Gaps(data.graph), split_sizes(data.graph, 0.5)[1]
-            hiding: Hiding = SpareEdges()
+            gaps, spare = CandidateLinks(data.graph), split_sizes(data.graph, 0.5)[1]
+            hiding: EdgeSplitter = SpareEdges()
         else:
-            gaps, spare = Gaps(data.direct, hierarchy=True), np.diff(data.direct.offsets).max() - 1
+            gaps, spare = (
+                CandidateLinks(data.direct, hierarchy=True),
+                np.diff(data.direct.offsets).max() - 1,
+            )
             hiding = SecondParents()
         # A learning curve's thinnest graphs may be forests.
-        return learn_blend(gaps, hiding if spare else AnyEdges(), data.seed, data.threads)
+        return learn_blend(gaps, hiding if spare else RandomEdges(), data.seed, data.threads)
 
     def packed(self, model: Scorer) -> dict[str, Any]:
         assert isinstance(model, Blend)
@@ -58,7 +61,11 @@ class BlendLearner(Learner):
 
 
 def learn_blend(
-    gaps: Gaps, hiding: Hiding, seed: int, threads: int | None, progress: bool | None = False
+    gaps: CandidateLinks,
+    hiding: EdgeSplitter,
+    seed: int,
+    threads: int | None,
+    progress: bool | None = False,
 ) -> Blend:
     """`hiding` must be the way in which the real links went missing."""
     generator = np.random.default_rng([seed, *b"blend"])
@@ -80,8 +87,8 @@ def learn_blend(
 
 
 def _evidence(
-    gaps: Gaps, seed: int, threads: int | None, limits: Sequence[int] | None = None
-) -> Evidence:
+    gaps: CandidateLinks, seed: int, threads: int | None, limits: Sequence[int] | None = None
+) -> PairFeatures:
     embedding = fit(
         gaps.known,
         _SPACE,
@@ -91,4 +98,4 @@ def _evidence(
         threads=threads,
         progress=False,
     )
-    return Evidence(gaps, embedding, limits)
+    return PairFeatures(gaps, embedding, limits)

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hypembed.graphs.splitters import Hiding
-from hypembed.learners.blend.features import Evidence
+from hypembed.graphs.splitters import EdgeSplitter
+from hypembed.learners.blend.features import PairFeatures
 from hypembed.models.record import Record
 from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Array, Floats, Integers
 
 # So many pairs keep the hidden layer in the cache.
-_PAIRS_A_PASS = 2048
-_PAIRS_A_TABLE = 2**18
+_PAIRS_PER_PASS = 2048
+_PAIRS_PER_TABLE = 2**18
 # Log-odds that stand for certainty.
 _CERTAIN = 100.0
 
@@ -30,8 +30,8 @@ class BlendNetwork(NamedTuple):
 
     def log_odds(self, table: Array) -> Floats:
         result: Floats = np.minimum(self.pilot[:-1] @ table + self.pilot[-1], 0, dtype=np.float64)
-        for first in range(0, len(result), _PAIRS_A_PASS):
-            span = slice(first, first + _PAIRS_A_PASS)
+        for first in range(0, len(result), _PAIRS_PER_PASS):
+            span = slice(first, first + _PAIRS_PER_PASS)
             hidden = self.inner[:, :-1] @ table[:, span]
             hidden += self.inner[:, -1:]
             result[span] += self.outer[:-1] @ np.maximum(hidden, 0, out=hidden) + self.outer[-1]
@@ -50,9 +50,9 @@ class Blend(Scorer):
 
     def __init__(
         self,
-        evidence: Evidence,
+        evidence: PairFeatures,
         network: BlendNetwork,
-        hiding: Hiding,
+        hiding: EdgeSplitter,
         made: Record | Mapping[str, Any],
     ) -> None:
         self.evidence, self.network, self.embedding = evidence, network, evidence.embedding
@@ -70,8 +70,8 @@ class Blend(Scorer):
             # Rounding differs between a walk and its reverse.
             heads, tails = np.minimum(heads, tails), np.maximum(heads, tails)
         values, order = np.empty(len(heads)), np.argsort(heads, kind="stable")
-        for first in range(0, len(order), _PAIRS_A_TABLE):
-            pairs = order[first : first + _PAIRS_A_TABLE]
+        for first in range(0, len(order), _PAIRS_PER_TABLE):
+            pairs = order[first : first + _PAIRS_PER_TABLE]
             table = self.evidence.of_pairs(heads[pairs], tails[pairs])
             values[pairs] = -self.network.log_odds(table)
         values[~self.gaps.holds(heads, tails)] = _CERTAIN
@@ -80,7 +80,7 @@ class Blend(Scorer):
 
     def scores_from(self, heads: Integers) -> Floats:
         values, gaps = np.empty((len(heads), len(self))), self.gaps
-        size = max(1, _PAIRS_A_TABLE // len(self))
+        size = max(1, _PAIRS_PER_TABLE // len(self))
         for first in range(0, len(heads), size):
             table = self.evidence.of_rows(heads[first : first + size])
             values[first : first + size] = -self.network.log_odds(table).reshape(-1, len(self))

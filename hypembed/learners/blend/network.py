@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.learners.blend.features import Evidence
+from hypembed.learners.blend.features import PairFeatures
 from hypembed.learners.blend.model import BlendNetwork
 from hypembed.support.arrays import Array, Floats, Integers
 from hypembed.support.errors import InputError
 
 _MOST_LINKS, _MOST_HEADS = 5000, 5000
-_SHORTLISTED_A_HEAD, _DRAWN = 10, 40_000
+_SHORTLISTED_PER_HEAD, _DRAWN = 10, 40_000
 # The network is shown about so many false pairs for each hidden link.
-_FALSE_A_LINK = 20
+_FALSE_PER_LINK = 20
 _MEMBERS, _UNITS, _STEPS, _BATCH, _DECAY = 3, 16, 2000, 512, 0.2
 
 
@@ -27,7 +27,7 @@ class Examples(NamedTuple):
 
 
 def examples_of(
-    evidence: Evidence, hidden: Graph, heads: Integers, generator: np.random.Generator
+    evidence: PairFeatures, hidden: Graph, heads: Integers, generator: np.random.Generator
 ) -> Examples:
     """Hidden links, and false pairs from these heads, in the proportions that they have."""
     links = generator.permutation(np.stack(hidden.edge_rows()[:2], axis=1))[:_MOST_LINKS].T
@@ -41,17 +41,17 @@ def examples_of(
 
 
 def _gaps_from(
-    evidence: Evidence, heads: Integers, generator: np.random.Generator
+    evidence: PairFeatures, heads: Integers, generator: np.random.Generator
 ) -> tuple[Integers, Floats]:
     """Each head's shortlist and a draw of its other gaps, with how many gaps each stands for."""
     count = len(evidence.embedding)
-    blocks = np.array_split(heads, -(-len(heads) // evidence.heads_a_block))
-    near = np.hstack([evidence.shortlist(block, _SHORTLISTED_A_HEAD) for block in blocks])
+    blocks = np.array_split(heads, -(-len(heads) // evidence.heads_per_block))
+    near = np.hstack([evidence.shortlist(block, _SHORTLISTED_PER_HEAD) for block in blocks])
     each = _DRAWN // len(heads)
     drawn = np.stack([np.repeat(heads, each), generator.integers(count, size=each * len(heads))])
     keys, copies = np.unique([count, 1] @ drawn, return_counts=True)
     drawn = np.stack(np.divmod(keys, count))
-    far = evidence.gaps.holds_once(*drawn) & ~np.isin(keys, [count, 1] @ near)
+    far = evidence.gaps.contains_unordered(*drawn) & ~np.isin(keys, [count, 1] @ near)
     weights = np.append(np.ones(near.shape[1]), copies[far] * count / each)
     return np.hstack([near, drawn[:, far]]), weights
 
@@ -100,7 +100,7 @@ def _pilot(examples: Examples, generator: np.random.Generator) -> tuple[Floats, 
         copies: Floats = weights[~linked] * np.exp(np.minimum(log_odds + bias, 0))
         return copies
 
-    wanted = min(_FALSE_A_LINK * linked.sum(), 0.9 * weights[~linked].sum())
+    wanted = min(_FALSE_PER_LINK * linked.sum(), 0.9 * weights[~linked].sum())
     ends = -log_odds.max() - 50, -log_odds.min()
     bias = brentq(lambda bias: expected(bias).sum() - wanted, *ends)
     # Rounding the running total keeps the number shown at what was expected.

@@ -19,7 +19,7 @@ _DIRECTED_WALKS = ("u", "d", "uu", "ud", "du", "uuu", "udu", "uud", "udd", "duu"
 # Rows that are fuller than this are quicker to multiply as dense arrays.
 _DENSE_SHARE = 0.1
 # A walk from one head may take so many multiplications, or its part of so many from all heads.
-_WORK_A_HEAD, _WORK_IN_ALL = 3000, 3e8
+_WORK_PER_HEAD, _WORK_IN_ALL = 3000, 3e8
 # A chance is read by its logarithm, down to about one over this.
 _CHANCE_SCALE = 1e4
 
@@ -38,7 +38,7 @@ class Walk:
         """
         count = self.steps[0].shape[0]
         limit = max((int(np.diff(step.indptr).max()) for step in self.steps[1:]), default=0)
-        while limit > 2 and self.limited(limit)._work() > max(_WORK_A_HEAD * count, _WORK_IN_ALL):
+        while limit > 2 and self.limited(limit)._work() > max(_WORK_PER_HEAD * count, _WORK_IN_ALL):
             limit = limit * 2 // 3
         return limit
 

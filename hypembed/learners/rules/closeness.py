@@ -14,7 +14,7 @@ from hypembed.support.arrays import Floats, Integers
 _JITTER = 1e-9
 # Added to each closeness, so that the factors part the zeros too.
 _FLOOR = 1e-200
-_ENTRIES_A_BLOCK = 2**19
+_ENTRIES_PER_BLOCK = 2**19
 _MOST_NODES_FOR_SAMPLES = 5000
 
 
@@ -47,6 +47,6 @@ class ClosenessRule(Rule):
         return values
 
     def scores(self, heads: Integers, tails: Integers) -> Floats:
-        values = self._picked(self.closeness_from, heads, tails, _ENTRIES_A_BLOCK)
+        values = self._picked(self.closeness_from, heads, tails, _ENTRIES_PER_BLOCK)
         scores: Floats = (values + _FLOOR) * (-self._factors[heads] * self._factors[tails])
         return scores

@@ -8,7 +8,7 @@ from hypembed.learners.rules.rule import Rule
 from hypembed.models.data import TrainingData
 from hypembed.support.arrays import Floats, Integers
 
-_ENTRIES_A_BLOCK = 2**22
+_ENTRIES_PER_BLOCK = 2**22
 
 
 class Detour(Rule):
@@ -34,4 +34,4 @@ class Detour(Rule):
         return np.where(np.isfinite(paths), paths, self._lengths.data.mean())
 
     def scores(self, heads: Integers, tails: Integers) -> Floats:
-        return self._picked(self.scores_from, heads, tails, _ENTRIES_A_BLOCK)
+        return self._picked(self.scores_from, heads, tails, _ENTRIES_PER_BLOCK)

@@ -12,7 +12,7 @@ from hypembed.models.data import TrainingData
 from hypembed.models.scorer import blocks_of_pairs
 from hypembed.support.arrays import Floats, Integers
 
-_ENTRIES_A_BLOCK, _MOST_HEADS_A_BLOCK = 2**24, 256
+_ENTRIES_PER_BLOCK, _MOST_HEADS_PER_BLOCK = 2**24, 256
 
 
 class Transitivity(Rule):
@@ -38,7 +38,7 @@ class Transitivity(Rule):
     def scores(self, heads: Integers, tails: Integers) -> Floats:
         heads, tails = np.broadcast_arrays(heads, tails)
         values = self._degree.scores(heads, tails)
-        size = min(_MOST_HEADS_A_BLOCK, max(1, _ENTRIES_A_BLOCK // len(self)))
+        size = min(_MOST_HEADS_PER_BLOCK, max(1, _ENTRIES_PER_BLOCK // len(self)))
         for rows, pairs, lines in blocks_of_pairs(heads.ravel(), size):
             nodes, implied = self._implied(rows)
             wanted = tails.flat[pairs]

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from hypembed.problem.losses.custom import CustomLoss, ForgottenLoss
 from hypembed.problem.losses.distortion import PathDistortion
-from hypembed.problem.losses.loss import Circumstances, Loss
+from hypembed.problem.losses.loss import Loss, RateContext
 from hypembed.problem.losses.ranking import MarginRanking, Softmax
 from hypembed.problem.losses.separable import Hinge, Logistic, Ramp, SeparableLoss
 from hypembed.support.arrays import Array
@@ -15,7 +15,6 @@ from hypembed.support.options import without_none
 
 __all__ = [
     "LOSSES",
-    "Circumstances",
     "ForgottenLoss",
     "Hinge",
     "Logistic",
@@ -24,6 +23,7 @@ __all__ = [
     "MarginRanking",
     "PathDistortion",
     "Ramp",
+    "RateContext",
     "SeparableLoss",
     "Softmax",
     "make_loss",

@@ -5,7 +5,7 @@ from typing import Any
 
 from hypembed.graphs.distances import is_distance_matrix
 from hypembed.problem.laws import Law
-from hypembed.problem.losses.loss import Circumstances, Unbounded
+from hypembed.problem.losses.loss import RateContext, Unbounded
 from hypembed.problem.paths import EdgeLengthLaw, PathLaw
 from hypembed.support.arrays import Array
 from hypembed.support.errors import InputError
@@ -44,7 +44,7 @@ class PathDistortion(Unbounded):
                 raise InputError(f"the distortion loss draws uniform pairs afresh: drop {option}")
         return law.checked(negatives, None, None)
 
-    def default_rate(self, given: Circumstances) -> float:
+    def default_rate(self, given: RateContext) -> float:
         if is_distance_matrix(given.graph):
             return _MATRIX_RATE / (1 + self.squared)
         # A pair's slope is one over its path's length. Its step should be a small part of that
@@ -53,6 +53,6 @@ class PathDistortion(Unbounded):
         path = given.law.typical_length(given.graph)
         return round(min(path**2 / 50, path / 4) / (1 + self.squared), 3)
 
-    def default_popularity_rate(self, given: Circumstances) -> float:
+    def default_popularity_rate(self, given: RateContext) -> float:
         # A squared length has further to go, on a smaller slope.
         return self.default_rate(given) * (10 if self.squared else 1)

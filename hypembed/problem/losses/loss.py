@@ -14,7 +14,7 @@ from hypembed.support.arrays import Array
 from hypembed.support.claims import withdraw_claims
 
 
-class Circumstances(NamedTuple):
+class RateContext(NamedTuple):
     """What a good learning rate depends on. `start` is the start's name."""
 
     graph: Graph
@@ -86,12 +86,12 @@ class Loss(ABC):
         """The law that these options of a problem stand for."""
         return make_law(name, negatives, noise, power)
 
-    def default_rate(self, given: Circumstances) -> float:
+    def default_rate(self, given: RateContext) -> float:
         """A rate for SGD that did well across trees, closures, networks and point clouds."""
         # A squared distance's gradient grows with the distance.
         return 0.05 if self.squared and given.space.has_distance else 0.1
 
-    def default_popularity_rate(self, given: Circumstances) -> float:
+    def default_popularity_rate(self, given: RateContext) -> float:
         """The same for popularity. Each node takes a share of it, which falls with its degree."""
         return 0.2
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from hypembed.problem.losses.loss import Circumstances, Loss
+from hypembed.problem.losses.loss import Loss, RateContext
 from hypembed.support.arrays import Array, join, namespace
 from hypembed.support.errors import check_moderate, check_positive
 
@@ -27,7 +27,7 @@ class Softmax(Loss):
     def gains_from_search(self) -> bool:
         return not self.squared
 
-    def default_rate(self, given: Circumstances) -> float:
+    def default_rate(self, given: RateContext) -> float:
         """Its slopes sum to at most 2, so it takes higher rates than the other losses."""
         if not given.space.has_distance:
             return 0.3
@@ -52,7 +52,7 @@ class Softmax(Loss):
             return 0.2 if popular or given.start == "random" else 0.4
         return 0.5 if popular else 1.0
 
-    def default_popularity_rate(self, given: Circumstances) -> float:
+    def default_popularity_rate(self, given: RateContext) -> float:
         return super().default_popularity_rate(given) if given.space.has_distance else 1.0
 
 
@@ -75,10 +75,10 @@ class MarginRanking(Loss):
     def lipschitz(self, negatives: int) -> tuple[float, float]:
         return float(negatives), 1.0
 
-    def default_rate(self, given: Circumstances) -> float:
+    def default_rate(self, given: RateContext) -> float:
         # The positive is pulled once for every negative.
         pull = 0.25 if self.squared and given.space.has_distance else 1
         return min(super().default_rate(given), pull / given.law.negatives)
 
-    def default_popularity_rate(self, given: Circumstances) -> float:
+    def default_popularity_rate(self, given: RateContext) -> float:
         return min(super().default_popularity_rate(given), 2 / given.law.negatives)

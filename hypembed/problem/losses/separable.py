@@ -9,7 +9,7 @@ from typing import Any, ClassVar, final
 import numpy as np
 from scipy.special import entr
 
-from hypembed.problem.losses.loss import Circumstances, Loss
+from hypembed.problem.losses.loss import Loss, RateContext
 from hypembed.support.arrays import Array, Floats, namespace
 from hypembed.support.claims import withdraw_claims
 from hypembed.support.errors import check_moderate
@@ -39,7 +39,7 @@ class SeparableLoss(Loss):
         # Few vectors can all be at obtuse angles, so non-edges need room above zero.
         return {} if has_distance else {"threshold": -SeparableLoss.threshold}
 
-    def default_popularity_rate(self, given: Circumstances) -> float:
+    def default_popularity_rate(self, given: RateContext) -> float:
         # Popularity must carry a score all the way across the threshold, not only past others.
         return 1.0
 

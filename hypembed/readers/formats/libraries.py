@@ -7,7 +7,7 @@ from hypembed.graphs.graph import check_size
 from hypembed.support.errors import InputError
 
 _CHARACTERS_QUOTED = 200
-_NODES_AT_ANY_SIZE, _NODES_A_BYTE = 1_000_000, 10
+_NODES_AT_ANY_SIZE, _NODES_PER_BYTE = 1_000_000, 10
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def parsing(name: str, title: str) -> Iterator[None]:
 def check_claimed_nodes(name: str, nodes: int, file_size: int) -> None:
     """A few bytes can claim any number of nodes, and each would take memory for its name."""
     check_size(nodes, 0)
-    if nodes > max(_NODES_AT_ANY_SIZE, _NODES_A_BYTE * file_size):
+    if nodes > max(_NODES_AT_ANY_SIZE, _NODES_PER_BYTE * file_size):
         raise InputError(
             f"{name} claims {nodes:,} nodes in only {file_size:,} bytes, so nearly all have "
             "no edge: mend its count of nodes, or list the edges alone"

@@ -37,7 +37,7 @@ _ATTRIBUTES = re.compile(r"([ \t,;|])\{(?:'[^{\n]*)?\}$", re.MULTILINE)
 _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]*)")
 _TUPLE = r'\([^()"\n]*\)'
 _KONECT_BIPARTITE = re.compile(r"%\s*bip\b")
-_CHARACTERS_A_SLOT = 24
+_CHARACTERS_PER_SLOT = 24
 
 
 def read_edge_list(name: str, text: str, options: ReadOptions) -> Edges:
@@ -134,7 +134,7 @@ class _Collector:
     def __init__(self, table: Table, sample: FirstRows, columns: Columns, chosen: bool) -> None:
         self._table, self._columns = table, columns
         self._titled = sample.titles is not None
-        self._names = Numbering(1 + table.size // _CHARACTERS_A_SLOT)
+        self._names = Numbering(1 + table.size // _CHARACTERS_PER_SLOT)
         self._relations = Numbering(256)
         self._numbers = NumberReader(table.name)
         self._used = columns.used + ([] if columns.relation is None else [columns.relation])

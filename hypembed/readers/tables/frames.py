@@ -21,7 +21,7 @@ from hypembed.readers.tables.titles import names_ends
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 
-_ROWS_AT_A_TIME = 1_000
+_ROWS_PER_BLOCK = 1_000
 
 
 def from_frame(frame: pd.DataFrame, options: ReadOptions, name: str = "the data frame") -> Edges:
@@ -102,8 +102,8 @@ def _grid(frame: pd.DataFrame, name: str) -> Grid:
 
 
 def _rows_as_text(frame: pd.DataFrame) -> Iterator[Row]:
-    for start in range(0, len(frame), _ROWS_AT_A_TIME):
-        part = frame.iloc[start : start + _ROWS_AT_A_TIME].astype(object)
+    for start in range(0, len(frame), _ROWS_PER_BLOCK):
+        part = frame.iloc[start : start + _ROWS_PER_BLOCK].astype(object)
         for number, row in enumerate(part.where(part.notna(), "").to_numpy().tolist(), start):
             yield number, list(map(str, row))
 

@@ -20,7 +20,7 @@ SEPARATOR_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "b
 _COMMENT_MARKS = "#%"
 _AFTER_A_COMMENT_MARK = frozenset(string.whitespace + string.punctuation) - {"_"}
 _LINES_INSPECTED, _CHARACTERS_INSPECTED = 200, 2_000
-_CHARACTERS_A_BLOCK = 2**16
+_CHARACTERS_PER_BLOCK = 2**16
 _LINE_END = "\0"  # which `read_text` never returns
 _OTHER_SPACE = r"[^\S ]"
 # A quoted name, or a bar in a name such as `sp|P01 gene`.
@@ -91,7 +91,7 @@ class Table:
 
     def marked_row(self) -> Row | None:
         """The last comment line above the first row, split as a row is, without its mark."""
-        lines = islice(io.StringIO(self._text[:_CHARACTERS_A_BLOCK]), max(self._first_row - 1, 0))
+        lines = islice(io.StringIO(self._text[:_CHARACTERS_PER_BLOCK]), max(self._first_row - 1, 0))
         filled = [(at, line.strip()) for at, line in enumerate(lines, 1) if line.strip(" \t,;|\n")]
         if not filled:
             return None
@@ -109,7 +109,7 @@ class Table:
             start = text.index("\n", start) + 1
         last = len(text) - text.endswith("\n")
         while start < last:
-            end = text.find("\n", start + _CHARACTERS_A_BLOCK)
+            end = text.find("\n", start + _CHARACTERS_PER_BLOCK)
             block = text[start : last if end < 0 else end]
             yield number, block
             start, number = start + len(block) + 1, number + block.count("\n") + 1

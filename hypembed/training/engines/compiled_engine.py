@@ -25,9 +25,9 @@ from hypembed.problem.tables import pair_table
 from hypembed.support.arrays import Floats, State
 from hypembed.training.engines.engine import Outcome, Stretch
 
-_SHARES_A_THREAD = 16
+_SHARES_PER_THREAD = 16
 # Handing out a share takes about as long as a few hundred pairs.
-_LEAST_PAIRS_A_SHARE = 20_000
+_LEAST_PAIRS_PER_SHARE = 20_000
 # Rows that fit in the caches gain nothing from being smaller.
 _BYTES_WORTH_HALVING = 2**22
 
@@ -56,8 +56,8 @@ class CompiledEngine:
             self._popularity[RATE] = stretch.popularity_rates
 
         # Each thread takes the next share when it is free, so that a slow core holds up no other.
-        worthwhile = stretch.tuples * (1 + self._problem.law.negatives) // _LEAST_PAIRS_A_SHARE
-        each = min(max(worthwhile // threads, 1), _SHARES_A_THREAD)
+        worthwhile = stretch.tuples * (1 + self._problem.law.negatives) // _LEAST_PAIRS_PER_SHARE
+        each = min(max(worthwhile // threads, 1), _SHARES_PER_THREAD)
         count = 1 if threads == 1 else threads * each
         shares = iter([(stretch.tuples + share) // count for share in range(count)])
 

@@ -23,7 +23,7 @@ from hypembed.training.engines.optimizers import OPTIMIZERS
 from hypembed.training.engines.torch_pairs import Pairs, pairs_in
 
 # On a CPU a batch is summed in pieces of so many coordinates, which bounds its memory.
-_COORDINATES_A_PIECE = 2**21
+_COORDINATES_PER_PIECE = 2**21
 
 
 class TorchEngine:
@@ -38,7 +38,7 @@ class TorchEngine:
         self._chart = torch.tensor(chart, device=device)
         self._partials = torch.zeros_like(self._chart)
         self._scale_slopes = self._chart.new_zeros(len(problem.space.factors))
-        self._piece = _tuples_a_piece(problem) if device.type == "cpu" else sys.maxsize
+        self._piece = _tuples_per_piece(problem) if device.type == "cpu" else sys.maxsize
         self._sample: Sample | PathPool | None = None
         if problem.draws_from_laws:
             self._positive, self._negative = (_moved(table, device) for table in problem.tables)
@@ -220,8 +220,8 @@ def _sum_once(rows: Tensor | slice, values: Tensor) -> Tensor:
     return (values[order, 0] * is_first).sum()
 
 
-def _tuples_a_piece(problem: Problem) -> int:
-    return max(1, _COORDINATES_A_PIECE // ((1 + problem.law.negatives) * problem.space.width))
+def _tuples_per_piece(problem: Problem) -> int:
+    return max(1, _COORDINATES_PER_PIECE // ((1 + problem.law.negatives) * problem.space.width))
 
 
 def _moved(table: Any, device: torch.device) -> Any:

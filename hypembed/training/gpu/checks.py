@@ -9,11 +9,11 @@ from hypembed.training.schedule import tuple_work
 
 # Measured on one core: the compiled engine's time for a coordinate of `tuple_work`, and how many
 # times slower the torch engine is.
-_SECONDS_A_COORDINATE, _TORCH_SLOWDOWN = 1e-9, 14
+_SECONDS_PER_COORDINATE, _TORCH_SLOWDOWN = 1e-9, 14
 # What an engine costs however fast the card: to load its libraries, and for each step. The torch
 # engine's step is the host's time to queue its operations. The fused kernel's is an allowance for
 # two barriers across the card and the reads between them, which has not been measured.
-_SECONDS_TO_START, _SECONDS_A_STEP = 3.0, {"torch": 8e-4, "cuda": 1e-5}
+_SECONDS_TO_START, _SECONDS_PER_STEP = 3.0, {"torch": 8e-4, "cuda": 1e-5}
 
 
 def check_gpu(problem: Problem, training: Training) -> None:
@@ -86,9 +86,9 @@ def _warn_if_too_small(problem: Problem, training: Training) -> None:
     positives = training.epochs * len(problem.graph.tails)
     compiles = training.optimizer == "sgd" and knows_loss(problem.loss)
     slowdown = 1 if compiles and knows_space(problem.space) else _TORCH_SLOWDOWN
-    on_cpu = positives * tuple_work(problem) * _SECONDS_A_COORDINATE * slowdown
+    on_cpu = positives * tuple_work(problem) * _SECONDS_PER_COORDINATE * slowdown
     steps = positives / training.batch_size
-    overhead = _SECONDS_TO_START + steps * _SECONDS_A_STEP[training.engine]
+    overhead = _SECONDS_TO_START + steps * _SECONDS_PER_STEP[training.engine]
     if on_cpu < overhead:
         warn(
             "this run is too small to gain from a GPU: one CPU core would train it in about "

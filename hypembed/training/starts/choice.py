@@ -23,7 +23,7 @@ StartName: TypeAlias = Literal["auto", "search", "spectral", "tree", "random"]
 Init: TypeAlias = StartName | Embedding | TreeEmbedding | ArrayLike
 
 # The shortest search costs about as much as a few epochs.
-_EPOCHS_WORTH_A_SEARCH = 10
+_LEAST_EPOCHS_FOR_SEARCH = 10
 
 
 @dataclass
@@ -93,7 +93,7 @@ def _default_start(problem: Problem, graph: Graph, epochs: int) -> str:
     if has_tree and space.has_popularity and factor.dimension > 1:
         return "tree"
     is_cramped = len(space.factors) == 1 and factor.metric and factor.dimension <= 2
-    pays = problem.loss.gains_from_search and epochs >= _EPOCHS_WORTH_A_SEARCH
+    pays = problem.loss.gains_from_search and epochs >= _LEAST_EPOCHS_FOR_SEARCH
     # The search lays out a flat patch, which would tear a graph that goes all round a sphere.
     if is_cramped and pays and graph.edge_count and not wraps_round(graph, factor):
         return "search"

@@ -24,7 +24,7 @@ _LONGEST_STRIDE = 0.4
 _LAYER_RATIO = 3.0
 _SCATTER_LENGTH = 1024
 # A fraction of a second's work, so that the bar moves and Ctrl-C is heard.
-_SIZE_A_CALL = 1_000_000
+_SIZE_PER_CALL = 1_000_000
 
 
 class Surface(NamedTuple):
@@ -158,7 +158,7 @@ def _anneal(nodes: Nodes, sweeps: int, generator: np.random.Generator, advance: 
     work = SearchArrays(state, generator.uniform(-1, 1, _SCATTER_LENGTH), np.zeros((3, 2 * LANES)))
     grids, size = make_grids(nodes), len(nodes.tails) + len(nodes.places)
     temperatures = np.geomspace(_FIRST_TEMPERATURE, _LAST_TEMPERATURE, sweeps)
-    for some in np.array_split(temperatures, min(sweeps, 1 + sweeps * size // _SIZE_A_CALL)):
+    for some in np.array_split(temperatures, min(sweeps, 1 + sweeps * size // _SIZE_PER_CALL)):
         stop_if_cancelled()
         sweep(nodes, grids, work, some)
         advance(len(some) * size)
