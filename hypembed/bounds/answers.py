@@ -67,6 +67,6 @@ def remarks_on_defaults(
         return ()
     return (
         f"This figure is driven by the default {' and '.join(defaults)}: half of that gives "
-        f"{format_up(halved)}. Defaults differ between spaces, so before you compare two by it, give "
-        f"what your models really reach ({', '.join(remedies)}).",
+        f"{format_up(halved)}. Defaults differ between spaces, so before you compare two by it, "
+        f"give what your models really reach ({', '.join(remedies)}).",
     )

@@ -271,7 +271,7 @@ def _nothing(setting: Setting, details: dict[str, ExcessBound]) -> str:
     if not setting.loss_range:
         return "The loss is constant on this ball: raise the radius, or move the threshold."
     return (
-        f"No bound says anything at {format_up(setting.samples)} samples: all are vacuous, that is, "
-        f"above the loss's whole range of {setting.loss_range:.4g}. Add samples, or certify a "
-        "trained model."
+        f"No bound says anything at {format_up(setting.samples)} samples: all are vacuous, "
+        f"that is, above the loss's whole range of {setting.loss_range:.4g}. Add samples, or "
+        "certify a trained model."
     )

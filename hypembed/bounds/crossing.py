@@ -161,8 +161,8 @@ def _sizes_below(
 ) -> tuple[dict[str, Theorem], dict[str, int], dict[str, str]]:
     if witness_excess >= floor.excess:
         raise NotApplicableError(
-            f"the witness is {format_up(witness_excess)} above the Bayes risk, and must be below the "
-            f"floor of {format_down(floor.excess)}: train a better model, or use --measure"
+            f"the witness is {format_up(witness_excess)} above the Bayes risk, and must be below "
+            f"the floor of {format_down(floor.excess)}: train a better model, or use --measure"
         )
 
     def target(theorem: Theorem) -> float:
@@ -175,8 +175,8 @@ def _sizes_below(
 
 def _floor_in_words(floor: PlaneBias, model_excess: float | None) -> list[str]:
     sentences = [
-        f"Every embedding in {floor.space} stays at least {format_down(floor.excess)} above the Bayes "
-        "risk, however much data it gets."
+        f"Every embedding in {floor.space} stays at least {format_down(floor.excess)} above the "
+        "Bayes risk, however much data it gets."
     ]
     if model_excess is not None and model_excess < floor.excess:
         sentences.append(

@@ -25,6 +25,7 @@ from hypembed.cli import (
     predict,
     tree,
 )
+from hypembed.cli.flags import with_flags
 from hypembed.cli.groups import with_option_groups
 from hypembed.cli.output import note, say
 from hypembed.cli.streams import forgiving_stderr, held_stdout
@@ -88,16 +89,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. A mistake, or too little memory or disk, gives one message and status 1."""
     words = sys.argv[1:] if arguments is None else arguments
     with forgiving_stderr(), warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: note(f"warning: {_in_flags(message)}")
         try:
             with held_stdout():
                 status = _run(words)
         except Exception as error:
             if (message := _message_for(error)) is None:
                 raise
-            note(f"error: {message}")
+            note(f"error: {_in_flags(message)}")
             status = 1
     sys.exit(status)
+
+
+def _in_flags(message: object) -> str:
+    commands = vars(typer.main.get_command(app))["commands"].values()
+    flags = {flag for command in commands for option in command.params for flag in option.opts}
+    return with_flags(str(message), flags)
 
 
 def _run(words: Sequence[str]) -> int | str | None:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from hypembed.graphs import Graph
-from hypembed.graphs.splits import hold_out, split_sizes
+from hypembed.graphs.splits import split_sizes
+from hypembed.graphs.splitters import SpareEdges
 from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError, check_count, warn
 from hypembed.support.results import NOT_PRINTED, Result
@@ -55,4 +56,4 @@ def split_edges(graph: GraphLike, held_out: float = 0.1, *, seed: int = 0) -> Sp
             "the others keep the graph connected"
         )
     generator = np.random.default_rng(check_count("seed", seed, least=0))
-    return Split(*hold_out(graph, requested, generator), requested, possible)
+    return Split(*SpareEdges(count=requested).split(graph, generator), requested, possible)

@@ -33,18 +33,3 @@ def direct_edges(hierarchy: Graph) -> Graph:
         heads, tails = block.multiply(block @ ancestors).nonzero()
         direct[hierarchy.find_edges(first + heads, tails)] = False
     return hierarchy.with_edges(direct)
-
-
-def hide_parents(
-    direct: Graph, share: float, generator: np.random.Generator
-) -> tuple[Graph, Graph]:
-    """Hide one parent each of that share of the nodes that have several.
-
-    Returns the direct edges that remain, and the hidden ones, which no chain of those implies.
-    """
-    counts = np.diff(direct.offsets)
-    several = np.flatnonzero(counts > 1)
-    heads = generator.permutation(several)[: int(np.ceil(share * len(several)))]
-    hidden = np.zeros(len(direct.tails), dtype=bool)
-    hidden[direct.offsets[heads] + generator.integers(counts[heads])] = True
-    return direct.with_edges(~hidden), direct.with_edges(hidden)

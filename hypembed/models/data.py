@@ -9,6 +9,7 @@ import numpy as np
 
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
+from hypembed.graphs.splitters import EdgeSplitter, SpareEdges
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective
 from hypembed.problem.problem import Problem, ProblemOptions, Task
@@ -33,6 +34,8 @@ class TrainingData:
         seed: Fixes the sample, and all that the learner draws.
         epochs: The budget of a learner that takes steps, or None for its own default.
         direct: Where missing parents are sought, the direct edges, whose closure `graph` is.
+        splitter: Hides edges in the way that the links which are sought went missing.
+        progress: Whether a learner may show a bar. None leaves that to the terminal.
     """
 
     graph: Graph
@@ -42,6 +45,8 @@ class TrainingData:
     threads: int | None = 1
     goal: Goal = "links"
     direct: Graph | None = None
+    splitter: EdgeSplitter = field(default_factory=SpareEdges)
+    progress: bool | None = False
 
     def shortened(self, share: float) -> Self:
         """The same data, for that share of the epochs."""

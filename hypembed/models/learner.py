@@ -53,6 +53,12 @@ class Learner(ABC):
     def learn(self, data: TrainingData) -> Scorer:
         """A scorer of all the data's nodes. On one thread, the same data give the same scorer."""
 
+    def train(self, data: TrainingData) -> Scorer:
+        """`learn`, with the scorer marked as this learner's. The package calls this one."""
+        model = self.learn(data)
+        model.learner = self
+        return model
+
     @property
     def space(self) -> Space | None:
         """The space in which it minimises the loss, if it does. The bounds speak of that."""

@@ -31,6 +31,7 @@ class Scorer(ABC):
     validation: Integers | None = None
     # About how many numbers it reads to score a pair. Blocks of pairs are sized by this.
     width: int = 1
+    learner: Any = None
     _made: Record | Mapping[str, Any] = Record()
 
     @abstractmethod

@@ -43,4 +43,4 @@ def restored_blend(
     for part, shape in zip(network, shapes, strict=True):
         if part.shape != shape or not np.isfinite(part).all():
             raise ValueError
-    return Blend(evidence, network, SPLITTERS[fields["hiding"]], settings)
+    return Blend(evidence, network, SPLITTERS[fields["hiding"]](), settings)

@@ -1,6 +1,5 @@
 """Saving and loading models. docs/models.md describes the format."""
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -14,20 +13,16 @@ from hypembed.geometry.notation import GEOMETRIES
 from hypembed.learners.blend.model import Blend
 from hypembed.models.embedding import Embedding
 from hypembed.storage.blends import blend_contents, restored_blend
-from hypembed.support.archives import read_arrays
+from hypembed.support.archives import DAMAGE, read_archive, write_archive
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
-from hypembed.support.files import PathLike, check_writable, replacing
+from hypembed.support.files import PathLike, check_writable
 from hypembed.support.names import Name, Names
 from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.rooted import RootedTree
 
 Model: TypeAlias = Embedding | TreeEmbedding
 
-# Version 2 added popularity and a bipartite graph's sides. Older releases would drop either unseen
-# and rank wrongly, so they must refuse it. A file with neither is still written as version 1.
-FORMAT_VERSION = POPULARITY_VERSION = _SIDES_VERSION = 2
-DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
 _TREE_ARRAYS = ("parents", "lengths", "slots")
 
 
@@ -52,46 +47,17 @@ def save(model: Model | Blend, path: PathLike) -> None:
     check_model_path(path)
     fields, arrays = contents_of(model)
     if model.names.sides is not None:
-        fields |= {"version": _SIDES_VERSION, "sides": model.names.sides.astype(int).tolist()}
+        fields |= {"sides": model.names.sides.astype(int).tolist()}
     names = [_checked_name(name) for name in model.names]
     if model.names.labels:
         fields["labels"] = model.names.labels
-    write_file(path, {**fields, "settings": model.settings, "names": names}, arrays)
-
-
-def write_file(path: PathLike, fields: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
-    """Write an archive of any kind, with these fields in its header. They may raise its version."""
-    text = header_text({"format": "hypembed", "version": 1, **fields})
-    with replacing(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, header=np.frombuffer(text.encode(), dtype=np.uint8), **arrays)
-
-
-def header_text(fields: Mapping[str, Any]) -> str:
-    try:
-        return json.dumps(fields, allow_nan=False)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"cannot save the settings ({error}): keep them to plain JSON") from None
-
-
-def read_file(path: PathLike) -> tuple[dict[str, Any], dict[str, Any]]:
-    """An archive's header and its other arrays. One that is not ours raises one of `DAMAGE`."""
-    with open(path, "rb") as file:
-        arrays = read_arrays(file)
-    header = json.loads(arrays.pop("header").tobytes())
-    if header["format"] != "hypembed":
-        raise ValueError
-    if header["version"] > FORMAT_VERSION:
-        raise InputError(
-            f"its format version is {header['version']}, and this hypembed reads up to "
-            f"{FORMAT_VERSION}: upgrade hypembed"
-        )
-    return header, arrays
+    write_archive(path, {**fields, "settings": model.settings, "names": names}, arrays)
 
 
 def load(path: PathLike) -> Model | Blend:
     """Read a model that `save` wrote. Nothing in the file is ever executed."""
     try:
-        return _model(*read_file(path))
+        return _model(*read_archive(path))
     except InputError as error:
         raise InputError(f"cannot load {path}: {error}") from None
     except OSError as error:
@@ -107,6 +73,10 @@ def load_placement(path: PathLike) -> Model:
     """`load`, for work that needs points. Of a blend, that is its embedding."""
     model = load(path)
     return model.embedding if isinstance(model, Blend) else model
+
+
+def can_save(model: object) -> bool:
+    return isinstance(model, Embedding | TreeEmbedding | Blend)
 
 
 def contents_of(model: Model | Blend) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -129,7 +99,6 @@ def contents_of(model: Model | Blend) -> tuple[dict[str, Any], dict[str, Any]]:
         return fields, arrays
     rule = {"directed": popular.directed, "squared": popular.squared}
     fields |= {
-        "version": POPULARITY_VERSION,
         "popularity": {"limit": model.space.popularity_limit, **rule},
     }
     return fields, arrays | {"popularity": popular.values}

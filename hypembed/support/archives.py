@@ -1,14 +1,24 @@
-"""Reading a NumPy archive that may be damaged, or may not be ours."""
+"""The files that hypembed stores: NumPy archives with a JSON header, and no pickle."""
 
 import io
+import json
 import os
 import struct
 import zipfile
+from collections.abc import Mapping
 from tokenize import TokenError
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
+
+from hypembed.support.errors import InputError
+from hypembed.support.files import PathLike, replacing
+
+FORMAT_VERSION = 3
+"""Every file is written in this version, and all earlier ones are read."""
+DAMAGE = (ValueError, KeyError, TypeError, OverflowError, RecursionError)
+"""What reading raises on a file that is damaged, or is not ours."""
 
 # What `zipfile` and NumPy raise on bytes that make no sense. An offset before the start of the
 # file is an OSError, and a flag that asks for a password is a RuntimeError.
@@ -23,6 +33,35 @@ _NONSENSE = (
     struct.error,
     zipfile.BadZipFile,
 )
+
+
+def write_archive(path: PathLike, fields: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    """Write the arrays under a header of these fields, whole or not at all."""
+    text = header_text({"format": "hypembed", "version": FORMAT_VERSION, **fields})
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, header=np.frombuffer(text.encode(), dtype=np.uint8), **arrays)
+
+
+def header_text(fields: Mapping[str, Any]) -> str:
+    try:
+        return json.dumps(fields, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cannot save the settings ({error}): keep them to plain JSON") from None
+
+
+def read_archive(path: PathLike) -> tuple[dict[str, Any], dict[str, Any]]:
+    """An archive's header and its other arrays."""
+    with open(path, "rb") as file:
+        arrays = read_arrays(file)
+    header = json.loads(arrays.pop("header").tobytes())
+    if header["format"] != "hypembed":
+        raise ValueError("the header names another format")
+    if header["version"] > FORMAT_VERSION:
+        raise InputError(
+            f"its format version is {header['version']}, and this hypembed reads up to "
+            f"{FORMAT_VERSION}: upgrade hypembed"
+        )
+    return header, arrays
 
 
 def read_arrays(file: BinaryIO) -> dict[str, NDArray[Any]]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hypembed.storage.saving import DAMAGE, POPULARITY_VERSION, header_text, read_file, write_file
+from hypembed.support.archives import DAMAGE, header_text, read_archive, write_archive
 from hypembed.support.arrays import State
 from hypembed.support.errors import InputError, check_finite, warn
 from hypembed.support.files import PathLike, check_writable
@@ -47,8 +47,6 @@ class Checkpoint:
     def claim(self, identity: Mapping[str, Any], start: str) -> None:
         """Say whose file this is. Another run's is refused, with how the two differ."""
         self._header: dict[str, Any] = {"kind": "checkpoint", "identity": identity, "start": start}
-        if identity.get("popularity_rate") is not None:
-            self._header["version"] = POPULARITY_VERSION
         if self.saved is None:
             return
         if differences := _differences(self.saved.identity, json.loads(header_text(identity))):
@@ -84,7 +82,7 @@ class Checkpoint:
 
     def _read(self) -> Saved:
         with self._resuming():
-            header, state = read_file(self._path)
+            header, state = read_archive(self._path)
             if header["kind"] != "checkpoint":
                 raise InputError("it is a model, not a checkpoint: name another file")
             return Saved(dict(header["identity"]), header["start"], header["progress"], state)
@@ -92,7 +90,7 @@ class Checkpoint:
     def _write(self, run: TrainingRun) -> None:
         try:
             with written_at_once():
-                write_file(self._path, self._header | {"progress": run.progress()}, run.state())
+                write_archive(self._path, self._header | {"progress": run.progress()}, run.state())
         finally:
             self._written = time.monotonic()
 

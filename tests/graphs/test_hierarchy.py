@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 import hypembed as he
-from hypembed.graphs.hierarchy import closure_of, direct_edges, hide_parents, is_hierarchy
+from hypembed.graphs.hierarchy import closure_of, direct_edges, is_hierarchy
+from hypembed.graphs.splitters import SecondParents
 from tests.helpers import edges_of
 
 ACYCLIC = nx.DiGraph(map(sorted, nx.gnm_random_graph(40, 120, seed=0).edges))
@@ -23,7 +24,7 @@ def test_the_direct_edges_are_the_transitive_reduction(monkeypatch):
 
 def test_a_hidden_parent_is_not_implied_and_leaves_its_child_another():
     direct = direct_edges(he.read_graph(ACYCLIC))
-    kept, hidden = hide_parents(direct, 1, np.random.default_rng(0))
+    kept, hidden = SecondParents(0.999).split(direct, np.random.default_rng(0))
     assert np.array_equal(np.diff(hidden.offsets), np.diff(direct.offsets) > 1)
     assert edges_of(kept) | edges_of(hidden) == edges_of(direct)
     assert not edges_of(hidden) & edges_of(closure_of(kept))

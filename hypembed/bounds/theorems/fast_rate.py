@@ -34,8 +34,8 @@ class FastRate(Witnessed):
         self._witness_excess = witnesses.excess(self.setting.space, self.ramp, self.setting.law)
         if self._witness_excess:
             self.why_out_of_reach = (
-                f"it never falls below the witness's own excess of {format_up(self._witness_excess)}: "
-                "train a better model, or raise the target"
+                "it never falls below the witness's own excess of "
+                f"{format_up(self._witness_excess)}: train a better model, or raise the target"
             )
 
     def at(self, samples: int, delta: float) -> ExcessBound:

@@ -5,8 +5,9 @@ import numpy as np
 from hypembed.comparison.protocols.ranking import RankingRound
 from hypembed.comparison.protocols.round import GivenEdges, Plan
 from hypembed.graphs import Graph
-from hypembed.graphs.hierarchy import closure_of, direct_edges, hide_parents, is_hierarchy
+from hypembed.graphs.hierarchy import closure_of, direct_edges, is_hierarchy
 from hypembed.graphs.splits import divide, merged
+from hypembed.graphs.splitters import SecondParents
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
@@ -41,7 +42,7 @@ class ParentRound(RankingRound):
         direct, generator = direct_edges(self.graph), self.generator("split")
         wanted = max(3, 1.5 * plan.held_out * direct.edge_count)
         share = min(wanted / terms_with_several_parents(direct), _MOST_HIDDEN_SHARE)
-        self.training, hidden = hide_parents(direct, share, generator)
+        self.training, hidden = SecondParents(share).split(direct, generator)
         self.validation, self.testing = divide(hidden, 1 / 3, generator)
         self._closure = closure_of(self.training)
         self.known = (
@@ -78,7 +79,13 @@ class ParentRound(RankingRound):
         closure = self._closure if share == 1 else closure_of(direct)
         epochs = self.epochs_on(closure, self._closure)
         return TrainingData(
-            closure, self.plan.options, self.seed, epochs, goal="parents", direct=direct
+            closure,
+            self.plan.options,
+            self.seed,
+            epochs,
+            goal="parents",
+            direct=direct,
+            splitter=SecondParents(),
         )
 
     def prepared(self, learner: Learner, model: Scorer) -> Scorer:
