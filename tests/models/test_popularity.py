@@ -10,7 +10,7 @@ from hypembed.bounds.certificates.risk import quantised
 from hypembed.report.projection import project
 from hypembed.report.scenes import dots
 from hypembed.report.skeleton import Skeleton
-from hypembed.storage.saving import read_file
+from hypembed.support.archives import read_archive
 from tests.helpers import (
     ENGINES,
     LAWS,
@@ -190,9 +190,9 @@ def test_a_saved_model_scores_alike(directed, squared, tmp_path):
     model, path = made_up("H2+pop:7", 34, directed, squared), tmp_path / "model.npz"
     he.save(model, path)
     np.testing.assert_array_equal(all_scores(he.load(path)), all_scores(model))
-    assert (he.load(path).space, read_file(path)[0]["version"]) == (model.space, 2)
+    assert (he.load(path).space, read_archive(path)[0]["version"]) == (model.space, 3)
     he.save(model.without_popularity(), path)
-    assert read_file(path)[0]["version"] == 1
+    assert read_archive(path)[0]["version"] == 3
 
 
 @pytest.mark.parametrize(("suffix", "coordinates"), [("tsv", "poincare"), ("csv", "lorentz")])

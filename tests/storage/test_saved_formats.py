@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hypembed as he
-from hypembed.storage.saving import read_file
+from hypembed.support.archives import read_archive
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "format-1"
 TEXTS = ["007", "7", "NA", "null", "New York", "é", "=1+1", "<b>"]
@@ -141,4 +141,4 @@ def test_sides_and_labels_open_and_are_kept_from_a_release_that_would_drop_the_s
     assert model.names.sides.tolist() == [False, False, True]
     assert model.names.labels == ("Ann", "", "Tea")
     he.save(model, tmp_path / "again.npz")
-    assert read_file(tmp_path / "again.npz")[0]["version"] == 2
+    assert read_archive(tmp_path / "again.npz")[0]["version"] == 3

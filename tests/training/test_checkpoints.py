@@ -13,7 +13,7 @@ import pytest
 
 import hypembed as he
 from hypembed.problem import paths
-from hypembed.storage.saving import read_file
+from hypembed.support.archives import read_archive
 from hypembed.training import running
 from hypembed.training.engines import compiled_engine
 from hypembed.training.running import TrainingRun
@@ -55,7 +55,7 @@ def interrupt(stretch, *arguments, function=None, **options):
 
 
 def stretches_saved():
-    return len(read_file("c.npz")[1]["losses"])
+    return len(read_archive("c.npz")[1]["losses"])
 
 
 def assert_same(first, second):
@@ -100,7 +100,7 @@ def test_a_resumed_run_equals_an_unbroken_one(options):
 )
 def test_popularity_resumes_exactly(options):
     assert_resumes_exactly(KARATE, "E2+pop", **SHORT | {"epochs": 1} | options)
-    assert read_file("c.npz")[0]["version"] == 2
+    assert read_archive("c.npz")[0]["version"] == 3
 
 
 def test_rows_in_float32_resume_exactly(monkeypatch):
@@ -241,14 +241,14 @@ def test_other_data_of_the_same_size_is_refused(option, first, second, message):
 
 
 def rewrite(fields=None, **changes):
-    header, arrays = read_file("c.npz")
+    header, arrays = read_archive("c.npz")
     text = json.dumps(header | (fields or {})).encode()
     np.savez("c.npz", header=np.frombuffer(text, np.uint8), **arrays | changes)
 
 
 def flip_a_bit():
     data = bytearray(Path("c.npz").read_bytes())
-    data[data.index(read_file("c.npz")[1]["chart"].tobytes()) + 8] ^= 1
+    data[data.index(read_archive("c.npz")[1]["chart"].tobytes()) + 8] ^= 1
     Path("c.npz").write_bytes(data)
 
 
