@@ -1,5 +1,6 @@
 """What every geometry offers."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -119,14 +120,23 @@ class Factor(ABC):
 
     def __init_subclass__(cls) -> None:
         withdraw_claims(cls, ["measure"], {"symmetric": False, "metric": False, "gram": None})
+        # A subclass must never be printed under its parent's name.
+        for label in {"letter", "title"} - vars(cls).keys():
+            setattr(cls, label, cls.__name__)
+
+    def resized(self, *, scale: float, radius: float | None) -> Self:
+        """A copy of another size, which keeps its class and any attributes of a subclass."""
+        other = copy.copy(self)
+        Factor.__init__(other, self.dimension, scale=scale, radius=radius)
+        return other
 
     def with_radius(self, radius: float) -> Self:
-        return type(self)(self.dimension, scale=self.scale, radius=radius)
+        return self.resized(scale=self.scale, radius=radius)
 
     def stretched(self, ratio: float) -> Self:
         """This ball with every length multiplied by `ratio`."""
         scale = min(max(self.scale * ratio, 1 / _MOST_SCALE), _MOST_SCALE)
-        return type(self)(self.dimension, scale=scale, radius=scale * self.unit_radius)
+        return self.resized(scale=scale, radius=scale * self.unit_radius)
 
     @property
     def curvature(self) -> float:

@@ -1,5 +1,7 @@
 """A score that the package does not know: it trains and ranks, and no theorem vouches for it."""
 
+import pickle
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -21,6 +23,14 @@ CHAIN = he.read_graph(nx.transitive_closure(nx.path_graph(12, nx.DiGraph)))
 @pytest.fixture(scope="module")
 def trained():
     return he.fit(CHAIN, Downhill(2), negatives=5, epochs=60)
+
+
+def test_it_never_passes_for_its_parent():
+    space = he.Space(Downhill(2), radius=3)
+    assert (str(space), space.title) == ("Downhill2", "Downhill")
+    assert space != he.Space("E2", radius=3)
+    assert pickle.loads(pickle.dumps(space)) == space
+    assert type(space.factors[0].stretched(2)) is Downhill
 
 
 def test_it_learns_a_direction_that_no_distance_can(trained):
