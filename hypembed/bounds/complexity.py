@@ -18,7 +18,7 @@ from hypembed.geometry import SpaceLike
 from hypembed.geometry.factor import Gram
 from hypembed.problem.problem import ProblemOptions, Task
 from hypembed.problem.tables import draw_tuples
-from hypembed.support.arrays import Floats
+from hypembed.support.arrays import Floats, random_stream
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.options import spelt_out
 from hypembed.support.progress import progress_bar
@@ -68,7 +68,7 @@ def rademacher(
     """
     setting = make_setting(graph, space, None, options)
     trials = check_count("trials", trials, least=2, most=1_000_000)
-    generator = np.random.default_rng(check_count("seed", seed, least=0))
+    generator = random_stream(seed)
     problem = _drawable(setting, trials)
     try:
         logs = Bernstein(setting).log_pair_complexities(setting.samples)

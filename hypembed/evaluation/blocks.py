@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from hypembed.models.scorer import Scorer
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, spans
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.machine import map_on_threads
 from hypembed.support.progress import progress_bar
@@ -50,8 +50,7 @@ def map_blocks(
             raise InputError("the model has distances that are NaN or infinite: train it again")
         return function(block, distances)
 
-    size = max(1, _ENTRIES_PER_BLOCK // len(model))
-    blocks = [rows[start : start + size] for start in range(0, len(rows), size)]
+    blocks = [rows[span] for span in spans(len(rows), _ENTRIES_PER_BLOCK // len(model))]
     with progress_bar(title, len(rows), progress) as advance:
         for block, outcome in zip(blocks, map_on_threads(apply, blocks, threads), strict=True):
             advance(len(block))

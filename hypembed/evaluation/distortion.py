@@ -10,8 +10,8 @@ from hypembed.graphs.distances import distances_from
 from hypembed.models.provenance import aligned, read_like
 from hypembed.models.scorer import Scorer
 from hypembed.readers import GraphLike
-from hypembed.support.arrays import Floats, Integers
-from hypembed.support.errors import InputError, check_count, check_positive
+from hypembed.support.arrays import Floats, Integers, random_stream
+from hypembed.support.errors import InputError, check_positive
 from hypembed.support.results import Result
 
 _PAIRS_TO_FIT_SCALE = 4_000_000
@@ -62,7 +62,7 @@ def distortion(
     if not graph.edge_count:
         raise InputError("the graph has no edge, so no path to measure: give one that has")
     adjacency, joined = graph.adjacency(graph.lengths), np.flatnonzero(graph.degrees)
-    generator = np.random.default_rng(check_count("seed", seed, least=0))
+    generator = random_stream(seed)
     rows = choose_rows(joined, sources, "sources", generator)
 
     def ratios(block: Integers, distances: Floats) -> Floats:

@@ -12,8 +12,8 @@ from hypembed.graphs.splits import shared_pairs
 from hypembed.models.provenance import aligned, has_other_edges, other_exposure, read_like
 from hypembed.models.scorer import Scorer
 from hypembed.readers import GraphLike
-from hypembed.support.arrays import Floats, Integers
-from hypembed.support.errors import InputError, check_count, warn
+from hypembed.support.arrays import Floats, Integers, random_stream
+from hypembed.support.errors import InputError, warn
 from hypembed.support.names import Names
 from hypembed.support.results import Result
 
@@ -100,7 +100,7 @@ def rank_edges(
     progress: bool | None = False,
 ) -> Ranking:
     """`evaluate`, for graphs that are checked and on the embedding's nodes already."""
-    generator = np.random.default_rng(check_count("seed", seed, least=0))
+    generator = random_stream(seed)
     heads = np.flatnonzero(np.diff(true.offsets))
     rows = choose_rows(heads, queries, "queries", generator)
     # Each query lends the AUC a run of this order, from its own offset.

@@ -11,8 +11,8 @@ from hypembed.graphs import Graph
 from hypembed.models.provenance import aligned, read_like
 from hypembed.models.scorer import Scorer
 from hypembed.readers import GraphLike
-from hypembed.support.arrays import Floats, Integers
-from hypembed.support.errors import InputError, check_count
+from hypembed.support.arrays import Floats, Integers, random_stream
+from hypembed.support.errors import InputError
 from hypembed.support.results import Result
 
 
@@ -59,7 +59,7 @@ def greedy_routing(
     if not graph.edge_count:
         raise InputError("the graph has no edge, so no route to follow: give one that has")
     adjacency, joined = graph.adjacency(), np.flatnonzero(graph.degrees)
-    generator = np.random.default_rng(check_count("seed", seed, least=0))
+    generator = random_stream(seed)
     rows = choose_rows(joined, targets, "targets", generator)
 
     def route(target: int, scores: Floats) -> tuple[float, ...]:

@@ -3,13 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import split_sizes
 from hypembed.graphs.splitters import SpareEdges
 from hypembed.readers import GraphLike, as_graph
-from hypembed.support.errors import InputError, check_count, warn
+from hypembed.support.arrays import random_stream
+from hypembed.support.errors import InputError, warn
 from hypembed.support.results import NOT_PRINTED, Result
 
 NOTHING_TO_HOLD_OUT = (
@@ -55,5 +54,5 @@ def split_edges(graph: GraphLike, held_out: float = 0.1, *, seed: int = 0) -> Sp
             f"only {possible:,} of the {requested:,} edges asked for could be held out: "
             "the others keep the graph connected"
         )
-    generator = np.random.default_rng(check_count("seed", seed, least=0))
+    generator = random_stream(seed)
     return Split(*SpareEdges(count=requested).split(graph, generator), requested, possible)

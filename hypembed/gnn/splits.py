@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from hypembed.gnn.labels import UNLABELLED, as_labels, as_numbers
-from hypembed.support.arrays import Array, Integers
+from hypembed.support.arrays import Array, Integers, random_stream
 from hypembed.support.errors import InputError, check_count, check_fraction
 
 NOT_UNIFORM = (
@@ -49,7 +49,7 @@ class NodeSplit:
                 f"{'training' if known <= held else 'test'} node among {len(labelled):,} "
                 "labelled ones: change them, or label more nodes"
             )
-        order = np.random.default_rng(check_count("seed", seed, least=0)).permutation(labelled)
+        order = random_stream(seed).permutation(labelled)
         held_out, train, test = map(np.sort, np.split(order, [held, known]))
         return cls(len(labels), train, held_out, test, uniform=True)
 

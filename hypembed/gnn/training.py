@@ -25,7 +25,7 @@ from hypembed.gnn.own_modules import (
     module_inputs,
 )
 from hypembed.gnn.splits import NodeSplit, check_fits
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, random_stream
 from hypembed.support.devices import checked_device
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.progress import progress_bar
@@ -115,7 +115,7 @@ def train(
     record_every = check_count("record_every", record_every)
     architecture, name = known_architecture(model), model_name(model)
     # The 1 makes the batches independent of a split that was drawn with the same seed.
-    generator = np.random.default_rng([check_count("seed", seed, least=0), 1])
+    generator = random_stream(seed, 1)
     with seeded(seed), progress_bar(name, optimizer.steps, progress) as advance:
         network = initial_module(model, data, seed).to(device, torch.float32)
         task = _Task(network, name, data, split, device)

@@ -5,6 +5,7 @@ from scipy.sparse import csgraph
 
 from hypembed.graphs.closure import closure_rows
 from hypembed.graphs.graph import Graph
+from hypembed.support.arrays import spans
 
 _HEADS_PER_BLOCK = 1024
 
@@ -28,8 +29,8 @@ def direct_edges(hierarchy: Graph) -> Graph:
     """The edges that no chain of other edges implies: those from each node to its parents."""
     edges, ancestors = hierarchy.adjacency(), closure_of(hierarchy).adjacency()
     direct = np.ones(len(hierarchy.tails), dtype=bool)
-    for first in range(0, hierarchy.node_count, _HEADS_PER_BLOCK):
-        block = edges[first : first + _HEADS_PER_BLOCK]
+    for span in spans(hierarchy.node_count, _HEADS_PER_BLOCK):
+        block = edges[span]
         heads, tails = block.multiply(block @ ancestors).nonzero()
-        direct[hierarchy.find_edges(first + heads, tails)] = False
+        direct[hierarchy.find_edges(span.start + heads, tails)] = False
     return hierarchy.with_edges(direct)

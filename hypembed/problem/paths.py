@@ -12,7 +12,7 @@ from hypembed.graphs.distances import LEAST_SHARE_OF_MEAN, distances_from, is_di
 from hypembed.problem.laws import Law
 from hypembed.problem.pairs import PairLaw
 from hypembed.problem.samplers import PathPool, Sample, Sampler
-from hypembed.support.arrays import Integers, State
+from hypembed.support.arrays import Integers, State, spans
 from hypembed.support.errors import InputError, warn
 
 _LENGTHS_KEPT = 2**25
@@ -211,7 +211,6 @@ class PathSampler(Sampler):
             self._search(renewed)
 
     def _search(self, slots: Integers) -> None:
-        together = max(1, _LENGTHS_PER_SEARCH // self._lengths.shape[1])
-        for start in range(0, len(slots), together):
-            block = slots[start : start + together]
+        for span in spans(len(slots), _LENGTHS_PER_SEARCH // self._lengths.shape[1]):
+            block = slots[span]
             self._lengths[block] = distances_from(self._adjacency, self._sources[block])

@@ -1,11 +1,13 @@
-"""Array types, and the little that lets one formula serve NumPy arrays and torch tensors."""
+"""Array types, seeded draws, blocks of rows, and formulas that serve both NumPy and torch."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from hypembed.support.errors import check_count
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.integer[Any]]
@@ -13,6 +15,19 @@ State: TypeAlias = dict[str, NDArray[Any]]
 """What a part of a run needs to go on exactly. The names belong to the checkpoint format."""
 Array: TypeAlias = Any
 """A NumPy array or a torch tensor. Naming torch's type here would load torch."""
+
+
+def random_stream(seed: int, purpose: str | int = "") -> np.random.Generator:
+    """Check the seed, and give its generator for this purpose. Purposes draw independently."""
+    key = purpose.encode() if isinstance(purpose, str) else [purpose]
+    return np.random.default_rng([check_count("seed", seed, least=0), *key])
+
+
+def spans(count: int, size: int) -> Iterator[slice]:
+    """Consecutive slices that cover `count` rows, `size` at a time and at least one."""
+    size = max(1, size)
+    for start in range(0, count, size):
+        yield slice(start, min(start + size, count))
 
 
 def namespace(array: Array) -> Any:

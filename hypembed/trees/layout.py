@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, spans
 from hypembed.trees.motions import Motions, Points
 from hypembed.trees.precise import precise_distances
 from hypembed.trees.rooted import RootedTree
@@ -38,8 +38,7 @@ class Layout:
         """The distance of each pair of rows, in time logarithmic in the height. They broadcast."""
         first, second = (np.ravel(rows) for rows in np.broadcast_arrays(heads, tails))
         distances = np.empty(len(first))
-        for start in range(0, len(first), _PAIRS_PER_BLOCK):
-            block = slice(start, start + _PAIRS_PER_BLOCK)
+        for block in spans(len(first), _PAIRS_PER_BLOCK):
             _, from_heads, from_tails = self._meet(first[block], second[block])
             # A turn changes no distance, and would only add its rounding.
             slides = Motions(np.ones_like(from_heads.spin), from_heads.target)

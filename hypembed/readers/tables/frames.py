@@ -18,7 +18,7 @@ from hypembed.readers.tables.matrices import matrix_edges, names_both_ways, star
 from hypembed.readers.tables.neighbors import nearest_by_features
 from hypembed.readers.tables.text import Row
 from hypembed.readers.tables.titles import names_ends
-from hypembed.support.arrays import Floats
+from hypembed.support.arrays import Floats, spans
 from hypembed.support.errors import InputError
 
 _ROWS_PER_BLOCK = 1_000
@@ -102,9 +102,9 @@ def _grid(frame: pd.DataFrame, name: str) -> Grid:
 
 
 def _rows_as_text(frame: pd.DataFrame) -> Iterator[Row]:
-    for start in range(0, len(frame), _ROWS_PER_BLOCK):
-        part = frame.iloc[start : start + _ROWS_PER_BLOCK].astype(object)
-        for number, row in enumerate(part.where(part.notna(), "").to_numpy().tolist(), start):
+    for span in spans(len(frame), _ROWS_PER_BLOCK):
+        part = frame.iloc[span].astype(object)
+        for number, row in enumerate(part.where(part.notna(), "").to_numpy().tolist(), span.start):
             yield number, list(map(str, row))
 
 
