@@ -11,7 +11,7 @@ from hypembed.support.errors import InputError
 
 if TYPE_CHECKING:
     from hypembed.graphs import Graph
-    from hypembed.graphs.options import GraphRecord
+    from hypembed.graphs.record import GraphRecord
 
 GraphArgument = Annotated[
     str,

@@ -13,7 +13,7 @@ from hypembed.cli.options import SeedOption, ThreadsOption
 from hypembed.cli.output import note
 from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
-from hypembed.support.interrupts import interrupts_held
+from hypembed.support.machine import interrupts_held
 from hypembed.support.transactions import written_at_once
 
 if TYPE_CHECKING:

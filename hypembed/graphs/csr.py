@@ -1,10 +1,11 @@
-"""Checking a list of edges, and compressing it into sparse rows."""
+"""Compressed sparse rows: checking and compressing a list of edges, and spanning forests."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from scipy.sparse.csgraph import minimum_spanning_tree  # noqa: TID251
 
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
@@ -74,3 +75,9 @@ def matrix_of_keys(keys: Integers, amounts: Floats | None, count: int) -> "spars
     columns = (keys % max(count, 1)).astype(np.int32)
     data = np.ones(len(keys), dtype=np.int8) if amounts is None else amounts
     return sparse.csr_array((data, columns, offsets), shape=(count, count))
+
+
+def minimum_forest(costs: "sparse.csr_array[np.float64]") -> "sparse.csr_array[np.float64]":
+    """SciPy before 1.17.1 refuses 64-bit indices, and no graph within the limits needs them."""
+    narrow = (costs.data, costs.indices.astype(np.int32), costs.indptr.astype(np.int32))
+    return sparse.csr_array(minimum_spanning_tree(sparse.csr_array(narrow, shape=costs.shape)))

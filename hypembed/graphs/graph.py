@@ -16,7 +16,7 @@ from hypembed.graphs.csr import (
     matrix_of_keys,
     merged_repeats,
 )
-from hypembed.graphs.options import GraphRecord, ReadAs
+from hypembed.graphs.record import GraphRecord, ReadAs
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.machine import check_memory

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hypembed.graphs.forests import minimum_forest
+from hypembed.graphs.csr import minimum_forest
 from hypembed.graphs.graph import Graph
 from hypembed.graphs.statistics import cycle_count
 from hypembed.support.arrays import Integers

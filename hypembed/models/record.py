@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import MISSING, asdict, dataclass, fields
 from typing import Any, Self
 
-from hypembed.graphs.options import GraphRecord
+from hypembed.graphs.record import GraphRecord
 from hypembed.problem.objective import Objective
 from hypembed.support.options import without_none
 

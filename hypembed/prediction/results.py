@@ -9,9 +9,8 @@ from hypembed.models.scorer import Scorer
 from hypembed.storage.vector_formats import format_of
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, replacing
-from hypembed.support.names import Name
+from hypembed.support.names import Name, kept_as_text
 from hypembed.support.results import NOT_PRINTED, Result
-from hypembed.support.spreadsheets import kept_as_text
 
 if TYPE_CHECKING:
     import pandas as pd

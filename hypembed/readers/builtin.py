@@ -6,9 +6,8 @@ from importlib import resources
 
 import numpy as np
 
-from hypembed.graphs.options import ReadOptions
+from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.convert import from_networkx
-from hypembed.readers.edges import Edges
 from hypembed.readers.source import read_text
 from hypembed.readers.tables.edge_list import read_edge_list
 from hypembed.support.errors import InputError

@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from hypembed.graphs.graph import check_size
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.edges import Edges
+from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.tables.titles import plain_title
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name

@@ -10,17 +10,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
-from hypembed.graphs.options import GraphRecord, ReadOptions
-from hypembed.readers.building import build_graph
+from hypembed.graphs.record import GraphRecord
+from hypembed.readers.base import Edges, ReadOptions
+from hypembed.readers.building import build_graph, with_sides
 from hypembed.readers.builtin import BUILTIN_NAMES, builtin_edges, is_builtin
 from hypembed.readers.convert import from_matrix, from_networkx
-from hypembed.readers.edges import Edges
 from hypembed.readers.formats import FORMATS, read_file
-from hypembed.readers.sides import with_sides
 from hypembed.readers.source import STANDARD_INPUT
+from hypembed.readers.tables.features import nearest_in_sparse_matrix
 from hypembed.readers.tables.grids import grid_of_array
 from hypembed.readers.tables.matrices import matrix_edges
-from hypembed.readers.tables.neighbors import nearest_in_sparse_matrix
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.names import Name
 

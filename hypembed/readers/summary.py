@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hypembed.graphs.hierarchy import is_acyclic
-from hypembed.graphs.options import ReadAs
+from hypembed.graphs.record import ReadAs
 from hypembed.graphs.statistics import component_count, cycle_count
 from hypembed.readers.reading import GraphLike, as_graph
 from hypembed.support.results import Result

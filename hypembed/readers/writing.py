@@ -10,8 +10,7 @@ from hypembed.graphs.graph import Graph
 from hypembed.readers.tables.numbers import is_number
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, replacing
-from hypembed.support.names import Names
-from hypembed.support.spreadsheets import kept_as_text
+from hypembed.support.names import Names, kept_as_text
 
 
 def write_edge_list(graph: Graph, path: PathLike) -> None:

@@ -18,9 +18,8 @@ from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, warn
 from hypembed.support.files import PathLike, replacing
 from hypembed.support.machine import check_memory
-from hypembed.support.names import Names
+from hypembed.support.names import Names, kept_as_text
 from hypembed.support.progress import progress_bar
-from hypembed.support.spreadsheets import kept_as_text
 from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.precise import digits_needed, on_disk, precise_points
 

@@ -22,8 +22,7 @@ from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike
-from hypembed.support.names import Names
-from hypembed.support.spreadsheets import name_in_cell
+from hypembed.support.names import Names, name_in_cell
 
 # Only spaces and tabs part word2vec's fields: a token may be any other white space.
 _GAP = re.compile(r"[ \t]+")

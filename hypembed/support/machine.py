@@ -1,11 +1,13 @@
-"""What this machine has: cores and memory."""
+"""What this process gets from the machine: cores, memory and requests to stop."""
 
 import math
 import os
 import re
+import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -22,6 +24,7 @@ _OUT_OF_MEMORY = re.compile(
     "allocate memory|out.of.memory|bad_alloc|failed to map segment|can't start new thread", re.I
 )
 _cancelled: ContextVar[threading.Event] = ContextVar("cancelled")
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def check_threads(threads: int | None) -> int:
@@ -115,3 +118,35 @@ def _kernel_text(path: Path) -> str:
         return os.fsdecode(path.read_bytes()).strip()
     except OSError:
         return ""
+
+
+@contextmanager
+def interrupts_held() -> Iterator[list[int]]:
+    """Yield the signals that arrive in the block, and deliver them to their handlers after it.
+
+    A second Ctrl-C does not wait. Other threads than the main one get no signals to hold.
+    """
+    heard: list[int] = []
+
+    def hold(number: int, frame: object) -> None:
+        if number == signal.SIGINT and number in heard:
+            heard.remove(number)
+            raise KeyboardInterrupt
+        heard.append(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    # A handler of None was set outside Python, and could not be put back.
+    handlers = {
+        number: handler
+        for number in _SIGNALS
+        if is_main and (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN)
+    }
+    try:
+        for number in handlers:
+            signal.signal(number, hold)
+        yield heard
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for arrived in heard:
+            signal.raise_signal(arrived)

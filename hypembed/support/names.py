@@ -1,7 +1,8 @@
-"""The user's own node names, and the rows that they stand for."""
+"""The user's own node names: the rows that they stand for, and their spelling in a .csv."""
 
 import copy
 import difflib
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
@@ -16,6 +17,18 @@ from hypembed.support.errors import InputError
 Name: TypeAlias = Hashable
 
 _MOST_NAMES_SEARCHED_FOR_HINTS = 200_000
+_FORMULA = r"[=+\-@'].*"
+# A whole number of up to 11 digits is shown as it was written.
+_NUMBER_OR_TIME = r"(?!(0|[1-9]\d{0,10})$)\s*\.?\d[\d\s.,:/%e+-]*"
+_MONTH = (
+    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    "|oct(ober)?|nov(ember)?|dec(ember)?)"
+)
+# Gene names such as SEPT2 and MARCH1 are the known victims.
+_DATE = rf"{_MONTH}[ /-]?\d{{1,4}}|\d{{1,2}}[ /-]?{_MONTH}([ /-]?\d{{2,4}})?"
+_NOT_KEPT_AS_TEXT = re.compile(
+    rf"\s*{_FORMULA}|{_NUMBER_OR_TIME}|{_DATE}|true|false", re.DOTALL | re.IGNORECASE
+)
 
 
 class Names(tuple[Name, ...]):
@@ -135,3 +148,13 @@ class Names(tuple[Name, ...]):
 
 def with_label(name: Name, label: str | None) -> str:
     return f"{name} ({label})" if label and label != name else str(name)
+
+
+def kept_as_text(name: str) -> str:
+    """The name, after an apostrophe if a spreadsheet would run it or rewrite it."""
+    return f"'{name}" if _NOT_KEPT_AS_TEXT.fullmatch(name) else name
+
+
+def name_in_cell(cell: str) -> str:
+    """Undo `kept_as_text`."""
+    return cell[1:] if kept_as_text(cell[1:]) == cell else cell

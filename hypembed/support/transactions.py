@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TextIO, TypeAlias
 
 from hypembed.support.errors import InputError, write_error
-from hypembed.support.interrupts import interrupts_held
+from hypembed.support.machine import interrupts_held
 
 Input: TypeAlias = str | os.PathLike[str] | TextIO
 

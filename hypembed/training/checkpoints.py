@@ -13,7 +13,7 @@ from hypembed.support.archives import DAMAGE, header_text, read_archive, write_a
 from hypembed.support.arrays import State
 from hypembed.support.errors import InputError, check_finite, warn
 from hypembed.support.files import PathLike, check_writable
-from hypembed.support.interrupts import interrupts_held
+from hypembed.support.machine import interrupts_held
 from hypembed.support.transactions import written_at_once
 from hypembed.training.options import CheckpointOptions
 from hypembed.training.running import TrainingRun

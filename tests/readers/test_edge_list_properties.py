@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import hypembed as he
 from hypembed.readers.tables import text
-from hypembed.readers.tables.numbering import Numbering
+from hypembed.readers.tables.edge_list import Numbering
 from tests.helpers import AWKWARD_NAMES
 from tests.readers.helpers import weights_of
 

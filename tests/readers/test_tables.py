@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import hypembed as he
-from hypembed.readers.tables import first_rows
+from hypembed.readers.tables import header
 from hypembed.readers.writing import write_edge_list
 from tests.helpers import edges_of
 from tests.readers.helpers import read_saved, weights_of
@@ -69,7 +69,7 @@ def test_titles_or_content_settle_the_columns(read, text, edges):
 
 
 def test_a_long_parent_list_may_name_parents_past_the_sample(read, monkeypatch):
-    monkeypatch.setattr(first_rows, "_CELLS_SAMPLED", 0)
+    monkeypatch.setattr(header, "_CELLS_SAMPLED", 0)
     rows = "".join(f"{node},n{node},{(node + 1) % 100 or ''}\n" for node in [99, *range(99)])
     assert read("key,title,up\n" + rows).edge_count == 99
 

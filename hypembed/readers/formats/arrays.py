@@ -1,18 +1,20 @@
-"""Binary files of arrays: Parquet, through pandas, NumPy's `.npy` and SciPy's sparse `.npz`."""
+"""Files of arrays: Parquet, NumPy's `.npy`, SciPy's sparse `.npz` and Matrix Market."""
 
 import io
+import re
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.convert import from_matrix
-from hypembed.readers.edges import Edges
-from hypembed.readers.formats.libraries import check_claimed_nodes, parsing
+from hypembed.readers.base import Edges, ReadOptions
+from hypembed.readers.convert import check_adjacency, from_entries, from_matrix, two_sided_entries
+from hypembed.readers.formats.parsing import check_claimed_nodes, parsing
+from hypembed.readers.tables.features import nearest_in_sparse_matrix
 from hypembed.readers.tables.grids import grid_of_array
 from hypembed.readers.tables.matrices import matrix_edges
-from hypembed.readers.tables.neighbors import nearest_in_sparse_matrix
+from hypembed.readers.tables.text import line_error
+from hypembed.support.errors import InputError
 
 
 def read_parquet(name: str, content: bytes, options: ReadOptions) -> Edges:
@@ -48,3 +50,38 @@ def read_sparse_archive(name: str, content: bytes, options: ReadOptions) -> Edge
         else:
             edges = from_matrix(matrix, options.two_sided)
     return replace(edges, names=list(map(str, edges.names)))
+
+
+def read_matrix_market(name: str, text: str, options: ReadOptions) -> Edges:
+    """Nodes are named by row number as the file counts, from 1."""
+    from scipy.io import mminfo, mmread
+
+    content = f"{text.strip()}\n".encode()
+    with parsing(name, "Matrix Market"):
+        rows, columns, count, layout, field, _ = mminfo(io.BytesIO(content))
+        # SciPy sets memory aside for whatever the size line claims.
+        check_adjacency((rows, columns), field == "complex", options.two_sided)
+        check_claimed_nodes(name, max(rows, columns), len(content))
+        if (count if layout == "coordinate" else rows * (columns - 1) // 2) > content.count(b"\n"):
+            raise InputError(
+                f"{name} has fewer lines than the entries that it claims: mend its size line, "
+                "or get the whole file"
+            )
+        _check_entries(name, content, field)
+        # SciPy refuses a plus sign before a number.
+        unsigned = io.BytesIO(re.sub(rb"(?<=\s)\+(?=[\d.])", b"", content))
+        entries = sparse.coo_array(mmread(unsigned, spmatrix=False))
+    names = [str(row) for row in range(1, max(rows, columns) + 1)]
+    if options.two_sided:
+        return two_sided_entries(entries, names[:rows], names[:columns])
+    return replace(from_entries(entries), names=names)
+
+
+def _check_entries(name: str, content: bytes, field: str) -> None:
+    """SciPy reads a number up to its first strange character, so 2,5 would become 2."""
+    strange = r"[^\d\s+-]" if field == "integer" else r"[^\d\s.eE+-]"
+    body = re.match(rb"(?:\s*+%.*\n)*+", content)
+    if found := re.compile(strange.encode()).search(content, body.end() if body else 0):
+        number = content.count(b"\n", 0, found.start()) + 1
+        problem = f"{found[0].decode('latin-1')!r} has no place among {field} entries"
+        raise line_error(name, number, f"{problem}: write plain numbers between spaces")

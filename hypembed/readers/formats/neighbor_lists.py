@@ -4,8 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import chain, count
 
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.edges import Edges, check_relations
+from hypembed.readers.base import Edges, ReadOptions, check_relations
 from hypembed.readers.tables.text import Table, line_error, shortened
 from hypembed.readers.tables.titles import RELATION_TITLES, plain_title
 from hypembed.support.errors import InputError, warn

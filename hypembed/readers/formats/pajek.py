@@ -8,10 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.edges import Edges
-from hypembed.readers.formats.libraries import check_claimed_nodes, parsing
-from hypembed.readers.formats.naming import names_from
+from hypembed.readers.base import Edges, ReadOptions
+from hypembed.readers.formats.parsing import check_claimed_nodes, names_from, parsing
 from hypembed.readers.tables.text import line_error, shortened
 from hypembed.support.errors import InputError
 

@@ -10,10 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.edges import Edges
-from hypembed.readers.formats.libraries import parsing
-from hypembed.readers.formats.naming import distinct_names
+from hypembed.readers.base import Edges, ReadOptions
+from hypembed.readers.formats.parsing import distinct_names, parsing
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, warn
 

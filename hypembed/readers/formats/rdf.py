@@ -5,11 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.edges import Edges, check_relations
-from hypembed.readers.formats.libraries import parsing
-from hypembed.readers.formats.naming import distinct_names
-from hypembed.readers.formats.xml_graphs import xml_start
+from hypembed.readers.base import Edges, ReadOptions, check_relations
+from hypembed.readers.formats.networks import xml_start
+from hypembed.readers.formats.parsing import distinct_names, parsing
 from hypembed.readers.source import decoded
 from hypembed.support.errors import InputError, check_choice, warn
 

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.edges import Edges, check_relations
-from hypembed.readers.tables.columns import Columns
-from hypembed.readers.tables.first_rows import NO_PARENT, FirstRows
+from hypembed.readers.base import Edges, ReadOptions, check_relations
+from hypembed.readers.tables.columns import Columns, warn_if_lengths
+from hypembed.readers.tables.header import NO_PARENT, FirstRows
 from hypembed.readers.tables.text import shortened, warn_if_total
 from hypembed.readers.tables.titles import NODE_TITLES, is_parent_title, names_ends, plain_title
-from hypembed.readers.tables.weights import warn_if_lengths
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, warn
 from hypembed.support.names import Name

@@ -10,8 +10,7 @@ import numpy as np
 
 from hypembed.graphs.distances import LEAST_SHARE_OF_MEAN
 from hypembed.graphs.graph import check_size
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.edges import Edges
+from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.tables.grids import Grid, first_cell
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, warn

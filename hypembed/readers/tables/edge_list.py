@@ -1,24 +1,22 @@
 """Reading a text table that holds an edge a row, a matrix or features."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 import numpy as np
 
 from hypembed.graphs.graph import check_size
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.edges import Edges
+from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.tables.cells import Cells, table_edges
 from hypembed.readers.tables.columns import Columns, are_numbers, find_columns, parent_columns
 from hypembed.readers.tables.features import feature_edges, read_feature_opening
-from hypembed.readers.tables.first_rows import FirstRows
 from hypembed.readers.tables.grids import check_titles_are_no_data
-from hypembed.readers.tables.header import HeaderRule, Opening, is_counting
+from hypembed.readers.tables.header import FirstRows, HeaderRule, Opening, is_counting
 from hypembed.readers.tables.matrices import is_hollow, is_matrix, matrix_edges, read_matrix
 from hypembed.readers.tables.misreadings import check_edge_list
-from hypembed.readers.tables.numbering import Numbering
 from hypembed.readers.tables.numbers import MISSING, WITH_THOUSANDS, NumberReader, is_number
 from hypembed.readers.tables.text import Table, line_error, shortened
 from hypembed.readers.tables.titles import (
@@ -30,7 +28,7 @@ from hypembed.readers.tables.titles import (
 )
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
-from hypembed.support.spreadsheets import name_in_cell
+from hypembed.support.names import name_in_cell
 
 # networkx ends each line with a dictionary of the edge's attributes, and names nodes by tuples.
 _ATTRIBUTES = re.compile(r"([ \t,;|])\{(?:'[^{\n]*)?\}$", re.MULTILINE)
@@ -38,6 +36,7 @@ _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]*)")
 _TUPLE = r'\([^()"\n]*\)'
 _KONECT_BIPARTITE = re.compile(r"%\s*bip\b")
 _CHARACTERS_PER_SLOT = 24
+_MOST_SLOTS = 2**25
 
 
 def read_edge_list(name: str, text: str, options: ReadOptions) -> Edges:
@@ -250,3 +249,26 @@ def _respelt(cells: Cells, sample: FirstRows, columns: Columns, separator: str) 
     return replace(
         cells, names=list(numbering.known), heads=rows[cells.heads], tails=rows[cells.tails]
     )
+
+
+class Numbering:
+    """A dictionary of rows, behind a table that holds the last name to hash to each slot.
+
+    In a dictionary of a million names, each look-up waits for main memory three times in a row.
+    NumPy gathers a whole batch from the table, and those waits overlap.
+    """
+
+    def __init__(self, slots: int) -> None:
+        self.known: dict[str, int] = defaultdict(count().__next__)
+        self._names = np.empty(min(slots, _MOST_SLOTS), dtype=object)
+        self._rows = np.zeros(len(self._names), dtype=np.int32)
+
+    def rows(self, names: list[str]) -> Integers:
+        slots = np.fromiter(map(hash, names), np.int64, len(names)) % len(self._rows)
+        wanted, rows = np.fromiter(names, object, len(names)), self._rows[slots]
+        missed = np.flatnonzero(self._names[slots] != wanted)
+        rows[missed] = np.fromiter(map(self.known.__getitem__, wanted[missed]), np.int32)
+        # NumPy does not promise which of two writes to one slot stays.
+        slots, first = np.unique(slots[missed], return_index=True)
+        self._names[slots], self._rows[slots] = wanted[missed[first]], rows[missed[first]]
+        return rows

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.edges import Edges
+from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.tables.cells import Cells, table_edges
 from hypembed.readers.tables.columns import find_columns
-from hypembed.readers.tables.features import feature_columns, with_columns
-from hypembed.readers.tables.first_rows import FirstRows
+from hypembed.readers.tables.features import feature_columns, nearest_by_features, with_columns
 from hypembed.readers.tables.grids import Grid, first_cell
+from hypembed.readers.tables.header import FirstRows
 from hypembed.readers.tables.matrices import matrix_edges, names_both_ways, starts_like_matrix
-from hypembed.readers.tables.neighbors import nearest_by_features
 from hypembed.readers.tables.text import Row
 from hypembed.readers.tables.titles import names_ends
 from hypembed.support.arrays import Floats, spans

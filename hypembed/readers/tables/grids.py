@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.readers.tables.first_rows import FirstRows
+from hypembed.readers.tables.header import FirstRows
 from hypembed.readers.tables.numbers import MISSING, TRUTHS, NumberReader, is_number
 from hypembed.readers.tables.text import Row, line_error, shortened, warn_if_total
 from hypembed.support.arrays import Floats

@@ -6,14 +6,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from hypembed.graphs.options import ReadOptions
+from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.convert import from_entries, two_sided_entries
-from hypembed.readers.edges import Edges
 from hypembed.readers.tables.distance_matrices import distance_edges, holds_distances
-from hypembed.readers.tables.first_rows import FirstRows
+from hypembed.readers.tables.features import nearest_by_distances, nearest_by_features
 from hypembed.readers.tables.grids import Grid, numbered, read_cells
-from hypembed.readers.tables.header import is_counting
-from hypembed.readers.tables.neighbors import nearest_by_distances, nearest_by_features
+from hypembed.readers.tables.header import FirstRows, is_counting
 from hypembed.readers.tables.numbers import NumberReader, is_number
 from hypembed.readers.tables.text import Row
 from hypembed.readers.tables.titles import names_ends

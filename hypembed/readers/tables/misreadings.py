@@ -9,11 +9,9 @@ from collections.abc import Set
 
 import numpy as np
 
-from hypembed.graphs.options import ReadOptions
-from hypembed.readers.edges import Edges
+from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.tables.columns import Columns, holds_measurements
-from hypembed.readers.tables.first_rows import FirstRows
-from hypembed.readers.tables.header import Opening, is_counting
+from hypembed.readers.tables.header import FirstRows, Opening, is_counting
 from hypembed.readers.tables.numbers import is_number
 from hypembed.readers.tables.text import Row, Table, line_error, shortened
 from hypembed.readers.tables.titles import names_ends, plain_title

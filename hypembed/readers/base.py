@@ -1,4 +1,4 @@
-"""What every reader returns, before the options that all of them share are applied."""
+"""What every reader takes, the options, and what it returns, the edges."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +8,47 @@ from numpy.typing import ArrayLike
 
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The options that `read_graph` documents, checked. None leaves the choice to the reader."""
+
+    directed: bool | None = None
+    weights: str | None = None
+    reverse: bool | None = None
+    closure: bool | None = None
+    format: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    comments: str | None = None
+    header: bool | None = None
+    columns: list[str] | None = None
+    node_names: str | None = None
+    relations: list[str] | None = None
+    bipartite: bool | None = None
+    sides: list[str] | None = None
+    root_parent: str | None = None
+    drop_zero_weights: bool | None = None
+    neighbors: int | None = None
+    metric: str | None = None
+
+    @property
+    def by_neighbors(self) -> bool:
+        """Whether each row of a table is to be joined to its nearest ones."""
+        return self.neighbors is not None or self.metric is not None or self.format == "features"
+
+    @property
+    def two_sided(self) -> bool:
+        """Whether the caller asks for a bipartite graph. Naming the sides does."""
+        return bool(self.bipartite or self.sides)
+
+    @property
+    def weighted(self) -> bool:
+        return self.weights != "ignore"
+
+    def given(self) -> dict[str, Any]:
+        return {option: value for option, value in vars(self).items() if value is not None}
 
 
 @dataclass(frozen=True)

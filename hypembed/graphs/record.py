@@ -1,4 +1,4 @@
-"""How a graph is asked to be read, how it was, and what of that a model remembers."""
+"""What a graph records of how it was read, and what a model keeps of that."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,47 +8,6 @@ from hypembed.support.results import Result
 # These decide which graph a source holds. The others only describe one file's layout.
 _REMEMBERED: tuple[str, ...] = ("reverse", "closure", "columns", "node_names", "relations")
 _REMEMBERED += ("bipartite", "sides", "root_parent", "drop_zero_weights")
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """The options that `read_graph` documents, checked. None leaves the choice to the reader."""
-
-    directed: bool | None = None
-    weights: str | None = None
-    reverse: bool | None = None
-    closure: bool | None = None
-    format: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    comments: str | None = None
-    header: bool | None = None
-    columns: list[str] | None = None
-    node_names: str | None = None
-    relations: list[str] | None = None
-    bipartite: bool | None = None
-    sides: list[str] | None = None
-    root_parent: str | None = None
-    drop_zero_weights: bool | None = None
-    neighbors: int | None = None
-    metric: str | None = None
-
-    @property
-    def by_neighbors(self) -> bool:
-        """Whether each row of a table is to be joined to its nearest ones."""
-        return self.neighbors is not None or self.metric is not None or self.format == "features"
-
-    @property
-    def two_sided(self) -> bool:
-        """Whether the caller asks for a bipartite graph. Naming the sides does."""
-        return bool(self.bipartite or self.sides)
-
-    @property
-    def weighted(self) -> bool:
-        return self.weights != "ignore"
-
-    def given(self) -> dict[str, Any]:
-        return {option: value for option, value in vars(self).items() if value is not None}
 
 
 @dataclass(frozen=True)
