@@ -13,24 +13,29 @@ if not find_spec("torch_geometric"):
         'in the checkout of hypembed, run pip install ".[gnn]"'
     )
 
-from hypembed.gnn.architecture import Architecture
-from hypembed.gnn.bounds import GapBound, GapBounds, gap_bounds
-from hypembed.gnn.certificates import (
+from hypembed.bounds.certificates.classes import (
     ErrorCertificate,
     certify_clusters,
     certify_holdout,
     certify_transfer,
 )
+from hypembed.bounds.gnn.architecture import Architecture
+from hypembed.bounds.gnn.constants import (
+    Constants,
+    architecture_constants,
+    filter_norms,
+    model_constants,
+)
+from hypembed.gnn.bounds import GapBound, GapBounds, gap_bounds
 from hypembed.gnn.comparison import ModelResult, SeedResult, compare
-from hypembed.gnn.constants import Constants, architecture_constants, filter_norms, model_constants
-from hypembed.gnn.data import NodeData
-from hypembed.gnn.datasets import load_data
 from hypembed.gnn.models import Network, build_model
 from hypembed.gnn.optimizers import SGD, Adam
 from hypembed.gnn.rates import Rates, sgd_rates
-from hypembed.gnn.reading import read_data
-from hypembed.gnn.splits import NodeSplit
 from hypembed.gnn.training import History, Run, train
+from hypembed.graphs.node_data import NodeData
+from hypembed.graphs.node_splitters import NodeSplit
+from hypembed.readers.node_datasets import load_data
+from hypembed.readers.node_files import read_data
 
 # The names that these three had in the first release.
 Bound = GapBound

@@ -5,9 +5,9 @@ import re
 import numpy as np
 from scipy import sparse
 
-from hypembed.gnn.data import NodeData, as_features
-from hypembed.gnn.filters import normalized_adjacency
 from hypembed.graphs import Graph
+from hypembed.graphs.filters import normalized_adjacency
+from hypembed.graphs.node_data import NodeData, as_features
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import torch
 
-from hypembed.gnn.constants import Constants, model_constants, why_no_constants
-from hypembed.gnn.splits import NOT_UNIFORM
-from hypembed.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
+from hypembed.bounds.gnn.constants import Constants, model_constants, why_no_constants
+from hypembed.bounds.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
 from hypembed.gnn.training import Run
+from hypembed.graphs.node_splitters import NOT_UNIFORM
 from hypembed.support.errors import InputError, check_fraction
 from hypembed.support.results import Result
 

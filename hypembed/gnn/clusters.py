@@ -8,8 +8,8 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 
-from hypembed.gnn.data import NodeData
-from hypembed.gnn.filters import apply_filter, pagerank_coefficients
+from hypembed.graphs.filters import apply_filter, pagerank_coefficients
+from hypembed.graphs.node_data import NodeData
 from hypembed.support.arrays import Floats, Integers
 
 _COMPONENTS = 32

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from hypembed.gnn.architecture import Architecture
-from hypembed.gnn.bounds import GapBound, GapBounds, gap_bounds
-from hypembed.gnn.certificates import (
+from hypembed.bounds.certificates.classes import (
     ErrorCertificate,
     certify_clusters,
     certify_holdout,
     certify_transfer,
 )
-from hypembed.gnn.constants import Constants, model_constants, why_no_constants
-from hypembed.gnn.datasets import DataLike, load_data
+from hypembed.bounds.gnn.architecture import Architecture
+from hypembed.bounds.gnn.constants import Constants, model_constants, why_no_constants
+from hypembed.gnn.bounds import GapBound, GapBounds, gap_bounds
 from hypembed.gnn.optimizers import SGD, Adam
 from hypembed.gnn.own_modules import ModelLike, known_architecture, model_name
-from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit, check_fits
 from hypembed.gnn.training import History, Run, train
+from hypembed.graphs.node_splitters import NOT_UNIFORM, NodeSplit, check_fits
+from hypembed.readers.node_datasets import DataLike, load_data
 from hypembed.support.errors import InputError, check_count, check_fraction
 from hypembed.support.progress import progress_bar
 from hypembed.support.results import NOT_PRINTED, Result

@@ -13,8 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GATConv
 
-from hypembed.gnn.architecture import Architecture, as_architecture
-from hypembed.gnn.filters import pagerank_coefficients
+from hypembed.bounds.gnn.architecture import Architecture, as_architecture
 from hypembed.gnn.layers import (
     GCNIILayer,
     GCNLayer,
@@ -23,6 +22,7 @@ from hypembed.gnn.layers import (
     linear_layer,
     propagate,
 )
+from hypembed.graphs.filters import pagerank_coefficients
 from hypembed.support.errors import InputError, check_count
 
 _ATTENTION_HEADS = 8

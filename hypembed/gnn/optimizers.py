@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from hypembed.gnn.architecture import Architecture
+from hypembed.bounds.gnn.architecture import Architecture
 from hypembed.support.errors import InputError, check_count, check_finite, check_positive, warn
 
 _MOST_STEPS = 10_000_000

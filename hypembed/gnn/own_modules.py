@@ -11,9 +11,9 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
-from hypembed.gnn.architecture import Architecture, as_architecture
-from hypembed.gnn.data import NodeData
+from hypembed.bounds.gnn.architecture import Architecture, as_architecture
 from hypembed.gnn.models import Network, build_model
+from hypembed.graphs.node_data import NodeData
 from hypembed.support.errors import InputError
 from hypembed.support.machine import check_memory
 

@@ -6,8 +6,8 @@ GCN's printed value is loose, and GPRGNN's can be smaller than a gradient that o
 import math
 from collections.abc import Sequence
 
-from hypembed.gnn.architecture import Architecture
-from hypembed.gnn.filters import Sparse, filter_norm, power_norms
+from hypembed.bounds.gnn.architecture import Architecture
+from hypembed.graphs.filters import Sparse, filter_norm, power_norms
 
 
 def published_lipschitz(

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from hypembed.gnn.theorems import SplitTerms
+from hypembed.bounds.gnn.theorems import SplitTerms
 from hypembed.support.errors import InputError, check_count, check_finite, check_positive
 from hypembed.support.results import Result
 

@@ -10,10 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.nn.utils import parameters_to_vector
 
-from hypembed.gnn.architecture import Architecture
-from hypembed.gnn.data import NodeData
-from hypembed.gnn.datasets import DataLike, load_data
-from hypembed.gnn.labels import UNLABELLED, labels_at
+from hypembed.bounds.gnn.architecture import Architecture
 from hypembed.gnn.models import seeded
 from hypembed.gnn.optimizers import SGD, Adam
 from hypembed.gnn.own_modules import (
@@ -24,7 +21,10 @@ from hypembed.gnn.own_modules import (
     model_name,
     module_inputs,
 )
-from hypembed.gnn.splits import NodeSplit, check_fits
+from hypembed.graphs.labels import UNLABELLED, labels_at
+from hypembed.graphs.node_data import NodeData
+from hypembed.graphs.node_splitters import NodeSplit, check_fits
+from hypembed.readers.node_datasets import DataLike, load_data
 from hypembed.support.arrays import Floats, Integers, random_stream
 from hypembed.support.devices import checked_device
 from hypembed.support.errors import InputError, check_count

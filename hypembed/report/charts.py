@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, FixedLocator, MaxNLocator, NullLocat
 
 from hypembed.comparison.findings import Comparison, CurvePoint, SpaceScores
 from hypembed.comparison.metrics import METRICS
-from hypembed.report.scenes import COLOURS, FAINT, INK, MUTED
+from hypembed.report.styles import COLOURS, FAINT, INK, MUTED
 
 # A colour and a marker for each kind of model, by its title. Other kinds share the last.
 _LOOKS = {

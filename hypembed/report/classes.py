@@ -11,7 +11,7 @@ import pandas as pd
 from hypembed.readers.tables.node_tables import class_order, read_labels
 from hypembed.readers.tables.text import read_table
 from hypembed.report.labels import short_name
-from hypembed.report.scenes import COLOURS
+from hypembed.report.styles import COLOURS
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, warn
 from hypembed.support.files import PathLike

@@ -12,8 +12,8 @@ from hypembed.models.provenance import aligned
 from hypembed.report.labels import MARGIN, place_labels, short_name, short_space
 from hypembed.report.panels import Panel
 from hypembed.report.projection import project
-from hypembed.report.scenes import dots, strokes
 from hypembed.report.skeleton import Skeleton
+from hypembed.report.styles import dots, strokes
 from hypembed.storage.saving import Model
 from hypembed.support.names import Names
 from hypembed.trees.motions import Complexes

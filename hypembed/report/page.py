@@ -18,7 +18,7 @@ from hypembed.comparison.metrics import METRICS
 from hypembed.report import charts
 from hypembed.report.figures import new_figure
 from hypembed.report.gallery import make_gallery
-from hypembed.report.scenes import INK
+from hypembed.report.styles import INK
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, check_writable, replacing
 from hypembed.support.wording import format_up

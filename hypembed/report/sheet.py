@@ -15,8 +15,8 @@ from matplotlib.path import Path
 from hypembed.report.fonts import drawable, font_families
 from hypembed.report.labels import MARGIN, Label, place_labels, short_name, text_width
 from hypembed.report.panels import Panel
-from hypembed.report.scenes import COLOURS, FAINT, INK, MUTED, dots, strokes
 from hypembed.report.skeleton import Skeleton
+from hypembed.report.styles import COLOURS, FAINT, INK, MUTED, dots, strokes
 from hypembed.support.arrays import Integers
 from hypembed.support.names import Name
 from hypembed.trees.motions import Complexes

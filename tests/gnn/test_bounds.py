@@ -7,8 +7,8 @@ import torch
 from scipy import stats
 
 from hypembed import gnn
+from hypembed.bounds.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
 from hypembed.gnn.bounds import covering_ball
-from hypembed.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
 from hypembed.support.errors import InputError
 
 EVEN = SplitTerms.of(100, 100, 0.05)

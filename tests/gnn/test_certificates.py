@@ -8,9 +8,9 @@ import torch
 from scipy import stats
 
 from hypembed import gnn
+from hypembed.bounds.certificates import classes as certificates
 from hypembed.bounds.certificates import hypergeometric
-from hypembed.gnn import certificates
-from hypembed.gnn.certificates import certify_clusterings
+from hypembed.bounds.certificates.classes import certify_clusterings
 from hypembed.support.errors import InputError
 
 DELTA = 0.1

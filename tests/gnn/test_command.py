@@ -87,7 +87,7 @@ def test_a_public_split_is_certified_only_when_declared_uniform(run, monkeypatch
     pyg_data.train_mask, pyg_data.val_mask, pyg_data.test_mask = (
         np.arange(12) // 4 == part for part in range(3)
     )
-    monkeypatch.setattr("hypembed.gnn.datasets.Planetoid", lambda *_: [pyg_data])
+    monkeypatch.setattr("hypembed.readers.node_datasets.Planetoid", lambda *_: [pyg_data])
     command = ("gnn", "cora", "--root", "unused", "--split", "public", "--model", "sgc", *QUICK)
     assert "Left blank: the split is not known to be uniformly random" in run(*command).out
     (result,) = run(*command, "--json").json["results"]

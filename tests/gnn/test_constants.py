@@ -10,7 +10,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch_geometric.data import Data
 
 from hypembed import gnn
-from hypembed.gnn.filters import filter_norm, pagerank_coefficients
+from hypembed.graphs.filters import filter_norm, pagerank_coefficients
 from hypembed.support.errors import InputError
 
 CYCLE = [(0, 1), (1, 2), (2, 3), (3, 0)]

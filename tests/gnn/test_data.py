@@ -14,7 +14,7 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_dense_adj, to_undirected
 
 from hypembed import gnn
-from hypembed.gnn.datasets import _import_ogb_offline
+from hypembed.readers.node_datasets import _import_ogb_offline
 from hypembed.support.errors import HypembedWarning, InputError
 
 

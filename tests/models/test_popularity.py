@@ -8,8 +8,8 @@ import torch
 import hypembed as he
 from hypembed.bounds.certificates.risk import quantised
 from hypembed.report.projection import project
-from hypembed.report.scenes import dots
 from hypembed.report.skeleton import Skeleton
+from hypembed.report.styles import dots
 from hypembed.support.archives import read_archive
 from tests.helpers import (
     ENGINES,

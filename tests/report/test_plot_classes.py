@@ -6,7 +6,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import hypembed as he
-from hypembed.report.scenes import COLOURS
+from hypembed.report.styles import COLOURS
 
 NAMES = ["a", "b", "c", "d", 7]
 MODEL = he.Embedding(NAMES, [[0, 0], [1, 0], [2, 0], [3, 0], [4, 1]], "E2")

@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from hypembed.gnn.data import (
+from hypembed.graphs import Graph
+from hypembed.graphs.filters import normalized_adjacency, symmetric_edges
+from hypembed.graphs.labels import MOST_CLASSES, UNLABELLED, as_labels
+from hypembed.graphs.node_data import (
     NodeData,
     as_features,
     check_classes,
     normalized_features,
 )
-from hypembed.gnn.filters import normalized_adjacency, symmetric_edges
-from hypembed.gnn.labels import MOST_CLASSES, UNLABELLED, as_labels
-from hypembed.graphs import Graph
 from hypembed.readers import GraphLike, read_graph
 from hypembed.readers.tables.node_tables import class_order, read_features, read_labels
 from hypembed.readers.tables.text import read_table

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from hypembed.gnn.architecture import Architecture, as_architecture
-from hypembed.gnn.datasets import DataLike, load_data
-from hypembed.gnn.filters import pagerank_coefficients, power_norms
+from hypembed.bounds.gnn.architecture import Architecture, as_architecture
+from hypembed.bounds.gnn.recursion import Recursion
 from hypembed.gnn.models import GPRGNN, Network, check_features
 from hypembed.gnn.published import published_lipschitz
-from hypembed.gnn.recursion import Recursion
+from hypembed.graphs.filters import pagerank_coefficients, power_norms
+from hypembed.readers.node_datasets import DataLike, load_data
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, check_count, check_finite
 from hypembed.support.results import Result

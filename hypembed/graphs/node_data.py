@@ -12,9 +12,9 @@ from scipy import sparse
 from torch import Tensor
 from torch_geometric.utils import to_edge_index
 
-from hypembed.gnn.filters import Sparse, normalized_adjacency, symmetric_edges
-from hypembed.gnn.labels import UNLABELLED, as_labels, as_numbers
-from hypembed.gnn.splits import NodeSplit
+from hypembed.graphs.filters import Sparse, normalized_adjacency, symmetric_edges
+from hypembed.graphs.labels import UNLABELLED, as_labels, as_numbers
+from hypembed.graphs.node_splitters import NodeSplit
 from hypembed.support.arrays import Array, Floats, Integers
 from hypembed.support.errors import InputError, check_choice, warn
 from hypembed.support.names import Name

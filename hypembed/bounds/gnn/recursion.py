@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from hypembed.gnn.architecture import Architecture
-from hypembed.gnn.filters import Sparse, apply_filter, powers
+from hypembed.bounds.gnn.architecture import Architecture
+from hypembed.graphs.filters import Sparse, apply_filter, powers
 from hypembed.support.arrays import Floats
 
 

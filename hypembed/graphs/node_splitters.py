@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hypembed.gnn.labels import UNLABELLED, as_labels, as_numbers
+from hypembed.graphs.labels import UNLABELLED, as_labels, as_numbers
 from hypembed.support.arrays import Array, Integers, random_stream
 from hypembed.support.errors import InputError, check_count, check_fraction
 

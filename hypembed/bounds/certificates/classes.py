@@ -11,10 +11,10 @@ import numpy as np
 
 from hypembed.bounds.certificates.hypergeometric import holdout_bound
 from hypembed.gnn.clusters import cluster_nodes
-from hypembed.gnn.data import NodeData
-from hypembed.gnn.datasets import DataLike, load_data
-from hypembed.gnn.labels import UNLABELLED, as_labels, as_predictions, labels_at
-from hypembed.gnn.splits import NOT_UNIFORM, NodeSplit, check_fits
+from hypembed.graphs.labels import UNLABELLED, as_labels, as_predictions, labels_at
+from hypembed.graphs.node_data import NodeData
+from hypembed.graphs.node_splitters import NOT_UNIFORM, NodeSplit, check_fits
+from hypembed.readers.node_datasets import DataLike, load_data
 from hypembed.support.arrays import Array, Integers
 from hypembed.support.errors import InputError, check_count, check_fraction
 from hypembed.support.results import NOT_PRINTED, Result

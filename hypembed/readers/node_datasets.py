@@ -18,7 +18,7 @@ from torch_geometric.data.storage import GlobalStorage
 from torch_geometric.datasets import Planetoid
 
 from hypembed.gnn.blocks import named_block_model
-from hypembed.gnn.data import NodeData, from_pyg, normalized_features
+from hypembed.graphs.node_data import NodeData, from_pyg, normalized_features
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike
 
