@@ -58,6 +58,6 @@ def brief_measurements(monkeypatch):
     monkeypatch.setattr("hypembed.measuring.procedure._PILOT_RUNS", 2)
     monkeypatch.setattr("hypembed.measuring.procedure._BISECTIONS", 0)
     monkeypatch.setattr("hypembed.measuring.procedure._smaller_sizes", lambda *_: [(1, 8)])
-    monkeypatch.setattr("hypembed.measuring.runs._TEST_PAIRS", 0)
+    monkeypatch.setattr("hypembed.measuring.campaign._TEST_PAIRS", 0)
     # Each call looks through every loaded library, which takes longer than these runs do.
     monkeypatch.setattr("hypembed.sweeps.runs.threadpool_limits", Mock())

@@ -147,7 +147,7 @@ def _print_comparison(result: "Comparison") -> None:
 
 
 def _print_scores(result: "Comparison") -> None:
-    from hypembed.comparison.metrics import METRICS
+    from hypembed.comparison.findings import METRICS
 
     metric, seeds = METRICS[result.metric], result.settings["seeds"]
     columns = _RANKING_COLUMNS if result.results[0].map is not None else {}

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Option
 
-from hypembed.cli.calculator_flags import CalculatorFlags
 from hypembed.cli.options import QuietOption, SeedOption
 from hypembed.cli.output import print_json
 from hypembed.cli.writing import Output
@@ -14,6 +13,7 @@ from hypembed.support.errors import InputError, muted
 from hypembed.support.options import without_none
 
 if TYPE_CHECKING:
+    from hypembed.cli.bounds import CalculatorFlags
     from hypembed.bounds import Crossover, SampleSizes
     from hypembed.graphs import Graph
 
@@ -57,7 +57,7 @@ def run_samples(
     problem: dict[str, Any],
     options: dict[str, Any],
     excess: float,
-    flags: CalculatorFlags,
+    flags: "CalculatorFlags",
     as_json: bool,
 ) -> None:
     import hypembed
@@ -93,12 +93,12 @@ def run_crossover(
     against: str | None,
     shared: dict[str, Any],
     options: dict[str, Any],
-    flags: CalculatorFlags,
+    flags: "CalculatorFlags",
     as_json: bool,
 ) -> None:
     import hypembed
     from hypembed.cli.answers import print_measured
-    from hypembed.measuring.rivals import both_sides
+    from hypembed.measuring.sizes import both_sides
     from hypembed.report.measured import draw_crossover
 
     (first, second), proved = both_sides(space, against), None

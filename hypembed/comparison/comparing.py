@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from hypembed.comparison import sentences
-from hypembed.comparison.contest import SeedRun, run_learners
+from hypembed.comparison.contest import SeedRun, baseline_rows, run_learners, space_rows
 from hypembed.comparison.entries import make_entries
 from hypembed.comparison.findings import Comparison
 from hypembed.comparison.hints import hints
@@ -23,7 +23,6 @@ from hypembed.comparison.protocols.choice import (
 from hypembed.comparison.protocols.own_split import gather_edges
 from hypembed.comparison.protocols.round import GivenEdges, Plan, Round, whole_graph
 from hypembed.comparison.significance import seeds_needed
-from hypembed.comparison.tables import baseline_rows, space_rows
 from hypembed.comparison.verdict import judge
 from hypembed.geometry import SpaceLike
 from hypembed.graphs.statistics import graph_signs

@@ -1,14 +1,27 @@
 """The independent runs of a comparison. They take and return plain values, as a sweep needs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NotRequired, TypedDict
 
+import numpy as np
+
+from hypembed.comparison.findings import (
+    METRICS,
+    RANKING_KEYS,
+    BaselineScores,
+    Certified,
+    CurvePoint,
+    Metric,
+    SpaceScores,
+)
 from hypembed.comparison.protocols.choice import PROTOCOLS
 from hypembed.comparison.protocols.round import GivenEdges, Plan, Round
+from hypembed.comparison.significance import behind_top
 from hypembed.learners.registry import make_learner, rules_for
+from hypembed.learners.rules.rule import RuleLearner
 from hypembed.learners.tuning import tune
-from hypembed.models.learner import Learner
+from hypembed.models.learner import Learner, Tuned
 from hypembed.models.scorer import Scorer
 from hypembed.support.errors import muted
 from hypembed.sweeps.sweep import Sweep
@@ -102,3 +115,70 @@ def _run_learner(
     if guarantees:
         outcome["model"] = best.learner.packed(best.model)
     return outcome
+
+
+def space_rows(
+    learners: Sequence[Learner], outcomes: Sequence[Sequence[SeedRun]], metric: Metric
+) -> list[SpaceScores]:
+    averages = [_averaged(_scores_at(runs, -1), metric) for runs in outcomes]
+    behind = behind_top(
+        {
+            learner.label: metric.merits(scores["scores"])
+            for learner, scores in zip(learners, averages, strict=True)
+        }
+    )
+    rows = []
+    for learner, runs, scores in zip(learners, outcomes, averages, strict=True):
+        curve = [_curve_point(runs, place, metric) for place in range(-len(runs[0]["curve"]), 0)]
+        rows.append(
+            SpaceScores(
+                **scores,
+                space=learner.label,
+                title=learner.title,
+                dimension=learner.dimension,
+                behind=behind[learner.label] if len(runs) > 1 else None,
+                seconds=float(np.mean([run["seconds"] for run in runs])),
+                tuned=[Tuned(**run["tuned"]) for run in runs if run["tuned"]],
+                curve=curve,
+                certificate=curve[-1].certificate,
+            )
+        )
+    return rows
+
+
+def baseline_rows(
+    rules: Sequence[RuleLearner], runs: Sequence[Mapping[str, Mapping[str, float]]], metric: Metric
+) -> list[BaselineScores]:
+    return [
+        BaselineScores(
+            **_averaged([run[rule.label] for run in runs], metric),
+            baseline=rule.label,
+            title=rule.title,
+            meaning=rule.rule.meaning,
+        )
+        for rule in rules
+    ]
+
+
+def _scores_at(runs: Sequence[SeedRun], place: int) -> list[dict[str, float]]:
+    """`place` counts back from the curve's end, which is the only point that every seed has."""
+    return [run["curve"][place]["scores"] for run in runs if len(run["curve"]) >= -place]
+
+
+def _averaged(tests: Sequence[Mapping[str, float]], metric: Metric) -> dict[str, Any]:
+    means = {key: float(np.mean([test[key] for test in tests])) for key in tests[0]}
+    scores = [float(test[metric.key]) for test in tests]
+    return {
+        "score": means[metric.key],
+        "deviation": float(np.std(scores, ddof=1)) if len(scores) > 1 else None,
+        "scores": scores,
+        **{key: means.get(key) for key in (*RANKING_KEYS, *METRICS)},
+    }
+
+
+def _curve_point(runs: Sequence[SeedRun], place: int, metric: Metric) -> CurvePoint:
+    first, scores = runs[0]["curve"][place], _averaged(_scores_at(runs, place), metric)
+    certificate = Certified(**first["certificate"]) if first["certificate"] else None
+    return CurvePoint(
+        first["size"], scores["score"], scores["deviation"], certificate, *first["excess"]
+    )

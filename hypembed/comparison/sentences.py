@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from hypembed.comparison.findings import Scores, SpaceScores
-from hypembed.comparison.metrics import Metric
+from hypembed.comparison.findings import Metric, Scores, SpaceScores
 from hypembed.comparison.verdict import CLOSE, Verdict, does_as_well, leads
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hypembed.comparison.findings import BaselineScores, Cause, Outcome, Scores, SpaceScores
-from hypembed.comparison.metrics import Metric
+from hypembed.comparison.findings import BaselineScores, Cause, Metric, Outcome, Scores, SpaceScores
 from hypembed.comparison.significance import above_baselines, is_ahead, tied_with_top
 from hypembed.geometry import Space
 from hypembed.geometry.notation import GEOMETRIES

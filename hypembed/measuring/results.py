@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.measuring.campaign import Outcome
+from hypembed.measuring.campaign import Outcome, ScoreName
 from hypembed.measuring.procedure import BETA, Tally, tally_of
-from hypembed.measuring.runs import ScoreName
 from hypembed.problem.problem import Task
 from hypembed.support.options import without_none
 from hypembed.support.results import Result

@@ -9,8 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, FixedLocator, MaxNLocator, NullLocator
 
-from hypembed.comparison.findings import Comparison, CurvePoint, SpaceScores
-from hypembed.comparison.metrics import METRICS
+from hypembed.comparison.findings import METRICS, Comparison, CurvePoint, SpaceScores
 from hypembed.report.styles import COLOURS, FAINT, INK, MUTED
 
 # A colour and a marker for each kind of model, by its title. Other kinds share the last.

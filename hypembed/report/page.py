@@ -13,8 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 
-from hypembed.comparison.findings import Comparison, SpaceScores
-from hypembed.comparison.metrics import METRICS
+from hypembed.comparison.findings import METRICS, Comparison, SpaceScores
 from hypembed.report import charts
 from hypembed.report.figures import new_figure
 from hypembed.report.gallery import make_gallery

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import hypembed as he
-from hypembed.comparison.protocols.calibration import Calibrated
+from hypembed.comparison.protocols.samples import Calibrated
 from hypembed.graphs.statistics import graph_signs
 from hypembed.learners.rules.degree import Degree
 from hypembed.learners.rules.transitivity import Transitivity

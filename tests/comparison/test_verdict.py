@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hypembed.comparison.findings import CurvePoint
-from hypembed.comparison.metrics import MAP, RISK
+from hypembed.comparison.findings import MAP, RISK, CurvePoint
 from hypembed.comparison.sentences import data_needed, verdict_in_words
 from hypembed.comparison.significance import (
     above_baselines,

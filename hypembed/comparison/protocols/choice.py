@@ -8,8 +8,7 @@ import numpy as np
 from hypembed.comparison.protocols.distortion import DistortionRound, is_table
 from hypembed.comparison.protocols.links import LinkRound, link_counts
 from hypembed.comparison.protocols.parents import ParentRound
-from hypembed.comparison.protocols.ranking import check_has_non_link
-from hypembed.comparison.protocols.reconstruction import ReconstructionRound
+from hypembed.comparison.protocols.ranking import ReconstructionRound, check_has_non_link
 from hypembed.comparison.protocols.round import GivenEdges, Round, whole_graph
 from hypembed.comparison.protocols.samples import SampleRound
 from hypembed.graphs import Graph

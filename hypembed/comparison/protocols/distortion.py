@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csgraph
 
-from hypembed.comparison.metrics import DISTORTION
+from hypembed.comparison.findings import DISTORTION
 from hypembed.comparison.protocols.round import GivenEdges, Plan, SplitRound
 from hypembed.evaluation.distortion import best_scale
 from hypembed.graphs import Graph

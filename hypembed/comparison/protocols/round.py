@@ -7,8 +7,7 @@ from typing import ClassVar, TypedDict
 
 import numpy as np
 
-from hypembed.comparison.findings import Certified
-from hypembed.comparison.metrics import Metric
+from hypembed.comparison.findings import Certified, Metric
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import divide, merged
 from hypembed.models.data import TrainingData
