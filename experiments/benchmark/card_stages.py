@@ -10,8 +10,8 @@ import numpy as np
 from common import print_header, print_row
 
 import hypembed as he
-from hypembed.training.gpu.checks import needed_device_bytes
 from hypembed.training.options import resolve_training
+from hypembed.training.resources import needed_device_bytes
 
 NOUNS, SECONDS_PER_TIMING = 82_115, 2.0
 LIBRARIES = "torch", "numpy", "numba", "numba-cuda", "cuda-core", "cuda-bindings", "cuda-toolkit"

@@ -16,7 +16,6 @@ from hypembed.cli import (
     certify,
     compare,
     embed,
-    extend,
     gnn,
     graphs,
     importing,
@@ -25,7 +24,7 @@ from hypembed.cli import (
     predict,
     tree,
 )
-from hypembed.cli.flags import with_flags
+from hypembed.cli.flags import flags_of, with_flags
 from hypembed.cli.groups import with_option_groups
 from hypembed.cli.output import note, say
 from hypembed.cli.streams import forgiving_stderr, held_stdout
@@ -50,7 +49,7 @@ for command in (
     graphs.info,
     graphs.split,
     embed.embed,
-    extend.extend,
+    embed.extend,
     models.evaluate,
     models.neighbors,
     predict.predict,
@@ -102,9 +101,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _in_flags(message: object) -> str:
-    commands = vars(typer.main.get_command(app))["commands"].values()
-    flags = {flag for command in commands for option in command.params for flag in option.opts}
-    return with_flags(str(message), flags)
+    return with_flags(str(message), flags_of(app))
 
 
 def _run(words: Sequence[str]) -> int | str | None:

@@ -49,7 +49,7 @@ def evaluate(
     """
     import hypembed
     from hypembed.graphs.distances import is_distance_matrix
-    from hypembed.trees.inputs import count_raised
+    from hypembed.trees.spanning import count_raised
 
     if (distortion or routing) and train is not None:
         asked = "distortion" if distortion else "routing"

@@ -69,7 +69,7 @@ def tree(
     Of any other connected graph, a spanning tree is embedded.
     """
     from hypembed.trees import embed_tree, score_tree
-    from hypembed.trees.inputs import count_raised
+    from hypembed.trees.spanning import count_raised
 
     edges = reading.read(graph)
     model = embed_tree(

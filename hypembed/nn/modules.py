@@ -8,9 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from hypembed.geometry import Radius, Space, SpaceLike
-from hypembed.geometry.cloud import small_cloud
 from hypembed.geometry.manifolds import geoopt
 from hypembed.geometry.popularity import less_popularity
+from hypembed.geometry.space import small_cloud
 from hypembed.models.embedding import Embedding
 from hypembed.support.errors import check_count
 from hypembed.support.names import Name

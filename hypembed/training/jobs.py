@@ -23,11 +23,9 @@ from hypembed.support.machine import check_memory, stop_if_cancelled
 from hypembed.support.progress import progress_bar
 from hypembed.support.version import library_versions
 from hypembed.training.checkpoints import Checkpoint
-from hypembed.training.diagnosis import warn_of_failure
 from hypembed.training.engines.engine import Engine
-from hypembed.training.gpu.checks import check_gpu
-from hypembed.training.memory import needed_bytes
-from hypembed.training.running import TrainingRun
+from hypembed.training.resources import check_gpu, needed_bytes
+from hypembed.training.running import TrainingRun, warn_of_failure
 from hypembed.training.starts.choice import Init, SharedStart, given_start, make_start
 from hypembed.training.starts.popularity import popularity_shares
 from hypembed.training.stopping import Stopper, Validation

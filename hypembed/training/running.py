@@ -2,18 +2,18 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from hypembed.geometry import Space
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
 from hypembed.problem.samplers import Sampler
 from hypembed.support.arrays import Floats, State
-from hypembed.support.errors import InputError
-from hypembed.training.curvature import ScaleLearner
-from hypembed.training.diagnosis import has_moved
+from hypembed.support.errors import InputError, warn
 from hypembed.training.engines.engine import Engine, Stretch
 from hypembed.training.schedule import Schedule, tuple_work
 from hypembed.training.stopping import Stopper
@@ -25,6 +25,43 @@ _COORDINATES_PER_STRETCH = 200_000_000
 _THREADS_PER_GPU, _MOST_GPU_BATCHES = 10, 2000
 # Learning a curvature takes one step a stretch, so it needs more of them.
 _LEAST_STRETCHES, _LEAST_STRETCHES_TO_LEARN = 100, 500
+_STEP, _DECAY = 0.02, 0.9
+_MOST_LOG_CHANGE = np.log(100)
+# A move of less than this in every chart coordinate is rounding.
+_STILL = 1e-12
+# In a shorter run, the losses at its two ends are too noisy to compare.
+_POSITIVES_TO_COMPARE = 10_000
+
+
+class ScaleLearner:
+    """RMSProp on each factor's log scale, one step a stretch.
+
+    The points keep their place in the unit model, so a factor's radius grows with its scale.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._curved = np.array([factor.curvature != 0 for factor in space.factors])
+        if not self._curved.any():
+            raise InputError(f"{space} has no curvature to learn: use a space with H or S")
+        self._logs, self._squares = np.zeros((2, len(space.factors)))
+
+    def update(self, slopes: Floats, pace: float) -> Space:
+        """Step against these slopes in the log scales, at a `pace` from 0 to 1."""
+        self._squares = np.maximum(_DECAY * self._squares + (1 - _DECAY) * slopes**2, slopes**2 / 4)
+        steps = _STEP * pace * slopes / np.sqrt(self._squares + np.finfo(float).tiny)
+        self._logs = np.clip(self._logs - self._curved * steps, -_MOST_LOG_CHANGE, _MOST_LOG_CHANGE)
+        return self.space()
+
+    def space(self) -> Space:
+        ratios = zip(self._space.factors, np.exp(self._logs).tolist(), strict=True)
+        return self._space.with_factors([factor.stretched(ratio) for factor, ratio in ratios])
+
+    def state(self) -> State:
+        return {"log_scales": self._logs, "scale_squares": self._squares}
+
+    def restore(self, state: State) -> None:
+        self._logs, self._squares = state["log_scales"], state["scale_squares"]
 
 
 class TrainingRun:
@@ -147,3 +184,25 @@ def _longest_stretch(problem: Problem, training: Training, sampler: Sampler) -> 
     work = _COORDINATES_PER_STRETCH * (training.threads if on_cpu else _THREADS_PER_GPU)
     tuples = sampler.most_tuples or max(work // tuple_work(problem), size)
     return tuples if on_cpu else min(tuples, _MOST_GPU_BATCHES * size)
+
+
+def has_moved(start: Floats, end: Floats) -> bool:
+    """Whether two charts differ by more than rounding."""
+    return not np.allclose(end, start, rtol=_STILL, atol=_STILL)
+
+
+def warn_of_failure(problem: Problem, moved: bool, losses: Sequence[float], positives: int) -> None:
+    """`losses` are the stretches' means."""
+    name, stand_in = problem.loss.name, problem.loss.trainable_stand_in
+    remedy = f"the {name} has no slope away from its threshold, so train on the {stand_in} instead"
+    if not moved:
+        other = "the loss has no slope at this start; try another start, loss or rate"
+        warn(f"nothing moved in training: {remedy if stand_in else other}")
+        return
+    if positives < _POSITIVES_TO_COMPARE:
+        return
+    first, last = losses[0], float(np.mean(losses[-max(1, len(losses) // 20) :]))
+    if stand_in and last > 0.95 * first > 0.8 * problem.law.negatives:
+        warn(f"next to nothing moved in training: {remedy}")
+    elif last > first + max(abs(first), 1):
+        warn(f"the loss rose from {first:.3g} to {last:.3g} in training: lower the rate")

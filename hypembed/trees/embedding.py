@@ -18,10 +18,9 @@ from hypembed.readers import GraphLike, as_graph
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_finite
 from hypembed.support.names import Name
-from hypembed.trees.inputs import checked_scale
 from hypembed.trees.layout import Layout
 from hypembed.trees.precise import BigPoint, bits_needed, check_size, precise_point, precise_points
-from hypembed.trees.rooted import RootedTree
+from hypembed.trees.rooted import RootedTree, checked_scale
 
 # Coordinates go to float64 only if that errs by at most this share of the shortest edge.
 _FLOAT_ERROR = 1e-4

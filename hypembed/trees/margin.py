@@ -7,10 +7,9 @@ import numpy as np
 from hypembed.readers import GraphLike
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_finite
-from hypembed.trees.inputs import checked_scale, graph_with_lengths
 from hypembed.trees.layout import Layout
 from hypembed.trees.proof import cone_scale, outward_slack
-from hypembed.trees.rooted import RootedTree
+from hypembed.trees.rooted import RootedTree, checked_scale
 from hypembed.trees.search import (
     MOST_NODES_VERIFIED,
     SAFETY,
@@ -18,7 +17,7 @@ from hypembed.trees.search import (
     least_passing,
     least_verified,
 )
-from hypembed.trees.spanning import spanning_tree
+from hypembed.trees.spanning import graph_with_lengths, spanning_tree
 
 # A straight path, the easiest tree with a non-edge, needs (2τ)² >= τ² + 2.
 _LEAST_SCALE = math.sqrt(2 / 3)

@@ -12,11 +12,12 @@ from scipy.sparse import csgraph
 
 from hypembed.graphs import Graph
 from hypembed.support.arrays import Floats, Integers
-from hypembed.support.errors import InputError
+from hypembed.support.errors import InputError, check_positive
 from hypembed.support.names import Names
 
 # Within these, no product of a length and a scale overflows or underflows.
 LEAST_LENGTH, MOST_LENGTH = 1e-100, 1e100
+_MOST_SCALE = 1e150
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,6 +135,17 @@ class RootedTree:
         return Graph.from_rows(
             self.names, below, self.parents[below], self.lengths[below], weights="length"
         )
+
+
+def checked_scale(scale: object) -> float:
+    return check_within("scale", scale, 1 / _MOST_SCALE, _MOST_SCALE)
+
+
+def check_within(option: str, value: object, least: float, most: float) -> float:
+    number = check_positive(option, value)
+    if not least <= number <= most:
+        raise InputError(f"{option} must be from {least:g} to {most:g}, not {number:g}")
+    return number
 
 
 def sums_from_root(parents: Integers, values: Floats) -> Floats:

@@ -12,9 +12,9 @@ from hypembed.readers import GraphLike
 from hypembed.support.errors import InputError
 from hypembed.support.results import Result
 from hypembed.trees.embedding import TreeEmbedding, edges_outside
-from hypembed.trees.inputs import graph_with_lengths
 from hypembed.trees.proof import proven_distortion
 from hypembed.trees.search import MOST_NODES_VERIFIED, SAFETY
+from hypembed.trees.spanning import graph_with_lengths
 
 _SAMPLED_PAIRS, _LEAST_SOURCES = 10_000_000, 4
 

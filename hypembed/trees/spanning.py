@@ -1,14 +1,37 @@
 """Choosing a spanning tree and its root."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csgraph
 
 from hypembed.graphs import Graph
-from hypembed.graphs.forests import minimum_forest
+from hypembed.graphs.csr import minimum_forest
+from hypembed.readers import GraphLike, read_graph
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name
 from hypembed.trees.rooted import RootedTree
+
+
+def graph_with_lengths(source: GraphLike, min_length: float | None = None) -> Graph:
+    """The graph, with weights read as lengths unless it is read already, and short ones raised."""
+    graph = source if isinstance(source, Graph) else read_graph(source, weights="length")
+    if min_length is not None and min_length > 1 and graph.lengths is None:
+        raise InputError(
+            f"every edge has length 1, so a minimum of {min_length:g} would only change the unit: "
+            "drop it"
+        )
+    if min_length is None or graph.lengths is None:
+        return graph
+    return replace(graph, lengths=np.maximum(graph.lengths, min_length))
+
+
+def count_raised(graph: Graph, min_length: float | None) -> int:
+    """How many of the graph's edges a minimum length raises."""
+    if min_length is None or graph.lengths is None:
+        return 0
+    return graph.with_edges(graph.lengths < min_length).edge_count
 
 
 def spanning_tree(graph: Graph, root: Name | None = None) -> RootedTree:

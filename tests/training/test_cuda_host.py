@@ -13,8 +13,7 @@ if sys.platform != "linux":
 import hypembed as he
 from experiments.benchmark.stand_in import build, counter
 from hypembed.problem import paths
-from hypembed.training import jobs
-from hypembed.training.gpu import checks
+from hypembed.training import jobs, resources
 from hypembed.training.options import resolve_training
 from tests.helpers import LAWS, in_process_with
 
@@ -79,7 +78,7 @@ def test_the_distortion_loss_uploads_paths_and_no_tuple(call):
 @pytest.mark.parametrize("options", PROBLEMS, ids=str)
 def test_memory_is_estimated_well_and_all_given_back(call, options):
     run, problem = call(fit, **options), he.Problem("tree:3,5", **options)
-    needed = checks.needed_device_bytes(problem, resolve_training(problem, {"engine": "cuda"}))
+    needed = resources.needed_device_bytes(problem, resolve_training(problem, {"engine": "cuda"}))
     assert needed == pytest.approx(run.most_bytes_held, rel=0.03)
     assert run.bytes_held == 0
 
@@ -170,7 +169,7 @@ def test_a_small_run_is_sent_back_to_the_cpu(call):
 )
 def test_the_warning_weighs_the_graph_the_engine_and_the_length(monkeypatch, graph, options, gains):
     problem, said = he.Problem(graph, "H10"), []
-    monkeypatch.setattr(checks, "_free_bytes", lambda training: 1e12)
-    monkeypatch.setattr(checks, "warn", said.append)
-    checks.check_gpu(problem, resolve_training(problem, {"device": "cuda", **options}))
+    monkeypatch.setattr(resources, "_free_bytes", lambda training: 1e12)
+    monkeypatch.setattr(resources, "warn", said.append)
+    resources.check_gpu(problem, resolve_training(problem, {"device": "cuda", **options}))
     assert len(said) == (not gains)

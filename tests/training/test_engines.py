@@ -16,8 +16,8 @@ import hypembed as he
 from hypembed.training.engines import torch_engine
 from hypembed.training.engines.engine import Stretch
 from hypembed.training.engines.torch_pairs import pairs_in
-from hypembed.training.gpu.checks import needed_device_bytes
 from hypembed.training.options import resolve_training
+from hypembed.training.resources import needed_device_bytes
 from hypembed.training.starts.choice import make_start
 from tests.helpers import (
     LAWS,

@@ -9,9 +9,10 @@ import hypembed as he
 from hypembed.kernels import layout_search
 from hypembed.kernels.lanes import load, store
 from hypembed.training import jobs
+from hypembed.training.starts import annealing
+from hypembed.training.starts import search as search_module
+from hypembed.training.starts.annealing import coarsened, finest_level
 from hypembed.training.starts.choice import SharedStart
-from hypembed.training.starts.search import annealing, start
-from hypembed.training.starts.search.levels import coarsened, finest_level
 
 SURFACES = {"circle": annealing.CIRCLE, "line": annealing.LINE, "plane": annealing.PLANE}
 QUICK = {"epochs": 10, "negatives": 5}
@@ -31,7 +32,7 @@ def searches(monkeypatch):
         made.append((graph, sweeps))
         return annealing.search_places(graph, surface, sweeps, *others)
 
-    monkeypatch.setattr(start, "search_places", spy)
+    monkeypatch.setattr(search_module, "search_places", spy)
     return made
 
 

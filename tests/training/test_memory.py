@@ -6,8 +6,8 @@ import pytest
 
 import hypembed as he
 from hypembed.support import machine
-from hypembed.training.memory import needed_bytes
 from hypembed.training.options import resolve_training
+from hypembed.training.resources import needed_bytes
 
 NO_LIMIT = "9223372036854771712"
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hypembed.geometry import Space
-from hypembed.geometry.cloud import small_cloud
+from hypembed.geometry.space import small_cloud
 from hypembed.graphs import Graph
 from hypembed.models.embedding import Embedding, checked_points
 from hypembed.problem.problem import Problem
@@ -72,7 +72,7 @@ def make_start(
         name = _default_start(problem, graph, epochs)
     if name == "search":
         # It loads numba, which a run on torch may have no other use for.
-        from hypembed.training.starts.search.start import search_start
+        from hypembed.training.starts.search import search_start
 
         positives = epochs * len(problem.graph.tails)
         points = search_start(graph, space, generator, positives, start.searches, progress)

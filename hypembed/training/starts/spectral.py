@@ -7,8 +7,7 @@ from scipy import sparse
 
 from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
-from hypembed.support.arrays import Floats, join
-from hypembed.training.starts.scaling import classical_scaling, is_distance_table
+from hypembed.support.arrays import Floats, Integers, join
 
 # Later eigenvectors say little about the layout, so further coordinates start as jitter.
 _MOST_VECTORS = 32
@@ -18,6 +17,8 @@ _FILTER_PASSES, _FILTER_DEGREE = 6, 16
 _EXTRA_DEGREE = 0.01
 # Nodes with the same neighbours get the same eigenvector entries, and equal points never part.
 _JITTER = 1e-3
+_MOST_LANDMARKS, _MANY = 300, 16
+_ROUNDING = 1e-9
 
 
 def spectral_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats:
@@ -103,3 +104,38 @@ def _ritz_pairs(operator: Callable[[Floats], Floats], block: Floats) -> tuple[Fl
     basis = np.linalg.qr(block).Q
     values, rotation = np.linalg.eigh(basis.T @ operator(basis))
     return values[::-1], basis @ rotation[:, ::-1]
+
+
+def is_distance_table(graph: Graph) -> bool:
+    """Whether many nodes have a length to much of the graph.
+
+    Its edges then say nothing of where a node lies, and only their lengths do.
+    """
+    needed = max(3, min(_MANY, graph.node_count / 2))
+    return graph.lengths is not None and len(_well_measured(graph)) >= needed
+
+
+def classical_scaling(graph: Graph, count: int, generator: np.random.Generator) -> Floats:
+    """So many coordinates for each node, of unit spread. A gap is filled with a typical value."""
+    assert graph.lengths is not None
+    landmarks = generator.permutation(_well_measured(graph))[:_MOST_LANDMARKS]
+    lengths = graph.adjacency(graph.lengths)[landmarks].toarray()
+    squares, known = (lengths / lengths.max()) ** 2, lengths > 0
+    known[np.arange(len(landmarks)), landmarks] = True
+    rows = squares.sum(axis=1, keepdims=True) / known.sum(axis=1, keepdims=True)
+    offsets = np.where(known, squares - rows, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    products = -np.where(known, squares, rows + offsets)
+    products -= products[:, landmarks].mean(axis=1, keepdims=True)
+    products -= products.mean(axis=0)
+    values, vectors = np.linalg.eigh(products[:, landmarks])
+    leading = np.flatnonzero(values > _ROUNDING * values[-1])[::-1][:count]
+    layout = np.zeros((graph.node_count, count))
+    layout[:, : len(leading)] = products.T @ (vectors[:, leading] / np.sqrt(values[leading]))
+    layout -= layout.mean(axis=0)
+    return layout / float(layout.std())
+
+
+def _well_measured(graph: Graph) -> Integers:
+    """The nodes with a length to a quarter of the others, or in a small graph to half of them."""
+    count = graph.node_count
+    return np.flatnonzero(np.diff(graph.offsets) >= min(count / 2, max(count / 4, _MANY)))

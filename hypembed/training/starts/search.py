@@ -10,15 +10,15 @@ from hypembed.problem.laws import Law, check_has_edge
 from hypembed.problem.losses import Softmax
 from hypembed.support.arrays import Floats, norm
 from hypembed.support.errors import InputError
-from hypembed.training.starts.search.annealing import (
+from hypembed.training.starts.annealing import (
     CIRCLE,
     LINE,
     PLANE,
     Surface,
+    finest_level,
     on_ring,
     search_places,
 )
-from hypembed.training.starts.search.levels import finest_level
 
 _FEWEST_SWEEPS, _MOST_SWEEPS = 10, 200
 # The share of the radius that the start may take, so that training can still move nodes out.

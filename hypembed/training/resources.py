@@ -1,4 +1,4 @@
-"""Whether a run fits on its GPU, and whether it can gain from one. Both are known beforehand."""
+"""How much memory a run needs, known before any of it is taken."""
 
 from hypembed.kernels.codes import knows_loss, knows_space
 from hypembed.models.record import Training
@@ -7,6 +7,18 @@ from hypembed.problem.problem import Problem
 from hypembed.support.errors import InputError, warn
 from hypembed.training.schedule import tuple_work
 
+# These were fitted to the peaks of runs. An edge's bytes are mostly its sampling tables.
+_BYTES_PER_NODE, _BYTES_PER_ORDERED_EDGE, _BYTES_PER_FIXED_TUPLE, _BYTES_PER_BATCH_PAIR = (
+    130,
+    88,
+    80,
+    32,
+)
+_COPIES_OF_POINTS, _COPIES_FOR_ADAM, _COPIES_OF_BATCH = 8, 2, 6
+# The layout search holds the graph without its directions, and coarser copies of that.
+_BYTES_PER_SEARCHED_EDGE = 120
+# A kernel pads each factor's part of a row to whole lanes.
+_MOST_PADDING = 7
 # Measured on one core: the compiled engine's time for a coordinate of `tuple_work`, and how many
 # times slower the torch engine is.
 _SECONDS_PER_COORDINATE, _TORCH_SLOWDOWN = 1e-9, 14
@@ -14,6 +26,25 @@ _SECONDS_PER_COORDINATE, _TORCH_SLOWDOWN = 1e-9, 14
 # engine's step is the host's time to queue its operations. The fused kernel's is an allowance for
 # two barriers across the card and the reads between them, which has not been measured.
 _SECONDS_TO_START, _SECONDS_PER_STEP = 3.0, {"torch": 8e-4, "cuda": 1e-5}
+
+
+def needed_bytes(problem: Problem, training: Training, *, validated: bool) -> int:
+    """About the peak on the host, the graph included."""
+    graph, space, pairs = problem.graph, problem.space, 1 + problem.law.negatives
+    nodes, batch = graph.node_count, training.batch_size * pairs
+    copies = _COPIES_OF_POINTS + _COPIES_FOR_ADAM * (training.optimizer == "adam") + validated
+    rows = copies * nodes + _COPIES_OF_BATCH * min(batch, nodes)
+    # Each thread of the compiled engine keeps a step for both ends of every pair of a tuple.
+    steps = 2 * pairs * training.threads * (training.engine == "compiled")
+    padding = (nodes + steps) * _MOST_PADDING * len(space.factors)
+    searched = _BYTES_PER_SEARCHED_EDGE * (1 + graph.directed) * (space.geometry.dimension <= 2)
+    return (
+        8 * ((rows + steps) * space.chart_width + padding)
+        + _BYTES_PER_NODE * nodes
+        + max(_BYTES_PER_ORDERED_EDGE, searched) * len(graph.tails)
+        + _BYTES_PER_BATCH_PAIR * batch
+        + (8 * pairs + _BYTES_PER_FIXED_TUPLE) * (problem.samples or 0)
+    )
 
 
 def check_gpu(problem: Problem, training: Training) -> None:

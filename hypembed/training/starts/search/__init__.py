@@ -1,1 +1,0 @@
-"""The layout search: a start for one or two dimensions, in which nodes cannot pass each other."""
