@@ -15,9 +15,9 @@ from .comparison.findings import Certified as Certified
 from .comparison.findings import Comparison as Comparison
 from .comparison.findings import CurvePoint as CurvePoint
 from .comparison.findings import SpaceScores as SpaceScores
+from .evaluation.blocks import nearest_neighbors as nearest_neighbors
 from .evaluation.distortion import Distortion as Distortion
 from .evaluation.distortion import distortion as distortion
-from .evaluation.neighbors import nearest_neighbors as nearest_neighbors
 from .evaluation.ranking import Ranking as Ranking
 from .evaluation.ranking import evaluate as evaluate
 from .evaluation.risk import bayes_risk as bayes_risk
@@ -32,7 +32,7 @@ from .geometry import Lorentz as Lorentz
 from .geometry import Space as Space
 from .geometry import Sphere as Sphere
 from .graphs import Graph as Graph
-from .graphs.options import ReadAs as ReadAs
+from .graphs.record import ReadAs as ReadAs
 from .graphs.statistics import Signs as Signs
 from .learners.blend.model import Blend as Blend
 from .measuring.results import MeasuredCrossover as MeasuredCrossover
@@ -57,7 +57,7 @@ from .readers import read_graph as read_graph
 from .readers.summary import GraphSummary as GraphSummary
 from .readers.summary import describe as describe
 from .report.bounds import plot_bounds as plot_bounds
-from .report.gnn import plot_gaps as plot_gaps
+from .report.measured import plot_gaps as plot_gaps
 from .report.page import write_report as write_report
 from .report.plotting import plot as plot
 from .storage.exporting import export as export

@@ -16,8 +16,8 @@ from hypembed.bounds.complexity import Complexity, Rademacher, rademacher
 from hypembed.bounds.counts import GraphCounts
 from hypembed.bounds.crossing import Crossover, crossover
 from hypembed.bounds.floors import PlaneBias, plane_bias
+from hypembed.bounds.statistics import Nu
 from hypembed.bounds.theorems.theorem import ExcessBound
-from hypembed.bounds.variance import Nu
 
 __all__ = [
     "Bounds",

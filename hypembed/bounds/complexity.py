@@ -8,10 +8,9 @@ from typing import Unpack
 import numpy as np
 from scipy import sparse
 
-from hypembed.bounds.numerics import from_log, rounded_up
+from hypembed.bounds.numerics import estimate_top, from_log, rounded_up
 from hypembed.bounds.refusals import NotApplicableError, gram_of
 from hypembed.bounds.setting import Setting, Subject, make_setting
-from hypembed.bounds.spectra import estimate_top
 from hypembed.bounds.statistics import GraphStatistics
 from hypembed.bounds.theorems.bernstein import Bernstein
 from hypembed.geometry import SpaceLike

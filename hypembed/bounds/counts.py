@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hypembed.bounds.labels import NoisyLabels
 from hypembed.bounds.numerics import rounded_up
-from hypembed.bounds.variance import Nu
+from hypembed.bounds.statistics import Nu
 from hypembed.geometry.factor import Gram
 from hypembed.problem.laws import DegreeLaw, Law, NoisyLaw, SkipGramLaw, UniformLaw
 from hypembed.support.errors import InputError, check_count

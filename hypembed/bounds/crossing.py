@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from hypembed.bounds.answers import Answer, context, least_of
-from hypembed.bounds.calculator import NAMES, least_sizes
+from hypembed.bounds.calculator import NAMES, Answer, context, least_of, least_sizes
 from hypembed.bounds.floors import PlaneBias, flat_floor, most_directions
 from hypembed.bounds.refusals import NotApplicableError, gram_of
 from hypembed.bounds.setting import Setting, make_setting

@@ -8,9 +8,8 @@ from typing import Any, TypeAlias
 from hypembed.bounds.counts import CountedStatistics, GraphCounts
 from hypembed.bounds.labels import NoisyLabels, check_noisy_ramp
 from hypembed.bounds.refusals import NotApplicableError, check_has_labels, gram_of
-from hypembed.bounds.statistics import GraphStatistics
-from hypembed.bounds.variance import Nu
-from hypembed.bounds.witness.choice import Witnesses
+from hypembed.bounds.statistics import GraphStatistics, Nu
+from hypembed.bounds.witness import Witnesses
 from hypembed.geometry import Space, SpaceLike
 from hypembed.models.placement import Placement
 from hypembed.problem.laws import Law

@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hypembed.bounds import Bounds, Crossover, ExcessBound, Rademacher, Radii, SampleSizes
-from hypembed.bounds.answers import Answer
-from hypembed.bounds.calculator import NAMES
+from hypembed.bounds.calculator import NAMES, Answer
 from hypembed.bounds.setting import MOST_RADIUS
 from hypembed.cli.output import print_table, say
 from hypembed.support.wording import format_down, format_up

@@ -1,11 +1,12 @@
 """The calculator's commands: `bound`, `samples` and `crossover`."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from hypembed.cli.calculator_flags import CalculatorFlags
 from hypembed.cli.measuring import Measuring, print_by_space, run_crossover, run_samples
 from hypembed.cli.options import (
     GraphArgument,
@@ -16,8 +17,14 @@ from hypembed.cli.options import (
     SpaceOption,
 )
 from hypembed.cli.output import print_json, say
+from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from hypembed.bounds.setting import Setting
+    from hypembed.models.placement import Placement
 _OptionalGraph = Annotated[
     str | None,
     Argument(
@@ -25,6 +32,40 @@ _OptionalGraph = Annotated[
         help="A graph file or a built-in name. Or give --nodes, --edges and --max-degree.",
     ),
 ]
+
+
+@dataclass(frozen=True)
+class CalculatorFlags:
+    delta: Annotated[float, Option(help="The chance that a guarantee may fail.")] = 0.05
+    witness: Annotated[
+        Path | None,
+        Option(
+            help="A trained model that shows how low the risk can go, which the sharper bounds "
+            "need. A tree needs none."
+        ),
+    ] = None
+    plot: Annotated[
+        Path | None,
+        Option(help="Draw the bounds, or with --measure the measured curves, to this file."),
+        Output.FIGURE,
+    ] = None
+
+    def load_witness(self) -> "Placement | None":
+        from hypembed.storage.saving import load_placement
+
+        return None if self.witness is None else load_placement(self.witness)
+
+    def draw(self, setting: "Setting", excess: float | None) -> None:
+        if self.plot is not None:
+            from hypembed.report.bounds import plot_bounds
+
+            plot_bounds(setting, path=self.plot, delta=self.delta, excess=excess)
+
+    def save(self, draw: "Callable[[], Figure]") -> None:
+        if self.plot is not None:
+            from hypembed.report.figures import save_figure
+
+            save_figure(draw(), self.plot)
 
 
 @dataclass(frozen=True)

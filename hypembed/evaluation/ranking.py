@@ -21,6 +21,9 @@ _HITS_AT = (1, 3, 10)
 _NON_EDGES_FOR_AUC = 2_000_000
 # For up to so many true tails, a pass for each costs less than sorting their rivals.
 _FEW_TO_COUNT = 4
+_QUERIES = 500
+# New edges that rank worse than this share of the old ones' MAP are worth a remark.
+_FAIR_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -209,3 +212,25 @@ def _auc(queries: list[_Query]) -> float:
         return math.nan
     closer = np.searchsorted(false, true, side="left") + np.searchsorted(false, true, side="right")
     return float(1 - closer.mean() / (2 * len(false)))
+
+
+def reason_to_free(old: Scorer, grown: Scorer, graph: Graph) -> str | None:
+    """Why it may help to let the old points move as well, or None if nothing suggests it."""
+    changed = grown.record.nodes_of_other_graph != (old.record.nodes_of_other_graph or 0)
+    if changed and old.record.graph is not None and old.record.graph.graph_fingerprint:
+        return "the edges among the old nodes have changed, and fixed points cannot follow them"
+    graph = aligned(graph, grown)
+    is_new = np.maximum(graph.heads, graph.tails) >= len(old)
+    if is_new.all() or not is_new.any():
+        return None
+    ordered = replace(graph, directed=True)
+    new_map, old_map = (
+        rank_edges(grown, ordered.with_edges(part), graph, _QUERIES, 0, non_edges=0).map
+        for part in (is_new, ~is_new)
+    )
+    if new_map >= _FAIR_SHARE * old_map:
+        return None
+    return (
+        f"the new nodes' edges fit worse than the old ones (MAP {new_map:.2f} against "
+        f"{old_map:.2f}), as they do when new nodes join parts that lie far apart"
+    )

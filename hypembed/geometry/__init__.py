@@ -1,8 +1,7 @@
 """The geometries, one a file, and their products. Nothing here loads torch or numba."""
 
-from hypembed.geometry.euclidean import Euclidean
 from hypembed.geometry.factor import Factor
-from hypembed.geometry.inner_product import InnerProduct
+from hypembed.geometry.flat import Euclidean, InnerProduct
 from hypembed.geometry.lorentz import Lorentz
 from hypembed.geometry.space import Radius, Space, SpaceLike
 from hypembed.geometry.sphere import Sphere

@@ -1,10 +1,10 @@
-"""What the Euclidean and inner-product spaces share: points that are plain vectors."""
+"""Euclidean and inner-product space, whose points are plain vectors."""
 
 import math
 from typing import Any
 
-from hypembed.geometry.factor import Factor
-from hypembed.support.arrays import Array, shortened
+from hypembed.geometry.factor import Factor, Gap, Gram
+from hypembed.support.arrays import Array, namespace, shortened
 
 
 class Flat(Factor):
@@ -25,3 +25,39 @@ class Flat(Factor):
         from hypembed.geometry import manifolds
 
         return manifolds.geoopt.Euclidean(ndim=1)
+
+
+class Euclidean(Flat):
+    """Vectors at distance `scale` |x - y|.
+
+    Flat space needs room where hyperbolic space has volume, so the default radius is far past
+    where training goes.
+    """
+
+    letter, title = "E", "flat"
+    symmetric, metric, gram = True, True, Gram(of_differences=True)
+    unit_default_radius = 1e4
+    unit_accurate_radius = 1e10
+
+    def measure(self, first: Array, second: Array, gap: Gap) -> Array:
+        return self.scale * gap(first, second)
+
+
+class InnerProduct(Flat):
+    """Vectors with dissimilarity -`scale`² x·y, which is no distance and is never squared."""
+
+    letter, title = "I", "inner product"
+    symmetric, metric, gram = True, False, Gram(self_pairs=True)
+    unit_default_radius = 1e2
+    unit_accurate_radius = 1e5
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        return -(self.radius**2), self.radius**2
+
+    @property
+    def score_slope(self) -> float:
+        return self.radius
+
+    def measure(self, first: Array, second: Array, gap: Gap) -> Array:
+        return -(self.scale**2) * namespace(first).einsum("...i,...i->...", first, second)

@@ -2,9 +2,8 @@
 
 import re
 
-from hypembed.geometry.euclidean import Euclidean
 from hypembed.geometry.factor import Factor
-from hypembed.geometry.inner_product import InnerProduct
+from hypembed.geometry.flat import Euclidean, InnerProduct
 from hypembed.geometry.lorentz import Lorentz
 from hypembed.geometry.popularity import DEFAULT_LIMIT, checked_limit
 from hypembed.geometry.sphere import Sphere

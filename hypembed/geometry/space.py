@@ -15,6 +15,7 @@ from hypembed.support.errors import InputError, check_count
 
 SpaceLike: TypeAlias = Union[str, "Space", Factor, Sequence[Factor]]
 Radius: TypeAlias = float | Sequence[float]
+_SPREAD = 1e-3
 
 
 def _gap(first: Array, second: Array) -> Array:
@@ -247,3 +248,15 @@ def _as_parts(space: SpaceLike, has_radius: bool) -> tuple[list[Factor], float |
     if isinstance(space, Sequence) and space and all(isinstance(one, Factor) for one in space):
         return list(cast(Sequence[Factor], space)), None
     raise InputError(f"unknown space {space!r}: write one such as 'H5', 'E50' or 'H2xS3'")
+
+
+def small_cloud(space: Space, normals: Floats) -> Floats:
+    """Points near the origin, from which nodes can still pass each other.
+
+    `normals` holds a standard normal number for each dimension of each point.
+    """
+    spreads = np.concatenate(
+        [np.full(factor.dimension, min(1.0, factor.radius)) for factor in space.factors]
+    )
+    points: Floats = space.from_tangent(_SPREAD * spreads * normals)
+    return points

@@ -8,8 +8,8 @@ import pytest
 from hypembed import Embedding, InputError, Problem, Space, fit, read_graph, recenter, split_edges
 from hypembed.bounds import certify, certify_links, certify_sample
 from hypembed.bounds.certificates.hypergeometric import holdout_bound
-from hypembed.bounds.certificates.kl import kl_inverse
 from hypembed.bounds.certificates.risk import quantised
+from hypembed.bounds.numerics import kl_inverse
 from hypembed.evaluation.risk import bayes_risk, expected_risk
 from hypembed.models.provenance import task_of
 from hypembed.models.record import Record

@@ -7,8 +7,8 @@ import pytest
 
 from hypembed import Embedding, HypembedWarning, InputError, Problem, read_graph
 from hypembed.bounds import bound, crossover, plane_bias
+from hypembed.bounds.floors import count_stars, pack_stars
 from hypembed.bounds.labels import NoisyLabels
-from hypembed.bounds.stars import count_stars, pack_stars
 from hypembed.evaluation.risk import expected_risk
 from hypembed.trees import embed_tree
 from tests.bounds.oracles import EXAMPLE

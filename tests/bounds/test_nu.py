@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hypembed import InputError, Problem, read_graph
-from hypembed.bounds import GraphCounts, bound, nu, rademacher, statistics, variance
+from hypembed.bounds import GraphCounts, bound, nu, rademacher, statistics
 from hypembed.bounds.setting import make_setting
 from tests.bounds.oracles import LAWS, dense_laws, dense_nu, pair_matrix, pooled, random_graph
 
@@ -55,7 +55,7 @@ def test_the_sparse_method_brackets_the_dense_value(law, monkeypatch):
         problem = Problem(random_graph(seed, 40, *kind, density), "E2", law=law, noise=noise)
         dense = nu(problem)
         with monkeypatch.context() as patch:
-            patch.setattr(variance, "MOST_DENSE_NODES", 0)
+            patch.setattr(statistics, "MOST_DENSE_NODES", 0)
             found = nu(problem)
         assert not found.exact
         for side in ("positive", "negative"):

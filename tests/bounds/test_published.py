@@ -11,9 +11,9 @@ import pytest
 from hypembed import Embedding, Problem, Sphere
 from hypembed.bounds import GraphCounts, bound, crossover, nu, plane_bias
 from hypembed.bounds.setting import make_setting
+from hypembed.bounds.statistics import Nu
 from hypembed.bounds.theorems.bernstein import Bernstein
 from hypembed.bounds.theorems.published import log_omega, theorem_1
-from hypembed.bounds.variance import Nu
 from hypembed.evaluation.risk import expected_risk
 
 CLIQUES = {"radius": 1, "loss": "ramp", "threshold": 2, "noise": 0}

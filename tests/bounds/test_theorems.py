@@ -11,7 +11,7 @@ from scipy.stats import binom
 
 from hypembed import Embedding, Problem, Space
 from hypembed.bounds import bound, nu
-from hypembed.bounds.certificates.kl import kl_inverse
+from hypembed.bounds.numerics import kl_inverse
 from hypembed.bounds.setting import make_setting
 from hypembed.bounds.theorems.spanning_tree import SpanningTree
 from hypembed.problem.losses import Loss

@@ -11,7 +11,7 @@ from hypembed.models.embedding import Embedding
 from hypembed.models.provenance import objective_of
 from hypembed.models.scorer import Scorer
 from hypembed.problem.losses import LossLike
-from hypembed.problem.supplied import SuppliedSample, sample_rows
+from hypembed.problem.problem import SuppliedSample, sample_rows
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count, check_fraction
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.bounds.certificates.kl import kl_inverse
-from hypembed.bounds.numerics import rounded_up
+from hypembed.bounds.numerics import kl_inverse, rounded_up
 from hypembed.bounds.refusals import check_has_labels
 from hypembed.evaluation.risk import total_loss
 from hypembed.models.embedding import Embedding

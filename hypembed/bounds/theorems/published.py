@@ -11,7 +11,7 @@ import numpy as np
 from hypembed.bounds.numerics import from_log
 from hypembed.bounds.refusals import gram_of
 from hypembed.bounds.setting import Setting
-from hypembed.bounds.variance import Nu
+from hypembed.bounds.statistics import Nu
 from hypembed.geometry import Euclidean, Factor, InnerProduct, Lorentz, Sphere
 
 NO_GUARANTEE = "as printed by Suzuki et al. (2021), for comparison only: it is no guarantee"

@@ -8,7 +8,7 @@ from scipy.special import betainc, betaincc
 from hypembed.bounds.numerics import least_count, rounded_down, rounded_up
 from hypembed.bounds.theorems.theorem import ExcessBound
 from hypembed.bounds.theorems.witnessed import Recovery
-from hypembed.bounds.witness.choice import Witnesses
+from hypembed.bounds.witness import Witnesses
 
 # Up to here a float holds every count, and the binomial tails are taken exactly.
 _MOST_EXACT = 2**53

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, Literal, TypeAlias
 
-from hypembed.problem.losses.custom import CustomLoss, ForgottenLoss
 from hypembed.problem.losses.distortion import PathDistortion
-from hypembed.problem.losses.loss import Loss, RateContext
+from hypembed.problem.losses.loss import CustomLoss, ForgottenLoss, Loss, RateContext
 from hypembed.problem.losses.ranking import MarginRanking, Softmax
 from hypembed.problem.losses.separable import Hinge, Logistic, Ramp, SeparableLoss
 from hypembed.support.arrays import Array

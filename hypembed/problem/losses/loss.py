@@ -1,7 +1,8 @@
-"""What every loss offers."""
+"""What every loss offers, and users' own losses."""
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,6 +13,7 @@ from hypembed.graphs import Graph
 from hypembed.problem.laws import Law, make_law
 from hypembed.support.arrays import Array
 from hypembed.support.claims import withdraw_claims
+from hypembed.support.errors import InputError
 
 
 class RateContext(NamedTuple):
@@ -108,3 +110,40 @@ class Unbounded(Loss):
 
     def extremes(self, least: float, most: float, negatives: int) -> tuple[float, float]:
         return -math.inf, math.inf
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomLoss(Unbounded):
+    """A user's function of two torch tensors, which gives the loss of each tuple."""
+
+    function: Callable[[Array, Array], Array]
+    squared: bool = False
+
+    def value(self, positive: Array, negatives: Array) -> Array:
+        if isinstance(positive, np.ndarray):
+            import torch
+
+            return self.value(torch.tensor(positive), torch.tensor(negatives)).detach().numpy()
+        values = self.function(positive, negatives)
+        if getattr(values, "shape", None) != positive.shape:
+            raise InputError(
+                "a loss function takes tensors of shapes (M,) and (M, K) and must return one "
+                "of shape (M,): one loss for each tuple, not their sum or mean"
+            )
+        return values
+
+    def settings(self) -> dict[str, Any]:
+        return {"loss": self.name, "squared": self.squared}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForgottenLoss(Unbounded):
+    """Stands in a model's record for a user's loss, since a model holds no code."""
+
+    recorded: dict[str, Any]
+
+    def value(self, positive: Array, negatives: Array) -> Array:
+        raise InputError("the model was trained on a loss of your own: pass it, or name another")
+
+    def settings(self) -> dict[str, Any]:
+        return self.recorded

@@ -1,4 +1,4 @@
-"""Where training starts."""
+"""Choosing a start, and making it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -84,7 +84,7 @@ def make_start(
 
 
 def _default_start(problem: Problem, graph: Graph, epochs: int) -> str:
-    """The one that did best on graphs, spaces and losses of this kind. `graph` is what is seen."""
+    """The start that did best on problems of this kind. `graph` holds the training edges."""
     space, factor = problem.space, problem.space.factors[0]
     # Edges to far ancestors blur the eigenvectors, while the hierarchy stays plain to see.
     # On other graphs, even on trees, the tree start is not reliably the better one.
@@ -92,10 +92,15 @@ def _default_start(problem: Problem, graph: Graph, epochs: int) -> str:
     # With popularity, and a plane for its sectors, it does better than the search too.
     if has_tree and space.has_popularity and factor.dimension > 1:
         return "tree"
-    is_cramped = len(space.factors) == 1 and factor.metric and factor.dimension <= 2
-    pays = problem.loss.gains_from_search and epochs >= _LEAST_EPOCHS_FOR_SEARCH
+    is_low_dimensional = len(space.factors) == 1 and factor.metric and factor.dimension <= 2
+    worth_searching = problem.loss.gains_from_search and epochs >= _LEAST_EPOCHS_FOR_SEARCH
     # The search lays out a flat patch, which would tear a graph that goes all round a sphere.
-    if is_cramped and pays and graph.edge_count and not wraps_round(graph, factor):
+    if (
+        is_low_dimensional
+        and worth_searching
+        and graph.edge_count
+        and not wraps_round(graph, factor)
+    ):
         return "search"
     return "tree" if has_tree else "spectral"
 
