@@ -42,7 +42,7 @@ class GraphCounts:
 
 
 class _PairStatistics(NamedTuple):
-    """Upper values for the law of one pair: nu for each way of reading a score, and the spread."""
+    """Upper bounds for the law of one pair: nu for each way of reading a score, and the spread."""
 
     nu_of_differences: float
     nu_of_products: float
@@ -56,9 +56,10 @@ class _PairStatistics(NamedTuple):
 
 
 class CountedStatistics:
-    """Upper values of a law's statistics that hold for every graph with these counts."""
+    """Upper bounds on a law's statistics that hold for every graph with these counts."""
 
-    bayes_risk, directed = None, False
+    bayes_risk = None
+    directed = False
 
     def __init__(self, counts: GraphCounts, law: Law) -> None:
         self.nodes, self.edges = counts.nodes, counts.edges

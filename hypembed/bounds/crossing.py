@@ -65,11 +65,11 @@ def crossover(
         threshold: θ. By default, one that suits the witness.
         witness: A model of the graph whose risk is below the flat floor. A tree needs none.
     """
-    setting = pose_crossover(graph, space, against, noise, radius, threshold, witness)
-    return cross(setting, against, delta)
+    setting = crossover_setting(graph, space, against, noise, radius, threshold, witness)
+    return find_crossover(setting, against, delta)
 
 
-def pose_crossover(
+def crossover_setting(
     graph: GraphLike,
     space: SpaceLike | None,
     against: SpaceLike | None,
@@ -90,11 +90,11 @@ def pose_crossover(
         if radius is None:
             setting = setting.with_radius(float(format_up(_fitted_radius(setting))))
     except NotApplicableError:
-        pass  # `cross` meets the same obstacle, and reports it.
+        pass  # `find_crossover` meets the same obstacle, and reports it.
     return setting
 
 
-def cross(setting: Setting, against: SpaceLike | None, delta: float) -> Crossover:
+def find_crossover(setting: Setting, against: SpaceLike | None, delta: float) -> Crossover:
     delta, flat = check_fraction("delta", delta), None if against is None else Space(against)
     warn_of_unequal_sizes(setting.space, flat or Space("E2"))
     witnesses, floor, own = setting.require_witnesses(), None, None
@@ -106,11 +106,12 @@ def cross(setting: Setting, against: SpaceLike | None, delta: float) -> Crossove
         theorems, sizes, reasons = _sizes_below(setting, floor, own, delta)
     except NotApplicableError as error:
         theorems, sizes, reasons = {}, {}, dict.fromkeys(NAMES, str(error))
-    best, sentences, printed = least_of(sizes), ["No crossover is proved."], None
+    best = least_of(sizes)
+    sentences, printed = ["No crossover is proved."], None
     if floor is not None and best is not None:
         found = theorems[best].at(sizes[best], delta)
         outcome = f"beat, in {setting.space}, every embedding in {floor.space}"
-        sentences, printed = [found.promise(sizes[best], delta, outcome)], None
+        sentences = [found.promise(sizes[best], delta, outcome)]
         if flat is None:
             printed = _as_published(setting, floor, delta)
     if floor is not None and floor.excess:
@@ -140,7 +141,7 @@ def warn_of_unequal_sizes(space: Space, against: Space) -> None:
         warn(
             f"the two sides differ in dimension: {space} has {space.dimension:,} numbers a node "
             f"and {against} has {against.dimension:,}. That favours {larger}, whatever its "
-            "curvature: for an even contest, give --space and --against the same dimension"
+            "curvature: for an even contest, give `space` and `against` the same dimension"
         )
 
 

@@ -1,7 +1,7 @@
 """How far above the Bayes risk every Euclidean embedding must stay, however much data it gets.
 
 Call a pair *near* if its score is at most the threshold. Two nodes that are near a centre and not
-near each other lie over 60 degrees apart, seen from the centre. Only so many directions can be
+near each other lie over 60 degrees apart, seen from the centre. Few directions can all be
 that far from each other, so a node with many unconnected neighbours forces mistakes.
 """
 
@@ -17,7 +17,7 @@ from hypembed.bounds.numerics import rounded_down
 from hypembed.bounds.refusals import NotApplicableError
 from hypembed.geometry import Euclidean, Space, SpaceLike
 from hypembed.graphs import Graph
-from hypembed.problem.laws import Law, NoisyLaw
+from hypembed.problem.laws import Law, make_law
 from hypembed.problem.losses import Loss, Ramp
 from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError
@@ -28,7 +28,8 @@ from hypembed.support.results import Result
 _MOST_DIRECTIONS = (2, 5, 12, 24, 44, 78, 134, 240, 363, 553)
 LEAVES = 6
 # Finding independent neighbours is a hard problem, so the search for each star has a budget.
-_STEPS_PER_STAR, _STEPS_PER_NEIGHBOR = 2_000, 10
+_STEPS_PER_STAR = 2_000
+_STEPS_PER_NEIGHBOR = 10
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def plane_bias(
         against: A Euclidean space, such as "E3". The floor then uses all of each node's neighbours.
             Without it, the floor is the one that Suzuki et al. get from stars in the plane.
     """
-    graph, law = as_graph(graph), NoisyLaw.checked(1, noise, None)
+    graph, law = as_graph(graph), make_law("noisy", 1, noise, None)
     law.negative(graph)  # It refuses a graph with no edge, or with no non-edge.
     try:
         return flat_floor(graph, Ramp(), law, None if against is None else Space(against))
@@ -92,7 +93,7 @@ def leaf_sets(graph: Graph, room: int) -> Iterator[list[int]]:
     """For each hub, over `room` neighbours with no edge among them. No pair is in two sets.
 
     The choice is greedy, and in a forest it takes all neighbours. Large hubs choose first, since
-    the cost grows with the square of a set's size. They take their loneliest neighbours first.
+    the cost grows with the square of a set's size. They take neighbours of low degree first.
     """
     degrees = graph.degrees
     hubs = np.flatnonzero(degrees > min(room, graph.node_count))
@@ -127,7 +128,11 @@ def _crowding_cost(leaves: int, room: int, labels: NoisyLabels) -> float:
 
 
 def count_stars(graph: Graph) -> int:
-    """The size of a packing in an undirected graph: the largest in a forest, else a greedy one."""
+    """The size of a packing in an undirected graph: the largest in a forest, else a greedy one.
+
+    A packing is a set of induced stars of six leaves, no two of which share a pair of nodes. Two of
+    six leaves in the plane lie at most 60 degrees apart, so no threshold fits such a star.
+    """
     count = csgraph.connected_components(graph.adjacency(), directed=False)[0]
     if graph.edge_count == graph.node_count - count:
         return _count_in_forest(graph)
@@ -180,7 +185,7 @@ def pack_stars(graph: Graph) -> Iterator[tuple[int, ...]]:
 
 
 def _independent(candidates: list[int], barred: list[set[int]]) -> list[int]:
-    """The falling places of six candidates that bar no other, by backtracking from the end."""
+    """The positions, last first, of six candidates that can be leaves together, or none."""
     places: list[int] = []
     place = len(candidates) - 1
     for _ in range(_STEPS_PER_STAR + _STEPS_PER_NEIGHBOR * len(candidates)):

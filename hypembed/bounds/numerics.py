@@ -13,10 +13,12 @@ MOST_SAMPLES = 10**300
 # Well above the rounding of any formula here, and well below any digit that is printed.
 _SLACK = 1e-10
 _LARGEST_LOG = math.log(np.finfo(float).max)
-_POWER_STEPS, _CLOSE_ENOUGH = 40, 1e-4
+_POWER_STEPS = 40
+_CLOSE_ENOUGH = 1e-4
 # The top eigenvalues of a noisy law crowd together, and a tighter tolerance than this takes
-# thirty times as long there. Elsewhere the first pass of so many steps already gives many digits.
-_TOLERANCE, _LANCZOS_STEPS = 1e-3, 40
+# thirty times as long there. Elsewhere the first pass of Lanczos steps already gives many digits.
+_TOLERANCE = 1e-3
+_LANCZOS_STEPS = 40
 # Any positive vector gives a valid bound, so entries can be kept clear of underflow.
 _LEAST_ENTRY = 1e-100
 
@@ -64,7 +66,7 @@ def _kl(first: float, second: float) -> float:
 
 
 def estimate_top(product: Callable[[Floats], Floats], size: int) -> float:
-    """Lanczos's estimate, which approaches from below. No guarantee may rest on it."""
+    """Lanczos's estimate of the top eigenvalue. It comes from below, so it proves nothing."""
     start = np.random.default_rng(0).standard_normal(size)
     matrix = LinearOperator((size, size), product, dtype=np.float64)
     steps = min(size, _LANCZOS_STEPS)
@@ -72,7 +74,7 @@ def estimate_top(product: Callable[[Floats], Floats], size: int) -> float:
 
 
 def bound_top(product: Callable[[Floats], Floats], size: int, goal: float) -> float:
-    """A proved upper value for a matrix A with no negative entry.
+    """An upper bound on the top eigenvalue of a matrix A with no negative entry.
 
     Every positive x gives one, max (Ax)ᵢ / xᵢ (Collatz and Wielandt), and power iteration
     improves x. It stops early on coming close to `goal`, below which nothing is to be had.

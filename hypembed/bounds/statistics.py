@@ -33,6 +33,11 @@ class Nu(Result):
 
 
 def nu_of_laws(positive: PairLaw, negative: PairLaw, gram: Gram) -> Nu:
+    """nu = ||Σ Pᵢⱼ Eᵢⱼ²|| for each law P, where Eᵢⱼ reads a pair's entry off the Gram matrix.
+
+    In Euclidean space the sum is twice the Laplacian of P + Pᵀ, and elsewhere it is diagonal.
+    A self pair counts only for an inner product: its distance is 0 in any embedding.
+    """
     laws = positive, negative
     if gram.of_differences and positive.graph.node_count > MOST_DENSE_NODES:
         first, second = map(_euclidean_bracket, laws)
@@ -141,7 +146,7 @@ def quick_bayes_risk(task: Task) -> float | None:
     """None for a loss that has none in closed form, or if the sum would be slow."""
     if not has_bayes_risk(task.loss):
         return None
-    over_all_pairs = task.law.noise or not task.symmetric
+    over_all_pairs = task.positive.head_factors.any() or not task.symmetric
     slow = over_all_pairs and len(node_classes([task.positive, task.negative])[0]) > _MOST_CLASSES
     return None if slow else bayes_risk(task)
 

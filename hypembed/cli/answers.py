@@ -41,7 +41,8 @@ def print_crossover(result: Crossover) -> None:
     hint = "To see from which size real training wins, on any graph, add --measure."
     _print_answer(result, {"crossover M": _figures(result.samples, format_up)}, hint)
     if result.plane is not None:
-        stars = f" Induced stars of six leaves: {result.plane.stars:,}." * bool(result.plane.stars)
+        count = result.plane.stars
+        stars = f" Induced stars of six leaves: {count:,}." if count else ""
         say(f"Bayes risk: {result.plane.bayes_risk:.4g}.{stars}")
     _print_published("Proposition 2", result.published)
 

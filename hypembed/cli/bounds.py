@@ -99,7 +99,7 @@ def bound(
         float | None, Option(help="Also find the largest radius at which M meets this target.")
     ] = None,
     trials: Annotated[
-        int | None, Option(help="Also estimate the Rademacher terms, from so many samples of M.")
+        int | None, Option(help="Also estimate the Rademacher terms, from this many samples of M.")
     ] = None,
     seed: SeedOption = 0,
     counts: _Counts,
@@ -159,7 +159,7 @@ def samples(
 
     By default the size is proved, and is often far too large. --measure finds it by training.
     A sample is a positive pair and its negative pairs, and risk is its expected loss. With
-    --samples, it also finds the largest radius that so many support.
+    --samples, it also finds the largest radius that they support.
     """
     from hypembed import bounds
     from hypembed.bounds.calculator import DEFAULT_EXCESS
@@ -242,7 +242,7 @@ def crossover(
     By default the size is proved, which takes a tree or a --witness. --measure finds it by
     training, on any graph. Flat space may also stay ahead, and the answer then says so.
     """
-    from hypembed.bounds.crossing import cross, pose_crossover
+    from hypembed.bounds.crossing import crossover_setting, find_crossover
     from hypembed.cli.answers import print_crossover
 
     options = measuring.options(loss=loss, law=law, negatives=negatives)
@@ -252,8 +252,8 @@ def crossover(
         rival = space or (None if witness is None else str(witness.space))
         run_crossover(edges, rival, against, shared, options, flags, as_json)
         return
-    setting = pose_crossover(edges, space, against, noise, radius, threshold, witness)
-    result = cross(setting, against, flags.delta)
+    setting = crossover_setting(edges, space, against, noise, radius, threshold, witness)
+    result = find_crossover(setting, against, flags.delta)
     # With no witness, a curve that fell below the flat floor would prove nothing.
     flags.draw(setting, result.plane.excess if result.plane and result.best else None)
     if as_json:

@@ -1,6 +1,5 @@
 """The `certify` command."""
 
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -59,7 +58,7 @@ class _Links:
     unseen: Annotated[
         int | None,
         Option(
-            help="With --test: declare those links a uniform draw from a pool that holds so many "
+            help="With --test: declare those links a uniform draw from a pool that holds this many "
             "more, and bound the misses among the others."
         ),
     ] = None
@@ -115,15 +114,15 @@ def certify(
 
     if (graph is None) == (sample is None):
         raise InputError("give either the graph that the model was trained on, or --sample")
+    of_tuples = _given(tuples) | {"exact": exact or None}
     if sample is None:
-        _refuse(["independent"] * independent, "needs --sample")
+        _refuse({"independent": independent or None}, "needs --sample")
     else:
-        others = _given(tuples) | without_none({"noise": scoring.noise, "test": test})
-        _refuse([*others, *["exact"] * exact], "does not go with --sample")
+        _refuse(of_tuples | {"noise": scoring.noise, "test": test}, "does not go with --sample")
     if test is None:
         _refuse(_given(links), "needs --test")
     else:
-        _refuse([*_given(tuples, scoring), *["exact"] * exact], "does not go with --test")
+        _refuse(of_tuples | _given(scoring), "does not go with --test")
     embedding = hypembed.load(model)
     reading, progress = reading.as_trained(embedding.record.graph), False if quiet else None
     shared: dict[str, Any] = {
@@ -173,9 +172,9 @@ def _print_certificate(result: "RiskCertificate", extras: dict[str, float]) -> N
     print_facts(bound | facts | {"bits": result.terms.get("bits")} | extras, as_json=False)
 
 
-def _refuse(options: Iterable[str], why: str) -> None:
-    for option in options:
-        raise InputError(f"--{option} {why}: drop it")
+def _refuse(options: dict[str, Any], why: str) -> None:
+    if given := list(without_none(options)):
+        raise InputError(f"--{given[0]} {why}: drop it")
 
 
 def _given(*groups: Any) -> dict[str, Any]:

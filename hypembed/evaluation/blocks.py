@@ -1,4 +1,4 @@
-"""Going through a matrix of scores a block of rows at a time, so that it is never held."""
+"""Scoring all pairs a block of rows at a time, in linear memory, as nearest neighbours do."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -49,7 +49,7 @@ def map_blocks(
     def apply(block: Integers) -> Outcome:
         distances = model.scores_from(block)
         if not np.isfinite(distances).all():
-            raise InputError("the model has distances that are NaN or infinite: train it again")
+            raise InputError("the model has scores that are NaN or infinite: train it again")
         return function(block, distances)
 
     blocks = [rows[span] for span in spans(len(rows), _ENTRIES_PER_BLOCK // len(model))]

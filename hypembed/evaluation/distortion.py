@@ -51,7 +51,7 @@ def distortion(
             the model's was, so its weights are lengths only if they were for the model.
         scale: The embedded length of a path of length 1. Ranking losses fix no unit, so by
             default it is the one with the least mean distortion.
-        sources: Measure from a random sample of so many nodes in place of all.
+        sources: Measure from a random sample of this many nodes in place of all.
         seed: Fixes that sample.
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.

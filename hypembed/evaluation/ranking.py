@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from hypembed.evaluation.blocks import choose_rows, map_blocks, ratio_error
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import shared_pairs
+from hypembed.models.functions import ScorerLike, as_scorer, is_plain
 from hypembed.models.provenance import aligned, has_other_edges, other_exposure, read_like
 from hypembed.models.scorer import Scorer
-from hypembed.readers import GraphLike
+from hypembed.readers import GraphLike, as_graph
+from hypembed.readers.reading import read_alike
 from hypembed.support.arrays import Floats, Integers, random_stream
 from hypembed.support.errors import InputError, warn
 from hypembed.support.names import Names
@@ -19,9 +21,9 @@ from hypembed.support.results import Result
 
 _HITS_AT = (1, 3, 10)
 _NON_EDGES_FOR_AUC = 2_000_000
-# For up to so many true tails, a pass for each costs less than sorting their rivals.
+# Up to this many true tails, counting each one's rivals is quicker than sorting them.
 _FEW_TO_COUNT = 4
-_QUERIES = 500
+_QUERIES_PER_CHECK = 500
 # New edges that rank worse than this share of the old ones' MAP are worth a remark.
 _FAIR_SHARE = 0.9
 
@@ -59,7 +61,7 @@ class _Query(NamedTuple):
 
 
 def evaluate(
-    model: Scorer,
+    model: ScorerLike,
     graph: GraphLike,
     *,
     train: GraphLike | None = None,
@@ -71,24 +73,42 @@ def evaluate(
     """Rank each edge of `graph`, from its head, against the head's non-neighbours.
 
     Args:
-        model: The model. All of its nodes are candidates, and they are matched by name.
+        model: A trained model. All of its nodes are candidates, and they are matched by name.
+            Or a function of arrays of head rows and tail rows, or a square matrix, in which higher
+            is likelier. Its rows are those of `train` if that is given, and otherwise of `graph`.
         graph: The edges to score: the training graph, or held-out links. A source that is
             not yet a `Graph` is read as the model's was.
         train: With held-out links, the training graph, whose edges are then no competitors.
-        queries: Score a random sample of so many heads, with error bars, in place of all.
+        queries: Score a random sample of this many heads, with error bars, in place of all.
         seed: Fixes that sample, and the non-edges of the AUC past two million pairs.
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.
     """
-    given = read_like(model, graph, links=train is not None)
+    if train is None:
+        model, given = with_graph(model, graph)
+    else:
+        model, train, given = with_split(model, train, graph)
     true = aligned(given if train is None else _on_known_nodes(given, model), model)
-    known = None if train is None else aligned(read_like(model, train), model)
+    known = None if train is None else aligned(as_graph(train), model)
     _check_scorable(true, known)
     _check_trained_on(model, true if known is None else known, links=known is not None)
     if known is not None and (exposure := other_exposure(model, true)):
         warn(f"{exposure}, so these scores may flatter it")
     ranking = rank_edges(model, true, known, queries, seed, threads=threads, progress=progress)
     return replace(ranking, left_out=given.edge_count - true.edge_count)
+
+
+def with_graph(model: ScorerLike, source: GraphLike) -> tuple[Scorer, Graph]:
+    """The scorer, and the graph that it was trained on, whose rows a function or matrix uses."""
+    graph = as_graph(source) if is_plain(model) else read_like(cast(Scorer, model), source)
+    return as_scorer(model, graph.names), graph
+
+
+def with_split(model: ScorerLike, train: GraphLike, test: GraphLike) -> tuple[Scorer, Graph, Graph]:
+    """`with_graph`, and the held-out links, which are read as the training graph was."""
+    scorer, graph = with_graph(model, train)
+    record = graph.record if is_plain(model) else scorer.record.graph
+    return scorer, graph, read_alike(test, record, links=True)
 
 
 def rank_edges(
@@ -106,7 +126,7 @@ def rank_edges(
     generator = random_stream(seed)
     heads = np.flatnonzero(np.diff(true.offsets))
     rows = choose_rows(heads, queries, "queries", generator)
-    # Each query lends the AUC a run of this order, from its own offset.
+    # For the AUC, each query takes a slice of one shuffled list of nodes.
     order = np.tile(generator.permutation(len(model)), 2)
     offsets = generator.integers(len(model), size=len(model))
     run = min(len(model), max(1, non_edges // len(rows)))
@@ -160,13 +180,13 @@ def _check_trained_on(model: Scorer, graph: Graph, *, links: bool) -> None:
         warn("the model was trained on other edges than these, and may have seen the held-out ones")
     else:
         warn(
-            "these are not the edges that the model was trained on: check --directed and "
-            "--reverse, and for held-out links pass --train"
+            "these are not the edges that the model was trained on: check `directed` and "
+            "`reverse`, and for held-out links pass `train`"
         )
 
 
 def _score_query(
-    row: int, distances: Floats, true: Graph, known: Graph | None, lent: Integers
+    row: int, distances: Floats, true: Graph, known: Graph | None, for_auc: Integers
 ) -> _Query:
     """Score one head from its distances to every node, which this overwrites."""
     true_distances = np.sort(distances[true.tails_of(row)])
@@ -178,7 +198,7 @@ def _score_query(
         rivals = np.sort(distances[distances <= true_distances[-1]])
         ahead = np.searchsorted(rivals, true_distances, side="right")
     found = np.arange(1, len(ahead) + 1)
-    false_distances = distances[lent]
+    false_distances = distances[for_auc]
     return _Query(
         ranks=1 + ahead,
         average_precision=float(np.mean(found / (found + ahead))),
@@ -225,7 +245,7 @@ def reason_to_free(old: Scorer, grown: Scorer, graph: Graph) -> str | None:
         return None
     ordered = replace(graph, directed=True)
     new_map, old_map = (
-        rank_edges(grown, ordered.with_edges(part), graph, _QUERIES, 0, non_edges=0).map
+        rank_edges(grown, ordered.with_edges(part), graph, _QUERIES_PER_CHECK, 0, non_edges=0).map
         for part in (is_new, ~is_new)
     )
     if new_map >= _FAIR_SHARE * old_map:

@@ -34,7 +34,8 @@ def expected_risk(
     loss, graph = check_separable(problem.loss), aligned(problem.graph, model)
     if graph.node_count != problem.graph.node_count:
         raise InputError("the model has nodes that the graph lacks: give the graph that it embeds")
-    positive, negative = problem.law.positive(graph), problem.law.negative(graph)
+    task = problem.changed(graph=graph)
+    positive, negative = task.positive, task.negative
 
     def block_risk(block: Integers, scores: Floats) -> float:
         beyond = scores - loss.threshold
@@ -44,6 +45,13 @@ def expected_risk(
 
     rows = np.arange(graph.node_count)
     return math.fsum(map_blocks(block_risk, model.seen_by(loss), rows, "risk", threads, progress))
+
+
+def exact_or_sampled_risk(model: Scorer, task: Task, sample: Integers | None) -> float:
+    """The mean loss on a sample of tuples, or without one the exact risk, on one thread."""
+    if sample is None:
+        return expected_risk(model, task, threads=1, progress=False)
+    return total_loss(model, task.loss, sample) / len(sample)
 
 
 def total_loss(model: Scorer, loss: Loss, sample: Integers) -> float:
@@ -91,9 +99,9 @@ def bayes_risk(problem: Task) -> float:
 
     if not problem.symmetric:
         return sum_over_pairs(cost, laws, ordered=True)
-    if not problem.law.noise:
+    if not problem.positive.head_factors.any():
         # A pair that is never a positive costs nothing, so only the joined ones count.
-        return float(cost(*_pooled(laws, *_joined_pairs(laws[0]))).sum())
+        return float(cost(*_in_either_order(laws, *_joined_pairs(laws[0]))).sum())
     return sum_over_pairs(cost, laws)
 
 
@@ -133,7 +141,7 @@ def sum_over_pairs(
         chances = [law.probabilities(*joined) for law in laws]
     else:
         joined = _joined_pairs(laws[0])
-        chances = _pooled(laws, *joined)
+        chances = _in_either_order(laws, *joined)
     parts.append(np.sum(function(*chances) - as_if_unjoined(*joined)))
     parts.append(sizes @ function(*(law.probabilities(members, members) for law in laws)))
     return math.fsum(parts)
@@ -155,16 +163,7 @@ def _joined_pairs(law: PairLaw) -> tuple[Integers, Integers]:
     return law.graph.undirected().edge_rows()[:2]
 
 
-def _pooled(laws: Sequence[PairLaw], first: Integers, second: Integers) -> list[Floats]:
-    if not laws[0].graph.directed:
-        # Both orders of an edge have one probability, unless the law ignores the edges.
-        once = laws[0].graph.heads < laws[0].graph.tails
-        return [
-            2 * law.on_edges[once]
-            if law.filtered
-            else law.off_edges(first, second) + law.off_edges(second, first)
-            for law in laws
-        ]
+def _in_either_order(laws: Sequence[PairLaw], first: Integers, second: Integers) -> list[Floats]:
     return [law.probabilities(first, second) + law.probabilities(second, first) for law in laws]
 
 

@@ -50,7 +50,7 @@ def greedy_routing(
         model: The model, matched to the graph by name.
         graph: The graph whose edges carry the messages. A source that is not yet a `Graph` is
             read as the model's was.
-        targets: Route to a random sample of so many nodes, with an error bar, in place of all.
+        targets: Route to a random sample of this many nodes, with an error bar, in place of all.
         seed: Fixes that sample.
         threads: By default, one for each core.
         progress: Whether to show a bar. By default, only a terminal gets one.

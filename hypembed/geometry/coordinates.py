@@ -46,7 +46,8 @@ def from_poincare(points: Floats, names: Names, space: Space) -> Floats:
     ends, parts = np.cumsum([factor.ball_width for factor in space.factors]), []
     for factor, part in zip(space.factors, np.split(points, ends[:-1], axis=1), strict=True):
         unit = part / factor.scale
-        for row in np.flatnonzero(factor.has_ball & (dot(unit, unit) >= 1))[:1]:
+        if factor.has_ball and (outside := dot(unit, unit) >= 1).any():
+            row = int(outside.argmax())
             raise InputError(
                 f"the point of {names[row]!r} has norm {norm(part[row]):.9g}, and the Poincaré "
                 f"ball of {factor} ends at {factor.scale:.9g}: check the space and its curvature, "
@@ -60,7 +61,8 @@ def from_poincare(points: Floats, names: Names, space: Space) -> Floats:
 def check_floats_hold(radii: Floats, names: Names, space: Space) -> None:
     """Refuse a point so far out that float64 coordinates no longer give its distances."""
     for factor, column in zip(space.factors, radii.T, strict=True):
-        for row in np.flatnonzero(column > factor.accurate_radius * _RADIUS_SLACK)[:1]:
+        if (outside := column > factor.accurate_radius * _RADIUS_SLACK).any():
+            row = int(outside.argmax())
             raise InputError(
                 f"the point of {names[row]!r} is at radius {column[row]:.4g}, and float64 holds "
                 f"{factor} only up to {factor.accurate_radius:g}: embed with a smaller radius"

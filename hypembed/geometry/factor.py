@@ -53,6 +53,16 @@ class Factor(ABC):
     the *chart*: as many coordinates, in a form that keeps its precision. In both, the last axis
     is the point. Methods that take an `Array` serve NumPy and torch alike.
 
+    For a score of your own, subclass the nearest geometry and define `measure`:
+
+        class Downhill(Euclidean):
+            def measure(self, first, second, gap):
+                return gap(first, second) + 0.5 * (first[..., 0] - second[..., 0])
+
+    Then `Downhill(2)` goes wherever a space does, and prints as "Downhill2". A subclass of `Factor`
+    itself also defines the other abstract methods, `unit_default_radius` and
+    `unit_accurate_radius`, and if it is curved, `gradient`, `move` and `transport`.
+
     A geometry declares whether its `measure` is `symmetric` and a `metric`, and gives its `gram`
     if the bounds cover it. A subclass with a `measure` of its own inherits none of the three.
     """
@@ -75,7 +85,7 @@ class Factor(ABC):
     unit_float32_radius: ClassVar[float] = 1e4
     # The scale that notation such as `S2` stands for, unless a radius comes with it.
     training_scale: ClassVar[float | None] = None
-    # So many first columns of the chart follow from the norm of the others.
+    # The number of leading columns of the chart that follow from the norm of the others.
     derived_columns: ClassVar[int] = 0
 
     def __init__(
@@ -187,13 +197,13 @@ class Factor(ABC):
         return 1.0
 
     @property
-    @abstractmethod
     def log_gram_width(self) -> float:
         """ln(L λ / V), the ball's size in the matrix Bernstein bound.
 
         The Gram matrix of V points has nuclear norm at most λ, and a squared distance (or an
         inner product) is an L-Lipschitz function of one linear form in it.
         """
+        return math.inf
 
     def log_net_size(self, mesh: Floats) -> Floats:
         """The log of a number of points that suffice to come within `mesh` of all of the ball.

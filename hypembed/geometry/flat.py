@@ -34,8 +34,10 @@ class Euclidean(Flat):
     where training goes.
     """
 
-    letter, title = "E", "flat"
-    symmetric, metric, gram = True, True, Gram(of_differences=True)
+    letter = "E"
+    title = "flat"
+    symmetric = metric = True
+    gram = Gram(of_differences=True)
     unit_default_radius = 1e4
     unit_accurate_radius = 1e10
 
@@ -46,8 +48,10 @@ class Euclidean(Flat):
 class InnerProduct(Flat):
     """Vectors with dissimilarity -`scale`² x·y, which is no distance and is never squared."""
 
-    letter, title = "I", "inner product"
-    symmetric, metric, gram = True, False, Gram(self_pairs=True)
+    letter = "I"
+    title = "inner product"
+    symmetric = True
+    gram = Gram(self_pairs=True)
     unit_default_radius = 1e2
     unit_accurate_radius = 1e5
 

@@ -12,7 +12,8 @@ from hypembed.support.errors import warn
 
 # At curvature -1. geoopt's hyperboloid loses e^2r to cancellation, which at radius 13 is an error
 # of about 0.001 between near neighbours. Its ball gives no distance above 16.8.
-_GEOOPT_HYPERBOLOID_REACH, _GEOOPT_BALL_REACH = 13.0, 8.4
+_GEOOPT_HYPERBOLOID_REACH = 13.0
+_GEOOPT_BALL_REACH = 8.4
 
 
 class Lorentz(Factor):
@@ -27,8 +28,10 @@ class Lorentz(Factor):
     That loses only e^r, as the coordinates themselves do, and is smooth at the origin.
     """
 
-    letter, title = "H", "hyperbolic"
-    symmetric, metric, gram = True, True, Gram()
+    letter = "H"
+    title = "hyperbolic"
+    symmetric = metric = True
+    gram = Gram()
     has_ball = True
     curvature_sign = -1
     unit_default_radius = 20.0

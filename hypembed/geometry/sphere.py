@@ -18,8 +18,10 @@ class Sphere(Factor):
     cannot tell angles under 1e-8 from none.
     """
 
-    letter, title = "S", "spherical"
-    symmetric, metric, gram = True, True, Gram()
+    letter = "S"
+    title = "spherical"
+    symmetric = metric = True
+    gram = Gram()
     curvature_sign = 1
     unit_default_radius = math.pi
     unit_accurate_radius = math.pi

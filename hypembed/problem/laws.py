@@ -1,8 +1,8 @@
 """The laws by which a tuple, one positive pair and K negative ones, is drawn from a graph."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from hypembed.graphs import Graph
 from hypembed.problem.pairs import PairLaw, linkable_totals, non_neighbor_weights, whole_weights
 from hypembed.problem.samplers import Sampler
 from hypembed.support.arrays import Floats, Integers
+from hypembed.support.claims import withdraw_claims
 from hypembed.support.errors import (
     InputError,
     check_choice,
@@ -18,6 +19,9 @@ from hypembed.support.errors import (
     check_finite,
     check_fraction,
 )
+from hypembed.support.options import without_none
+
+LawName: TypeAlias = Literal["uniform", "degree", "noisy", "skipgram", "edges"]
 
 MOST_NEGATIVES = 10_000
 _MOST_POWER = 4.0
@@ -25,11 +29,27 @@ _MOST_POWER = 4.0
 
 @dataclass(frozen=True)
 class Law(ABC):
-    """How tuples are drawn, on any graph.
+    """How tuples are drawn, on any graph. Subclass it for a law of your own.
 
-    A positive is an edge, in proportion to its strength, or a non-edge at `noise` times the
-    mean edge's probability. Each subclass says how a negative is drawn. Only the degree law has
-    a `power`.
+    Define `negative(graph)`, which returns a `PairLaw`, and pass an instance as `law`:
+
+        class ByDegree(Law):
+            def negative(self, graph):
+                return PairLaw.on_non_edges(graph, graph.degrees, graph.degrees)
+
+        fit("karate", "H2", law=ByDegree(negatives=10))
+
+    Unless you define `positive` too, a positive is an edge, in proportion to its strength, or a
+    non-edge at `noise` times the mean edge's probability. For parameters of your own, make the
+    subclass a frozen dataclass. A saved model keeps the law's name, but not its code.
+
+    Attributes:
+        negatives: K, the number of negative pairs in a tuple.
+        power: The exponent of the degree law. Other laws have none.
+        name: What results call it: by default, the name of the class.
+        keeps_head: Whether every negative has the positive's head. Otherwise both ends are drawn.
+        avoids_edges: Whether, without noise, a negative is never an edge or a node with itself.
+            A subclass that defines `positive` or `negative` inherits neither declaration.
     """
 
     negatives: int
@@ -37,29 +57,30 @@ class Law(ABC):
     power: float | None = None
 
     name: ClassVar[str]
+    keeps_head: ClassVar[bool] = False
+    avoids_edges: ClassVar[bool] = False
     default_negatives: ClassVar[int] = 50
     default_positives: ClassVar[int] = 2_000_000
-    # Whether every negative has the positive's head.
-    keeps_head: ClassVar[bool] = True
-    # Whether a negative is, but for noise, neither an edge nor a node with itself.
-    avoids_edges: ClassVar[bool] = True
     # Whether pairs are positives and negatives at all, as risks and bounds need.
     has_labels: ClassVar[bool] = True
 
-    @classmethod
-    def checked(cls, negatives: int | None, noise: float | None, power: float | None) -> Self:
-        """The law with these options, and defaults in place of None."""
-        negatives = cls.default_negatives if negatives is None else negatives
-        return cls(
-            check_count("negatives", negatives, most=MOST_NEGATIVES),
-            0.0 if noise is None else check_fraction("noise", noise, allow_zero=True),
-            cls._checked_power(power),
+    def __init_subclass__(cls) -> None:
+        withdraw_claims(cls, ["positive", "negative"], {"keeps_head": False, "avoids_edges": False})
+        # A file holds only the name, so a user's law must never share one with a built-in law.
+        cls.name = vars(cls).get("name", cls.__name__)
+        if not cls.__module__.startswith("hypembed.") and cls.name.lower() in get_args(LawName):
+            raise InputError(f"{cls.name!r} names a built-in law: give your class another `name`")
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            negatives=check_count("negatives", self.negatives, most=MOST_NEGATIVES),
+            noise=check_fraction("noise", self.noise, allow_zero=True),
+            power=self._checked_power(),
         )
 
-    @classmethod
-    def _checked_power(cls, power: float | None) -> float | None:
-        if power is not None:
-            raise InputError(f"the {cls.name} law has no power: drop it, or choose the degree law")
+    def _checked_power(self) -> float | None:
+        if self.power is not None:
+            raise InputError(f"the {self.name} law has no power: drop it, or choose the degree law")
         return None
 
     def check(self, graph: Graph, *, sampled: bool) -> None:
@@ -86,12 +107,17 @@ class Law(ABC):
         fixed: Integers | None,
         generator: np.random.Generator,
     ) -> Sampler:
-        """What hands an engine its tuples in training."""
+        """The source of an engine's tuples in training."""
         return Sampler(fixed)
 
     def settings(self) -> dict[str, Any]:
         """What a model records of it."""
-        return {"law": self.name, **vars(self)}
+        return {
+            "law": self.name,
+            "negatives": self.negatives,
+            "noise": self.noise,
+            "power": self.power,
+        }
 
 
 class UniformLaw(Law):
@@ -101,6 +127,7 @@ class UniformLaw(Law):
     """
 
     name = "uniform"
+    keeps_head = avoids_edges = True
 
     def negative(self, graph: Graph) -> PairLaw:
         head_marginal = self.positive(graph).head_marginal
@@ -125,9 +152,8 @@ class DegreeLaw(UniformLaw):
 
     name = "degree"
 
-    @classmethod
-    def _checked_power(cls, power: float | None) -> float:
-        power = 0.75 if power is None else check_finite("power", power)
+    def _checked_power(self) -> float:
+        power = 0.75 if self.power is None else check_finite("power", self.power)
         if not 0 <= power <= _MOST_POWER:
             raise InputError(f"power must be from 0 to {_MOST_POWER:g}, not {power:g}")
         return power
@@ -140,7 +166,9 @@ class DegreeLaw(UniformLaw):
 class NoisyLaw(Law):
     """Draw a fresh non-edge, or an edge at `noise` times a non-edge's probability."""
 
-    name, default_negatives, keeps_head = "noisy", 1, False
+    name = "noisy"
+    default_negatives = 1
+    avoids_edges = True
 
     def negative(self, graph: Graph) -> PairLaw:
         check_has_edge(graph)
@@ -151,7 +179,8 @@ class NoisyLaw(Law):
 class SkipGramLaw(Law):
     """Keep the head, and draw any node as often as positives have it, at either end."""
 
-    name, avoids_edges = "skipgram", False
+    name = "skipgram"
+    keeps_head = True
 
     def negative(self, graph: Graph) -> PairLaw:
         positive = self.positive(graph)
@@ -160,25 +189,40 @@ class SkipGramLaw(Law):
         return PairLaw(graph, np.zeros(len(graph.tails)), factors, weights, filtered=False)
 
 
+class ForgottenLaw(Law):
+    """Stands for a user's law in a loaded model, since a file holds no code."""
+
+    def named(self, name: str) -> Self:
+        vars(self).update(name=name)
+        return self
+
+    def _checked_power(self) -> float | None:
+        return self.power
+
+    def positive(self, graph: Graph) -> PairLaw:
+        raise InputError("the model was trained under a law of your own: pass it again as `law`")
+
+    negative = positive
+
+
 LAWS: dict[str, type[Law]] = {
     law.name: law for law in (UniformLaw, DegreeLaw, NoisyLaw, SkipGramLaw)
 }
-LawLike: TypeAlias = Literal["uniform", "degree", "noisy", "skipgram", "edges"] | Law
+LawLike: TypeAlias = LawName | Law
 
 
 def make_law(
-    name: LawLike | str | None, negatives: int | None, noise: float | None, power: float | None
+    law: LawLike | str | None, negatives: int | None, noise: float | None, power: float | None
 ) -> Law:
     """Check a law's settings and fill in the defaults. Noise or a power implies its law."""
-    if isinstance(name, Law):
-        return name.checked(
-            name.negatives if negatives is None else negatives,
-            name.noise if noise is None else noise,
-            name.power if power is None else power,
-        )
-    if name is None:
-        name = "degree" if power is not None else "uniform" if noise is None else "noisy"
-    return LAWS[check_choice("law", name, LAWS)].checked(negatives, noise, power)
+    given = without_none({"negatives": negatives, "noise": noise, "power": power})
+    if isinstance(law, Law):
+        changes = {key: value for key, value in given.items() if value != getattr(law, key)}
+        return replace(law, **changes) if changes else law
+    if law is None:
+        law = "degree" if power is not None else "uniform" if noise is None else "noisy"
+    kind = LAWS[check_choice("law", law, LAWS)]
+    return kind(**{"negatives": kind.default_negatives} | given)
 
 
 def check_has_edge(graph: Graph) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self, TypedDict
+from typing import Any, Self, TypedDict, get_args
 
-from hypembed.problem.laws import Law, LawLike
+from hypembed.problem.laws import ForgottenLaw, Law, LawLike, LawName
 from hypembed.problem.losses import LOSSES, ForgottenLoss, Loss, LossLike, make_loss
 from hypembed.support.errors import check_count
 from hypembed.support.options import without_none
@@ -47,6 +47,9 @@ class Objective:
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        if (name := settings.get("law")) not in (None, *get_args(LawName)):
+            law = ForgottenLaw(settings["negatives"], settings["noise"], settings["power"])
+            settings = {**settings, "law": law.named(str(name))}
         if str(settings["loss"]) in LOSSES:
             return cls.of(settings)
         recorded = {key: settings[key] for key in ("loss", *_LOSS_OPTIONS) if key in settings}
@@ -75,7 +78,11 @@ class Objective:
         kind = LOSSES.get(loss.lower()) if isinstance(loss, str) else None
         takes = {field.name for field in fields(kind)} if kind else {"squared"}
         kept = {key: value for key, value in vars(self.loss).items() if key in takes}
-        kept |= {"loss": loss, "negatives": self.law.negatives}
+        kept["loss"] = loss
+        if not isinstance(given.get("law"), Law):
+            kept["negatives"] = self.law.negatives
         if given.get("law", self.law.name) == self.law.name:
             kept |= self.law.settings()
+            if self.law.name not in get_args(LawName):
+                kept["law"] = self.law
         return kept | given

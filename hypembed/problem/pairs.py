@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hypembed.graphs import Graph
 from hypembed.support.arrays import Array, Floats, Integers
+from hypembed.support.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class PairLaw:
-    """A sparse part plus a part of rank one, so that nothing needs V x V memory.
+    """The probability of each ordered pair of rows. `on_non_edges` is the easy way to make one.
 
+    It is a sparse part plus a part of rank one, so that nothing needs V x V memory.
     If `filtered`, an edge e has probability `on_edges[e]`, a self pair has none, and any other
     pair (i, j) has `head_factors[i] * tail_weights[j]`. Otherwise that product holds for every
     pair, and `on_edges` is zero. Either way, a pair within one side of a bipartite graph has none.
@@ -27,6 +30,25 @@ class PairLaw:
     head_factors: Floats
     tail_weights: Integers
     filtered: bool = True
+
+    @classmethod
+    def on_non_edges(cls, graph: Graph, heads: ArrayLike, tails: ArrayLike) -> Self:
+        """Each non-edge (i, j) in proportion to the node weights `heads[i] * tails[j]`."""
+        factors, weights = np.asarray(heads, dtype=float), np.asarray(tails, dtype=float)
+        if not (weights.min() >= 0 and factors @ non_neighbor_weights(graph, weights > 0) > 0):
+            raise InputError("weights must be at least 0, and above 0 at both ends of a non-edge")
+        whole = whole_weights(weights)
+        total = factors @ non_neighbor_weights(graph, whole)
+        return cls(graph, np.zeros(len(graph.tails)), factors / total, whole)
+
+    def checked(self) -> Self:
+        """Refuse anything but a distribution, since draws and exact sums would then disagree."""
+        parts = self.on_edges, self.head_factors, self.tail_weights
+        if self.tail_weights.dtype.kind != "i" or (self.on_edges.any() and not self.filtered):
+            raise InputError("`tail_weights` must be integers, and `on_edges` 0 unless `filtered`")
+        if min(part.min() for part in parts) < 0 or not np.isclose(self.head_marginal.sum(), 1):
+            raise InputError("a law's probabilities must be at least 0 and sum to 1")
+        return self
 
     def probabilities(self, heads: ArrayLike, tails: ArrayLike) -> Floats:
         """The probability of each pair of rows. `heads` and `tails` broadcast."""
@@ -78,7 +100,7 @@ def linkable_totals(graph: Graph, values: Array, *, with_itself: bool = False) -
     return np.full(len(values), values.sum()) if with_itself else values.sum() - values
 
 
-def non_neighbor_weights(graph: Graph, weights: Integers) -> Integers:
+def non_neighbor_weights(graph: Graph, weights: Array) -> Integers:
     """For each node, the total weight of its candidates."""
     running = np.concatenate([[0], np.cumsum(weights[graph.tails])])
     total: Integers = linkable_totals(graph, weights) - np.diff(running[graph.offsets])

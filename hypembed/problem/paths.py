@@ -19,7 +19,7 @@ _LENGTHS_KEPT = 2**25
 _LENGTHS_PER_SEARCH = 2**20
 _PAIRS_PER_DRAW = 1_000_000
 _LEAST_SOURCES = 16
-# Renewing sources is kept to a small part of the work: one search for so many pairs an edge.
+# One source is renewed for every 4 x (number of edges) pairs drawn, so searches stay cheap.
 _PAIRS_PER_EDGE = 4
 # In mean edges. The loss divides by a squared length, which is kept in float32.
 _SHORTEST_EDGE = 1e-18
@@ -30,9 +30,12 @@ _MEAN_EDGE_LENGTH = 4.0
 class PathLaw(Law):
     """Uniform pairs of nodes that a path joins. A score is divided by the path's length."""
 
-    name, has_labels = "uniform", False
+    name = "uniform"
+    has_labels = False
+    keeps_head = avoids_edges = True
     # There are far more pairs to match than a graph has edges, and they come in small tuples.
-    default_negatives, default_positives = 7, 20_000_000
+    default_negatives = 7
+    default_positives = 20_000_000
 
     def check(self, graph: Graph, *, sampled: bool) -> None:
         if sampled:
@@ -40,7 +43,7 @@ class PathLaw(Law):
         if graph.strengths is not None:
             warn(
                 "these weights are strengths, so the distortion loss takes each edge to have "
-                "length 1: read them with --weights length to use them, or --weights ignore"
+                'length 1: read them with `weights="length"` to use them, or `weights="ignore"`'
             )
 
     def positive(self, graph: Graph) -> PairLaw:
@@ -133,7 +136,7 @@ def _in_mean_edges(graph: Graph) -> "sparse.csr_array[np.float64]":
     if lengths.min() < _SHORTEST_EDGE:
         raise InputError(
             f"the lengths run from {graph.lengths.min():g} to {graph.lengths.max():g}, too wide a "
-            "range for the distortion loss: raise the shortest ones, or pass --weights ignore"
+            'range for the distortion loss: raise the shortest ones, or pass `weights="ignore"`'
         )
     return graph.adjacency(lengths)
 
@@ -148,8 +151,9 @@ class PathSampler(Sampler):
     def __init__(
         self, graph: Graph, pairs: int, power: int, generator: np.random.Generator
     ) -> None:
-        self._pairs, self.most_tuples = pairs, _PAIRS_PER_DRAW // pairs
-        graph, self._generator = graph.undirected(), generator
+        graph = graph.undirected()
+        self._pairs, self._generator = pairs, generator
+        self.most_tuples = _PAIRS_PER_DRAW // pairs
         self._adjacency, self._joined = _in_mean_edges(graph), np.flatnonzero(graph.degrees)
         # A search goes over every edge, but in a distance matrix it only copies a row.
         self._search_work = graph.node_count if is_distance_matrix(graph) else len(graph.tails)

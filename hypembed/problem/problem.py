@@ -28,7 +28,7 @@ from hypembed.support.options import spelt_out
 MOST_DRAWN_PAIRS = 500_000_000
 _PAIRS_PER_BLOCK = 1_000_000
 # Any of these says that the user wants links told from non-links, and not distances matched.
-_OF_LINKS = ("loss", "threshold", "margin", "law", "noise", "power", "samples")
+_LINK_OPTIONS = ("loss", "threshold", "margin", "law", "noise", "power", "samples")
 SuppliedSample: TypeAlias = PathLike | Iterable[Iterable[Iterable[Name]]]
 """Tuples of pairs of names, the positive pair first, or a file with one tuple's names a row."""
 
@@ -88,12 +88,12 @@ class Task:
     @cached_property
     def positive(self) -> PairLaw:
         """The law of a tuple's positive pair."""
-        return self.law.positive(self.graph)
+        return self.law.positive(self.graph).checked()
 
     @cached_property
     def negative(self) -> PairLaw:
         """The law of each of a tuple's negative pairs."""
-        return self.law.negative(self.graph)
+        return self.law.negative(self.graph).checked()
 
     @cached_property
     def tables(self) -> tuple[PairTable, PairTable]:
@@ -140,7 +140,8 @@ class Problem(Task):
         margin: The margin of the margin loss: 1.
         squared: Whether the loss takes squared distances. By default the logistic, hinge, margin
             and ramp losses do.
-        law: How negatives are drawn: "uniform" (the default), "degree", "noisy" or "skipgram".
+        law: How negatives are drawn: "uniform" (the default), "degree", "noisy", "skipgram",
+            or a `Law` of your own.
             The distortion loss takes "uniform" for all pairs, or "edges" for the joined ones only.
         noise: How likely a pair is under the wrong label, relative to the right one: 0.
             Given alone, it chooses the noisy law.
@@ -190,7 +191,7 @@ class Problem(Task):
 
 
 def speaks_of_links(options: Mapping[str, Any]) -> bool:
-    return any(options.get(key) is not None for key in _OF_LINKS)
+    return any(options.get(key) is not None for key in _LINK_OPTIONS)
 
 
 def _supplied(graph: Graph, options: Mapping[str, Any]) -> tuple[Integers | None, dict[str, int]]:
@@ -210,7 +211,7 @@ def _supplied(graph: Graph, options: Mapping[str, Any]) -> tuple[Integers | None
 def sample_rows(sample: SuppliedSample, names: Names) -> Integers:
     """The sample as node rows, of shape (M, 1 + K, 2)."""
     tuples: list[list[list[int]]] = []
-    for place, pairs in _labelled(sample):
+    for place, pairs in _with_places(sample):
         try:
             tuples.append(_tuple_rows(pairs, names, len(tuples[0]) if tuples else None))
         except InputError as error:
@@ -220,7 +221,7 @@ def sample_rows(sample: SuppliedSample, names: Names) -> Integers:
     return np.array(tuples, dtype=np.int32)
 
 
-def _labelled(sample: SuppliedSample) -> Iterator[tuple[str, Iterable[Iterable[Name]]]]:
+def _with_places(sample: SuppliedSample) -> Iterator[tuple[str, Iterable[Iterable[Name]]]]:
     if isinstance(sample, str | os.PathLike):
         for number, fields in read_table(sample).rows():
             pairs = [fields[at : at + 2] for at in range(0, len(fields), 2)]

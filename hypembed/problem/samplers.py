@@ -54,7 +54,7 @@ class Sampler:
         return self._fixed
 
     def supply_device(self, tuples: int) -> Sample | PathPool | None:
-        """In place of `draw`: what a GPU draws so many tuples from. Valid until the next call."""
+        """In place of `draw`: what a GPU draws the tuples from. Valid until the next call."""
         return self._fixed
 
     def state(self) -> State:

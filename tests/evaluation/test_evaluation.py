@@ -156,10 +156,10 @@ def test_edges_that_the_model_was_not_trained_on_are_reported():
     leaky, honest = (he.fit(graph, "E2", epochs=1) for graph in ("karate", split.train))
     with pytest.warns(he.HypembedWarning, match="may have seen the held-out"):
         he.evaluate(leaky, split.test, train=split.train)
-    with pytest.warns(he.HypembedWarning, match="for held-out links pass --train"):
+    with pytest.warns(he.HypembedWarning, match="for held-out links pass `train`"):
         he.evaluate(honest, split.test)
     reversed_model = he.fit(he.read_graph("mammals", reverse=True), "E2", epochs=0)
-    with pytest.warns(he.HypembedWarning, match="--reverse"):
+    with pytest.warns(he.HypembedWarning, match="`reverse`"):
         he.evaluate(reversed_model, he.read_graph("mammals"), queries=5)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hypembed as he
+from hypembed.geometry.contract import check_factor
 from hypembed.models import embedding
 
 
@@ -67,3 +68,54 @@ def test_the_theorems_the_kernels_the_files_and_the_figures_refuse_it(trained, t
     ):
         with pytest.raises(he.InputError):
             refused()
+
+
+class ClaimsSymmetry(Downhill):
+    symmetric = True
+
+
+class ClaimsToBeAMetric(he.Euclidean):
+    symmetric = metric = True
+
+    def measure(self, first, second, gap):
+        return gap(first, second) ** 2
+
+
+class OnlyNumPy(he.Euclidean):
+    def measure(self, first, second, gap):
+        return np.log1p(gap(first, second))
+
+
+class OtherInTorch(he.Euclidean):
+    def measure(self, first, second, gap):
+        return gap(first, second) * (1 if isinstance(first, np.ndarray) else 2)
+
+
+class FlatGradient(he.Lorentz):
+    def gradient(self, chart, partials):
+        return partials
+
+
+class Unconfined(he.Euclidean):
+    def confine(self, chart):
+        return chart
+
+
+def test_it_passes_the_check():
+    assert check_factor(Downhill(2)) is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "promise"),
+    [
+        (ClaimsSymmetry, "declared symmetric"),
+        (ClaimsToBeAMetric, "triangle inequality"),
+        (OnlyNumPy, "torch tensors"),
+        (OtherInTorch, "NumPy and torch"),
+        (FlatGradient, "finite differences"),
+        (Unconfined, "within its radius"),
+    ],
+)
+def test_wrong_geometries_fail_the_check(kind, promise):
+    with pytest.raises(he.InputError, match=promise):
+        check_factor(kind(2))

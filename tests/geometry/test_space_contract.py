@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import hypembed as he
+from hypembed.geometry.contract import check_factor
 from hypembed.geometry.notation import GEOMETRIES
 from tests import oracle
 from tests.helpers import ENGINES, one_step, random_points
@@ -52,6 +53,12 @@ def test_distances_of_near_neighbors_far_out(space, share):
         assert space.dissimilarity(*points) == expected
         assert space.dissimilarity(*torch.tensor(points)).item() == expected
         assert he.Embedding("ab", points, space).neighbors("a")[0].distance == expected
+
+
+def test_each_factor_passes_the_check_that_users_run(space):
+    for factor in space.factors:
+        assert check_factor(factor) is None
+        assert check_factor(factor.with_radius(0.01)) is None
 
 
 def test_the_plain_lorentz_formula_fails_that_test():

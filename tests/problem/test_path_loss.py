@@ -112,7 +112,7 @@ def test_no_bound_is_given_for_the_distortion_loss(run, graph):
 
 
 def test_strengths_are_not_silently_taken_for_lengths():
-    with pytest.warns(he.HypembedWarning, match="--weights length"):
+    with pytest.warns(he.HypembedWarning, match='`weights="length"`'):
         he.Problem("lesmis", "H2", loss="distortion")
 
 

@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from hypembed.bounds.certificates.hypergeometric import holdout_bound
 from hypembed.bounds.certificates.risk import RiskCertificate
 from hypembed.evaluation.blocks import map_blocks
+from hypembed.evaluation.ranking import with_split
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import joined_pairs, shared_pairs
-from hypembed.models.provenance import aligned, other_exposure, read_like, training_graph
+from hypembed.models.functions import ScorerLike
+from hypembed.models.provenance import aligned, other_exposure, training_graph
 from hypembed.models.scorer import Scorer
 from hypembed.problem.pairs import linkable_totals
 from hypembed.readers import GraphLike
@@ -23,7 +25,7 @@ _SCORING_STREAM = (0x6C696E6B,)
 
 
 def certify_links(
-    model: Scorer,
+    model: ScorerLike,
     train: GraphLike,
     test: GraphLike,
     *,
@@ -38,19 +40,22 @@ def certify_links(
     """Bound the share of unscored links that the model misses, by its misses on scored ones.
 
     A link is missed unless its tail is among the `top` nodes nearest to its head, leaving out the
-    head's training neighbours; an undirected link must be found from both ends. No held-out link
-    is left out as a rival, so which links are missed does not depend on which are scored.
+    head's training neighbours; an undirected link must be found from both ends. Ties count
+    against the model. No held-out link is left out as a rival, so which links are missed does not
+    depend on which are scored.
 
     The bound needs the scored links to be a uniform draw from a pool that training never saw.
     `split_edges` is not uniform over a graph's edges, as it keeps a spanning forest. So by default
     the pool is `test` itself: a random half is scored, and the bound is about the other half.
 
     Args:
-        model: The embedding.
+        model: A trained model, a function of arrays of head rows and tail rows of `train`, or a
+            square matrix on those rows. In the last two, higher is likelier. They record nothing of
+            their training, so it rests on your word that they never saw `test`.
         train: The edges that it was trained on.
         test: Links that had no part in training, early stopping or tuning.
         top: How many nearest nodes count as found.
-        unseen: Vouch that `test` is a uniform draw from a pool that holds so many more links,
+        unseen: Vouch that `test` is a uniform draw from a pool that holds this many more links,
             none trained on. All of `test` is then scored, and the bound is about the others.
         delta: The chance, over that draw, that the bound may fail.
         candidates: How many models, or values of `top`, were compared, if this is the best.
@@ -60,7 +65,8 @@ def certify_links(
     """
     delta, top = check_fraction("delta", delta), check_count("top", top)
     log_prior = -math.log(check_count("candidates", candidates))
-    known, pool = training_graph(model, train), aligned(read_like(model, test, links=True), model)
+    model, train, test = with_split(model, train, test)
+    known, pool = training_graph(model, train), aligned(test, model)
     link_of_edge, links = _links(pool, known)
     if exposure := other_exposure(model, pool):
         raise InputError(f"{exposure}: certify by links that had no part in making the model")

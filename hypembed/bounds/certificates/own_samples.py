@@ -16,7 +16,7 @@ from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count, check_fraction
 
 # Independent samples may share any short run of tuples by chance, but not one this long.
-_TELLING_RUN = 30
+_LEAST_SUSPICIOUS_RUN = 30
 
 
 def certify_sample(
@@ -51,8 +51,8 @@ def certify_sample(
     if independent is not True:
         raise InputError(
             "the bound holds only if the tuples are independent draws that had no part in making "
-            "the model, and that cannot be checked: if they are, say so with independent=True "
-            "(--independent). For a split edge list, use certify_links (--test)"
+            "the model, and that cannot be checked: if they are, say so with `independent=True`. "
+            "For a split edge list, use `certify_links`"
         )
     rows = sample_rows(sample, model.names)
     if isinstance(model, Embedding) and model.sample is not None and _overlap(rows, model.sample):
@@ -77,7 +77,7 @@ def certify_sample(
 def _overlap(held_out: Integers, trained: Integers) -> bool:
     """Whether one is a run of the other, or the two are the same tuples in another order."""
     short, long = sorted((one.astype(np.int32) for one in (held_out, trained)), key=len)
-    if short.shape[1:] != long.shape[1:] or len(short) < _TELLING_RUN:
+    if short.shape[1:] != long.shape[1:] or len(short) < _LEAST_SUSPICIOUS_RUN:
         return False
     if len(short) < len(long):
         return short.tobytes() in long.tobytes()

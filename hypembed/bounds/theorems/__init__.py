@@ -1,1 +1,1 @@
-"""The bounds on the excess risk, one a file."""
+"""The bounds on the excess risk."""

@@ -52,7 +52,9 @@ class ExcessBound(Result):
         if outcome is None:
             near = f"come within {format_up(self.excess)} of" if self.excess else "reach"
             outcome = f"{near} {_IN_WORDS[self.reference]}"
-        caveat = " Real training may not find such a minimiser." * (self.learner == MINIMISER)
+        caveat = (
+            " Real training may not find such a minimiser." if self.learner == MINIMISER else ""
+        )
         return (
             f"{confidence(delta)}, {format_up(samples)} samples are enough for "
             f"{_IN_WORDS.get(self.learner, self.learner)} to {outcome}.{caveat}"
@@ -80,7 +82,7 @@ class Theorem(ABC):
 
     @abstractmethod
     def at(self, samples: int, delta: float) -> ExcessBound:
-        """The bound for a sample of so many tuples."""
+        """The bound for a sample of M = `samples` tuples."""
 
     def least_samples(self, excess: float, delta: float) -> int | None:
         """The least M at which the bound is at most `excess`, or None if that is past 1e300."""

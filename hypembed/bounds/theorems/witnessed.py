@@ -37,7 +37,7 @@ class Recovery(Witnessed):
 
     @abstractmethod
     def failure(self, samples: int) -> float:
-        """An upper value of that chance, which may pass 1."""
+        """An upper bound on that chance, which may pass 1."""
 
     def at(self, samples: int, delta: float) -> ExcessBound:
         failure = min(rounded_up(self.failure(samples)), 1.0)
@@ -73,6 +73,9 @@ class FastRate(Witnessed):
 
     The minimiser does as well on the sample as the witness, whose excess there is at most a⁺.
     That is 0 if the witness meets the margin. Otherwise it takes half of δ to bound.
+
+    That a bound can fall as 1/M and be polynomial in the radius is due to Suzuki et al., "Tight and
+    Fast Generalization Error Bound of Graph Embedding in Metric Space" (2023).
     """
 
     name = "fast_rate"

@@ -25,14 +25,16 @@ from hypembed.support.errors import InputError
 _ROUNDING = 1e-12
 # A space is printed with twelve digits of its curvature, which a user may type back.
 _PRINTED = 1e-11
-_TUPLES_FOR_THRESHOLD, _THRESHOLDS_TRIED = 100_000, 64
+_TUPLES_FOR_THRESHOLD = 100_000
+_THRESHOLDS_TRIED = 64
 
 
 class ModelWitness:
     def __init__(self, graph: Graph, model: Placement) -> None:
         if len(model) != graph.node_count:
             raise InputError("the witness has other nodes than the graph: give a model of this one")
-        self._graph, self._model, self.space = aligned(graph, model), model, model.occupied
+        self._graph, self._model = aligned(graph, model), model
+        self.space = model.occupied
         # Each looks at every pair of nodes, and a search over the radius asks many times.
         self._ends, self._risk = cache(self._find_ends), cache(self._find_risk)
 

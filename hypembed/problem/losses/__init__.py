@@ -45,6 +45,8 @@ def make_loss(loss: LossLike | str, *, has_distance: bool = True, **settings: An
     else:
         kind, own = LOSSES[check_choice("loss", loss, LOSSES)], {}
     given = kind.defaults(has_distance=has_distance) | own | without_none(settings)
-    for key in given.keys() - {field.name for field in fields(kind)}:
-        raise InputError(f"the {kind.name} loss has no {key}: drop it, or choose another loss")
+    if unknown := sorted(given.keys() - {field.name for field in fields(kind)}):
+        raise InputError(
+            f"the {kind.name} loss has no {unknown[0]}: drop it, or choose another loss"
+        )
     return kind(**given)

@@ -42,7 +42,7 @@ class PathDistortion(Unbounded):
         for option, value in {"law": name, "noise": noise, "power": power}.items():
             if value not in (None, 0) and str(value).lower() != law.name:
                 raise InputError(f"the distortion loss draws uniform pairs afresh: drop {option}")
-        return law.checked(negatives, None, None)
+        return law(law.default_negatives if negatives is None else negatives)
 
     def default_rate(self, given: RateContext) -> float:
         if is_distance_matrix(given.graph):

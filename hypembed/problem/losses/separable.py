@@ -60,7 +60,8 @@ class SeparableLoss(Loss):
 class Logistic(SeparableLoss):
     """Each term is ln(1 + exp(excess))."""
 
-    name, states_constants = "logistic", True
+    name = "logistic"
+    states_constants = True
     least_cost = staticmethod(lambda pull, push: entr(pull) + entr(push) - entr(pull + push))
 
     def term(self, excess: Array) -> Array:
@@ -71,7 +72,8 @@ class Logistic(SeparableLoss):
 class Hinge(SeparableLoss):
     """Each term is max(0, excess + 1)."""
 
-    name, states_constants = "hinge", True
+    name = "hinge"
+    states_constants = True
     least_cost = staticmethod(lambda pull, push: 2 * np.minimum(pull, push))
 
     def term(self, excess: Array) -> Array:
@@ -81,8 +83,10 @@ class Hinge(SeparableLoss):
 class Ramp(SeparableLoss):
     """The hinge with each term cut off at 1. It has no slope away from θ: train on the hinge."""
 
-    name, states_constants = "ramp", True
-    least_cost, sloped_within = staticmethod(np.minimum), 1.0
+    name = "ramp"
+    states_constants = True
+    least_cost = staticmethod(np.minimum)
+    sloped_within = 1.0
     trainable_stand_in = Hinge.name
 
     def term(self, excess: Array) -> Array:
