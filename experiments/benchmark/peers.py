@@ -95,7 +95,7 @@ def time_memory(path, threads, positives=4_000_000):
 
 
 def plain_loop(graph, dimension, negatives, threads):
-    """A function that trains on so many positives as VERSE does, and gives the CPU time.
+    """A function that trains as VERSE does on a number of positives, and gives the CPU time.
 
     The loop is float32 and lock-free, with the width compiled in. Each pair takes one inner
     product, and updates both of its rows. Negatives are not checked against the edges.

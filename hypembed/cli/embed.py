@@ -64,7 +64,7 @@ def embed(
     """Train an embedding, and score how well it reconstructs the graph."""
     from hypembed import distortion, evaluate, fit
 
-    options, stop = problem_flags.options(), asdict(stopping)
+    options = problem_flags.options() | asdict(training) | asdict(stopping)
     if sample_file is not None:
         if problem_flags.samples is not None:
             raise InputError("--samples draws a sample and --sample-file brings one: drop either")
@@ -73,8 +73,7 @@ def embed(
         edges = reading.read(graph)
         if stopping.validation is not None:
             links_reading = reading.as_trained(edges.record, links=True)
-            stop["validation"] = links_reading.read(stopping.validation)
-        options |= asdict(training) | stop
+            options["validation"] = links_reading.read(stopping.validation)
         model = fit(edges, space, init=init, progress=not quiet, **options)
     save_model(model, out)
     ranking = evaluate(model, edges, queries=_QUERIES_SCORED, threads=training.threads)

@@ -1,4 +1,4 @@
-"""What the commands that train share: their options, and losing none of their work."""
+"""What the commands that train share: their options, Ctrl-C, and saving the model."""
 
 import tempfile
 from collections.abc import Iterator

@@ -95,16 +95,14 @@ def tree(
 
 
 def _with_more_digits(scores: "TreeScores") -> dict[str, Any]:
-    """Four digits would hide a small epsilon, and could put a limit on its wrong side."""
+    """Four digits would hide a small epsilon. Upper bounds are rounded up."""
     from hypembed.support.wording import format_up
 
     facts = scores.as_dict()
-    limits = ["radius", *["distortion", "tree_distortion"] * (scores.check == "proven")]
+    limits = ["radius", "distortion", "tree_distortion"] if scores.check == "proven" else ["radius"]
     for key in ("scale", "radius", "threshold", "distortion", "tree_distortion"):
-        if facts[key] is not None:
-            facts[key] = (
-                format_up(facts[key], _DIGITS) if key in limits else f"{facts[key]:.{_DIGITS}g}"
-            )
+        if (value := facts[key]) is not None:
+            facts[key] = format_up(value, _DIGITS) if key in limits else f"{value:.{_DIGITS}g}"
     return facts
 
 

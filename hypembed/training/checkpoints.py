@@ -1,4 +1,4 @@
-"""Keeping a run's state in a file, and going on from it. docs/long-runs.md has the format."""
+"""Saving a run's state to a file, and resuming from it. docs/long-runs.md has the format."""
 
 import json
 import time
@@ -18,14 +18,14 @@ from hypembed.support.transactions import written_at_once
 from hypembed.training.options import CheckpointOptions
 from hypembed.training.running import TrainingRun
 
-_SECONDS = 60.0
+_DEFAULT_SECONDS = 60.0
 # These have a row for each stretch, check or thread of the saved run.
-_OF_ANY_LENGTH = ("losses", "checks", "streams")
-_AFRESH = "or delete it to start afresh"
+_VARIABLE_LENGTH = ("losses", "checks", "streams")
+_OR_DELETE = "or delete it to start afresh"
 
 
 class Saved(NamedTuple):
-    """`identity` is all that decides a run's course, and `start` is its start's name."""
+    """`identity` holds every option that affects the result. `start` names the kind of start."""
 
     identity: dict[str, Any]
     start: str
@@ -41,18 +41,19 @@ class Checkpoint:
     """
 
     def __init__(self, path: PathLike, seconds: float) -> None:
-        self._path, self._seconds, self._written = Path(path), seconds, time.monotonic()
+        self._path, self._seconds = Path(path), seconds
+        self._written = time.monotonic()
         self.saved = self._read() if self._path.exists() else None
 
     def claim(self, identity: Mapping[str, Any], start: str) -> None:
-        """Say whose file this is. Another run's is refused, with how the two differ."""
+        """Tie the file to this run. If it holds another run, refuse and say how they differ."""
         self._header: dict[str, Any] = {"kind": "checkpoint", "identity": identity, "start": start}
         if self.saved is None:
             return
         if differences := _differences(self.saved.identity, json.loads(header_text(identity))):
             raise InputError(
                 f"cannot resume from {self._path}: it was made with {'; '.join(differences)}. "
-                f"Repeat that run exactly, name another checkpoint, {_AFRESH}"
+                f"Repeat that run exactly, name another checkpoint, {_OR_DELETE}"
             )
 
     def begin(self, run: TrainingRun) -> None:
@@ -60,7 +61,8 @@ class Checkpoint:
         if self.saved is None:
             self._write(run)
             return
-        (_, _, progress, state), self.saved = self.saved, None
+        progress, state = self.saved.progress, self.saved.state
+        self.saved = None
         with self._resuming():
             _check_progress(progress, len(state["losses"]))
             own = run.state()
@@ -104,7 +106,7 @@ class Checkpoint:
             raise InputError(f"cannot resume from {self._path}: {error.strerror}") from None
         except (*DAMAGE, IndexError, RuntimeError):
             raise InputError(
-                f"{self._path} is not a whole hypembed checkpoint: name another file, {_AFRESH}"
+                f"{self._path} is not a whole hypembed checkpoint: name another file, {_OR_DELETE}"
             ) from None
 
 
@@ -112,11 +114,11 @@ def resolve_checkpoint(options: CheckpointOptions) -> Checkpoint | None:
     path, given = options.get("checkpoint"), options.get("checkpoint_seconds")
     if path is None:
         if given is not None:
-            raise InputError("--checkpoint-seconds needs a file to write: add --checkpoint")
+            raise InputError("`checkpoint_seconds` needs a file to write: add `checkpoint`")
         return None
-    seconds = _SECONDS if given is None else check_finite("checkpoint_seconds", given)
+    seconds = _DEFAULT_SECONDS if given is None else check_finite("checkpoint_seconds", given)
     if seconds < 0:
-        raise InputError(f"checkpoint_seconds must be at least 0, not {seconds:g}")
+        raise InputError(f"`checkpoint_seconds` must be at least 0, not {seconds:g}")
     check_writable(path)
     return Checkpoint(path, seconds)
 
@@ -132,7 +134,9 @@ def _differences(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[st
 def _difference(key: str, saved: object, wanted: object) -> str:
     if key.endswith("_fingerprint"):
         thing = key.removesuffix("_fingerprint").replace("_", " ")
-        return f"{'no' if saved is None else 'another' if wanted else 'a'} {thing}"
+        if saved is None:
+            return f"no {thing}"
+        return f"another {thing}" if wanted else f"a {thing}"
     return f"{key} {saved}, not {wanted}"
 
 
@@ -144,7 +148,7 @@ def _check_progress(progress: Mapping[str, Any], done: int) -> None:
 
 def _checked(name: str, saved: Any, like: Any) -> Any:
     """A copy of a saved array, which is read-only, if it can stand in for the run's own."""
-    first = name in _OF_ANY_LENGTH
+    first = 1 if name in _VARIABLE_LENGTH else 0
     fits = (saved.ndim, saved.shape[first:]) == (like.ndim, like.shape[first:])
     if not (fits and saved.dtype.kind == like.dtype.kind and np.isfinite(saved).all()):
         raise ValueError

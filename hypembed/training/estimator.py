@@ -32,7 +32,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     Args:
         space: The space, such as "H2" or "E9+pop".
-        n_neighbors: Each row is joined to so many nearest ones, and at most to half of all.
+        n_neighbors: How many nearest rows each row is joined to, up to half of all rows.
             None matches all distances in place of a graph of neighbours.
         metric: The distance between rows, as scikit-learn names it. With "precomputed", X holds
             the distances. With "graph", X is an adjacency matrix or any graph that `fit` takes.

@@ -1,4 +1,4 @@
-"""Carrying a job out: from its start or its checkpoint, to a model."""
+"""Running a training job, from its start or its checkpoint to a model."""
 
 import hashlib
 from collections.abc import Callable
@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hypembed.geometry import Space
 from hypembed.graphs import Graph
+from hypembed.kernels.codes import knows_space
 from hypembed.models.embedding import Embedding
 from hypembed.models.placement import Placement
 from hypembed.models.provenance import nodes_of_other_graph
@@ -25,7 +27,7 @@ from hypembed.support.version import library_versions
 from hypembed.training.checkpoints import Checkpoint
 from hypembed.training.engines.engine import Engine
 from hypembed.training.resources import check_gpu, needed_bytes
-from hypembed.training.running import TrainingRun, warn_of_failure
+from hypembed.training.running import TrainingRun
 from hypembed.training.starts.choice import Init, SharedStart, given_start, make_start
 from hypembed.training.starts.popularity import popularity_shares
 from hypembed.training.stopping import Stopper, Validation
@@ -48,7 +50,7 @@ class Job:
 
 
 def check_job(job: Job) -> None:
-    """Refuse a job that cannot be done. Memory comes before the laws, which take some."""
+    """Refuse an impossible job. Memory is checked first, since the laws' tables take some."""
     job.problem.space.check_accurate()
     check_memory(
         needed_bytes(job.problem, job.training, validated=job.validation is not None),
@@ -94,13 +96,14 @@ def _train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Em
         init, problem, sample, start_generator, epochs=training.epochs, progress=progress
     )
     start = saved.start if saved else start
-    training = with_default_rates(problem, training, start)
+    training = _with_default_rates(problem, training, start)
     job = replace(job, training=training)
     if checkpoint is not None:
         checkpoint.claim(_identity(job, sample), start)
 
-    graph, squared, stopper = problem.graph, problem.loss.squared, None
-    sampler = problem.law.sampler(graph, problem.space, squared, sample, sample_generator)
+    squared = problem.loss.squared
+    sampler = problem.law.sampler(problem.graph, problem.space, squared, sample, sample_generator)
+    stopper = None
     if job.validation is not None:
         stopper = Stopper(job.validation, problem, seed, training.threads)
     rates = None
@@ -122,11 +125,11 @@ def _train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Em
             checkpoint.begin(run)
         # A matrix is trained in a unit of its own, in which the curvature would mislead.
         subject = "on distances" if problem.matches_matrix else str(run.space)
-        _finish(run, subject, checkpoint, progress)
+        _run_to_end(run, subject, checkpoint, progress)
         return _model(job, run, start, sample)
 
 
-def with_default_rates(problem: Problem, training: Training, start: str) -> Training:
+def _with_default_rates(problem: Problem, training: Training, start: str) -> Training:
     """The options with each rate that was not given filled in, now that the start is known."""
     loss, adam = problem.loss, training.optimizer == "adam"
     given = RateContext(problem.graph, problem.space, problem.law, start, training.epochs)
@@ -138,7 +141,7 @@ def with_default_rates(problem: Problem, training: Training, start: str) -> Trai
     return training
 
 
-def _finish(
+def _run_to_end(
     run: TrainingRun, subject: str, checkpoint: Checkpoint | None, progress: bool | None
 ) -> None:
     total, done = run.schedule.positives, run.positives
@@ -153,18 +156,17 @@ def _finish(
 
 
 def _model(job: Job, run: TrainingRun, start: str, sample: Integers | None) -> Embedding:
-    problem, links = job.problem, None
+    problem = job.problem
     if run.positives:
-        warn_of_failure(problem, run.moved(), run.losses, run.positives)
+        run.warn_of_failure()
     # Edges that were held out chose the points, so the model has seen all of the given graph.
     given = problem.graph if job.validation is None else job.validation.given
     summary = RunSummary(start, run.positives, run.seconds)
-    record = Record(problem.objective.without_code(), given.record, job.training, summary)
-    record = replace(
-        record, seed=job.seed, versions=library_versions(*_ENGINE_LIBRARIES[job.training.engine])
-    )
+    objective, training = problem.objective.without_code(), job.training
+    versions = library_versions(*_ENGINE_LIBRARIES[training.engine])
+    record = Record(objective, given.record, training, summary, seed=job.seed, versions=versions)
     if job.validation is None or run.stopper is None:
-        space, chart = run.space, run.chart()
+        space, chart, links = run.space, run.chart(), None
     else:
         space, chart = run.stopper.best()
         links = np.stack(job.validation.links.edge_rows()[:2], axis=1)
@@ -194,9 +196,11 @@ def _with_links_of(start: Placement, links: Integers | None, graph: Graph) -> In
 
 def _identity(job: Job, sample: Integers | None) -> dict[str, Any]:
     """What a checkpoint must share with the run that resumes it. The machine may change."""
-    problem, validation, named = job.problem, job.validation, isinstance(job.init, str)
+    problem, validation = job.problem, job.validation
+    named = isinstance(job.init, str)
     identity = {
         "space": str(problem.space),
+        "custom_geometry_fingerprint": _geometry_fingerprint(problem.space),
         "radius": [factor.radius for factor in problem.space.factors],
         **problem.objective.settings(),
         **asdict(problem.graph.record),
@@ -216,6 +220,15 @@ def _identity(job: Job, sample: Integers | None) -> dict[str, Any]:
             "patience": validation.patience,
         }
     return {key: value for key, value in identity.items() if key not in ("threads", "read_with")}
+
+
+def _geometry_fingerprint(space: Space) -> str | None:
+    """A digest of a few scores, since a name does not pin down a geometry of the user's own."""
+    if knows_space(space):
+        return None
+    vectors = np.random.default_rng(0).normal(size=(2, 8, space.geometry.dimension))
+    # Rounded, so that another processor's last digits do not count as a difference.
+    return _digest(space.dissimilarity(*space.from_tangent(vectors)).astype(np.float32))
 
 
 def _digest(*arrays: NDArray[Any] | None) -> str:

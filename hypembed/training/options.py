@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
+from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.kernels.codes import knows_loss, knows_space
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
@@ -16,7 +17,7 @@ EngineName: TypeAlias = Literal["compiled", "torch", "cuda"]
 OptimizerName: TypeAlias = Literal["sgd", "adam"]
 ENGINES, OPTIMIZER_NAMES = get_args(EngineName), get_args(OptimizerName)
 
-# Threads that share fewer nodes than this each spend their time on each other's cache lines.
+# With fewer nodes for each, threads mostly wait for each other's cache lines.
 _NODES_PER_THREAD = 2000
 _MOST_RATE = 1e12
 
@@ -42,7 +43,7 @@ class CheckpointOptions(TypedDict, total=False):
 
 class StoppingOptions(TypedDict, total=False):
     validation: GraphLike | None
-    held_out: float | None
+    held_out: float | EdgeSplitter | None
     patience: int | None
 
 
@@ -74,10 +75,10 @@ def _engine_and_device(problem: Problem, given: dict[str, Any], optimizer: str) 
     """The CUDA kernel runs only when it is named, since it has not been measured on a card."""
     named = check_choice("engine", given["engine"], ENGINES) if "engine" in given else None
     fused = named == "cuda"
-    home = "cuda" if fused else "cpu"
-    device = str(given.get("device", home)).lower()
+    default_device = "cuda" if fused else "cpu"
+    device = str(given.get("device", default_device)).lower()
     torch_only = {
-        f"the device {device}": (device.partition(":")[0] if fused else device) != home,
+        f"the device {device}": (device.partition(":")[0] if fused else device) != default_device,
         f"the {optimizer} optimizer": optimizer != "sgd",
         "a loss of your own": not knows_loss(problem.loss),
         "a geometry of your own": not knows_space(problem.space),

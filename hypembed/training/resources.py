@@ -1,4 +1,4 @@
-"""How much memory a run needs, known before any of it is taken."""
+"""Estimates made before a run: its memory on the host and the GPU, and whether a GPU helps."""
 
 from hypembed.kernels.codes import knows_loss, knows_space
 from hypembed.models.record import Training
@@ -8,12 +8,10 @@ from hypembed.support.errors import InputError, warn
 from hypembed.training.schedule import tuple_work
 
 # These were fitted to the peaks of runs. An edge's bytes are mostly its sampling tables.
-_BYTES_PER_NODE, _BYTES_PER_ORDERED_EDGE, _BYTES_PER_FIXED_TUPLE, _BYTES_PER_BATCH_PAIR = (
-    130,
-    88,
-    80,
-    32,
-)
+_BYTES_PER_NODE = 130
+_BYTES_PER_ORDERED_EDGE = 88
+_BYTES_PER_FIXED_TUPLE = 80
+_BYTES_PER_BATCH_PAIR = 32
 _COPIES_OF_POINTS, _COPIES_FOR_ADAM, _COPIES_OF_BATCH = 8, 2, 6
 # The layout search holds the graph without its directions, and coarser copies of that.
 _BYTES_PER_SEARCHED_EDGE = 120
@@ -21,11 +19,13 @@ _BYTES_PER_SEARCHED_EDGE = 120
 _MOST_PADDING = 7
 # Measured on one core: the compiled engine's time for a coordinate of `tuple_work`, and how many
 # times slower the torch engine is.
-_SECONDS_PER_COORDINATE, _TORCH_SLOWDOWN = 1e-9, 14
+_SECONDS_PER_COORDINATE = 1e-9
+_TORCH_SLOWDOWN = 14
 # What an engine costs however fast the card: to load its libraries, and for each step. The torch
 # engine's step is the host's time to queue its operations. The fused kernel's is an allowance for
 # two barriers across the card and the reads between them, which has not been measured.
-_SECONDS_TO_START, _SECONDS_PER_STEP = 3.0, {"torch": 8e-4, "cuda": 1e-5}
+_SECONDS_TO_START = 3.0
+_SECONDS_PER_STEP = {"torch": 8e-4, "cuda": 1e-5}
 
 
 def needed_bytes(problem: Problem, training: Training, *, validated: bool) -> int:
@@ -84,11 +84,11 @@ def _fused_bytes(problem: Problem, training: Training) -> int:
     from hypembed.kernels.layout import padded, vector_columns
 
     widths = [padded(at.stop - at.start) for _, _, at in vector_columns(problem.space)]
-    a_node = 2 * sum(widths) + 3 * problem.space.has_popularity + 1
+    per_node = 2 * sum(widths) + 3 * problem.space.has_popularity + 1
     size, pairs = training.batch_size, 1 + problem.law.negatives
-    a_block = (4 * len(widths) + 3) * pairs + 1 + len(widths)
-    words = a_node * problem.graph.node_count + 2 * size * pairs + a_block * min(size, MOST_BLOCKS)
-    return 8 * words
+    per_block = (4 * len(widths) + 3) * pairs + 1 + len(widths)
+    blocks = min(size, MOST_BLOCKS)
+    return 8 * (per_node * problem.graph.node_count + 2 * size * pairs + per_block * blocks)
 
 
 def _torch_bytes(problem: Problem, training: Training) -> int:
@@ -124,5 +124,5 @@ def _warn_if_too_small(problem: Problem, training: Training) -> None:
         warn(
             "this run is too small to gain from a GPU: one CPU core would train it in about "
             f"{max(on_cpu, 0.1):,.1f} s, and starting the GPU and its {steps:,.0f} steps takes "
-            f"about {overhead:,.1f} s. Leave out --device and --engine to train on the CPU"
+            f"about {overhead:,.1f} s. Leave out `device` and `engine` to train on the CPU"
         )

@@ -1,8 +1,7 @@
-"""Taking an engine through a run, a stretch at a time."""
+"""The training loop. A *stretch* is a short part of a run, with one learning rate."""
 
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,21 +19,23 @@ from hypembed.training.stopping import Stopper
 
 # A fraction of a second's work, so that the bar moves and Ctrl-C is heard.
 _COORDINATES_PER_STRETCH = 200_000_000
-# A GPU is given as much as this many threads. The fused kernel does a stretch in one launch, which
-# a card that drives a display ends after a few seconds, so tiny batches are limited too.
-_THREADS_PER_GPU, _MOST_GPU_BATCHES = 10, 2000
-# Learning a curvature takes one step a stretch, so it needs more of them.
+# A GPU's stretch is as long as that of this many CPU threads.
+_THREADS_PER_GPU = 10
+# A stretch is one kernel launch, and a GPU that drives a display aborts one that takes seconds.
+_MOST_GPU_BATCHES = 2000
+# The curvature takes one step per stretch, so learning it needs more stretches.
 _LEAST_STRETCHES, _LEAST_STRETCHES_TO_LEARN = 100, 500
-_STEP, _DECAY = 0.02, 0.9
+_SCALE_RATE = 0.02
+_RMS_DECAY = 0.9
 _MOST_LOG_CHANGE = np.log(100)
 # A move of less than this in every chart coordinate is rounding.
-_STILL = 1e-12
+_ROUNDING = 1e-12
 # In a shorter run, the losses at its two ends are too noisy to compare.
 _POSITIVES_TO_COMPARE = 10_000
 
 
 class ScaleLearner:
-    """RMSProp on each factor's log scale, one step a stretch.
+    """RMSProp on each factor's log scale, one step per stretch.
 
     The points keep their place in the unit model, so a factor's radius grows with its scale.
     """
@@ -48,8 +49,9 @@ class ScaleLearner:
 
     def update(self, slopes: Floats, pace: float) -> Space:
         """Step against these slopes in the log scales, at a `pace` from 0 to 1."""
-        self._squares = np.maximum(_DECAY * self._squares + (1 - _DECAY) * slopes**2, slopes**2 / 4)
-        steps = _STEP * pace * slopes / np.sqrt(self._squares + np.finfo(float).tiny)
+        average = _RMS_DECAY * self._squares + (1 - _RMS_DECAY) * slopes**2
+        self._squares = np.maximum(average, slopes**2 / 4)
+        steps = _SCALE_RATE * pace * slopes / np.sqrt(self._squares + np.finfo(float).tiny)
         self._logs = np.clip(self._logs - self._curved * steps, -_MOST_LOG_CHANGE, _MOST_LOG_CHANGE)
         return self.space()
 
@@ -87,9 +89,10 @@ class TrainingRun:
         self._rate, self._popularity_rates = training.rate or 0.0, popularity_rates
         self._fixed, self.stopper = fixed, stopper
         self._supply = sampler.draw if training.device == "cpu" else sampler.supply_device
-        self._learner = ScaleLearner(problem.space) if training.learn_curvature else None
+        self._scales = ScaleLearner(problem.space) if training.learn_curvature else None
         self._start, self._moved = self.chart().copy(), False
-        self.space, self.schedule = problem.space, _schedule(problem, training, sampler)
+        self.space = problem.space
+        self.schedule = _schedule(problem, training, sampler)
         self.losses: list[float] = []
         self.seconds = 0.0
 
@@ -107,7 +110,8 @@ class TrainingRun:
         return chart
 
     def moved(self) -> bool:
-        self._moved = self._moved or has_moved(self._start, self.chart())
+        if not self._moved:
+            self._moved = not np.allclose(self.chart(), self._start, rtol=_ROUNDING, atol=_ROUNDING)
         return self._moved
 
     def step(self) -> None:
@@ -125,8 +129,8 @@ class TrainingRun:
                 "choose a less extreme radius or threshold. A loss of your own needs a finite "
                 "value and slope at every distance, zero included"
             )
-        if self._learner is not None:
-            self.space = self._learner.update(outcome.scale_slopes, pace)
+        if self._scales is not None:
+            self.space = self._scales.update(outcome.scale_slopes, pace)
         self.losses.append(outcome.loss)
         self.seconds += time.perf_counter() - began
         self.validate()
@@ -140,6 +144,24 @@ class TrainingRun:
         if stopper.is_out_of_patience and self.schedule.cut is None:
             self.schedule = replace(self.schedule, cut=done)
 
+    def warn_of_failure(self) -> None:
+        """Warn if the points have not moved, or the loss has stalled or risen."""
+        loss, losses = self._problem.loss, self.losses
+        stand_in = loss.trainable_stand_in
+        remedy = (
+            f"the {loss.name} has no slope away from its threshold, "
+            f"so train on the {stand_in} instead"
+        )
+        if not self.moved():
+            other = "the loss has no slope at this start; try another start, loss or rate"
+            warn(f"nothing moved in training: {remedy if stand_in else other}")
+        elif self.positives >= _POSITIVES_TO_COMPARE:
+            first, last = losses[0], float(np.mean(losses[-max(1, len(losses) // 20) :]))
+            if stand_in and last > 0.95 * first > 0.8 * self._problem.law.negatives:
+                warn(f"next to nothing moved in training: {remedy}")
+            elif last > first + max(abs(first), 1):
+                warn(f"the loss rose from {first:.3g} to {last:.3g} in training: lower the rate")
+
     def progress(self) -> dict[str, Any]:
         """The part of the state that is not arrays."""
         return {
@@ -150,10 +172,10 @@ class TrainingRun:
         }
 
     def state(self) -> State:
-        parts = (part.state() for part in self._parts())
-        return {"losses": np.array(self.losses)} | {
-            name: array for part in parts for name, array in part.items()
-        }
+        state = {"losses": np.array(self.losses)}
+        for part in self._parts():
+            state |= part.state()
+        return state
 
     def restore(self, progress: dict[str, Any], state: State) -> None:
         # The count is the saved run's, since its own depends on the number of threads.
@@ -163,11 +185,11 @@ class TrainingRun:
         for part in self._parts():
             part.restore(state)
         self._start = self.chart().copy()
-        if self._learner is not None and self.losses:
-            self.space = self._learner.space()
+        if self._scales is not None and self.losses:
+            self.space = self._scales.space()
 
     def _parts(self) -> list[Engine | ScaleLearner | Sampler | Stopper]:
-        parts = self._engine, self._learner, self._sampler, self.stopper
+        parts = self._engine, self._scales, self._sampler, self.stopper
         return [part for part in parts if part is not None]
 
 
@@ -184,25 +206,3 @@ def _longest_stretch(problem: Problem, training: Training, sampler: Sampler) -> 
     work = _COORDINATES_PER_STRETCH * (training.threads if on_cpu else _THREADS_PER_GPU)
     tuples = sampler.most_tuples or max(work // tuple_work(problem), size)
     return tuples if on_cpu else min(tuples, _MOST_GPU_BATCHES * size)
-
-
-def has_moved(start: Floats, end: Floats) -> bool:
-    """Whether two charts differ by more than rounding."""
-    return not np.allclose(end, start, rtol=_STILL, atol=_STILL)
-
-
-def warn_of_failure(problem: Problem, moved: bool, losses: Sequence[float], positives: int) -> None:
-    """`losses` are the stretches' means."""
-    name, stand_in = problem.loss.name, problem.loss.trainable_stand_in
-    remedy = f"the {name} has no slope away from its threshold, so train on the {stand_in} instead"
-    if not moved:
-        other = "the loss has no slope at this start; try another start, loss or rate"
-        warn(f"nothing moved in training: {remedy if stand_in else other}")
-        return
-    if positives < _POSITIVES_TO_COMPARE:
-        return
-    first, last = losses[0], float(np.mean(losses[-max(1, len(losses) // 20) :]))
-    if stand_in and last > 0.95 * first > 0.8 * problem.law.negatives:
-        warn(f"next to nothing moved in training: {remedy}")
-    elif last > first + max(abs(first), 1):
-        warn(f"the loss rose from {first:.3g} to {last:.3g} in training: lower the rate")

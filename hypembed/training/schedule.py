@@ -13,11 +13,11 @@ _WARM_UP, _DECAY = 0.1, 0.5
 
 @dataclass(frozen=True)
 class Schedule:
-    """So many positives, in `count` stretches.
+    """A run of `positives` tuples, cut into `count` stretches.
 
     The pace, a share of the peak rate, rises over the first tenth of the run and falls to zero over
-    the last half. Points are noisy until it does. So a run that is `cut` after so many stretches
-    goes on for half as many again, in which its pace falls to zero.
+    the last half. Points are noisy until it does. So a run that is stopped early, at stretch `cut`,
+    goes on for half as long again, while its pace falls to zero.
     """
 
     positives: int
@@ -55,8 +55,10 @@ def tuple_work(problem: Problem) -> int:
 
 
 def default_epochs(graph: Graph, positives: int, limits: tuple[int, int] = (50, 1000)) -> int:
-    """Enough epochs for about so many positives: small graphs can afford many more."""
+    """The epochs that draw about this many positives, within the limits."""
+    least, most = limits
     if is_distance_matrix(graph):
         # Its start is close to the end, and one epoch draws every pair several times over.
-        positives, limits = positives // 5, (max(limits[0] // 10, 1), limits[1])
-    return min(max(math.ceil(positives / max(len(graph.tails), 1)), limits[0]), limits[1])
+        positives //= 5
+        least = max(least // 10, 1)
+    return min(max(math.ceil(positives / max(len(graph.tails), 1)), least), most)

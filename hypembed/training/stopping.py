@@ -9,6 +9,7 @@ from hypembed.evaluation.splitting import split_edges
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import shared_pairs, split_sizes
+from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.models.embedding import Embedding
 from hypembed.models.record import EarlyStop, Record
 from hypembed.problem.problem import Problem
@@ -26,7 +27,7 @@ _PATIENCE = 5
 
 @dataclass(frozen=True)
 class Validation:
-    """Links that training does not see. `given` is the graph before any share was held out."""
+    """Links that training does not see. `given` is the graph before any were held out."""
 
     links: Graph
     given: Graph
@@ -38,40 +39,61 @@ def resolve_stopping(
     problem: Problem, options: StoppingOptions, seed: int
 ) -> tuple[Problem, Validation | None]:
     """The problem to train on, and the links to stop by."""
-    source, share, patience = (
-        options.get("validation"),
-        options.get("held_out"),
-        options.get("patience"),
-    )
-    if source is None and share is None:
+    source, held_out = options.get("validation"), options.get("held_out")
+    patience = options.get("patience")
+    if source is None and held_out is None:
         if patience is not None:
-            raise InputError("patience needs links to stop by: add --validation or --held-out")
+            raise InputError("`patience` needs links to stop by: add `validation` or `held_out`")
         return problem, None
     patience = check_count("patience", _PATIENCE if patience is None else patience)
-    if share is None:
-        return problem, Validation(_checked_links(source, problem), problem.graph, None, patience)
+    graph = problem.graph
+    if held_out is None:
+        return problem, Validation(_checked_links(source, problem), graph, None, patience)
     if source is not None:
-        raise InputError("--validation brings links and --held-out draws them: drop either")
-    rest, links = _hold_out(problem, share, seed)
-    return rest, Validation(links, problem.graph, float(share), patience)
-
-
-def _hold_out(problem: Problem, share: float, seed: int) -> tuple[Problem, Graph]:
+        raise InputError("`validation` brings links and `held_out` draws them: drop either")
     if problem.supplied is not None:
-        raise InputError("edges cannot be held out of a sample of your own: use --validation")
-    if not split_sizes(problem.graph, share)[1]:
+        raise InputError("edges cannot be held out of a sample of your own: use `validation`")
+    if isinstance(held_out, EdgeSplitter):
+        rest, links = _split_by(held_out, graph, seed)
+        share = links.edge_count / graph.edge_count
+    else:
+        rest, links = _split_share(held_out, graph, seed)
+        share = float(held_out)
+    return problem.changed(graph=rest), Validation(links, graph, share, patience)
+
+
+def _split_share(share: float, graph: Graph, seed: int) -> tuple[Graph, Graph]:
+    if not split_sizes(graph, share)[1]:
         raise InputError(
             "this graph is a tree or a forest, so each held-out edge would cut it in two and "
             "nothing could predict it: train without early stopping"
         )
-    split = split_edges(problem.graph, share, seed=seed)
-    return problem.changed(graph=split.train), split.test
+    split = split_edges(graph, share, seed=seed)
+    return split.train, split.test
+
+
+def _split_by(splitter: EdgeSplitter, graph: Graph, seed: int) -> tuple[Graph, Graph]:
+    """The model records this graph as what it has seen, so the parts must add up to it."""
+    name = type(splitter).__name__
+    if not splitter.can_split(graph):
+        raise InputError(f"this graph has no edge that {name} can hide: change `held_out`")
+    rest, links = parts = splitter.split(graph, np.random.default_rng(seed))
+    if any(part.names != graph.names or not part.edge_count for part in parts):
+        raise InputError(f"{name} must give two graphs on the same nodes, each with an edge")
+    edges = np.concatenate([graph.find_edges(part.heads, part.tails) for part in parts])
+    if not np.array_equal(np.sort(edges), np.arange(len(graph.tails))):
+        raise InputError(f"{name} must put each edge of the graph in one part, and add none")
+    if len(shared_pairs(links, rest)):
+        raise InputError(f"{name} hides an edge and keeps the opposite one: hide both or neither")
+    return rest, links
 
 
 def _checked_links(source: GraphLike | float | None, problem: Problem) -> Graph:
     graph = problem.graph
     if source is None or isinstance(source, int | float):
-        raise InputError(f"validation takes a graph of links: for a share, pass held_out={source}")
+        raise InputError(
+            f"`validation` takes a graph of links: for a share, pass `held_out={source}`"
+        )
     given = read_alike(source, graph.record, links=True)
     try:
         links = given.on_nodes(graph.names)
@@ -138,8 +160,9 @@ class Stopper:
 
     def record(self) -> EarlyStop:
         curve = (self._checks / [len(self._problem.graph.tails), 1]).tolist()
-        (best_epoch, best_map), asked = curve[self._best], self._validation
-        return EarlyStop(asked.held_out, asked.patience, best_epoch, curve[-1][0], best_map, curve)
+        best_epoch, best_map = curve[self._best]
+        share, patience = self._validation.held_out, self._validation.patience
+        return EarlyStop(share, patience, best_epoch, curve[-1][0], best_map, curve)
 
     def state(self) -> State:
         sizes = np.array([(factor.scale, factor.radius) for factor in self._best_space.factors])
@@ -149,5 +172,5 @@ class Stopper:
         self._checks, self._best_chart = state["checks"], state["best_chart"]
         sizes = zip(self._problem.space.factors, state["best_sizes"].tolist(), strict=True)
         self._best_space = self._problem.space.with_factors(
-            [type(one)(one.dimension, scale=scale, radius=radius) for one, (scale, radius) in sizes]
+            [one.resized(scale=scale, radius=radius) for one, (scale, radius) in sizes]
         )

@@ -40,7 +40,7 @@ def sized_for_matrix(problem: Problem, radius: Radius | None) -> Space:
         )
     scale = min(max(unit, 1 / _MOST_FIRST_SCALE), _MOST_FIRST_SCALE)
     factors = [
-        type(factor)(factor.dimension, scale=scale)
+        factor.resized(scale=scale, radius=None)
         if factor.curvature_sign
         else factor.with_radius(min(factor.radius * unit, factor.accurate_radius))
         for factor in space.factors

@@ -81,7 +81,7 @@ def _warn_of_changes(graph: Graph, dropped: Graph) -> None:
     if graph.strengths is not None:
         warn(
             "this graph's weights are strengths, so every edge was given length 1: "
-            "read it with weights='length' (--weights length) to use them as lengths"
+            'read it with `weights="length"` to use them as lengths'
         )
     if count := dropped.edge_count:
         heads, tails, _ = dropped.edge_rows()
@@ -89,9 +89,11 @@ def _warn_of_changes(graph: Graph, dropped: Graph) -> None:
             f"{graph.names[head]!r} to {graph.names[tail]!r}"
             for head, tail in zip(heads[:_EDGES_NAMED], tails, strict=False)
         )
+        if count > _EDGES_NAMED:
+            named += ", ..."
         warn(
             "the graph is not a tree, so a spanning tree was embedded, and the scale's promise is "
-            f"for that tree. Edges dropped: {count:,} ({named}{', ...' * (count > _EDGES_NAMED)})"
+            f"for that tree. Edges dropped: {count:,} ({named})"
         )
 
 

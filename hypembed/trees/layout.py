@@ -63,7 +63,8 @@ class Layout:
         The point is carried up to the root, and then down to all the other nodes. A deep tree is
         cut into bands of levels, and all bands are swept at once, each from its own top nodes.
         """
-        tree, shape, (tops, levels) = self.tree, (len(self.tree.names), len(rows)), self._bands
+        tree, shape = self.tree, (len(self.tree.names), len(rows))
+        tops, levels = self._bands
         seen, on_way_up = Points.origins(shape), np.zeros(shape, dtype=bool)
         nodes, columns = np.repeat(tops, len(rows)), np.tile(np.arange(len(rows)), len(tops))
         ancestors, from_tops, from_rows = self._meet(nodes, rows[columns])

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hypembed.geometry import Space
+from hypembed.geometry import Lorentz, Space
 from hypembed.graphs import Graph
 from hypembed.models.record import Record
 from hypembed.problem.losses import SeparableLoss
@@ -78,10 +78,12 @@ def learn_from_counts(graph: Graph) -> TreeEmbedding:
 
 def _largest_radius(space: Space) -> float:
     """The greatest radius of a plane of curvature -1 in the space."""
-    radii = [factor.radius for factor in space.factors if factor.holds_trees and factor.scale == 1]
+    # A subclass may measure distances in another way, which the construction would ignore.
+    planes = [factor for factor in space.factors if type(factor) is Lorentz and factor.holds_trees]
+    radii = [factor.radius for factor in planes if factor.scale == 1]
     if not radii:
         raise InputError(
-            f"trees are built in H2, which {space} does not contain: pose the problem there"
+            f"trees are built in H2, which {space} does not contain: use a space that does"
         )
     return max(radii)
 

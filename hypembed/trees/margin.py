@@ -129,8 +129,9 @@ def _unit_tree(source: GraphLike) -> RootedTree:
 
 
 def _check_unit_lengths(tree: RootedTree) -> None:
-    for row in tree.below[tree.lengths[tree.below] != 1][:1]:
+    others = tree.below[tree.lengths[tree.below] != 1]
+    if len(others):
         raise InputError(
-            f"the margin condition needs unit lengths, and {tree.describe_edge(row)} has another: "
-            "read the graph with weights='ignore' (--weights ignore)"
+            f"the margin condition needs unit lengths, and {tree.describe_edge(others[0])} has "
+            'another: read the graph with `weights="ignore"`'
         )

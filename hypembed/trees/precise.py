@@ -34,7 +34,7 @@ def bits_needed(tree: RootedTree, scale: float) -> int:
 
 
 def digits_needed(bits: int) -> int:
-    """The significant decimal digits from which a float of so many bits is read back exactly."""
+    """The significant decimal digits from which a float of this precision is read back exactly."""
     return math.ceil(bits * math.log10(2)) + 1
 
 
@@ -45,13 +45,13 @@ def check_size(tree: RootedTree, scale: float, count: int) -> None:
     if bits > MOST_BITS or size > MOST_BYTES:
         remedy = "a larger epsilon or a smaller scale"
         if not tree.has_unit_lengths:
-            remedy = "a minimum length (--min-length) or with unit lengths (--weights ignore)"
+            remedy = 'a minimum length (`min_length`) or with unit lengths (`weights="ignore"`)'
         raise InputError(
             f"coordinates would take {bits:,} bits each and {size / 1e9:,.3g} GB as text, and the "
             f"limits are {MOST_BITS:,} bits and {MOST_BYTES / 1e9:g} GB. The tree's height is "
             f"{tree.height:g}, and {tree.describe_edge(tree.shortest_edge)} is its shortest: "
-            f"embed with {remedy}, or keep to the relative form, which save and export "
-            "--relative write"
+            f"embed with {remedy}, or keep to the relative form, which save writes, and export "
+            "with `relative=True`"
         )
 
 

@@ -59,17 +59,17 @@ class RootedTree:
         for array in arrays:
             array.flags.writeable = False
         tree = cls(names, *arrays)
-        if any(array.shape != (len(names),) for array in arrays) or not tree._is_sound():
+        if any(array.shape != (len(names),) for array in arrays) or not tree._is_tree():
             raise InputError("its parents and angles do not form a tree: build it again")
         usable = (tree.lengths >= LEAST_LENGTH) & (tree.lengths <= MOST_LENGTH)
-        for row in tree.below[~usable[tree.below]][:1]:
+        if len(unusable := tree.below[~usable[tree.below]]):
             raise InputError(
-                f"{tree.describe_edge(row)} is out of range: "
+                f"{tree.describe_edge(unusable[0])} is out of range: "
                 f"keep lengths from {LEAST_LENGTH:g} to {MOST_LENGTH:g}"
             )
         return tree
 
-    def _is_sound(self) -> bool:
+    def _is_tree(self) -> bool:
         count = len(self.names)
         in_range = count > 1 and self.parents.min() == -1 and self.parents.max() < count
         if not in_range or len(self.order) < count or self.lengths[self.root] != 0:
@@ -151,7 +151,7 @@ def check_within(option: str, value: object, least: float, most: float) -> float
 def sums_from_root(parents: Integers, values: Floats) -> Floats:
     """For each row of a forest, the sum of `values` over it and its ancestors."""
     sums = values.copy()
-    for rows, above in _doublings(parents):
+    for rows, above in _doubling_ancestors(parents):
         sums[rows] += sums[above]
     return sums
 
@@ -159,12 +159,12 @@ def sums_from_root(parents: Integers, values: Floats) -> Floats:
 def subtree_sizes(parents: Integers) -> Floats:
     """For each row of a forest, the number of its descendants, itself included."""
     sizes = np.ones(len(parents))
-    for rows, above in _doublings(parents):
+    for rows, above in _doubling_ancestors(parents):
         sizes += np.bincount(above, sizes[rows], len(parents))
     return sizes
 
 
-def _doublings(parents: Integers) -> Iterator[tuple[Integers, Integers]]:
+def _doubling_ancestors(parents: Integers) -> Iterator[tuple[Integers, Integers]]:
     """Rows with their ancestors 1, 2, 4, ... edges up: twenty rounds for a path of a million."""
     reach = parents.copy()
     rows = np.flatnonzero(reach >= 0)

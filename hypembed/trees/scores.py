@@ -16,7 +16,8 @@ from hypembed.trees.proof import proven_distortion
 from hypembed.trees.search import MOST_NODES_VERIFIED, SAFETY
 from hypembed.trees.spanning import graph_with_lengths
 
-_SAMPLED_PAIRS, _LEAST_SOURCES = 10_000_000, 4
+_SAMPLED_PAIRS = 10_000_000
+_LEAST_SOURCES = 4
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class TreeScores(Result):
     `check` is "all pairs", both are measured. If it is "proven", both are upper bounds, infinite
     where the proof does not reach, and `sampled_distortion` is the worst that was seen from
     `sources` random nodes. `mean_distortion` is the mean of |distance / (`scale` x path) - 1|. It
-    and `map` are over so many nodes too.
+    and `map` are measured from those nodes too.
     """
 
     scale: float
@@ -107,10 +108,11 @@ def _spanned_graph(model: TreeEmbedding, graph: GraphLike | None) -> Graph:
     whole, below = given.undirected(), tree.below
     edges = whole.find_edges(below, tree.parents[below])
     lengths = 1 if whole.lengths is None else whole.lengths[edges]
-    for row in below[(edges < 0) | (lengths != tree.lengths[below])][:1]:
+    missing = below[(edges < 0) | (lengths != tree.lengths[below])]
+    if len(missing):
         raise InputError(
-            f"{tree.describe_edge(row)} is not in this graph: give the graph that was embedded, "
-            "read in the same way, or score another with evaluate and distortion"
+            f"{tree.describe_edge(missing[0])} is not in this graph: give the graph that was "
+            "embedded, read in the same way, or score another with evaluate and distortion"
         )
     return given
 

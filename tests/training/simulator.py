@@ -71,7 +71,7 @@ class Launch:
     def run(self, position, *arguments):
         if position[0] < self.blocks - 1:
             return
-        assert self.blocks <= card.resident_blocks, "a card would refuse so many blocks"
+        assert self.blocks <= card.resident_blocks, "a card would refuse this many blocks"
         self.arguments, self.errors, self.shared = arguments, [], {}
         self.accesses = defaultdict(set)
         self.barriers = {block: threading.Barrier(self.threads) for block in range(self.blocks)}

@@ -267,7 +267,7 @@ BROKEN = "not a whole hypembed checkpoint"
         (lambda: rewrite(chart=np.full((34, 3), np.nan)), BROKEN),
         (lambda: rewrite(losses=np.zeros(101)), BROKEN),
         (lambda: rewrite({"progress": {}}), BROKEN),
-        (lambda: rewrite({"version": 3}), "version is 3.*upgrade hypembed"),
+        (lambda: rewrite({"version": 4}), "version is 4.*upgrade hypembed"),
         (lambda: he.save(he.Embedding("a", [[0]], "E1"), "c.npz"), "a model, not a checkpoint"),
     ],
 )

@@ -113,7 +113,7 @@ def popularity_rates(problem):
 
 
 def with_blocks(blocks, problem, tuples, batch_size):
-    """The chart and the outcome after a stretch on at most so many blocks."""
+    """The chart and the outcome after a stretch with a limit on the number of blocks."""
     points = random_points(problem.space, problem.graph.node_count)
     engine = make_engine("cuda", problem, points, batch_size=batch_size)
     engine._blocks = min(engine._blocks, blocks)

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import hypembed as he
+from hypembed.graphs.splitters import EdgeSplitter, RandomEdges, SpareEdges
 from hypembed.training.schedule import Schedule
 from tests.helpers import edges_of
 
@@ -104,7 +105,7 @@ def test_a_sample_from_part_of_the_graph_certifies_nothing():
         ({"held_out": 1.5}, "below 1"),
         ({"held_out": 0}, "above 0"),
         ({"held_out": 0.1, "validation": nx.Graph([(0, 9)])}, "drop either"),
-        ({"validation": 0.1}, "pass held_out=0.1"),
+        ({"validation": 0.1}, "pass `held_out=0.1`"),
         ({"validation": nx.Graph([(1, 0)])}, "trained on too"),
         ({"validation": nx.Graph([(0, 9)]), "samples": [[(9, 0), (0, 14)]]}, "trained on too"),
         ({"validation": nx.Graph([(0, "x")])}, "does not cover the validation links"),
@@ -143,3 +144,47 @@ def test_a_training_edge_in_reverse_is_not_held_out():
         he.fit(train, "E2", validation=reverse)
     with pytest.warns(he.HypembedWarning, match="1 held-out edges were trained on in the opposite"):
         he.evaluate(he.fit(train, "E2", epochs=0), reverse, train=train)
+
+
+class Parts(EdgeSplitter):
+    """Hides the edges of the last node, and then spoils the two parts as it is told."""
+
+    def __init__(self, spoil=lambda rest, hidden: (rest, hidden)):
+        self.spoil = spoil
+
+    def split(self, graph, generator):
+        hidden = np.maximum(graph.heads, graph.tails) == graph.node_count - 1
+        return self.spoil(graph.with_edges(~hidden), graph.with_edges(hidden))
+
+
+def test_a_splitter_draws_as_the_share_does(stopped):
+    model = he.fit(LESMIS, "H5", held_out=SpareEdges(0.15), **OPTIONS)
+    assert np.array_equal(model.points, stopped.points)
+
+
+def test_a_splitter_of_ones_own_is_recorded_and_tied_to_its_checkpoint(tmp_path):
+    options = OPTIONS | {"epochs": 10, "checkpoint": tmp_path / "c.npz"}
+    he.save(he.fit(LESMIS, "H5", held_out=Parts(), **options), tmp_path / "m.npz")
+    model, last = he.load(tmp_path / "m.npz"), LESMIS.names[-1]
+    hidden = {frozenset(edge) for edge in edges_of(LESMIS) if last in edge}
+    assert links_of(model) == hidden
+    assert model.settings["held_out"] == len(hidden) / LESMIS.edge_count
+    assert model.settings["graph_fingerprint"] == LESMIS.fingerprint
+    assert np.array_equal(he.fit(LESMIS, "H5", held_out=Parts(), **options).points, model.points)
+    with pytest.raises(he.InputError, match="another validation set"):
+        he.fit(LESMIS, "H5", held_out=SpareEdges(count=len(hidden)), **options)
+
+
+@pytest.mark.parametrize(
+    ("graph", "splitter", "message"),
+    [
+        ("tree:2,3", SpareEdges(), "no edge that SpareEdges can hide"),
+        (LESMIS, Parts(lambda rest, hidden: (LESMIS, hidden)), "each edge of the graph in one"),
+        (LESMIS, Parts(lambda rest, hidden: (SPLIT.test, hidden)), "each edge of the graph in one"),
+        (LESMIS, Parts(lambda rest, hidden: (rest, he.read_graph("karate"))), "the same nodes"),
+        (nx.cycle_graph(20).to_directed(), RandomEdges(0.2), "keeps the opposite one"),
+    ],
+)
+def test_a_split_that_would_leak_or_lose_edges_is_refused(graph, splitter, message):
+    with pytest.raises(he.InputError, match=message):
+        he.fit(graph, "H2", held_out=splitter)

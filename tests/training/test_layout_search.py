@@ -10,8 +10,7 @@ from hypembed.kernels import layout_search
 from hypembed.kernels.lanes import load, store
 from hypembed.training import jobs
 from hypembed.training.starts import annealing
-from hypembed.training.starts import search as search_module
-from hypembed.training.starts.annealing import coarsened, finest_level
+from hypembed.training.starts.annealing import coarsened, finest_level, search_places
 from hypembed.training.starts.choice import SharedStart
 
 SURFACES = {"circle": annealing.CIRCLE, "line": annealing.LINE, "plane": annealing.PLANE}
@@ -30,9 +29,9 @@ def searches(monkeypatch):
 
     def spy(graph, surface, sweeps, *others):
         made.append((graph, sweeps))
-        return annealing.search_places(graph, surface, sweeps, *others)
+        return search_places(graph, surface, sweeps, *others)
 
-    monkeypatch.setattr(search_module, "search_places", spy)
+    monkeypatch.setattr(annealing, "search_places", spy)
     return made
 
 

@@ -45,13 +45,13 @@ class CompiledEngine:
         seeds = generator.integers(2**63, size=training.threads).tolist()
         self._workspaces = [workspace(seed, *shape) for seed in seeds]
         # A stretch may last only milliseconds, which is too short to start threads for each.
-        self._helpers = ThreadPoolExecutor(max(training.threads - 1, 1))
+        self._pool = ThreadPoolExecutor(max(training.threads - 1, 1))
         # Compile now, or load the cache, so that it is not counted as training.
         self.run(Stretch(0, 0.0, problem.space))
 
     def run(self, stretch: Stretch) -> Outcome:
         threads, source = len(self._workspaces), with_sample(self._source, stretch)
-        target = stretch_objective(self._problem, stretch, self._rows.dtype)
+        objective = stretch_objective(self._problem, stretch, self._rows.dtype)
         if stretch.popularity_rates is not None:
             self._popularity[RATE] = stretch.popularity_rates
 
@@ -62,19 +62,19 @@ class CompiledEngine:
         shares = iter([(stretch.tuples + share) // count for share in range(count)])
 
         def train_shares(work: Workspace) -> float:
-            work.scale_slopes[:], rate = 0, float(stretch.rate)
-            nodes = self._rows, self._popularity
-            return sum(train(*nodes, target, source, work, share, rate) for share in shares)
+            work.scale_slopes[:] = 0
+            nodes, rate = (self._rows, self._popularity), float(stretch.rate)
+            return sum(train(*nodes, objective, source, work, share, rate) for share in shares)
 
-        helping = [self._helpers.submit(train_shares, work) for work in self._workspaces[1:]]
+        others = [self._pool.submit(train_shares, work) for work in self._workspaces[1:]]
         try:
             loss = train_shares(self._workspaces[0])
         finally:
-            wait(helping)
-        loss += sum(helper.result() for helper in helping)
+            wait(others)
+        loss += sum(other.result() for other in others)
         tuples = max(stretch.tuples, 1)
         slopes = np.sum([work.scale_slopes for work in self._workspaces], axis=(0, 2))
-        return Outcome(loss / tuples, slopes * target.factors["scale_squared"] / tuples)
+        return Outcome(loss / tuples, slopes * objective.factors["scale_squared"] / tuples)
 
     def chart(self) -> Floats:
         chart: Floats = self._problem.space.confine(self.state()["chart"])
@@ -93,7 +93,7 @@ class CompiledEngine:
             work.state[0] = stream
 
     def close(self) -> None:
-        self._helpers.shutdown()
+        self._pool.shutdown()
 
 
 def stretch_objective(
@@ -116,13 +116,12 @@ def tuple_source(problem: Problem) -> Source:
     """The problem's laws, with no sample."""
     # A problem that does not draw from them may have no negative law. Tables that go unread
     # then stand in, which keeps the kernel to one signature.
-    tables = (
-        problem.tables
-        if problem.draws_from_laws
-        else (pair_table(UniformLaw(1).positive(problem.graph)),) * 2
-    )
+    if problem.draws_from_laws:
+        positive, negative = problem.tables
+    else:
+        positive = negative = pair_table(UniformLaw(1).positive(problem.graph))
     empty = np.zeros((0, 0, 2), np.int32), np.zeros((0, 0))
-    return Source(*tables, problem.law.keeps_head, *empty)
+    return Source(positive, negative, problem.law.keeps_head, *empty)
 
 
 def with_sample(source: Source, stretch: Stretch) -> Source:

@@ -22,7 +22,7 @@ from hypembed.training.engines.engine import Outcome, Stretch
 from hypembed.training.engines.optimizers import OPTIMIZERS
 from hypembed.training.engines.torch_pairs import Pairs, pairs_in
 
-# On a CPU a batch is summed in pieces of so many coordinates, which bounds its memory.
+# On a CPU a batch is summed in pieces of at most this size, which bounds its memory.
 _COORDINATES_PER_PIECE = 2**21
 
 
@@ -41,8 +41,10 @@ class TorchEngine:
         self._piece = _tuples_per_piece(problem) if device.type == "cpu" else sys.maxsize
         self._sample: Sample | PathPool | None = None
         if problem.draws_from_laws:
-            self._positive, self._negative = (_moved(table, device) for table in problem.tables)
-            # Unless some head has no tail to take, and borrows, all pairs of a tuple have one head.
+            self._positive, self._negative = (
+                _copy_to_device(table, device) for table in problem.tables
+            )
+            # A tuple's pairs share their head, unless a head with no negative is redrawn.
             self._one_head = problem.law.keeps_head and bool(problem.negative.open_weights.all())
         self._popularity_rates: Tensor | None = None
         parts = list(problem.space.columns())
@@ -87,7 +89,7 @@ class TorchEngine:
         return {"chart": self._chart} | moments
 
     def prepare(self, stretch: Stretch) -> None:
-        """Take up a stretch's space, and move its sample to the device unless it is there."""
+        """Switch to the stretch's space, and copy its sample to the device unless it is there."""
         self._space, self._fixed = stretch.space, stretch.fixed
         if stretch.popularity_rates is not None:
             self._popularity_rates = torch.tensor(stretch.popularity_rates, device=self._device)
@@ -97,7 +99,7 @@ class TorchEngine:
         sample = stretch.sample
         if sample is not self._sample:
             self._sample = sample
-            self._on_device: Any = sample and _moved(sample, self._device)
+            self._on_device: Any = sample and _copy_to_device(sample, self._device)
         elif isinstance(sample, PathPool):
             for row in sample.renewed_since(self._sources).tolist():
                 self._on_device.sources[row] = int(sample.sources[row])
@@ -179,8 +181,10 @@ class TorchEngine:
                 values = values * multipliers
             positive, negatives = values.split([1, values.shape[1] - 1], dim=1)
             total = loss.value(positive.squeeze(1), negatives).sum()
-        slopes = total.requires_grad and torch.autograd.grad(total, parts + ends, allow_unused=True)
-        if not slopes or slopes[0] is None:
+        slopes = None
+        if total.requires_grad:
+            slopes = torch.autograd.grad(total, parts + ends, allow_unused=True)
+        if slopes is None or slopes[0] is None:
             raise InputError("the loss has no gradient: compute it from its arguments, in torch")
         in_ends = zip(slopes[len(parts) :], ends, strict=True)
         in_popularity = [
@@ -189,7 +193,7 @@ class TorchEngine:
         return total.detach(), list(slopes[: len(parts)]), in_popularity
 
     def _rows_to_move(self, touched: list[Tensor]) -> Tensor | slice:
-        """No fixed row is among them, and its partials pile up unread."""
+        """The rows that the batch touched, less the fixed ones, whose partials are never read."""
         if sum(map(len, touched)) > len(self._chart) - self._fixed:
             # A batch with more rows than there are free nodes is quicker to apply to them all.
             return slice(self._fixed, None)
@@ -224,7 +228,7 @@ def _tuples_per_piece(problem: Problem) -> int:
     return max(1, _COORDINATES_PER_PIECE // ((1 + problem.law.negatives) * problem.space.width))
 
 
-def _moved(table: Any, device: torch.device) -> Any:
+def _copy_to_device(table: Any, device: torch.device) -> Any:
     """A named tuple with its arrays on the device."""
     return table._make(
         torch.tensor(value, device=device) if isinstance(value, np.ndarray) else value

@@ -40,10 +40,10 @@ class CudaEngine:
         self._threads = min(padded(pairs), WARP)
         popularity, factors = pack_popularity(problem.space, chart), len(problem.space.factors)
         batch = empty_batch(training.batch_size, pairs, factors, rows, popularity)
-        self._target = stretch_objective(problem, Stretch(0, 0.0, problem.space))
+        self._objective = stretch_objective(problem, Stretch(0, 0.0, problem.space))
         with self._card.current(), self._card.closed_on_error():
             self._card.upload(rows=rows, popularity=popularity)
-            self._card.upload(batch=batch, factors=self._target.factors)
+            self._card.upload(batch=batch, factors=self._objective.factors)
             self._card.upload(laws=tuple_source(problem), paths=_NO_PATHS)
             self._card.held["source"] = self._card.held["laws"]
             self._load_kernel()  # now, so that compiling is not counted as training
@@ -60,7 +60,7 @@ class CudaEngine:
             totals = self._card.held["batch"].totals.copy_to_host()  # waits for the kernel
         self._drawn += stretch.tuples
         means = totals[: self._blocks].sum(axis=0) / stretch.tuples
-        return Outcome(float(means[0]), means[1:] * self._target.factors["scale_squared"])
+        return Outcome(float(means[0]), means[1:] * self._objective.factors["scale_squared"])
 
     def chart(self) -> Floats:
         chart: Floats = self._problem.space.confine(self.state()["chart"])
@@ -83,7 +83,7 @@ class CudaEngine:
 
     def _arguments(self, tuples: int, rate: float) -> tuple[object, ...]:
         held = self._card.held
-        problem = self._target._replace(factors=held["factors"]), held["source"], held["paths"]
+        problem = self._objective._replace(factors=held["factors"]), held["source"], held["paths"]
         nodes = held["rows"], held["popularity"]
         return *nodes, *problem, held["batch"], self._seed, self._drawn, tuples, float(rate)
 
@@ -95,10 +95,10 @@ class CudaEngine:
         resident = self._kernel.overloads[types].max_cooperative_grid_blocks(self._threads)
         self._blocks = min(resident, len(self._card.held["batch"].totals))
 
-    def _take_objective(self, target: KernelObjective) -> None:
-        if target.factors.tobytes() != self._target.factors.tobytes():
-            self._card.held["factors"].copy_to_device(target.factors)
-        self._target = target
+    def _take_objective(self, objective: KernelObjective) -> None:
+        if objective.factors.tobytes() != self._objective.factors.tobytes():
+            self._card.held["factors"].copy_to_device(objective.factors)
+        self._objective = objective
 
     def _take_sample(self, stretch: Stretch) -> None:
         """Upload what the stretch draws from, as far as the card does not have it already."""

@@ -1,4 +1,7 @@
-"""Laying a graph out on a circle, a line or a plane, from its coarsest level to its finest."""
+"""Laying a graph out on a circle, a line or a plane, by simulated annealing.
+
+It goes from coarse copies of the graph, where one move carries a whole community, to finer ones.
+"""
 
 import math
 from typing import NamedTuple, TypeAlias
@@ -56,7 +59,8 @@ class Level(NamedTuple):
 
 def finest_level(graph: Graph) -> Level:
     """An edge of less than the mean strength counts as that part of an edge."""
-    graph, weights = graph.undirected(), None
+    graph = graph.undirected()
+    weights = None
     if graph.strengths is not None and graph.edge_count:
         relative = graph.strengths / graph.strengths.max()
         weights = np.minimum(relative / relative.mean(), 1.0)
@@ -107,13 +111,15 @@ class Surface(NamedTuple):
     side: float
 
 
-CIRCLE, LINE, PLANE = Surface(1, True, 1.0), Surface(1, False, 0.5), Surface(2, False, 0.5)
+CIRCLE = Surface(dimension=1, circular=True, side=1.0)
+LINE = Surface(dimension=1, circular=False, side=0.5)
+PLANE = Surface(dimension=2, circular=False, side=0.5)
 
 
 def search_places(
     graph: Graph, surface: Surface, sweeps: int, seed: int, progress: bool | None
 ) -> Floats:
-    """Each node's coordinates, after so many sweeps over the graph and more over its levels."""
+    """Each node's coordinates, after `sweeps` passes. Coarser levels get more passes."""
     generator = np.random.default_rng(seed)
     levels = coarsened(finest_level(graph), generator)
     places = _first_places(graph, levels, surface, generator)

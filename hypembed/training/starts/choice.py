@@ -84,7 +84,7 @@ def make_start(
 
 
 def _default_start(problem: Problem, graph: Graph, epochs: int) -> str:
-    """The start that did best on problems of this kind. `graph` holds the training edges."""
+    """The start that did best on problems of this kind. `graph` is what training sees."""
     space, factor = problem.space, problem.space.factors[0]
     # Edges to far ancestors blur the eigenvectors, while the hierarchy stays plain to see.
     # On other graphs, even on trees, the tree start is not reliably the better one.

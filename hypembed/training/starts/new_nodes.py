@@ -35,7 +35,7 @@ def attached_start(
 def _anchors(graph: Graph, radii: Floats) -> Integers:
     """For each new node, the placed one to start at, or -1 if no path leads to any.
 
-    A mean of neighbours may be near none of them. So it is the neighbour that says most: the one
+    A mean of neighbours may be near none of them. So it is the most specific neighbour: the one
     with the fewest edges, and then the farthest out, which among ancestors is the parent. A node
     with no placed neighbour follows the nearest that has one.
     """

@@ -1,4 +1,4 @@
-"""The searched layout, as points of a space."""
+"""The layout search: a start for one or two dimensions, where nodes cannot pass each other."""
 
 from collections.abc import Callable, Iterator
 
@@ -10,19 +10,12 @@ from hypembed.problem.laws import Law, check_has_edge
 from hypembed.problem.losses import Softmax
 from hypembed.support.arrays import Floats, norm
 from hypembed.support.errors import InputError
-from hypembed.training.starts.annealing import (
-    CIRCLE,
-    LINE,
-    PLANE,
-    Surface,
-    finest_level,
-    on_ring,
-    search_places,
-)
+from hypembed.training.starts import annealing
+from hypembed.training.starts.annealing import Surface
 
 _FEWEST_SWEEPS, _MOST_SWEEPS = 10, 200
 # The share of the radius that the start may take, so that training can still move nodes out.
-_REACH = 0.9
+_RADIUS_SHARE = 0.9
 # A node with this share of all degree lies near the origin of hyperbolic space.
 _CENTRAL_SHARE = 0.135
 # Training's short steps are slow to resize a flat layout, so these mean edge lengths are tried.
@@ -56,7 +49,7 @@ def search_start(
 
     def places_on(surface: Surface) -> Floats:
         if surface not in searches:
-            searches[surface] = search_places(graph, surface, sweeps, seed, progress)
+            searches[surface] = annealing.search_places(graph, surface, sweeps, seed, progress)
         return searches[surface]
 
     jitter = _JITTER * generator.normal(size=(graph.node_count, max(factor.dimension - 2, 0)))
@@ -71,12 +64,12 @@ def _layouts(
     """Tangent vectors at the origin."""
     if factor.holds_trees:
         # At radius R - 2 ln degree, hyperbolic distance ranks pairs as the search's odds do.
-        degrees = finest_level(graph).masses
+        degrees = annealing.finest_level(graph).masses
         radii = np.log1p((_CENTRAL_SHARE * degrees.sum() / degrees) ** 2)
-        yield factor.scale * radii[:, None] * on_ring(places_on(CIRCLE))
+        yield factor.scale * radii[:, None] * annealing.on_ring(places_on(annealing.CIRCLE))
     # A hyperbolic space that is gently curved also has room for a flat layout, near its origin.
     if not factor.holds_trees or factor.scale > 1:
-        places = places_on(LINE if factor.dimension == 1 else PLANE)
+        places = places_on(annealing.LINE if factor.dimension == 1 else annealing.PLANE)
         lengths = norm(places[graph.heads] - places[graph.tails])
         unit = (places - np.median(places, axis=0)) / np.average(lengths, weights=graph.strengths)
         yield from (length * unit for length in _MEAN_EDGES)
@@ -84,7 +77,7 @@ def _layouts(
 
 def _within_radius(vectors: Floats, factor: Factor) -> Floats:
     """Shrinking the whole layout keeps its order, which stopping points at the rim would lose."""
-    shrink = min(1.0, _REACH * factor.radius / float(norm(vectors).max()))
+    shrink = min(1.0, _RADIUS_SHARE * factor.radius / float(norm(vectors).max()))
     points: Floats = factor.from_tangent(shrink * vectors)
     return points
 

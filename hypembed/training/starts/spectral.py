@@ -17,7 +17,8 @@ _FILTER_PASSES, _FILTER_DEGREE = 6, 16
 _EXTRA_DEGREE = 0.01
 # Nodes with the same neighbours get the same eigenvector entries, and equal points never part.
 _JITTER = 1e-3
-_MOST_LANDMARKS, _MANY = 300, 16
+_MOST_LANDMARKS = 300
+_ENOUGH_LENGTHS = 16
 _ROUNDING = 1e-9
 
 
@@ -45,7 +46,7 @@ def wraps_round(graph: Graph, factor: Factor) -> bool:
 
 
 def spectral_layout(graph: Graph, count: int, generator: np.random.Generator) -> Floats:
-    """So many flat coordinates for each node, of about unit spread, and no two nodes alike."""
+    """`count` flat coordinates for each node, of about unit spread, and no two nodes alike."""
     layout = _JITTER * generator.normal(size=(graph.node_count, count))
     if graph.edge_count:
         wanted = min(count, _MOST_VECTORS, graph.node_count - 1)
@@ -72,9 +73,8 @@ def _eigenmap(graph: Graph, count: int, generator: np.random.Generator) -> Float
         return product
 
     shape = (graph.node_count, min(count + _SPARE_VECTORS, graph.node_count - 1))
-    layout: Floats = (
-        _leading_vectors(walk, generator.normal(size=shape))[:, :count] / roots[:, None]
-    )
+    vectors = _leading_vectors(walk, generator.normal(size=shape))
+    layout: Floats = vectors[:, :count] / roots[:, None]
     return layout / float(layout.std())
 
 
@@ -91,10 +91,8 @@ def _leading_vectors(operator: Callable[[Floats], Floats], block: Floats) -> Flo
         centre, half_width = (cut - 1) / 2, (cut + 1) / 2
         previous, block = block, (operator(block) - centre * block) / half_width
         for _ in range(_FILTER_DEGREE):
-            previous, block = (
-                block,
-                (operator(block) - centre * block) * (2 / half_width) - previous,
-            )
+            following = (operator(block) - centre * block) * (2 / half_width) - previous
+            previous, block = block, following
         values, block = _ritz_pairs(operator, block)
     return block
 
@@ -111,12 +109,15 @@ def is_distance_table(graph: Graph) -> bool:
 
     Its edges then say nothing of where a node lies, and only their lengths do.
     """
-    needed = max(3, min(_MANY, graph.node_count / 2))
+    needed = max(3, min(_ENOUGH_LENGTHS, graph.node_count / 2))
     return graph.lengths is not None and len(_well_measured(graph)) >= needed
 
 
 def classical_scaling(graph: Graph, count: int, generator: np.random.Generator) -> Floats:
-    """So many coordinates for each node, of unit spread. A gap is filled with a typical value."""
+    """`count` coordinates of unit spread, by de Silva and Tenenbaum's landmark scaling.
+
+    A missing distance is filled in with a typical value.
+    """
     assert graph.lengths is not None
     landmarks = generator.permutation(_well_measured(graph))[:_MOST_LANDMARKS]
     lengths = graph.adjacency(graph.lengths)[landmarks].toarray()
@@ -138,4 +139,4 @@ def classical_scaling(graph: Graph, count: int, generator: np.random.Generator) 
 def _well_measured(graph: Graph) -> Integers:
     """The nodes with a length to a quarter of the others, or in a small graph to half of them."""
     count = graph.node_count
-    return np.flatnonzero(np.diff(graph.offsets) >= min(count / 2, max(count / 4, _MANY)))
+    return np.flatnonzero(np.diff(graph.offsets) >= min(count / 2, max(count / 4, _ENOUGH_LENGTHS)))

@@ -9,12 +9,12 @@ from hypembed.trees.rooted import subtree_sizes, sums_from_root
 from hypembed.trees.spanning import forest_parents
 
 # The share of the radius that the leaves may take, so that training can still move them out.
-_REACH = 0.75
+_RADIUS_SHARE = 0.75
 # How far a subtree strays from the plane, in units of the root of its share of the nodes.
 _STRAY = 2.0
 _JITTER = 0.001
 # Popularity tells the levels apart, so the points need only their directions, and start close in.
-_WITH_POPULARITY = 0.2
+_SHRINK_WITH_POPULARITY = 0.2
 # Shortcuts are over half the edges of a bushy closure three levels deep, and few of most graphs'.
 _LEAST_SHORTCUTS = 1 / 3
 
@@ -42,7 +42,7 @@ def _sectors(
         # With no edges to far ancestors to hold them, nodes find their places only further in.
         radii /= 2
     if space.has_popularity:
-        radii *= _WITH_POPULARITY
+        radii *= _SHRINK_WITH_POPULARITY
     vectors = [_vectors(parents, radii, factor, generator) for factor in space.factors]
     points: Floats = space.from_tangent(join(vectors))
     return points
@@ -63,7 +63,7 @@ def _has_shortcuts(graph: Graph, parents: Integers) -> bool:
 def _vectors(
     parents: Integers, radii: Floats, factor: Factor, generator: np.random.Generator
 ) -> Floats:
-    """Tangent vectors at the origin. Each factor deals the sectors in an order of its own."""
+    """Tangent vectors at the origin. Each factor shuffles the sectors differently."""
     count, sizes = len(parents), subtree_sizes(parents)
     middles = _sector_starts(parents, sizes, generator.permutation(count)) + sizes / 2
     angles = 2 * np.pi * middles / count
@@ -74,7 +74,7 @@ def _vectors(
     directions = sums_from_root(parents, noise * strays[:, None])
     directions[:, 0], directions[:, 1] = np.cos(angles), np.sin(angles)
     vectors: Floats = directions * (radii / norm(directions))[:, None] + _JITTER * noise
-    shrink = min(1.0, _REACH * factor.radius / (float(radii.max()) + _JITTER))
+    shrink = min(1.0, _RADIUS_SHARE * factor.radius / (float(radii.max()) + _JITTER))
     return shrink * vectors[:, : factor.dimension]
 
 
