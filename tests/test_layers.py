@@ -1,4 +1,4 @@
-"""Imports point one way, as docs/architecture.md lists the folders."""
+"""Imports point one way, as docs/architecture.md lists the folders, and only cli/ knows flags."""
 
 import ast
 import graphlib
@@ -52,3 +52,60 @@ def test_a_folder_imports_only_from_those_listed_before_it():
         if places.get(other, -1) > places[name]
     ]
     assert not backwards
+
+
+def definitions(statements):
+    """Each name that these statements assign or define, with the code that gives its value."""
+    for node in statements:
+        if isinstance(node, ast.FunctionDef):
+            yield from ((node.name, one) for one in ast.walk(node) if isinstance(one, ast.Return))
+        elif isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign) and node.value:
+            for target in getattr(node, "targets", None) or [node.target]:
+                names = (one.id for one in ast.walk(target) if isinstance(one, ast.Name))
+                yield from ((name, node.value) for name in names)
+
+
+def starts_a_message(node):
+    called = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+    return called in ("InputError", "warn", "line_error", "refuse_any") or "check_" in called
+
+
+def flags_in_messages(source):
+    """The flags in errors and warnings, and in the names of the module that they are built from."""
+    module, flags = ast.parse(source), set()
+    shared = list(definitions(module.body))
+    for function in (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef)):
+        known = [*shared, *definitions(ast.walk(function))]
+        calls = filter(starts_a_message, ast.walk(function))
+        parts, followed = [part for call in calls for part in (*call.args, *call.keywords)], set()
+        while parts:
+            for node in ast.walk(parts.pop()):
+                if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                    flags.update(re.findall(r"(?<![\w!-])--(?:[a-z][a-z-]*|$)", node.value))
+                elif isinstance(node, ast.Name) and node.id not in followed:
+                    followed.add(node.id)
+                    parts += [value for name, value in known if name == node.id]
+    return flags
+
+
+def test_a_flag_is_found_wherever_a_message_takes_it_from():
+    source = """
+ADVICE = "pass --shared"
+def remedy(): return "pass --returned"
+def read():
+    local, pattern = "pass --local", None
+    hint = "a result may name --this"
+    warn(f"pass --direct, {local} or {ADVICE}")
+    raise InputError(remedy())
+"""
+    assert flags_in_messages(source) == {"--direct", "--local", "--shared", "--returned"}
+
+
+def test_errors_and_warnings_outside_the_command_line_name_no_flag():
+    sources = {
+        name: path.read_text(encoding="utf-8")
+        for name, path in MODULES.items()
+        if not name.startswith("hypembed.cli")
+    }
+    found = {name: flags_in_messages(text) for name, text in sources.items() if "--" in text}
+    assert not {name: flags for name, flags in found.items() if flags}

@@ -18,6 +18,8 @@ from hypembed.training.engines.compiled_engine import tuple_source
 from tests.helpers import AWKWARD_NAMES, ENGINES, edges_of, one_step, random_points
 from tests.trees.oracles import all_pairs, distance_matrix, exported, worst_distortion
 
+pytestmark = pytest.mark.slow
+
 BRIEFLY = {"seeds": 2, "epochs": 2, "threads": 1}
 
 

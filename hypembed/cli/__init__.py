@@ -18,7 +18,6 @@ from hypembed.cli import (
     embed,
     gnn,
     graphs,
-    importing,
     models,
     plot,
     predict,
@@ -26,8 +25,7 @@ from hypembed.cli import (
 )
 from hypembed.cli.flags import flags_of, with_flags
 from hypembed.cli.groups import with_option_groups
-from hypembed.cli.output import note, say
-from hypembed.cli.streams import forgiving_stderr, held_stdout
+from hypembed.cli.output import forgiving_stderr, held_stdout, note, say
 from hypembed.cli.writing import with_safe_writes
 from hypembed.support.errors import DISK_FULL, InputError
 from hypembed.support.machine import is_out_of_memory
@@ -56,7 +54,7 @@ for command in (
     predict.is_a,
     plot.plot,
     models.export,
-    importing.import_,
+    models.import_,
     tree.tree,
     bounds.bound,
     bounds.samples,

@@ -43,9 +43,12 @@ def split(
     result = split_edges(whole, held_out, seed=seed)
     write_edge_list(result.train, train)
     write_edge_list(result.test, test)
-    flags = ["--directed"] * whole.directed + ["--weights length"] * (whole.weights == "length")
-    flags += ["--bipartite"] * whole.bipartite
-    if flags:
+    needed = {
+        "--directed": whole.directed,
+        "--weights length": whole.weights == "length",
+        "--bipartite": whole.bipartite,
+    }
+    if flags := [flag for flag, is_needed in needed.items() if is_needed]:
         note(f"read these two files with {' and '.join(flags)}")
     counts = {name: getattr(result, name) for name in ("requested", "possible", "taken")}
     print_facts(counts, as_json)

@@ -27,7 +27,7 @@ def checked_rows(heads: ArrayLike, tails: ArrayLike, count: int) -> tuple[Intege
 def checked_weights(
     values: ArrayLike, proper: ArrayLike, names: Names, heads: Integers, tails: Integers
 ) -> Floats:
-    remedy = "mend the weights, or pass --weights ignore"
+    remedy = 'mend the weights, or pass `weights="ignore"`'
     try:
         amounts: Floats = np.asarray(values, dtype=np.float64)[np.asarray(proper)]
     except (TypeError, ValueError, IndexError) as error:
@@ -36,7 +36,7 @@ def checked_weights(
     if len(bad):
         edge = f"{names[heads[bad[0]]]!r} to {names[tails[bad[0]]]!r}"
         if amounts[bad[0]] == 0 or np.isnan(amounts[bad[0]]):
-            remedy = f"pass --drop-zero-weights if such edges are none; or else {remedy}"
+            remedy = f"pass `drop_zero_weights=True` if such edges are none; or else {remedy}"
         raise InputError(
             f"the edge from {edge} has weight {amounts[bad[0]]:g}, "
             f"but a weight must be finite and above 0: {remedy}"
@@ -54,10 +54,10 @@ def merged_repeats(
     """The distinct keys in rising order, each with the merged amount of its repeats."""
     if amounts is None or not len(keys):
         keys.sort()
-        return keys[_opens_a_run(keys)], None
+        return keys[_differs_from_previous(keys)], None
     order = np.argsort(keys)
     keys, amounts = keys[order], amounts[order]
-    opens = _opens_a_run(keys)
+    opens = _differs_from_previous(keys)
     # Repeats add up in rising order, so that the order of a file's rows cannot change a sum.
     repeated = np.flatnonzero(~(opens & np.append(opens[1:], True)))
     amounts[repeated] = amounts[repeated][np.lexsort((amounts[repeated], keys[repeated]))]
@@ -65,7 +65,7 @@ def merged_repeats(
     return keys[opens], merge.reduceat(amounts, np.flatnonzero(opens))
 
 
-def _opens_a_run(keys: Integers) -> NDArray[np.bool_]:
+def _differs_from_previous(keys: Integers) -> NDArray[np.bool_]:
     return np.append(True, keys[1:] != keys[:-1])[: len(keys)]
 
 

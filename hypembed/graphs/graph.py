@@ -10,12 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from hypembed.graphs.csr import (
-    checked_rows,
-    checked_weights,
-    matrix_of_keys,
-    merged_repeats,
-)
+from hypembed.graphs.csr import checked_rows, checked_weights, matrix_of_keys, merged_repeats
 from hypembed.graphs.record import GraphRecord, ReadAs
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_choice
@@ -25,7 +20,8 @@ from hypembed.support.names import Name, Names
 WEIGHT_MEANINGS = ("strength", "length", "ignore")
 MOST_NODES = 100_000_000
 MOST_EDGES = 500_000_000
-_BYTES_PER_NODE, _BYTES_PER_EDGE = 150, 50
+_BYTES_PER_NODE = 150
+_BYTES_PER_EDGE = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -213,7 +209,8 @@ class Graph:
 
         Names that have no sides take this graph's, and those that it lacks join the second.
         """
-        rows, (heads, tails, values) = names.rows(self.names), self.edge_rows()
+        rows = names.rows(self.names)
+        heads, tails, values = self.edge_rows()
         if (counts := np.bincount(rows)).max(initial=0) > 1:
             name = names[counts.argmax()]
             raise InputError(f"{name} names two nodes, as a number and as text: rename one")
@@ -255,8 +252,9 @@ def check_size(nodes: int, edges: int) -> None:
 
 
 def check_across(names: Names, heads: Integers, tails: Integers) -> None:
-    for edge in np.flatnonzero(names.on_one_side(heads, tails))[:1]:
+    if (within := names.on_one_side(heads, tails)).any():
+        edge = within.argmax()
         raise InputError(
             f"{names[heads[edge]]!r} and {names[tails[edge]]!r} are joined, but lie on the same "
-            "side of a bipartite graph: drop that edge, or keep the ids apart with --sides"
+            "side of a bipartite graph: drop that edge, or keep the ids apart with `sides`"
         )

@@ -47,7 +47,7 @@ def closure_rows(graph: Graph) -> tuple[Integers, Integers]:
     count, groups = csgraph.connected_components(graph.adjacency(), connection="strong")
     sizes = np.bincount(groups, minlength=count)
     between = Graph.from_rows(range(count), groups[graph.heads], groups[graph.tails], directed=True)
-    order, depths = _from_the_top(between, sizes)
+    order, depths = _topological_order(between, sizes)
     # The longest chain above each node is known early, and is at most all of its ancestors.
     _check_size(int(sizes @ depths) - graph.node_count)
     reached = _reached(between, groups, sizes, order, depths)
@@ -61,12 +61,13 @@ def closure_rows(graph: Graph) -> tuple[Integers, Integers]:
     return heads[heads != tails], tails[heads != tails]
 
 
-def _from_the_top(acyclic: Graph, sizes: Integers) -> tuple[list[int], Integers]:
+def _topological_order(acyclic: Graph, sizes: Integers) -> tuple[list[int], Integers]:
     """The groups with parents before children, and the nodes on each one's longest chain up."""
     below = sparse.csr_array(acyclic.adjacency().T)
     offsets, children = below.indptr.tolist(), below.indices.tolist()
     waiting, depths = np.diff(acyclic.offsets).tolist(), [0] * acyclic.node_count
-    order, own = [group for group, parents in enumerate(waiting) if not parents], sizes.tolist()
+    order = [group for group, parents in enumerate(waiting) if not parents]
+    own = sizes.tolist()
     for group in order:
         depths[group] += own[group]
         for child in children[offsets[group] : offsets[group + 1]]:
@@ -108,7 +109,7 @@ def _check_size(edges: int) -> None:
     if edges > MOST_CLOSURE_EDGES:
         raise InputError(
             f"the closure would have at least {edges:,} edges, and the limit is "
-            f"{MOST_CLOSURE_EDGES:,}: check that the graph is a hierarchy, or drop --closure"
+            f"{MOST_CLOSURE_EDGES:,}: check that the graph is a hierarchy, or drop `closure`"
         )
 
 

@@ -12,7 +12,7 @@ from hypembed.support.errors import check_fraction
 
 
 def hold_out(graph: Graph, count: int, generator: np.random.Generator) -> tuple[Graph, Graph]:
-    """The graph less so many joined pairs from outside a random spanning forest, and those."""
+    """The kept and the held-out edges: `count` pairs from outside a random spanning forest."""
     pairs, pair_of_edge = joined_pairs(graph)
     spare = np.flatnonzero(~_in_random_forest(pairs, graph.node_count, generator))
     held = np.isin(pair_of_edge, generator.permutation(spare)[:count], kind="table")

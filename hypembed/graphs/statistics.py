@@ -9,7 +9,8 @@ from hypembed.graphs.graph import Graph
 from hypembed.support.arrays import Floats
 from hypembed.support.results import Result
 
-_LANDMARKS, _QUADRUPLES = 64, 20_000
+_LANDMARKS = 64
+_QUADRUPLES = 20_000
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,10 @@ class Signs(Result):
 
 
 def graph_signs(graph: Graph, seed: int = 0) -> Signs:
-    generator, joined = np.random.default_rng(seed), graph.undirected()
-    degrees, hops = np.diff(joined.offsets), _hops_between_landmarks(joined, generator)
+    generator = np.random.default_rng(seed)
+    joined = graph.undirected()
+    degrees = joined.degrees
+    hops = _hops_between_landmarks(joined, generator)
     deltas = _four_point_deltas(hops, generator)
     return Signs(
         nodes=graph.node_count,

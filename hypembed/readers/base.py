@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 from numpy.typing import ArrayLike
 
@@ -10,9 +10,32 @@ from hypembed.support.errors import InputError
 from hypembed.support.names import Name
 
 
+class ReadKeywords(TypedDict, total=False):
+    """The options as a caller may write them. `read_graph` documents each."""
+
+    directed: bool | None
+    weights: str | None
+    reverse: bool | None
+    closure: bool | None
+    format: str | None
+    encoding: str | None
+    separator: str | None
+    comments: str | None
+    header: bool | None
+    columns: str | Sequence[str | int] | None
+    node_names: str | None
+    relations: str | Sequence[str] | None
+    bipartite: bool | None
+    sides: str | Sequence[str] | None
+    root_parent: str | int | None
+    drop_zero_weights: bool | None
+    neighbors: int | None
+    metric: str | None
+
+
 @dataclass(frozen=True)
 class ReadOptions:
-    """The options that `read_graph` documents, checked. None leaves the choice to the reader."""
+    """The same options, checked and in one form. None leaves the choice to the reader."""
 
     directed: bool | None = None
     weights: str | None = None
@@ -85,5 +108,5 @@ def check_relations(name: str, wanted: Iterable[str], present: Collection[str]) 
     if missing := set(wanted).difference(present):
         raise InputError(
             f"{name} has no relation {min(missing)!r}: "
-            f"give --relations some of {sorted(present)[:12]}"
+            f"give `relations` some of {sorted(present)[:12]}"
         )

@@ -38,9 +38,7 @@ def build_graph(edges: Edges, options: ReadOptions) -> Graph:
         **edges.choices,
     )
     for option in sorted(read_as.given.keys() - edges.choices.keys() - _ALWAYS_APPLY):
-        warn(
-            f"--{option.replace('_', '-')} was ignored: a {read_as.format} graph has no use for it"
-        )
+        warn(f"`{option}` was ignored: a {read_as.format} graph has no use for it")
     names = graph.names.labelled(edges.labels).sided(edges.sides)
     if edges.sides is not None:
         check_across(names, graph.heads, graph.tails)
@@ -76,11 +74,11 @@ def _as_given(edges: Edges, options: ReadOptions) -> Graph:
 def _closure(edges: Edges, options: ReadOptions) -> Graph:
     if edges.directed is False:
         raise InputError(
-            "this graph is undirected, so it has no ancestors to close over: drop --closure, "
+            "this graph is undirected, so it has no ancestors to close over: drop `closure`, "
             "or give edges that run from child to parent"
         )
     if edges.values is not None and np.size(edges.values):
-        warn("a closure has no weights, so these were dropped: pass --weights ignore to say so")
+        warn('a closure has no weights, so these were dropped: pass `weights="ignore"` to say so')
     direct = Graph.from_rows(edges.names, edges.heads, edges.tails, directed=True)
     directed = options.directed is not False
     closed = Graph.from_rows(direct.names, *closure_rows(direct), directed=directed)
@@ -96,7 +94,7 @@ def with_sides(edges: Edges, options: ReadOptions) -> Edges:
     if edges.sides is None and not options.two_sided and not said:
         return edges
     if options.closure:
-        raise InputError("a bipartite graph is no hierarchy: drop --closure")
+        raise InputError("a bipartite graph is no hierarchy: drop `closure`")
     edges = _sides_of_the_ends(edges) if edges.sides is None else edges
     sides = np.asarray(edges.sides, dtype=bool)
     order = np.argsort(sides, kind="stable")
@@ -106,7 +104,7 @@ def with_sides(edges: Edges, options: ReadOptions) -> Edges:
         prefixes = list(edges.side_names or ("left", "right"))
     if prefixes is not None:
         if len(set(prefixes)) != 2 or len(prefixes) != 2 or not all(prefixes):
-            raise InputError("--sides takes two different names, such as user,item")
+            raise InputError('the sides need two different names, as in `sides="user,item"`')
         first, second = _prefixed(first, prefixes[0]), _prefixed(second, prefixes[1])
     rows = np.argsort(order)
     return replace(
@@ -125,7 +123,7 @@ def _sides_of_the_ends(edges: Edges) -> Edges:
     if edges.directed is False:
         raise InputError(
             "this graph's edges have no first end, so they do not tell its sides: give each node "
-            "the attribute `bipartite`, 0 or 1, or list the edges with a column for each side"
+            "the attribute 'bipartite', 0 or 1, or list the edges with a column for each side"
         )
     heads, tails = (np.asarray(ends, dtype=np.int64) for ends in (edges.heads, edges.tails))
     in_first, in_second = np.zeros((2, len(edges.names)), dtype=bool)

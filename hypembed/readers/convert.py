@@ -57,7 +57,7 @@ def _weight_attribute(keys: set[Any], options: ReadOptions, titles: Sequence[str
     if [end.lower() for end in ends] != _ENDS or weight[1:] or not keys.issuperset(weight):
         raise InputError(
             f"this graph's columns are source, target and its edges' attributes, {attributes[:8]}: "
-            "pass --columns source,target or --columns source,target,ATTRIBUTE"
+            'pass `columns="source,target"` or `columns="source,target,ATTRIBUTE"`'
         )
     return weight[0] if weight and options.weighted else None
 
@@ -80,7 +80,7 @@ def check_adjacency(shape: tuple[int, ...], is_complex: bool, two_sided: bool) -
     if shape[0] != shape[1] and not two_sided:
         raise InputError(
             f"an adjacency matrix must be square, not of shape {shape}: give each node a row and a "
-            "column, or pass --bipartite if rows and columns are different things"
+            "column, or pass `bipartite=True` if rows and columns are different things"
         )
 
 

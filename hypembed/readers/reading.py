@@ -1,9 +1,9 @@
 """One way in for every kind of graph."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from scipy import sparse
 
 from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
 from hypembed.graphs.record import GraphRecord
-from hypembed.readers.base import Edges, ReadOptions
+from hypembed.readers.base import Edges, ReadKeywords, ReadOptions
 from hypembed.readers.building import build_graph, with_sides
 from hypembed.readers.builtin import BUILTIN_NAMES, builtin_edges, is_builtin
 from hypembed.readers.convert import from_matrix, from_networkx
@@ -22,6 +22,9 @@ from hypembed.readers.tables.grids import grid_of_array
 from hypembed.readers.tables.matrices import matrix_edges
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.names import Name
+from hypembed.support.options import spelt_out, without_none
+
+_CHOICES: dict[str, Collection[str]] = {"weights": WEIGHT_MEANINGS, "format": FORMATS}
 
 
 class NetworkxGraph(Protocol):
@@ -52,28 +55,8 @@ GraphLike: TypeAlias = (
 """A `Graph`, a path, a built-in name, a networkx graph, a NumPy or SciPy matrix or a data frame."""
 
 
-def read_graph(
-    source: GraphLike,
-    *,
-    directed: bool | None = None,
-    weights: str | None = None,
-    reverse: bool | None = None,
-    closure: bool | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    comments: str | None = None,
-    header: bool | None = None,
-    columns: str | Sequence[str | int] | None = None,
-    node_names: str | None = None,
-    relations: str | Sequence[str] | None = None,
-    bipartite: bool | None = None,
-    sides: str | Sequence[str] | None = None,
-    root_parent: str | int | None = None,
-    drop_zero_weights: bool | None = None,
-    neighbors: int | None = None,
-    metric: str | None = None,
-) -> Graph:
+@spelt_out
+def read_graph(source: GraphLike, **options: Unpack[ReadKeywords]) -> Graph:
     """Read a graph. Its `read_as` says what was taken for each option that is left out.
 
     Args:
@@ -111,31 +94,12 @@ def read_graph(
         root_parent: The value that stands for no parent in a table, such as 0, or "" if only an
             empty cell does. By default -1, NULL, NA and the like do in a parent list.
         drop_zero_weights: Leave out the edges whose weight is 0 or empty. Their nodes stay.
-        neighbors: Join each row of a table of features, or of distances, to so many nearest rows.
+        neighbors: Join each row of a table of features, or of distances, to this many nearest.
         metric: The distance between rows of features, as scikit-learn names it: "euclidean".
     """
-    options = ReadOptions(
-        directed=directed,
-        weights=None if weights is None else check_choice("weights", weights, WEIGHT_MEANINGS),
-        reverse=reverse,
-        closure=closure,
-        format=None if format is None else check_choice("format", format, FORMATS),
-        encoding=encoding,
-        separator=separator,
-        comments=comments,
-        header=header,
-        columns=_listed(columns),
-        node_names=node_names,
-        relations=_listed(relations),
-        bipartite=bipartite,
-        sides=_listed(sides),
-        root_parent=None if root_parent is None else str(root_parent),
-        drop_zero_weights=drop_zero_weights,
-        neighbors=neighbors,
-        metric=metric,
-    )
-    kind, edges = _read_edges(source, options)
-    return build_graph(replace(edges, choices={"format": kind, **edges.choices}), options)
+    checked = _checked(options)
+    kind, edges = _read_edges(source, checked)
+    return build_graph(replace(edges, choices={"format": kind, **edges.choices}), checked)
 
 
 def as_graph(source: GraphLike) -> Graph:
@@ -159,9 +123,17 @@ def read_pairs(source: GraphLike, record: GraphRecord) -> list[tuple[Name, ...]]
     return list(zip(*(ends[::-1] if kept.get("reverse") else ends), strict=True))
 
 
-def _listed(items: str | Sequence[str | int] | None) -> list[str] | None:
-    listed = items.split(",") if isinstance(items, str) else items or []
-    return [str(item).strip() for item in listed] or None
+def _checked(keywords: ReadKeywords) -> ReadOptions:
+    given = without_none(keywords)
+    for option, value in given.items():
+        if option in _CHOICES:
+            given[option] = check_choice(option, value, _CHOICES[option])
+        elif option in ("columns", "relations", "sides"):
+            items = value.split(",") if isinstance(value, str) else value
+            given[option] = [str(item).strip() for item in items] or None
+        elif option == "root_parent":
+            given[option] = str(value)
+    return ReadOptions(**given)
 
 
 def _read_edges(source: Any, options: ReadOptions) -> tuple[str, Edges]:

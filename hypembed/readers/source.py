@@ -60,7 +60,9 @@ def decoded(name: str, content: bytes, encoding: str | None = None) -> str:
         raise InputError(
             f"{name} holds {len(members):,} files, {members[:4]}: unpack it and name one of them"
         )
-    remedy = "save it as UTF-8" + ", or pass --encoding, such as cp1252 or utf-16" * bool(encoding)
+    remedy = "save it as UTF-8"
+    if encoding:
+        remedy += ", or pass `encoding`, such as cp1252 or utf-16"
     encoding = encoding or "utf-8"
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read()

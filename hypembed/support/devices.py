@@ -7,7 +7,7 @@ from hypembed.support.errors import InputError
 
 def checked_device(name: str) -> torch.device:
     """The named device, if this machine has it and it computes in float64."""
-    remedy = "use the CPU (--device cpu)"
+    remedy = 'use the CPU (`device="cpu"`)'
     try:
         device = torch.device(name)
     except RuntimeError:

@@ -15,7 +15,8 @@ Choice = TypeVar("Choice", bound=str)
 
 DISK_FULL = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
-_LONGEST_MESSAGE, _KEPT_AT_EACH_END = 2000, 300
+_LONGEST_MESSAGE = 2000
+_KEPT_AT_EACH_END = 300
 _muted = ContextVar("muted", default=False)
 
 
@@ -32,8 +33,8 @@ class HypembedWarning(UserWarning):
 
 def write_error(place: object, error: OSError) -> InputError:
     """What to raise in place of a failed write's own error."""
-    remedy = "make room, or " * (error.errno in DISK_FULL) + "write somewhere else"
-    return InputError(f"cannot write {place} ({error.strerror or error}): {remedy}")
+    remedy = "make room, or write" if error.errno in DISK_FULL else "write"
+    return InputError(f"cannot write {place} ({error.strerror or error}): {remedy} somewhere else")
 
 
 def warn(message: str) -> None:

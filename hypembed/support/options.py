@@ -24,7 +24,8 @@ def spelt_out(function: Callable[Arguments, Returned]) -> Callable[Arguments, Re
 
     @functools.wraps(function)
     def checked(*values: Arguments.args, **named: Arguments.kwargs) -> Returned:
-        for name in named.keys() - full.parameters.keys():
+        if unknown := named.keys() - full.parameters.keys():
+            name = min(unknown)
             raise TypeError(f"{function.__name__}() got an unexpected keyword argument {name!r}")
         return function(*values, **named)
 

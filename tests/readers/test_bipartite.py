@@ -30,7 +30,7 @@ def sides_of(graph):
 
 def test_ids_that_the_sides_share_are_kept_apart(read):
     text = "user,item\n1,1\n2,1\n"
-    with pytest.warns(he.HypembedWarning, match="share ids.*--bipartite"):
+    with pytest.warns(he.HypembedWarning, match="share ids.*bipartite=True"):
         read(text)
     assert not read(text, bipartite=False).bipartite
     graph = read(text, bipartite=True, directed=True)
@@ -100,6 +100,7 @@ def test_the_exact_risks_sum_over_pairs_across_the_sides(read):
         he.bound(problem)
 
 
+@pytest.mark.slow
 def test_the_sides_go_through_the_commands(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "all.csv").write_text(RATINGS)

@@ -36,7 +36,7 @@ def test_the_ends_are_found(read, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("source,target,from,to\na,b,2001,2002\n", "--columns"),
+        ("source,target,from,to\na,b,2001,2002\n", "`columns="),
         ('"from" "to"\n"10" "11" 5\n"11" "12" 7\n', "expected 2 fields"),
     ],
 )
@@ -48,10 +48,10 @@ def test_what_is_ambiguous_is_refused(read, text, message):
 @pytest.mark.parametrize(
     ("text", "message", "remedy"),
     [
-        ("10\tpp\t11\n11\tpp\t12\n", "--columns 1,3", {"columns": "1,3"}),
-        ("Source,Target,Type\n10,11,Directed\n11,12,Directed\n", "--directed", {}),
-        ("% asym unweighted\n10 11\n11 12\n", "--directed", {}),
-        ("# Directed graph: a.txt\n10 11\n11 12\n", "--directed", {}),
+        ("10\tpp\t11\n11\tpp\t12\n", 'columns="1,3"', {"columns": "1,3"}),
+        ("Source,Target,Type\n10,11,Directed\n11,12,Directed\n", "directed=True", {}),
+        ("% asym unweighted\n10 11\n11 12\n", "directed=True", {}),
+        ("# Directed graph: a.txt\n10 11\n11 12\n", "directed=True", {}),
     ],
 )
 def test_a_warning_names_the_option_that_settles_it(read, text, message, remedy):

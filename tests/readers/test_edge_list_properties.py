@@ -100,6 +100,7 @@ def assert_is(graph, file):
     assert set(graph.names) == {name for edge in file.edges for name in edge[:2]}
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(file=saved(ANY))
 def test_the_graph_is_right_or_the_reader_speaks_up(outcome, file):
@@ -108,6 +109,7 @@ def test_the_graph_is_right_or_the_reader_speaks_up(outcome, file):
         assert_is(graph, file)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(file=saved(PLAIN, always_header=True))
 def test_a_file_with_a_header_and_plain_names_needs_no_option(outcome, file):
@@ -116,12 +118,14 @@ def test_a_file_with_a_header_and_plain_names_needs_no_option(outcome, file):
     assert_is(graph, file)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(file=saved(ANY, titled=False))
 def test_options_settle_every_doubt(outcome, file):
     assert_is(outcome(file.content, **file.options)[0], file)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(content=st.text("ab01 \t,;|\"#%.-\n\r{}'(*[", max_size=40).map(str.encode) | st.binary())
 def test_any_bytes_give_a_graph_or_a_refusal(outcome, content):

@@ -108,7 +108,7 @@ def test_a_bar_in_a_name_is_no_separator(read):
     ("text", "options", "message"),
     [
         ("this,that,how_much\na,b,2\n", {}, "'how_much' was taken as the weight"),
-        ("source,target,distance\na,b,2\n", {}, "--weights length"),
+        ("source,target,distance\na,b,2\n", {}, 'weights="length"'),
         ("1 2\t0.5\n2 3\t0.5\n", {}, "'1 2' and the like"),
         ("a\tb 1\nb\tc 2\n", {}, "'b 1' and the like"),
         ("a -> b\nc -> b\n", {"weights": "ignore"}, "the first two were read"),

@@ -86,7 +86,7 @@ def test_gml_keeps_what_networkx_alone_would_lose(read):
     assert graph.strengths.tolist() == [2e-5, 2e-5]
     assert read(text, node_names="id").names == ("0", "1", "2")
     assert read(text, node_names="id", columns="source,target").weights is None
-    with pytest.raises(he.InputError, match=r"--node-names one of \['id', 'label'\]"):
+    with pytest.raises(he.InputError, match=r"`node_names` one of \['id', 'label'\]"):
         read(text, node_names="title")
 
 
@@ -164,10 +164,10 @@ def test_a_missing_extra_is_reported_with_its_command(read, monkeypatch, text, l
         ('{"elements": []}', {}, "is not node-link JSON"),
         ('{"nodes": [{"id": 1}], "links": [{"source": 1, "target": 2}]}', {}, "lists 1 nodes"),
         ("(a:1,b);", {}, "above 'b' has no length"),
-        (OBO, {"relations": "has_part"}, r"--relations some of \['is_a', 'part_of'\]"),
+        (OBO, {"relations": "has_part"}, r"`relations` some of \['is_a', 'part_of'\]"),
         ("a b\n", {"format": "gml"}, "as GML"),
         ("a b\n", {"format": "xlsx"}, "unknown format"),
-        ("é b\n".encode("cp1252"), {}, "not UTF-8 text: .* --encoding"),
+        ("é b\n".encode("cp1252"), {}, "not UTF-8 text: .* `encoding`"),
         ("a b\n", {"encoding": "klingon"}, "unknown encoding"),
     ],
 )

@@ -96,8 +96,8 @@ def test_three_nodes_with_no_titles_are_no_edge_list(read):
         (DISTANCES.iloc[:-1], "6 rows and 7 columns, and column 'Pune' has no row"),
         (DISTANCES.drop(columns="007"), "7 rows and 6 columns, and row '007' has no column"),
         (DISTANCES.drop("New York"), "column 'New York' has no row"),
-        (LOWER, "pass --format distances if it is one half"),
-        (1 / (1 + DISTANCES), "--weights strength if a larger entry means a stronger tie"),
+        (LOWER, 'pass `format="distances"` if it is one half'),
+        (1 / (1 + DISTANCES), '"strength"` if a larger entry means a stronger tie'),
     ],
     ids=by_position,
 )
@@ -109,7 +109,7 @@ def test_a_faulty_matrix_is_refused_by_its_cell(read, form, matrix, message):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (POINTS, "row 2 has no column.*--neighbors"),
+        (POINTS, "row 2 has no column.*neighbors=K"),
         (np.ones(6), "squareform"),
         (with_cell(1, 3, np.nan).to_numpy(), "row 1, column 3 is empty or NaN"),
         (with_cell(0, 0, "?").to_csv(header=False, index=False), r"first cell, '\?', is not"),
@@ -155,7 +155,7 @@ def test_an_adjacency_matrix_is_not_taken_for_distances(adjacency):
 
 def test_a_full_matrix_that_is_far_from_a_metric_gets_a_warning():
     ties = (1 / (DISTANCES + np.eye(7)) ** 2).mask(np.eye(7, dtype=bool), 0)
-    with pytest.warns(he.HypembedWarning, match="read as distances.*--weights strength"):
+    with pytest.warns(he.HypembedWarning, match='read as distances.*weights="strength"'):
         he.read_graph(ties)
     assert he.read_graph(ties, weights="length").weights == "length"
 
@@ -232,10 +232,10 @@ def test_a_column_of_ids_gets_a_warning_until_it_is_named(read):
         (FEATURES.to_csv().replace("14.0", "14 km"), {}, "line 6: '14 km' in column 'east'"),
         (FEATURES.rename({"Lima": "Oslo"}), {}, "two rows are named 'Oslo'"),
         (sparse.csr_array([[1, 0], [0, np.inf], [2, 2]]), {}, "row 1, column 1 holds inf"),
-        (POINTS, {"neighbors": 7}, "lower --neighbors"),
+        (POINTS, {"neighbors": 7}, "lower `neighbors`"),
         (POINTS, {"metric": "cosin"}, "the metric 'cosin'"),
-        (FEATURES.to_csv(), {"neighbors": None}, "--neighbors K"),
-        (FEATURES, {"neighbors": None}, "--neighbors K"),
+        (FEATURES.to_csv(), {"neighbors": None}, "neighbors=K"),
+        (FEATURES, {"neighbors": None}, "neighbors=K"),
     ],
     ids=by_position,
 )
@@ -244,6 +244,7 @@ def test_faulty_features_are_refused(read, source, options, message):
         read(source, **{"neighbors": 2} | options)
 
 
+@pytest.mark.slow
 def test_the_commands_embed_and_score_both_kinds(run, tmp_path):
     DISTANCES.to_csv(distances := tmp_path / "distances.csv")
     FEATURES.to_csv(features := tmp_path / "features.csv")

@@ -1,5 +1,8 @@
 """What all readers share: the closure, the report, and reading again as for a model."""
 
+import inspect
+from dataclasses import fields
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -7,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hypembed as he
+from hypembed.cli.options import Reading
+from hypembed.readers.base import ReadOptions
 from tests.helpers import edges_of
 from tests.readers.helpers import read_saved
 
@@ -53,8 +58,18 @@ def test_a_read_reports_what_it_took_under_the_names_of_the_options(run, tmp_pat
     assert read_saved(tmp_path, text, **options).fingerprint == graph.fingerprint
 
 
+def test_every_option_is_a_keyword_a_flag_and_a_part_of_the_report():
+    _, *keywords = inspect.signature(he.read_graph).parameters
+    assert keywords == [field.name for field in fields(ReadOptions)]
+    assert keywords == [field.name for field in fields(Reading)]
+    assert {field.name for field in fields(he.ReadAs)} == {*keywords, "title_lines", "given"}
+    assert all(f"    {keyword}: " in he.read_graph.__doc__ for keyword in keywords)
+    with pytest.raises(TypeError, match="unexpected keyword argument 'direct'"):
+        he.read_graph("karate", direct=True)
+
+
 def test_an_option_that_a_format_has_no_use_for_is_named():
-    with pytest.warns(he.HypembedWarning, match="--separator was ignored"):
+    with pytest.warns(he.HypembedWarning, match="`separator` was ignored"):
         he.read_graph("karate", separator=",")
 
 

@@ -37,7 +37,7 @@ _AS_EDGES = "save its edges as CSV, with the titles source,target"
 _AS_SPARSE = "load its adjacency matrix with {}, and save that with scipy.sparse.save_npz"
 _AS_TURTLE = "save it as RDF/XML or Turtle, as Protégé and ROBOT can"
 
-# How the content opens, what it is, and the remedy.
+# Formats that are not read: how the content opens, what it is, and the remedy.
 _BINARY = (
     (rb"MATLAB \d\.\d MAT-file", "a MATLAB file", _AS_SPARSE.format("scipy.io.loadmat")),
     (rb"\x89HDF", "an HDF5 file", _AS_EDGES),
@@ -86,7 +86,7 @@ class _Format:
         suffixes: Those that no edge list bears.
         start, end: Patterns for the two ends of the content.
         member: The name of a file in an archive of this format.
-        decodes: Whether the reader takes bytes. The others take text.
+        takes_bytes: Whether the reader decodes the content itself. The others take text.
     """
 
     read: Callable[[str, Any, ReadOptions], Edges]
@@ -94,7 +94,7 @@ class _Format:
     start: str = "(?!)"
     end: str = ""
     member: str | None = None
-    decodes: bool = False
+    takes_bytes: bool = False
 
     def fits(self, start: str, end: str, members: set[str]) -> bool:
         matches = re.match(self.start, start, re.IGNORECASE) and re.search(self.end, end)
@@ -108,15 +108,15 @@ FORMATS = {
     "features": _Format(read_edge_list),
     "adjacency-list": _Format(read_adjacency_list, (".adjlist",)),
     "sif": _Format(read_sif, (".sif",)),
-    "parquet": _Format(read_parquet, (), "PAR1", r"PAR1\Z", decodes=True),
-    "npy": _Format(read_array, (), r"NUMPY[\x01-\x03]", decodes=True),
-    "npz": _Format(read_sparse_archive, member="format.npy", decodes=True),
+    "parquet": _Format(read_parquet, (), "PAR1", r"PAR1\Z", takes_bytes=True),
+    "npy": _Format(read_array, (), r"NUMPY[\x01-\x03]", takes_bytes=True),
+    "npz": _Format(read_sparse_archive, member="format.npy", takes_bytes=True),
     "matrix-market": _Format(read_matrix_market, (), r"%%?MatrixMarket\b"),
     "gml": _Format(read_gml, (".gml",), r"(?:(?:#|Creator\b|Version\b).*\n\s*+)*+graph\s*\[\s"),
-    "graphml": _Format(read_graphml, (".graphml",), xml_start("graphml"), decodes=True),
-    "gexf": _Format(read_gexf, (".gexf",), xml_start("gexf"), decodes=True),
+    "graphml": _Format(read_graphml, (".graphml",), xml_start("graphml"), takes_bytes=True),
+    "gexf": _Format(read_gexf, (".gexf",), xml_start("gexf"), takes_bytes=True),
     "pajek": _Format(read_pajek, (".paj",), r"(?:%.*\n\s*+)*+\*(?:network|vertices)\s"),
-    "rdf": _Format(read_rdf, (".owl", ".rdf", ".ttl", ".nt", ".nq"), RDF_START, decodes=True),
+    "rdf": _Format(read_rdf, (".owl", ".rdf", ".ttl", ".nt", ".nq"), RDF_START, takes_bytes=True),
     "node-link": _Format(read_node_link, (".json",), r'(?:\[\s*)?\{\s*"[^"]*"\s*:'),
     "newick": _Format(
         read_newick, (".nwk", ".newick"), r"(?:\[[^]]*\]\s*)*+\((?![^,]*;)", r"\)[^()\n]*;\Z"
@@ -124,7 +124,7 @@ FORMATS = {
     "nexus": _Format(read_nexus, (".nex", ".nexus"), r"#NEXUS\b"),
     "obo": _Format(read_obo, (".obo",), r"format-version:|\[Term\]\s*\n"),
     "taxonomy": _Format(
-        read_taxonomy, (".dmp",), r"\d+\t\|\t.*\t\|", member="nodes.dmp", decodes=True
+        read_taxonomy, (".dmp",), r"\d+\t\|\t.*\t\|", member="nodes.dmp", takes_bytes=True
     ),
 }
 
@@ -136,7 +136,7 @@ def read_file(path: PathLike, options: ReadOptions) -> tuple[str, Edges]:
     kind = options.format or _find_format(name, content)
     if kind in _CONTENTS_OF_TABLES and content.startswith((b"\x93NUMPY", b"PAR1")):
         kind = _find_format(name, content)
-    if FORMATS[kind].decodes:
+    if FORMATS[kind].takes_bytes:
         edges = FORMATS[kind].read(name, content, options)
     else:
         encoding = encoding or "utf-8"
@@ -154,7 +154,7 @@ def _find_format(name: str, content: bytes) -> str:
     for kind, known in FORMATS.items():
         if known.fits(start, end, members):
             return kind
-    check_is_not_unread(name, content[:_BYTES_INSPECTED], start, members)
+    _refuse_other_formats(name, content[:_BYTES_INSPECTED], start, members)
     plain = re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", name.lower())
     fitting = (kind for kind, known in FORMATS.items() if plain.endswith(known.suffixes))
     return next(fitting, "edge-list")
@@ -165,9 +165,10 @@ def _as_ascii(content: bytes) -> str:
     return content.decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")
 
 
-def check_is_not_unread(name: str, content: bytes, start: str, members: set[str]) -> None:
+def _refuse_other_formats(name: str, content: bytes, start: str, members: set[str]) -> None:
     found = [known for mark, *known in _BINARY if re.match(mark, content)]
     found += [known for mark, *known in _TEXT if re.match(mark, start, re.IGNORECASE)]
     found += [known for member, *known in _ARCHIVES if member in members]
-    for title, remedy in found[:1]:
+    if found:
+        title, remedy = found[0]
         raise InputError(f"{name} is {title}, and is not read as a graph: {remedy}")

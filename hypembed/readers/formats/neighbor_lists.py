@@ -27,7 +27,7 @@ def read_sif(name: str, text: str, options: ReadOptions) -> Edges:
     for number, fields in rows:
         if len(fields) == 2:
             problem = f"{shortened(' '.join(fields))} lacks a relation or a second node"
-            remedy = "write a node, a relation and a node, or pass --format edge-list"
+            remedy = 'write a node, a relation and a node, or pass `format="edge-list"`'
             raise line_error(name, number, f"{problem}: {remedy}")
     if wanted:
         check_relations(name, wanted, {fields[1] for _, fields in rows if fields[1:]})
@@ -49,7 +49,7 @@ def _edges(table: Table, rows: list[list[str]]) -> Edges:
         heads += [head] * len(neighbors)
         tails += neighbors
     if not heads:
-        raise InputError(f"{table.name} holds no edge: check --separator and --format")
+        raise InputError(f"{table.name} holds no edge: check `separator` and `format`")
     # Any line of words is a valid row, so a title shows only by standing apart.
     if len(rows) > 2 and set(rows[0]).isdisjoint(chain.from_iterable(rows[1:])):
         warn(

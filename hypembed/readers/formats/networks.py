@@ -20,7 +20,8 @@ _GML_PITFALLS = re.compile(
     r"|(?<=\s)(?P<digits>[+-]?\d+)(?=[eE][+-]?\d)"
 )
 _PROLOGUE = r"(?:<\?[^>]*>|<!--(?s:.*?)-->|<!DOCTYPE(?:[^[>]|\[[^]]*\])*+>|\s)*+"
-_GRAPHML, _GEXF = "http://graphml.graphdrawing.org/xmlns", "http://www.gexf.net/1.2draft"
+_GRAPHML = "http://graphml.graphdrawing.org/xmlns"
+_GEXF = "http://www.gexf.net/1.2draft"
 
 
 def read_gml(name: str, text: str, options: ReadOptions) -> Edges:
@@ -165,7 +166,7 @@ def _flatten(name: str, root: Element) -> dict[str, str]:
     """Move nested nodes and edges to the top graph, and return the labels that yEd draws."""
     graphs = root.findall("{*}graph")
     if not graphs:
-        raise InputError(f"{name} holds no <graph>: mend it, or name its format with --format")
+        raise InputError(f"{name} holds no <graph>: mend it, or name its format with `format`")
     if len(graphs) > 1:
         warn(f"{name} holds several graphs, and the first was read: save another on its own")
     top = graphs[0]

@@ -25,7 +25,7 @@ def read_obo(name: str, text: str, options: ReadOptions) -> Edges:
 
         graph = obonet.read_obo(io.StringIO(_regular(text)))
     if not graph:
-        raise InputError(f"{name} holds no [Term]: mend it, or name its format with --format")
+        raise InputError(f"{name} holds no [Term]: mend it, or name its format with `format`")
     relations, present = options.relations or ["is_a"], {key for *_, key in graph.edges}
     check_relations(name, relations, present)
     rows = {term: row for row, term in enumerate(graph)}
@@ -44,9 +44,9 @@ def read_obo(name: str, text: str, options: ReadOptions) -> Edges:
 
 
 def _regular(text: str) -> str:
-    """obonet parts stanzas by blank lines alone, and logs a complaint if the header has no name."""
+    """obonet needs a blank line before each stanza, and complains if the header has no name."""
     lines = filter(None, (_plain_ids(line.strip()) for line in text.split("\n")))
-    return "\n".join(["ontology: unnamed", *("\n" * line.startswith("[") + line for line in lines)])
+    return "\n".join(["ontology: unnamed", *lines]).replace("\n[", "\n\n[")
 
 
 def _plain_ids(line: str) -> str:
@@ -71,7 +71,7 @@ def read_taxonomy(name: str, content: bytes, options: ReadOptions) -> Edges:
         labels = _labels(name, read_member(name, content, members["names.dmp"]), ids, options)
     elif not members and beside != Path(name) and beside.is_file():
         labels = _labels(str(beside), read_bytes(beside), ids, options)
-    attribute = check_choice("--node-names", options.node_names or "id", ("id", "name"))
+    attribute = check_choice("`node_names`", options.node_names or "id", ("id", "name"))
     if attribute == "name":
         if labels is None:
             raise InputError(f"{name} holds ids alone: put names.dmp beside it for the names")

@@ -17,7 +17,8 @@ _Line: TypeAlias = tuple[int, str]
 _Link: TypeAlias = tuple[int, int, float | None]
 
 _VERTEX = re.compile(r'(\d{1,18})(?:\s+(?:"([^"]*)"|([^\s"]\S*))(?:\s.*)?)?')
-_ARC_SECTIONS, _EDGE_SECTIONS = ("*arcs", "*arcslist", "*matrix"), ("*edges", "*edgeslist")
+_ARC_SECTIONS = ("*arcs", "*arcslist", "*matrix")
+_EDGE_SECTIONS = ("*edges", "*edgeslist")
 _OTHER_SECTIONS = re.compile(r"\*(network|vertices|partition|vector|permutation|cluster|hierarchy)")
 
 
@@ -71,7 +72,7 @@ def _sections(name: str, text: str) -> list[tuple[_Line, list[_Line]]]:
         elif sections and line and not line.startswith("%"):
             sections[-1][1].append((number, line))
     if not any(heading.lower().startswith("*vertices") for (_, heading), _ in sections):
-        raise InputError(f"{name} has no *Vertices line: add one, or name its format with --format")
+        raise InputError(f"{name} has no *Vertices line: add one, or name its format with `format`")
     return sections
 
 

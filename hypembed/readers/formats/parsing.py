@@ -9,7 +9,8 @@ from hypembed.graphs.graph import check_size
 from hypembed.support.errors import InputError, warn
 
 _CHARACTERS_QUOTED = 200
-_NODES_AT_ANY_SIZE, _NODES_PER_BYTE = 1_000_000, 10
+_NODES_AT_ANY_SIZE = 1_000_000
+_NODES_PER_BYTE = 10
 
 
 @contextmanager
@@ -27,7 +28,7 @@ def parsing(name: str, title: str) -> Iterator[None]:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         cause = " ".join(cause[:_CHARACTERS_QUOTED].split()) or type(error).__name__
         raise InputError(
-            f"cannot read {name} as {title} ({cause}): mend it, or name its format with --format"
+            f"cannot read {name} as {title} ({cause}): mend it, or name its format with `format`"
         ) from None
 
 
@@ -41,10 +42,10 @@ def check_claimed_nodes(name: str, nodes: int, file_size: int) -> None:
         )
 
 
-def distinct_names(name: str, labels: Sequence[str | None], stand_ins: Sequence[str]) -> list[str]:
-    """A label stays with its first bearer, and later ones get `~2`, `~3` and so on after it.
+def distinct_names(name: str, labels: Sequence[str | None], fallbacks: Sequence[str]) -> list[str]:
+    """The first node with a label keeps it, and later ones get `~2`, `~3` and so on after it.
 
-    A node with no label gets its stand-in, numbered likewise if a label is spelt so.
+    A node with no label gets its fallback, numbered likewise if a label is spelt so.
     """
     names = list(labels)
     first = {label: row for row, label in reversed(list(enumerate(labels))) if label}
@@ -53,13 +54,14 @@ def distinct_names(name: str, labels: Sequence[str | None], stand_ins: Sequence[
     for row, label in enumerate(labels):
         if label and first[label] == row:
             continue
-        stem = chosen = label or stand_ins[row]
+        stem = chosen = label or fallbacks[row]
         while chosen in taken:
             copies[stem] += 1
             chosen = f"{stem}~{copies[stem] + 1}"
         taken.add(chosen)
         names[row] = chosen
-        renamed += [chosen] * bool(label)
+        if label:
+            renamed.append(chosen)
     if renamed:
         warn(
             f"{name}: labels repeat, so {len(renamed):,} of the nodes got a number, as in "
@@ -78,6 +80,6 @@ def names_from(name: str, nodes: Mapping[Any, Mapping[str, Any]], attribute: str
         known = ["id", *sorted({key for data in nodes.values() for key in data} - {"id"})]
         raise InputError(
             f"no node of {name} has the attribute {attribute!r}: "
-            f"give --node-names one of {known[:9]}"
+            f"give `node_names` one of {known[:9]}"
         )
     return distinct_names(name, [None if label is None else str(label) for label in labels], ids)

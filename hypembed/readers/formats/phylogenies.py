@@ -44,9 +44,7 @@ def _first_tree(name: str, text: str, schema: str, **settings: bool) -> Any:
     if not trees or trees[0].seed_node.is_leaf():
         raise InputError(f"{name} holds no tree with a branch: name a whole file that has one")
     if len(trees) > 1:
-        warn(
-            f"{name} holds several trees, and the first was read: save another on its own to use it"
-        )
+        warn(f"{name} holds several trees, and the first was read: save another on its own")
     return trees[0]
 
 
@@ -65,9 +63,9 @@ def _edges(name: str, tree: Any, options: ReadOptions) -> Edges:
     """Edges run from child to parent. Leaves come first, so that they keep their labels."""
     leaves = [node for node in tree.preorder_node_iter() if node.is_leaf()]
     inner = [node for node in tree.preorder_node_iter() if not node.is_leaf()]
-    stand_ins = [f"leaf{place}" for place in range(1, len(leaves) + 1)]
-    stand_ins += [f"inner{place}" for place in range(1, len(inner) + 1)]
-    names = distinct_names(name, [*map(_label, leaves), *_inner_labels(inner, leaves)], stand_ins)
+    fallbacks = [f"leaf{place}" for place in range(1, len(leaves) + 1)]
+    fallbacks += [f"inner{place}" for place in range(1, len(inner) + 1)]
+    names = distinct_names(name, [*map(_label, leaves), *_inner_labels(inner, leaves)], fallbacks)
 
     rows = {node: row for row, node in enumerate(leaves + inner)}
     children = [node for node in rows if node.parent_node is not None]
@@ -93,7 +91,8 @@ def _inner_labels(inner: list[Any], leaves: list[Any]) -> list[str | None]:
     if not all(map(_SUPPORT.fullmatch, given)):
         return [root, *labels]
     numbered_root = bool(root and _SUPPORT.fullmatch(root))
-    given += [str(root)] * numbered_root
+    if numbered_root:
+        given.append(str(root))
     numbered_leaves = all(_SUPPORT.fullmatch(_label(leaf) or "") for leaf in leaves)
     are_ids = numbered_leaves or (numbered_root and all(map(str.isdecimal, given)))
     if are_ids and len(set(given)) == len(given):
@@ -107,13 +106,13 @@ def _branch_lengths(name: str, lengths: list[float | None], children: list[str])
     if None in lengths:
         raise InputError(
             f"{name}: the branch above {children[lengths.index(None)]!r} has no length, and others "
-            "have: give it one, or pass --weights ignore"
+            'have: give it one, or pass `weights="ignore"`'
         )
     values = np.array(lengths, dtype=np.float64)
     if len(flat := np.flatnonzero(values <= 0)):
         # No embedding keeps two nodes apart at distance 0, and merging them would lose a name.
         least = min(values[values > 0], default=1.0)
-        others = f" ({len(flat):,} branches have 0 or less)" * (len(flat) > 1)
+        others = f" ({len(flat):,} branches have 0 or less)" if len(flat) > 1 else ""
         warn(
             f"{name}: the branch above {children[flat[0]]!r} has length {values[flat[0]]:g}{others}"
             f"; a length must be above 0, so the tree's shortest, {least:g}, was taken instead"

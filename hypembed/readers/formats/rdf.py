@@ -12,13 +12,16 @@ from hypembed.readers.source import decoded
 from hypembed.support.errors import InputError, check_choice, warn
 
 _TERM = r"(?:<[^>\s]*>|_:\S+)"
-_XML, _JSON = xml_start("RDF"), r'(?:\[\s*)?\{\s*"@(?:context|id|graph)"'
+_XML = xml_start("RDF")
+_JSON = r'(?:\[\s*)?\{\s*"@(?:context|id|graph)"'
 _TURTLE = rf'@?(?:prefix\s+\S*:|base\s)\s*<|{_TERM}\s+(?:{_TERM}|a)\s+[<"_].*[.;,][ \t]*(?:\n|\Z)'
 RDF_START = rf"{_XML}|{_JSON}|(?:#.*\n\s*+)*+(?:{_TURTLE})"
 
-_RDFS, _OWL = "http://www.w3.org/2000/01/rdf-schema#", "http://www.w3.org/2002/07/owl#"
+_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+_OWL = "http://www.w3.org/2002/07/owl#"
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
-_TYPE, _SUBCLASS = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type", f"{_RDFS}subClassOf"
+_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+_SUBCLASS = f"{_RDFS}subClassOf"
 _LABELS = (f"{_RDFS}label", f"{_SKOS}prefLabel")
 # Relative names are resolved against this, and lose it again.
 _BASE = "relative:/"
@@ -47,7 +50,7 @@ def read_rdf(name: str, content: bytes, options: ReadOptions) -> Edges:
     ids = list(dict.fromkeys([*classes, *(end for pair in pairs for end in pair)]))
     rows = {node: row for row, node in enumerate(ids)}
     labels = [statements.labels.get(node) for node in ids]
-    attribute = check_choice("--node-names", options.node_names or "id", ("id", "label"))
+    attribute = check_choice("`node_names`", options.node_names or "id", ("id", "label"))
     return Edges(
         ids if attribute == "id" else distinct_names(name, labels, ids),
         [rows[head] for head, _ in pairs],
@@ -127,7 +130,7 @@ class _Statements:
             self.links[f"{_SKOS}broader"] = list(dict.fromkeys(broader))
 
     def spellings(self, relation: str) -> list[str]:
-        """The words by which `--relations` may name a relation, the plainest first."""
+        """The words by which `relations` may name a relation, the plainest first."""
         words = [re.split("[#/]", relation)[-1] or relation, relation]
         if label := self.labels.get(relation):
             words = [label.replace(" ", "_"), label, *words]

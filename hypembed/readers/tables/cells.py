@@ -43,7 +43,7 @@ def table_edges(cells: Cells, sample: FirstRows, columns: Columns, options: Read
     if not is_edge.any():
         raise InputError(
             f"{sample.name} holds no edge, as no row has a parent or a second name. The first rows "
-            f"are {sample.shown}: check --separator and --columns{cells.hint}"
+            f"are {sample.shown}: check `separator` and `columns`{cells.hint}"
         )
     if not is_edge.all():
         _check_roots(cells, is_empty, is_edge, columns)
@@ -100,7 +100,7 @@ def _stands_for_no_node(
 
 
 def _root_remedy(word: str) -> str:
-    return f"pass --root-parent={word} if it stands for no parent, or else --root-parent=''"
+    return f"pass `root_parent={word!r}` if it stands for no parent, or else `root_parent=''`"
 
 
 def _has_wanted_relation(cells: Cells, name: str, wanted: list[str] | None) -> NDArray[np.bool_]:
@@ -119,10 +119,10 @@ def _check_roots(
     is_head[cells.heads[is_edge]] = is_tail[cells.tails[is_edge]] = True
     roots = (is_tail & ~is_head) | (columns.is_parent_list & ~is_empty)
     fits = is_edge | roots[cells.heads] | (is_head & ~is_tail)[cells.tails]
-    for row in np.flatnonzero(~fits)[:1]:
+    if not fits.all():
         raise InputError(
-            f"{cells.place(row)}: a node's name is empty, and the other is no root: fill it in or "
-            f"drop the row{cells.hint}"
+            f"{cells.place(int(fits.argmin()))}: a node's name is empty, and the other is no root: "
+            f"fill it in or drop the row{cells.hint}"
         )
 
 
@@ -130,16 +130,17 @@ def _check_weights(cells: Cells, is_edge: NDArray[np.bool_], options: ReadOption
     weights = np.asarray(cells.weights)
     absent = np.isnan(weights) | (weights == 0)
     fits = np.where(absent, bool(options.drop_zero_weights), (weights > 0) & (weights < np.inf))
-    for row in np.flatnonzero(~fits & is_edge)[:1]:
+    if (wrong := ~fits & is_edge).any():
+        row = int(wrong.argmax())
         head, tail = (shortened(str(cells.names[end[row]])) for end in (cells.heads, cells.tails))
         edge = f"of the edge from {head} to {tail}"
         problem = f"the weight '{weights[row]:g}' {edge} must be finite and above 0"
         if np.isnan(weights[row]):
             problem = f"the weight {edge} is empty"
-        remedy = "--drop-zero-weights if such rows are no edges, or " * bool(absent[row])
+        remedy = "`drop_zero_weights=True` if such rows are no edges, or " if absent[row] else ""
         raise InputError(
-            f"{cells.place(row)}: {problem}: pass {remedy}--weights ignore if every row is an edge "
-            "and the weights do not matter"
+            f'{cells.place(row)}: {problem}: pass {remedy}`weights="ignore"` if every row is an '
+            "edge and the weights do not matter"
         )
 
 
@@ -167,6 +168,6 @@ def _warn_of_shared_ids(sample: FirstRows, columns: Columns) -> None:
     if all(map(str.isdecimal, heads | tails)):
         warn(
             f"{sample.name}: the columns {titles[0]!r} and {titles[1]!r} share ids, such as "
-            f"{min(heads & tails)}, and each was read as one node: pass --bipartite if they number "
-            "different things, or else --no-bipartite"
+            f"{min(heads & tails)}, and each was read as one node: pass `bipartite=True` if they "
+            "number different things, or else `bipartite=False`"
         )

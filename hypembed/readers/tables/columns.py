@@ -28,7 +28,7 @@ _COLUMNS_COMPARED = 24
 # A year, a date, or the seconds or milliseconds from 1970 to a day between 1989 and 2033.
 _TIME = re.compile(r"(19|20)\d\d(-?[01]\d-?[0-3]\d.*)?|([6-9]|1\d)\d{8}(\d{3}|\.\d+)?")
 _POSITIVE = re.compile(r"[0.,]*[1-9]")
-_TO_CHOOSE = "to choose, pass --columns HEAD,TAIL,WEIGHT or --weights ignore"
+_TO_CHOOSE = 'to choose, pass `columns="HEAD,TAIL,WEIGHT"` or `weights="ignore"`'
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Columns:
 
     @property
     def used(self) -> list[int]:
-        """The head, the tail and then the weight, as `--columns` lists them."""
+        """The head, the tail and then the weight, as `columns` lists them."""
         return [self.head, self.tail] + ([] if self.weight is None else [self.weight])
 
 
@@ -157,7 +157,7 @@ def _twins(sample: FirstRows, titles: list[str]) -> tuple[int, int] | None:
         return None
     warn(
         f"{sample.name}: the columns {titles[head]!r} and {titles[twin]!r} were read as the ends, "
-        f"and not {titles[sample.first]!r}: to choose, pass --columns HEAD,TAIL"
+        f'and not {titles[sample.first]!r}: to choose, pass `columns="HEAD,TAIL"`'
     )
     return head, twin
 
@@ -171,8 +171,8 @@ def _first_two_titled(sample: FirstRows, titles: list[str]) -> tuple[int, int]:
         raise InputError(
             f"{sample.name}: an edge needs two columns of names, and {titles[head]!r} or "
             f"{titles[tail]!r} holds amounts. The first rows are {sample.shown}: give a table with "
-            "a source and a target column, and name them with --columns if they are not the first. "
-            "If each row holds a node's features, pass --neighbors K"
+            "a source and a target column, and name them with `columns` if they are not the first. "
+            "If each row holds a node's features, pass `neighbors=K`"
         )
     later_end = any(title in END_TITLES or is_parent_title(title) for title in plain[2:])
     # Names down the side and numbers under every title make a matrix as well as an edge list.
@@ -186,7 +186,7 @@ def _first_two_titled(sample: FirstRows, titles: list[str]) -> tuple[int, int]:
     if rivals and not sample.share_names(head, tail):
         warn(
             f"{sample.name}: {titles[head]!r} and {titles[tail]!r} were read as the ends, but "
-            f"{titles[rivals[0]]!r} names nodes too: to choose, pass --columns HEAD,TAIL"
+            f'{titles[rivals[0]]!r} names nodes too: to choose, pass `columns="HEAD,TAIL"`'
         )
     return (tail, head) if plain[0] == "parent" else (head, tail)
 
@@ -210,7 +210,7 @@ def _relation(sample: FirstRows, others: list[int], relations: list[str]) -> int
     if len(found) != 1:
         raise InputError(
             f"{sample.name}: cannot tell which column holds the relations. The first rows are "
-            f"{sample.shown}: title it 'relation', or drop --relations"
+            f"{sample.shown}: title it 'relation', or drop `relations`"
         )
     return found[0]
 
@@ -237,7 +237,7 @@ def column_position(name: str, column: str, titles: list[str]) -> int:
     if not matches and are_numbers([column]):
         return int(column) - 1
     raise InputError(
-        f"{name} has {'more than one' if matches else 'no'} column {column!r}: give --columns "
+        f"{name} has {'more than one' if matches else 'no'} column {column!r}: give `columns` "
         + (f"titles among {titles[:8]}, or " if titles else "")
         + "numbers from 1"
     )
@@ -273,7 +273,7 @@ def warn_if_lengths(name: str, title: str, options: ReadOptions) -> None:
     if options.weights is None and plain_title(title) in ("length", "distance"):
         warn(
             f"{name}: the column {title!r} was read as a strength, which draws its largest pairs "
-            "closest: pass --weights length if it is a length"
+            'closest: pass `weights="length"` if it is a length'
         )
 
 
@@ -295,8 +295,8 @@ def _third_column(sample: FirstRows, options: ReadOptions) -> int | None:
     if could_be_tails:
         warn(
             f"{sample.name}: rows such as {sample.shown} were read as two nodes and a weight. If "
-            f"they are a head, a relation and a tail, pass --columns {head + 1},{third + 1}; "
-            f"otherwise --columns {head + 1},{middle + 1},{third + 1}"
+            f'they are a head, a relation and a tail, pass `columns="{head + 1},{third + 1}"`; '
+            f'otherwise `columns="{head + 1},{middle + 1},{third + 1}"`'
         )
     return third
 

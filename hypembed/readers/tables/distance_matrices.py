@@ -19,8 +19,9 @@ from hypembed.support.errors import InputError, warn
 _ROUNDING = 1e-5
 # Hardly any network joins more of its pairs than this.
 _FULL = 0.9
-_TRIANGLES_TRIED, _MOST_BROKEN_TRIANGLES = 2_000, 0.1
-_IF_STRENGTHS = ", or pass --weights strength if a larger entry means a stronger tie"
+_TRIANGLES_TRIED = 2_000
+_MOST_BROKEN_TRIANGLES = 0.1
+_IF_STRENGTHS = ', or pass `weights="strength"` if a larger entry means a stronger tie'
 
 
 def holds_distances(cells: Floats, options: ReadOptions) -> bool:
@@ -28,12 +29,8 @@ def holds_distances(cells: Floats, options: ReadOptions) -> bool:
     if options.format == "distances":
         return True
     is_adjacency = options.weights is not None and options.format == "matrix"
-    if (
-        is_adjacency
-        or options.weights in ("strength", "ignore")
-        or options.directed
-        or options.closure
-    ):
+    is_adjacency = is_adjacency or options.weights in ("strength", "ignore")
+    if is_adjacency or options.directed or options.closure:
         return False
     size, filled = len(cells), np.nan_to_num(cells) != 0
     np.fill_diagonal(filled, False)
@@ -48,15 +45,15 @@ def holds_distances(cells: Floats, options: ReadOptions) -> bool:
 
 def checked_distances(grid: Grid, options: ReadOptions) -> Floats:
     """The whole matrix, exactly symmetric and with 0 on its diagonal."""
-    size, is_said = len(grid.cells), options.format == "distances" or options.weights == "length"
+    size, is_stated = len(grid.cells), options.format == "distances" or options.weights == "length"
     if size < 3:
         raise InputError(f"{grid.name} has {size} rows: give the distances of at least 3 nodes")
     check_size(size, size * (size - 1) // 2)
-    other = "" if is_said else _IF_STRENGTHS
+    other = "" if is_stated else _IF_STRENGTHS
     if _is_one_half(grid.cells):
-        if not is_said:
+        if not is_stated:
             raise InputError(
-                f"{grid.name} is not symmetric, as {_mismatch(grid)}: pass --format distances if "
+                f'{grid.name} is not symmetric, as {_mismatch(grid)}: pass `format="distances"` if '
                 f"it is one half of a distance matrix{other}"
             )
         half = np.nan_to_num(grid.cells, posinf=np.inf, neginf=-np.inf)
@@ -66,7 +63,7 @@ def checked_distances(grid: Grid, options: ReadOptions) -> Floats:
     _check_cells(grid, other)
     distances = np.maximum(grid.cells / 2 + grid.cells.T / 2, 0)
     np.fill_diagonal(distances, 0)
-    if not is_said:
+    if not is_stated:
         _warn_if_far_from_metric(grid.name, distances)
     return distances
 
@@ -90,7 +87,7 @@ def _only_twins_are_at_zero(cells: Floats) -> bool:
     zeros = cells == 0
     if not zeros.diagonal().all():
         return False
-    # Each row is held against the first that it is at 0 from, which may be itself.
+    # Each row is compared with the first that it is at 0 from, which may be itself.
     firsts = zeros.argmax(axis=1)
     same = np.allclose(cells, cells[firsts], rtol=_ROUNDING, atol=0)
     return same and np.array_equal(zeros, firsts[:, None] == firsts)
@@ -101,7 +98,7 @@ def _check_cells(grid: Grid, other: str) -> None:
     grid.refuse_any(
         ~np.isfinite(cells),
         "but a distance must be finite: fill it in. To leave such pairs out, empty their cells and "
-        "pass --format matrix --weights length",
+        'pass `format="matrix"` with `weights="length"`',
     )
     slack = _ROUNDING * np.abs(cells).max()
     grid.refuse_any(cells < -slack, "but a distance cannot be negative: mend it")
@@ -131,7 +128,7 @@ def _warn_if_far_from_metric(name: str, distances: Floats) -> None:
     if broken.sum() > _MOST_BROKEN_TRIANGLES * len(sides):
         warn(
             f"{name} was read as distances, but in {broken.mean():.0%} of its triangles one side "
-            f"is longer than the other two: pass --weights length to confirm{_IF_STRENGTHS}"
+            f'is longer than the other two: pass `weights="length"` to confirm{_IF_STRENGTHS}'
         )
 
 
@@ -145,8 +142,8 @@ def _with_twins_apart(grid: Grid, options: ReadOptions) -> Floats:
     if options.format != "distances" and not _only_twins_are_at_zero(grid.cells):
         grid.refuse_any(
             zeros,
-            "which could be a distance or no edge. Pass --format distances for a distance; for no "
-            "edge, pass --format matrix, with --weights length or strength",
+            'which could be a distance or no edge. Pass `format="distances"` for a distance; for '
+            'no edge, pass `format="matrix"`, with `weights="length"` or `weights="strength"`',
         )
     least = min(grid.cells[apart].min(), LEAST_SHARE_OF_MEAN * grid.cells[apart].mean())
     row, column = first_cell(zeros)

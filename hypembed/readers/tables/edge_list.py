@@ -15,7 +15,7 @@ from hypembed.readers.tables.columns import Columns, are_numbers, find_columns, 
 from hypembed.readers.tables.features import feature_edges, read_feature_opening
 from hypembed.readers.tables.grids import check_titles_are_no_data
 from hypembed.readers.tables.header import FirstRows, HeaderRule, Opening, is_counting
-from hypembed.readers.tables.matrices import is_hollow, is_matrix, matrix_edges, read_matrix
+from hypembed.readers.tables.matrices import has_zero_diagonal, is_matrix, matrix_edges, read_matrix
 from hypembed.readers.tables.misreadings import check_edge_list
 from hypembed.readers.tables.numbers import MISSING, WITH_THOUSANDS, NumberReader, is_number
 from hypembed.readers.tables.text import Table, line_error, shortened
@@ -101,7 +101,9 @@ def _is_matrix_of_nodes(table: Table, options: ReadOptions) -> bool:
     if options.format == "features" or options.columns or options.node_names:
         return False
     sample = _read_opening(table, options)[1]
-    return options.format == "distances" or (is_matrix(sample, options) and is_hollow(sample))
+    return options.format == "distances" or (
+        is_matrix(sample, options) and has_zero_diagonal(sample)
+    )
 
 
 def _titles_fit(titles: list[str], sample: FirstRows) -> bool:
@@ -113,7 +115,11 @@ def _titles_fit(titles: list[str], sample: FirstRows) -> bool:
     if len(titles) > 3 and is_counting(titles):
         return len(sample.rows) == len(titles) or not sample.complete
     # Among a matrix's titles, a few may be numbers.
-    if len(titles) > 3 and 2 * sum(map(is_number, titles)) < len(titles) and is_hollow(sample):
+    if (
+        len(titles) > 3
+        and 2 * sum(map(is_number, titles)) < len(titles)
+        and has_zero_diagonal(sample)
+    ):
         return True
     if len(titles) < 2 or any(map(is_number, titles)) or len(titles) < len(sample.rows[-1]):
         return False
@@ -205,11 +211,11 @@ class _Collector:
 
     def _wrong_width(self, line: int, fields: list[str]) -> InputError:
         remedy = (
-            "mend the line, quote a name that holds the separator, pass --separator, or put '# ' "
+            "mend the line, quote a name that holds the separator, pass `separator`, or put '# ' "
             "before a title or a comment"
         )
         if self._table.separator in " \t" and not self._titled:
-            remedy += ". If each row is a node and its neighbours, pass --format adjacency-list"
+            remedy += '. If each row is a node and its neighbours, pass `format="adjacency-list"`'
         found = f"{len(fields)}, {', '.join(map(shortened, fields[:6]))}"
         problem = f"expected {self._most or self._least} fields but found {found}"
         return line_error(self._table.name, line, f"{problem}: {remedy}")
@@ -226,7 +232,7 @@ class _Collector:
                     self._table.name,
                     lines[at],
                     f"the weight {shortened(fields[at])} of {edge} {fault}: mend it, quote a name "
-                    "that holds the separator, or read no weight with --columns HEAD,TAIL",
+                    'that holds the separator, or read no weight with `columns="HEAD,TAIL"`',
                 )
         return weights
 

@@ -23,7 +23,7 @@ from hypembed.support.names import Name
 
 DEFAULT_NEIGHBORS = 10
 _MOST_SHARE_OF_VARIANCE = 0.99
-_REMEDY = "but a feature must be a finite number: fill it in, or drop its row or its column"
+_NOT_FINITE = "but a feature must be a finite number: fill it in, or drop its row or its column"
 
 
 def read_feature_opening(table: Table, options: ReadOptions) -> tuple[Opening, FirstRows]:
@@ -70,7 +70,7 @@ def feature_columns(sample: FirstRows, options: ReadOptions) -> tuple[int | None
     if classes:
         warn(
             f"{sample.name}: the column {sample.called(classes[0])!r} holds words or classes, so "
-            f"it is left out (such columns: {len(classes):,}). To choose others, pass --columns"
+            f"it is left out (such columns: {len(classes):,}). To choose others, pass `columns`"
         )
     return names, sorted(set(others) - set(classes))
 
@@ -111,7 +111,7 @@ def nearest_by_distances(grid: Grid, options: ReadOptions) -> Edges:
 
 
 def nearest_by_features(grid: Grid, options: ReadOptions) -> Edges:
-    grid.refuse_any(~np.isfinite(grid.cells), _REMEDY)
+    grid.refuse_any(~np.isfinite(grid.cells), _NOT_FINITE)
     if options.metric is None:
         _warn_if_one_column_decides(grid)
     return _nearest(grid.name, grid.rows, grid.cells, options.metric or "euclidean", options)
@@ -120,9 +120,10 @@ def nearest_by_features(grid: Grid, options: ReadOptions) -> Edges:
 def nearest_in_sparse_matrix(source: Any, options: ReadOptions) -> Edges:
     """Rows are named by number."""
     matrix = sparse.coo_array(source, dtype=np.float64)
-    for at in np.flatnonzero(~np.isfinite(matrix.data))[:1]:
+    if not (finite := np.isfinite(matrix.data)).all():
+        at = finite.argmin()
         cell = f"row {matrix.row[at]}, column {matrix.col[at]} holds {matrix.data[at]}"
-        raise InputError(f"the matrix: {cell}, {_REMEDY}")
+        raise InputError(f"the matrix: {cell}, {_NOT_FINITE}")
     names, metric = range(matrix.shape[0]), options.metric or "euclidean"
     return _nearest("the matrix", names, sparse.csr_array(matrix), metric, options)
 
@@ -135,7 +136,7 @@ def _nearest(
     count = DEFAULT_NEIGHBORS if options.neighbors is None else options.neighbors
     if (count := check_count("neighbors", count)) >= len(names):
         raise InputError(
-            f"{name} has {len(names):,} rows, so none has {count:,} neighbours: lower --neighbors"
+            f"{name} has {len(names):,} rows, so none has {count:,} neighbours: lower `neighbors`"
         )
     check_size(len(names), len(names) * count)
     try:
@@ -145,10 +146,10 @@ def _nearest(
             f"{name}: cannot measure its rows by the metric {metric!r}. Choose one such as "
             f"euclidean, cosine or manhattan. scikit-learn says: {error}"
         ) from None
-    for row in np.flatnonzero(~np.isfinite(distances).all(axis=1))[:1]:
+    if not (finite := np.isfinite(distances).all(axis=1)).all():
         raise InputError(
-            f"{name}: row {names[row]!r} has no finite {metric} distance to the others: "
-            "drop it, or choose another --metric"
+            f"{name}: row {names[finite.argmin()]!r} has no finite {metric} distance to the "
+            "others: drop it, or choose another `metric`"
         )
     lengths = None
     if options.weights == "length":
@@ -166,5 +167,5 @@ def _warn_if_one_column_decides(grid: Grid) -> None:
         warn(
             f"{grid.name}: the column {grid.columns[variances.argmax()]!r} has over 99% of the "
             "variance, so it alone picks the neighbours. Scale the columns alike, or pass "
-            "--node-names if it names the rows, or --metric euclidean to go on as it is"
+            '`node_names` if it names the rows, or `metric="euclidean"` to go on as it is'
         )

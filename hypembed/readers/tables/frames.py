@@ -111,7 +111,7 @@ def _check_are_ids(ends: pd.DataFrame, name: str) -> None:
         raise InputError(
             f"{name} looks like measurements, as {list(ends.columns)} hold fractions, and a graph "
             "needs an edge a row: name the columns of its two ends with `columns`, or join each "
-            "row to its nearest ones with read_graph(frame, neighbors=10)"
+            "row to its nearest ones with `neighbors=10`"
         )
 
 
@@ -120,7 +120,7 @@ def _numbers(cells: "pd.Series[Any]", name: str) -> Floats:
         return cells.to_numpy(dtype=np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"{name} has a weight that is no number ({error}): mend it, or pass --weights ignore"
+            f'{name} has a weight that is no number ({error}): mend it, or pass `weights="ignore"`'
         ) from None
 
 

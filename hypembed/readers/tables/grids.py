@@ -93,7 +93,7 @@ def check_titles_are_no_data(sample: FirstRows) -> None:
     if all(map(is_number, titles)) and any(re.search("[.,]", title) for title in titles):
         raise InputError(
             f"{sample.name}: the first row holds numbers, but its first cell, {shortened(corner)}, "
-            "is not one: mend it, or pass --header if that row holds titles"
+            "is not one: mend it, or pass `header=True` if that row holds titles"
         )
 
 

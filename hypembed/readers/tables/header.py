@@ -91,7 +91,7 @@ class HeaderRule:
                 name,
                 number,
                 "this looks like a header, but rows stand above it: put '# ' before them, or pass "
-                "--no-header if all rows are edges",
+                "`header=False` if all rows are edges",
             )
         return None
 
@@ -199,7 +199,7 @@ class FirstRows:
         return self.titles[column] if self.titles else ""
 
     def called(self, column: int) -> str:
-        """What `--columns` calls a column: its title if that is a word, or else its number."""
+        """What `columns` calls a column: its title if that is a word, or else its number."""
         title = self.title(column)
         return title if title and not title.isdecimal() else str(column + 1)
 
@@ -225,22 +225,25 @@ class FirstRows:
     def shown(self) -> str:
         rows = [*([self.titles] if self.titles else []), *self.rows][:3]
         return ", ".join(
-            f"[{', '.join(map(shortened, fields[:6]))}{', ...' * (len(fields) > 6)}]"
+            f"[{', '.join(map(shortened, fields[:6]))}{', ...' if len(fields) > 6 else ''}]"
             for fields in rows
         )
 
     def question(self) -> InputError:
         """The error for a table whose titles and content do not settle its columns."""
-        remedy = "pass --columns HEAD,TAIL or HEAD,TAIL,WEIGHT, by title or by number from 1"
+        remedy = (
+            'pass `columns="HEAD,TAIL"` or `columns="HEAD,TAIL,WEIGHT"`, '
+            "by title or by number from 1"
+        )
         if self.width > 2 and all(map(self.is_numeric, range(1, min(self.width, 20)))):
             remedy = (
-                f"if each row is an edge, {remedy}, and --bipartite if the ends number different "
-                "things; if this is a matrix, --format matrix"
+                f"if each row is an edge, {remedy}, and `bipartite=True` if the ends number "
+                'different things; if this is a matrix, `format="matrix"`'
             )
         if sum(map(self.is_numeric, range(min(self.width, 20)))) > 1:
-            remedy += "; if each row holds a node's features, --neighbors K"
+            remedy += "; if each row holds a node's features, `neighbors=K`"
         if self.titles is None and len({len(fields) for fields in self.rows}) > 2:
-            remedy += "; if each row is a node and its neighbours, --format adjacency-list"
+            remedy += '; if each row is a node and its neighbours, `format="adjacency-list"`'
         return InputError(
             f"{self.name}: cannot tell which of the columns hold an edge's two ends. "
             f"The first rows are {self.shown}: {remedy}"

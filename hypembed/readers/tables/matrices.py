@@ -27,7 +27,7 @@ def is_matrix(sample: FirstRows, options: ReadOptions) -> bool:
     sides = sample.cells(0), sample.cells(sample.width - 1)
     if any(names_both_ways(side, titles) for side in sides):
         return True
-    if sample.width > 4 and (sample.cells(0) == titles or is_hollow(sample)):
+    if sample.width > 4 and (sample.cells(0) == titles or has_zero_diagonal(sample)):
         return True
     named, cells = _has_row_names(sample), _sampled_cells(sample)
     if cells is None or min(cells.shape) < 2:
@@ -61,11 +61,11 @@ def starts_like_matrix(cells: Floats) -> bool:
     return enough and not np.nan_to_num(cells.diagonal()).any()
 
 
-def is_hollow(sample: FirstRows) -> bool:
+def has_zero_diagonal(sample: FirstRows) -> bool:
     """Whether the first rows hold numbers, with zeros down the diagonal."""
     if (cells := _sampled_cells(sample)) is None:
         return False
-    # Only the first rows of a large matrix are at hand, so they are held against as many columns.
+    # Only the first rows of a large matrix are at hand, so they are compared with as many columns.
     return starts_like_matrix(cells if sample.complete else cells[:, : len(cells)])
 
 
@@ -99,8 +99,8 @@ def matrix_edges(grid: Grid, options: ReadOptions) -> Edges:
         edges = two_sided_entries(entries, grid.rows, grid.columns)
     if options.weights is None and edges.values is not None and entries.nnz == grid.cells.size:
         warn(
-            f"{grid.name}: every pair has an entry, which was read as a strength: pass --weights "
-            "strength to confirm, or --neighbors K if the rows are features"
+            f"{grid.name}: every pair has an entry, which was read as a strength: pass "
+            '`weights="strength"` to confirm, or `neighbors=K` if the rows are features'
         )
     return replace(edges, choices={"format": "matrix"})
 
@@ -146,16 +146,16 @@ def _check_two_sided(grid: Grid, options: ReadOptions) -> None:
     elif rows & columns or not cells.diagonal().any() or np.array_equal(cells, cells.T):
         raise InputError(
             f"{grid.name} is a matrix whose rows and columns are named differently: "
-            f"{grid.unmatched()}. Pass --bipartite if they are different things, or else "
-            "--no-bipartite"
+            f"{grid.unmatched()}. Pass `bipartite=True` if they are different things, or else "
+            "`bipartite=False`"
         )
 
 
 def _not_square(grid: Grid) -> InputError:
     return InputError(
         f"{grid.name} is not a square matrix of nodes: {grid.unmatched()}. Give each node a row "
-        "and a column; or pass --neighbors K if each row holds a node's features, or --bipartite "
-        "if rows and columns are different things"
+        "and a column; or pass `neighbors=K` if each row holds a node's features, or "
+        "`bipartite=True` if rows and columns are different things"
     )
 
 

@@ -19,7 +19,7 @@ from hypembed.support.errors import InputError, warn
 
 _ENDS_IN_A_NUMBER = re.compile(r"\S+ +[\d.]+")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060]")
-_MOST_SLIPS = 3
+_MOST_TYPOS = 3
 # How the files of KONECT and SNAP open.
 _SAYS_DIRECTED = re.compile(r"%\s*asym\b|# Directed graph\b")
 
@@ -51,7 +51,7 @@ def check_edge_list(
     if options.directed is None and not options.closure and _says_directed(table, sample):
         warn(
             f"{name} says that it is directed, but an edge list is read as undirected: "
-            "pass --directed, or else --undirected"
+            "pass `directed=True`, or else `directed=False`"
         )
 
 
@@ -67,8 +67,8 @@ def _check_counted_triples(
     if guessed and columns.weight == 2 and all(map(str.isdecimal, sample.names(2))):
         warn(
             f"{sample.name}: the third column was read as a weight, but below a count of the rows "
-            "it often numbers a relation: pass --weights ignore if it does, or else "
-            "--weights strength"
+            'it often numbers a relation: pass `weights="ignore"` if it does, or else '
+            '`weights="strength"`'
         )
 
 
@@ -101,8 +101,8 @@ def _check_first_edge(table: Table, row: Row, edges: Edges, row_count: int) -> N
     if sign:
         warn(
             f"{table.name}, line {row[0]}: {shortened(str(edges.names[0]))} and "
-            f"{shortened(fields[1])} were read as an edge, but {sign}: pass --header to skip the "
-            "line, or else --no-header"
+            f"{shortened(fields[1])} were read as an edge, but {sign}: pass `header=True` to skip "
+            "the line, or else `header=False`"
         )
 
 
@@ -134,8 +134,8 @@ def _check_header(name: str, titles: list[str], ends: list[str], nodes: Set[str]
         return
     sign = f"{name}: the row {titles[:6]} looks like a header, but {named[0]!r} is also a node"
     if not names_ends(titles) and not is_counting(titles):
-        raise InputError(f"{sign}: mend its weight if it is an edge, or else pass --header")
-    warn(f"{sign}: pass --no-header if it is an edge, or else --header")
+        raise InputError(f"{sign}: mend its weight if it is an edge, or else pass `header=True`")
+    warn(f"{sign}: pass `header=False` if it is an edge, or else `header=True`")
 
 
 def _check_separator(sample: FirstRows, columns: Columns) -> None:
@@ -144,7 +144,7 @@ def _check_separator(sample: FirstRows, columns: Columns) -> None:
         if all(map(_ENDS_IN_A_NUMBER.fullmatch, names)):
             warn(
                 f"{sample.name}: {shortened(names[0])} and the like were each read as one name: "
-                "pass --separator space if they are two fields, or else name the separator"
+                'pass `separator="space"` if they are two fields, or else name the separator'
             )
             return
 
@@ -157,7 +157,7 @@ def _check_untitled_columns(
     if indexed and is_counting(sample.cells(0)) and "".join(sample.rows[-1]).isdecimal():
         warn(
             f"{sample.name}: the first column counts the rows, and was read as nodes: pass "
-            "--columns 2,3 if it is an index, or else --columns 1,2,3"
+            '`columns="2,3"` if it is an index, or else `columns="1,2,3"`'
         )
     elif columns.tail == 1 and (
         holds_measurements(sample, 0, 1)
@@ -165,7 +165,7 @@ def _check_untitled_columns(
     ):
         warn(
             f"{sample.name}: in rows such as {sample.shown}, the first two were read as nodes: "
-            "to choose, pass --columns HEAD,TAIL"
+            'to choose, pass `columns="HEAD,TAIL"`'
         )
 
 
@@ -177,16 +177,18 @@ def _says_directed(table: Table, sample: FirstRows) -> bool:
 
 
 def _check_spelling(name: str, nodes: Set[str]) -> None:
-    """A few names that differ from others only in case, spaces or the like are probably slips."""
+    """A few names that differ from others only in case, spaces or the like are probably typos."""
     seen: dict[str, str] = {}
     twins = []
     for node in nodes:
         plain = _plain_name(node)
         if plain != node and (len(plain) > 1 or not _differ_in_case(node, plain)):
             twin = plain if plain in nodes else seen.setdefault(plain, node)
-            twins += [sorted([node, twin], reverse=True)] * (twin != node)
-    slips = [pair for pair in twins if len(twins) <= _MOST_SLIPS or not _differ_in_case(*pair)]
-    for node, twin in sorted(slips)[:1]:
+            if twin != node:
+                twins.append(sorted([node, twin], reverse=True))
+    typos = [pair for pair in twins if len(twins) <= _MOST_TYPOS or not _differ_in_case(*pair)]
+    if typos:
+        node, twin = min(typos)
         pair = f"{node[:60]!a} and {twin[:60]!a}"
         warn(f"{name}: {pair} are two nodes: spell them alike if they are one")
     if commented := min((node for node in nodes if " # " in node), default=None):

@@ -19,7 +19,8 @@ SEPARATOR_NAMES = {"tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "b
 
 _COMMENT_MARKS = "#%"
 _AFTER_A_COMMENT_MARK = frozenset(string.whitespace + string.punctuation) - {"_"}
-_LINES_INSPECTED, _CHARACTERS_INSPECTED = 200, 2_000
+_LINES_INSPECTED = 200
+_CHARACTERS_INSPECTED = 2_000
 _CHARACTERS_PER_BLOCK = 2**16
 _LINE_END = "\0"  # which `read_text` never returns
 _OTHER_SPACE = r"[^\S ]"
@@ -189,8 +190,8 @@ class Table:
             self.name,
             number,
             f"{shortened(text)} could be a comment or a name: put a space after the {text[0]} of "
-            f"a comment or double quotes round a name, or pass --comments '{text[0]}' or "
-            "--comments none",
+            f"a comment or double quotes round a name, or pass `comments={text[0]!r}` or "
+            '`comments="none"`',
         )
 
 
@@ -202,7 +203,7 @@ def _checked(separator: str) -> str:
 
 
 def find_separator(lines: list[str]) -> str:
-    # A title may stand above the table, so the earliest lines have no say.
+    # A title may stand above the table, so only the later half of the lines votes.
     votes = [line.strip()[:_CHARACTERS_INSPECTED] for line in lines[len(lines) // 2 :]]
     votes = [_with_decimal_point(_NOT_SEPARATING.sub("name", line)) for line in votes]
     for separator in "\t;,|":
