@@ -38,7 +38,7 @@ def networks() -> None:
     split = he.gnn.NodeSplit.draw(data.labels)
     run = he.gnn.train(data, "gcn", split, Adam(steps=5))
     assert_type(run, he.gnn.Run)
-    assert_type(he.gnn.gap_bounds(run).loss_gap, he.gnn.Bound)
+    assert_type(he.gnn.gap_bounds(run).loss_gap, he.gnn.GapBound)
     certificate = he.gnn.certify_holdout(run.predictions, data.labels, split)
     assert_type(certificate, he.gnn.ErrorCertificate)
     assert_type(he.gnn.compare(data)[0].trials[0], he.gnn.SeedResult)

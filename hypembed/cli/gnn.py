@@ -99,7 +99,7 @@ class _OptimizerFlags:
     optimizer: Annotated[str, Option(help="adam, or sgd for the paper's Algorithm 1.")] = "adam"
     steps: Annotated[int, Option(help="How many steps it takes.")] = 300
     rate: Annotated[float | None, Option(help="Adam's learning rate: 0.001.")] = None
-    batch_size: Annotated[int | None, Option(help="Nodes a step: 512, or 1 for sgd.")] = None
+    batch_size: Annotated[int | None, Option(help="Nodes per step: 512, or 1 for sgd.")] = None
 
     def build(self) -> "Adam | SGD":
         from hypembed.gnn import SGD, Adam
@@ -150,7 +150,7 @@ def gnn(
 ) -> None:
     """Compare graph neural networks, and certify their test error."""
     from hypembed.gnn import Architecture, comparison
-    from hypembed.report.gnn import plot_gaps
+    from hypembed.report.measured import plot_gaps
 
     names = ",".join(model or comparison.DEFAULT_MODELS).split(",")
     architectures = [Architecture.parse(name, hidden=hidden, power=power) for name in names]

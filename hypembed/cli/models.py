@@ -1,4 +1,4 @@
-"""The commands that work on a saved model."""
+"""The commands that score, query, export and import a saved model."""
 
 import math
 from pathlib import Path
@@ -28,7 +28,7 @@ def evaluate(
         str | None, Option(help="The training edges, if GRAPH holds held-out links.")
     ] = None,
     queries: Annotated[
-        int | None, Option(help="Score a random sample of so many nodes, with error bars.")
+        int | None, Option(help="Score a random sample of this many nodes, with error bars.")
     ] = None,
     distortion: Annotated[
         bool, Option("--distortion", help="Also compare distances with shortest paths.")
@@ -138,3 +138,35 @@ def export(
     loaded = load_placement(model)
     centred = loaded if center is None else hypembed.recenter(loaded, center)
     hypembed.export(centred, file, format=format, coordinates=coordinates, relative=relative)
+
+
+def import_(
+    file: Annotated[
+        Path,
+        Argument(metavar="FILE", help="word2vec text, or a .tsv or .csv as export writes one."),
+    ],
+    space: Annotated[
+        str,
+        Option(
+            help="The space that the vectors were trained in, such as H10 for a gensim "
+            "PoincareModel of size 10. With +pop, the last column is the popularity."
+        ),
+    ],
+    out: Annotated[Path, Option(help="Where to save the model."), Output.MODEL],
+    format: Annotated[str | None, Option(help="word2vec, tsv or csv, whatever the suffix.")] = None,
+    directed: Annotated[
+        bool, Option("--directed", help="With +pop: only a tail's popularity counts.")
+    ] = False,
+    squared: Annotated[
+        bool, Option("--squared", help="With +pop: popularity is taken off the squared distance.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a model of another program's vectors, to score and draw."""
+    from hypembed.storage.importing import import_vectors
+    from hypembed.storage.saving import save
+
+    model = import_vectors(file, space, format=format, directed=directed, squared=squared)
+    save(model, out)
+    score = {} if model.popular is None else {"score": model.popular.describe(model.space)}
+    print_facts({"nodes": len(model), "space": str(model.space), **score, "out": str(out)}, as_json)

@@ -1,15 +1,22 @@
-"""Printing: results on standard output, everything else on standard error."""
+"""Printing: results on standard output, everything else on standard error.
 
+Neither stream can end a command before its files are written.
+"""
+
+import io
 import json
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from typing import Any, TextIO, cast
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from hypembed.support.errors import write_error
 
 
 def printable(value: object) -> str:
@@ -70,3 +77,66 @@ def _finite(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+class _Stream(io.TextIOBase):
+    """Stands in for a standard stream, which may be missing, broken or short of characters."""
+
+    def __init__(self, target: TextIO | None) -> None:
+        self._target = target
+        self.failure: OSError | None = None
+
+    @property
+    def encoding(self) -> str:  # type: ignore[override]
+        return getattr(self._target, "encoding", None) or "utf-8"
+
+    def isatty(self) -> bool:
+        return self._target is not None and self._target.isatty()
+
+    def write(self, text: str) -> int:
+        spelt = str.encode(text, self.encoding, "backslashreplace").decode(self.encoding)
+        if self._target is not None:
+            try:
+                self._target.write(spelt)
+                self._target.flush()
+            except OSError as error:
+                # Python would try the unwritten text again at exit, and report that too.
+                with suppress(OSError):
+                    self._target.close()
+                self._target, self.failure = None, error
+        return len(text)
+
+
+class _HeldStream(_Stream):
+    def __init__(self, target: TextIO | None) -> None:
+        super().__init__(target)
+        self._held = io.StringIO()
+
+    def write(self, text: str) -> int:
+        return self._held.write(text)
+
+    def release(self) -> None:
+        super().write(self._held.getvalue())
+
+
+@contextmanager
+def forgiving_stderr() -> Iterator[None]:
+    """Drop the notes and progress bars that standard error no longer takes."""
+    with redirect_stderr(cast(TextIO, _Stream(sys.stderr))):
+        yield
+
+
+@contextmanager
+def held_stdout() -> Iterator[None]:
+    """Print the block's results when it ends, even if it then failed to write a file.
+
+    A reader that has left, as `head` does, wanted no more, so that is no error.
+    """
+    stream = _HeldStream(sys.stdout)
+    try:
+        with redirect_stdout(cast(TextIO, stream)):
+            yield
+    finally:
+        stream.release()
+    if stream.failure is not None and not isinstance(stream.failure, BrokenPipeError):
+        raise write_error("to standard output", stream.failure)

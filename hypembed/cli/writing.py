@@ -2,7 +2,7 @@
 
 A command marks each path that it writes with an `Output`, and its other paths are inputs, as is
 every file that a reader opens with `read_bytes`. The outputs are checked before it starts, and put
-in place together when it ends. What it prints follows them: see `streams`.
+in place together when it ends. What it prints follows them: see `held_stdout`.
 """
 
 import functools

@@ -24,30 +24,22 @@ from hypembed.bounds.gnn.constants import (
     Constants,
     architecture_constants,
     filter_norms,
-    model_constants,
 )
-from hypembed.gnn.bounds import GapBound, GapBounds, gap_bounds
+from hypembed.bounds.gnn.theorems import Rates, sgd_rates
+from hypembed.gnn.bounds import GapBound, GapBounds, gap_bounds, model_constants
 from hypembed.gnn.comparison import ModelResult, SeedResult, compare
 from hypembed.gnn.models import Network, build_model
 from hypembed.gnn.optimizers import SGD, Adam
-from hypembed.gnn.rates import Rates, sgd_rates
 from hypembed.gnn.training import History, Run, train
 from hypembed.graphs.node_data import NodeData
-from hypembed.graphs.node_splitters import NodeSplit
+from hypembed.graphs.node_splitters import NodeSplit, RandomNodes
 from hypembed.readers.node_datasets import load_data
 from hypembed.readers.node_files import read_data
-
-# The names that these three had in the first release.
-Bound = GapBound
-Certificate = ErrorCertificate
-Trial = SeedResult
 
 __all__ = [
     "SGD",
     "Adam",
     "Architecture",
-    "Bound",
-    "Certificate",
     "Constants",
     "ErrorCertificate",
     "GapBound",
@@ -57,10 +49,10 @@ __all__ = [
     "Network",
     "NodeData",
     "NodeSplit",
+    "RandomNodes",
     "Rates",
     "Run",
     "SeedResult",
-    "Trial",
     "architecture_constants",
     "build_model",
     "certify_clusters",

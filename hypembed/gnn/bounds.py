@@ -1,17 +1,25 @@
-"""Theorems 4.3 and 4.5 applied to a trained network, with their conditions checked."""
+"""The constants of a trained network, and Theorems 4.3 and 4.5 with their conditions checked."""
 
 import math
 from dataclasses import dataclass
 
 import torch
 
-from hypembed.bounds.gnn.constants import Constants, model_constants, why_no_constants
+from hypembed.bounds.gnn.constants import (
+    Constants,
+    architecture_constants,
+    checked_size,
+    why_no_constants,
+)
 from hypembed.bounds.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
+from hypembed.gnn.models import FAMILIES, GPRGNN, Network, check_features
 from hypembed.gnn.training import Run
 from hypembed.graphs.node_splitters import NOT_UNIFORM
+from hypembed.readers.node_datasets import DataLike, load_data
 from hypembed.support.errors import InputError, check_fraction
 from hypembed.support.results import Result
 
+SPLIT_NOT_UNIFORM = f"{NOT_UNIFORM} (uniform=True, --assume-uniform)"
 _NOT_SMOOTH = "a plain ReLU's gradient jumps, which Theorem 4.5 excludes: set a power (--power)"
 
 
@@ -56,12 +64,35 @@ class GapBounds(Result):
     constants: Constants | None = None
 
 
+def model_constants(data: DataLike, model: torch.nn.Module, *, radius: float = 0.0) -> Constants:
+    """The constants at a network's weights, or over the ball of `radius` round them."""
+    # A subclass may compute something else, so only the exact classes are vouched for.
+    if not isinstance(model, Network) or type(model) is not FAMILIES.get(model.architecture.family):
+        raise InputError(
+            "constants need a known architecture, as build_model gives, not a "
+            f"{type(model).__name__}; certify_holdout and certify_transfer serve any model"
+        )
+    data = load_data(data)
+    radius = checked_size("radius", radius)
+    check_features(model, data.feature_count)
+    blocks = {name: block.detach().cpu().double() for name, block in model.named_parameters()}
+    if not all(block.isfinite().all() for block in blocks.values()):
+        raise InputError("the network's weights hold NaN or infinity: it has diverged")
+    sizes = None
+    if isinstance(model, GPRGNN):
+        sizes = (blocks.pop("coefficients").abs() + radius).tolist()
+    # Order 2 is a matrix's spectral norm and a bias's length.
+    largest = max(float(torch.linalg.norm(block, ord=2)) for block in blocks.values())
+    return architecture_constants(data, model.architecture, largest + radius, coefficients=sizes)
+
+
 def gap_bounds(run: Run, delta: float = 0.05) -> GapBounds:
     """Bound a run's gaps. The bounds hold for any optimiser, and read no test label."""
     if not isinstance(run, Run):
         raise InputError(f"gap_bounds takes the result of train, not a {type(run).__name__}")
     delta = check_fraction("delta", delta)
-    if reason := why_no_constants(run.architecture) if run.split.uniform else NOT_UNIFORM:
+    reason = why_no_constants(run.architecture) if run.split.uniform else SPLIT_NOT_UNIFORM
+    if reason:
         refusal = GapBound(None, reason=reason)
         return GapBounds(refusal, refusal, refusal, delta)
 

@@ -14,12 +14,12 @@ from hypembed.bounds.certificates.classes import (
     certify_transfer,
 )
 from hypembed.bounds.gnn.architecture import Architecture
-from hypembed.bounds.gnn.constants import Constants, model_constants, why_no_constants
-from hypembed.gnn.bounds import GapBound, GapBounds, gap_bounds
+from hypembed.bounds.gnn.constants import Constants, why_no_constants
+from hypembed.gnn.bounds import SPLIT_NOT_UNIFORM, GapBound, GapBounds, gap_bounds, model_constants
 from hypembed.gnn.optimizers import SGD, Adam
 from hypembed.gnn.own_modules import ModelLike, known_architecture, model_name
 from hypembed.gnn.training import History, Run, train
-from hypembed.graphs.node_splitters import NOT_UNIFORM, NodeSplit, check_fits
+from hypembed.graphs.node_splitters import NodeSplit, RandomNodes, as_split
 from hypembed.readers.node_datasets import DataLike, load_data
 from hypembed.support.errors import InputError, check_count, check_fraction
 from hypembed.support.progress import progress_bar
@@ -56,7 +56,7 @@ class SeedResult(Result):
 
 @dataclass(frozen=True, eq=False)
 class ModelResult(Result):
-    """One model's trials, a seed each. `architecture` is None for a module of your own."""
+    """One model's trials, one per seed. `architecture` is None for a module of your own."""
 
     architecture: Architecture | None
     trials: tuple[SeedResult, ...]
@@ -76,7 +76,7 @@ class ModelResult(Result):
         columns = {name: [row[name] for row in rows] for name in rows[0]}
         first = self.trials[0]
         reasons = {name: bound.reason for name, bound in _named_bounds(first.bounds).items()}
-        reasons["certified_error"] = None if first.certificate else NOT_UNIFORM
+        reasons["certified_error"] = None if first.certificate else SPLIT_NOT_UNIFORM
         return {
             "model": self.name,
             **{name: _mean(column) for name, column in columns.items()},
@@ -98,7 +98,7 @@ def compare(
     seed: int = 0,
     fraction: float | None = None,
     holdout: float | None = None,
-    split: NodeSplit | None = None,
+    split: NodeSplit | RandomNodes | None = None,
     optimizer: Adam | SGD | None = None,
     delta: float = 0.05,
     record_every: int = 10,
@@ -107,28 +107,29 @@ def compare(
 ) -> list[ModelResult]:
     """Train, bound and certify each model on `seeds` seeds, counting up from `seed`.
 
-    Each seed draws one split for all the models, as `NodeSplit.draw` does with `fraction` and
-    `holdout`, unless `split` takes their place. A model is certified by the hold-out if there is
-    one, and else by transfer from `certify_clusters`. Each guarantee has its own `delta`.
+    Each seed draws one split for all the models, by `RandomNodes(fraction, holdout)`, unless
+    `split` is a splitter or a fixed split. A model is certified by the hold-out if there is one,
+    and else by transfer from `certify_clusters`. Each guarantee has its own `delta`.
 
     A model is whatever `train` takes, and a mapping gives each a name. A module of your own starts
     from the same weights on every seed, so pass its class or a function to have fresh ones.
     """
     named = _named(models)
-    seeds, delta = check_count("seeds", seeds, most=_MOST_SEEDS), check_fraction("delta", delta)
+    seeds = check_count("seeds", seeds, most=_MOST_SEEDS)
+    first = check_count("seed", seed, least=0)
+    delta = check_fraction("delta", delta)
     given: dict[str, Any] = {"fraction": fraction, "holdout": holdout}
     shares = {name: share for name, share in given.items() if share is not None}
     if split is not None and shares:
-        raise InputError("fraction and holdout size a drawn split: drop them, or drop split")
-    data, first = load_data(data), check_count("seed", seed, least=0)
-    if split is not None:
-        check_fits(split, data.node_count)
+        raise InputError("`fraction` and `holdout` size a drawn split: drop them, or drop `split`")
+    splitter = RandomNodes(**shares) if split is None else split
+    data = load_data(data)
     options: dict[str, Any] = {"record_every": record_every, "device": device, "progress": False}
 
     trials: list[list[SeedResult]] = [[] for _ in named]
     with progress_bar("training", seeds * len(named), progress) as advance:
         for seed in range(first, first + seeds):
-            nodes = split or NodeSplit.draw(data.labels, seed=seed, **shares)
+            nodes = as_split(splitter, data.labels, seed)
             by_transfer = nodes.uniform and not len(nodes.holdout)
             reference = certify_clusters(data, nodes, delta) if by_transfer else None
             for (name, model), own in zip(named, trials, strict=True):

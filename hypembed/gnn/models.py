@@ -8,24 +8,85 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import GATConv
+from torch_geometric import nn as geometric
 
 from hypembed.bounds.gnn.architecture import Architecture, as_architecture
-from hypembed.gnn.layers import (
-    GCNIILayer,
-    GCNLayer,
-    PageRankLayer,
-    activate,
-    linear_layer,
-    propagate,
-)
 from hypembed.graphs.filters import pagerank_coefficients
 from hypembed.support.errors import InputError, check_count
 
 _ATTENTION_HEADS = 8
+
+
+def activate(signal: Tensor, power: float | None) -> Tensor:
+    """ReLU, or with a power q the modified ReLU: x^q until its slope is 1, then a line."""
+    if power is None:
+        return signal.relu()
+    knee = power ** (-1 / (power - 1))
+    # The clamp keeps negative numbers out of the power, whose gradient would be NaN.
+    curve = signal.clamp(0, knee) ** power
+    return torch.where(signal > knee, signal - knee + knee**power, curve)
+
+
+class _SymmetricProduct(torch.autograd.Function):
+    """A sparse product whose backward pass reuses the matrix.
+
+    torch transposes a CSR matrix anew in each backward pass, which takes longer than the product.
+    """
+
+    @staticmethod
+    def forward(context: Any, matrix: Tensor, signal: Tensor) -> Tensor:
+        context.matrix = matrix
+        return matrix @ signal.contiguous()
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
+        return None, propagate(context.matrix, gradients[0])
+
+
+def propagate(adjacency: Tensor, signal: Tensor) -> Tensor:
+    """`adjacency @ signal`, for a symmetric `adjacency` that needs no gradient."""
+    product: Tensor = _SymmetricProduct.apply(adjacency, signal)  # type: ignore[no-untyped-call]
+    return product
+
+
+class _Symmetric:
+    def message_and_aggregate(self, adj_t: Tensor, x: Tensor) -> Tensor:
+        return propagate(adj_t, x)
+
+
+# PyG's classes are untyped to mypy.
+class GCNLayer(_Symmetric, geometric.GCNConv):  # type: ignore[misc]
+    """A H W."""
+
+    def __init__(self, inputs: int, outputs: int, bias: bool) -> None:
+        super().__init__(inputs, outputs, normalize=False, bias=bias)
+
+
+class GCNIILayer(_Symmetric, geometric.GCN2Conv):  # type: ignore[misc]
+    """((1 - alpha) A H + alpha H0) ((1 - beta) I + beta W)."""
+
+    def __init__(self, width: int, alpha: float, beta: float) -> None:
+        super().__init__(width, alpha, normalize=False)
+        self.beta = beta
+
+
+class PageRankLayer(_Symmetric, geometric.APPNP):  # type: ignore[misc]
+    """H, smoothed by `hops` steps of personalised PageRank."""
+
+    def __init__(self, hops: int, teleport: float) -> None:
+        super().__init__(hops, teleport, normalize=False)
+
+
+def linear_layer(inputs: int, outputs: int, bias: bool) -> nn.Module:
+    """H W, started as PyG starts its graph layers, so that all the models start alike."""
+    layer: nn.Module = geometric.Linear(
+        inputs, outputs, bias, weight_initializer="glorot", bias_initializer="zeros"
+    )
+    return layer
 
 
 class Network(nn.Module):
@@ -57,7 +118,7 @@ class Network(nn.Module):
 def check_features(network: Network, count: int) -> None:
     if count != network.feature_count:
         raise InputError(
-            f"the network takes {network.feature_count:,} features a node, but the data has "
+            f"the network takes {network.feature_count:,} features per node, but the data has "
             f"{count:,}: pass the data that it was built for"
         )
 
@@ -90,13 +151,14 @@ class GAT(_Stack):
 
     def __init__(self, architecture: Architecture, features: int, classes: int) -> None:
         super().__init__(architecture, features)
-        hidden, heads = architecture.hidden, math.gcd(architecture.hidden, _ATTENTION_HEADS)
+        hidden = architecture.hidden
+        heads = math.gcd(hidden, _ATTENTION_HEADS)
         widths = [features, *[hidden] * (architecture.depth - 1)]
         options = {"add_self_loops": False, "bias": architecture.bias}
         self.layers = nn.ModuleList(
-            GATConv(inputs, hidden // heads, heads, **options) for inputs in widths[:-1]
+            geometric.GATConv(inputs, hidden // heads, heads, **options) for inputs in widths[:-1]
         )
-        self.layers.append(GATConv(widths[-1], classes, **options))
+        self.layers.append(geometric.GATConv(widths[-1], classes, **options))
 
     def _scores(self, features: Tensor, adjacency: Tensor) -> Tensor:
         return super()._scores(features, adjacency.to_sparse_coo().indices())
@@ -170,7 +232,7 @@ class GPRGNN(_WithTwoMatrices):
         return scores
 
 
-_FAMILIES = {"gcn": GCN, "gcnii": GCNII, "sgc": SGC, "appnp": APPNP, "gprgnn": GPRGNN, "gat": GAT}
+FAMILIES = {"gcn": GCN, "gcnii": GCNII, "sgc": SGC, "appnp": APPNP, "gprgnn": GPRGNN, "gat": GAT}
 
 
 def build_model(
@@ -178,9 +240,10 @@ def build_model(
 ) -> Network:
     """A network with fresh weights, on the CPU. torch's global random state is left as it was."""
     architecture = as_architecture(model)
-    sizes = check_count("features", features), check_count("classes", classes, least=2)
+    features = check_count("features", features)
+    classes = check_count("classes", classes, least=2)
     with seeded(seed):
-        network: Network = _FAMILIES[architecture.family](architecture, *sizes)
+        network: Network = FAMILIES[architecture.family](architecture, features, classes)
     return network
 
 

@@ -23,7 +23,7 @@ from hypembed.gnn.own_modules import (
 )
 from hypembed.graphs.labels import UNLABELLED, labels_at
 from hypembed.graphs.node_data import NodeData
-from hypembed.graphs.node_splitters import NodeSplit, check_fits
+from hypembed.graphs.node_splitters import NodeSplit, RandomNodes, as_split
 from hypembed.readers.node_datasets import DataLike, load_data
 from hypembed.support.arrays import Floats, Integers, random_stream
 from hypembed.support.devices import checked_device
@@ -91,7 +91,7 @@ class Run(Result):
 def train(
     data: DataLike,
     model: ModelLike,
-    split: NodeSplit,
+    split: NodeSplit | RandomNodes,
     optimizer: Adam | SGD | None = None,
     *,
     seed: int = 0,
@@ -102,24 +102,29 @@ def train(
     """Fit a network to the labels of `split.train`, by default as the paper's experiments do.
 
     No other label reaches the weights, and the last step's weights are the result. `seed` sets
-    the initial weights, the batches and, on the CPU, any dropout.
+    the initial weights, the batches, a splitter's draw and, on the CPU, any dropout.
 
     `model` is an `Architecture` or its name, or your own: a torch module, of which a copy is
     trained, or a class or function that makes one from the numbers of features and classes. Its
     `forward` takes `(x, edge_index)`, `(x, adjacency)`, `(data)` or `(x)`, and returns a row of
     class scores for each node.
     """
-    data, optimizer, device = load_data(data), optimizer or Adam(), checked_device(str(device))
+    data = load_data(data)
+    split = as_split(split, data.labels, seed)
+    device = checked_device(str(device))
+    optimizer = optimizer or Adam()
     if not isinstance(optimizer, Adam | SGD):
         raise InputError(f"optimizer must be hypembed.gnn's Adam() or SGD(), not {optimizer!r}")
     record_every = check_count("record_every", record_every)
-    architecture, name = known_architecture(model), model_name(model)
+    architecture = known_architecture(model)
+    name = model_name(model)
     # The 1 makes the batches independent of a split that was drawn with the same seed.
     generator = random_stream(seed, 1)
     with seeded(seed), progress_bar(name, optimizer.steps, progress) as advance:
         network = initial_module(model, data, seed).to(device, torch.float32)
         task = _Task(network, name, data, split, device)
-        initial, records = copy.deepcopy(network), {0: task.measure()}
+        initial = copy.deepcopy(network)
+        records = {0: task.measure()}
         method = torch.optim.Adam if isinstance(optimizer, Adam) else torch.optim.SGD
         stepper = method(task.weights)
         for step, size in enumerate(optimizer.step_sizes(architecture), start=1):
@@ -141,7 +146,6 @@ class _Task:
     def __init__(
         self, network: nn.Module, name: str, data: NodeData, split: NodeSplit, device: torch.device
     ) -> None:
-        check_fits(split, data.node_count)
         labels_at(data.labels, split.train, "training")
         self.network, self.name = network, name
         self.inputs, self.keywords = module_inputs(network, data, device)
@@ -166,7 +170,7 @@ class _Task:
         scores = self.scores()
         if not scores.isfinite().all():
             raise InputError(
-                f"{self.name} diverged: lower the step size, or scale the features (--normalize l2)"
+                f'{self.name} diverged: lower the step size, or scale features by `normalize="l2"`'
             )
         sets = (self.train, self.test)
         losses = [self._loss(scores, nodes) for nodes in sets]

@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from hypembed.support.arrays import Array, Integers
+from hypembed.support.arrays import Array, Integers, namespace
 from hypembed.support.errors import InputError
 
 UNLABELLED = -1
@@ -15,7 +14,7 @@ MOST_CLASSES = 10_000
 
 def as_numbers(what: str, values: Array) -> NDArray[Any]:
     """A tensor on any device, an array or a list, as a NumPy array of numbers."""
-    if isinstance(values, torch.Tensor):
+    if (torch := namespace(values)) is not np:
         values = values.detach().cpu()
         values = values.float() if values.dtype == torch.bfloat16 else values
     try:
@@ -28,12 +27,12 @@ def as_numbers(what: str, values: Array) -> NDArray[Any]:
 
 
 def as_labels(values: Array, what: str = "labels") -> Integers:
-    """One class number a node. NaN and negative numbers become `UNLABELLED`."""
+    """One class number per node. NaN and negative numbers become `UNLABELLED`."""
     numbers = as_numbers(what, values).astype(np.float64)
     if numbers.ndim == 2 and numbers.shape[1] == 1:
         numbers = numbers[:, 0]
     if numbers.ndim != 1:
-        raise InputError(f"{what} must hold one class a node, but their shape is {numbers.shape}")
+        raise InputError(f"{what} must hold one class per node, but their shape is {numbers.shape}")
     numbers[~(numbers >= 0)] = UNLABELLED
     wrong = np.flatnonzero((numbers != np.floor(numbers)) | (numbers >= MOST_CLASSES))
     if len(wrong):
@@ -45,7 +44,7 @@ def as_labels(values: Array, what: str = "labels") -> Integers:
 
 
 def as_predictions(values: Array, node_count: int) -> Integers:
-    """One class a node, from class numbers or from a row of scores a node."""
+    """One class per node, from class numbers or from rows of scores."""
     numbers = as_numbers("predictions", values)
     if numbers.shape[:1] != (node_count,):
         raise InputError(
@@ -57,7 +56,7 @@ def as_predictions(values: Array, node_count: int) -> Integers:
     if numbers.ndim == 2 and numbers.shape[1] > 1:
         numbers = numbers.argmax(axis=1)
     if (numbers < 0).any():
-        raise InputError("predictions must be class numbers from 0, or a row of scores a node")
+        raise InputError("predictions must be class numbers from 0, or a row of scores per node")
     return as_labels(numbers, "predictions")
 
 

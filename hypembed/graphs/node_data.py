@@ -4,25 +4,24 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import torch
 from scipy import sparse
-from torch import Tensor
-from torch_geometric.utils import to_edge_index
 
-from hypembed.graphs.filters import Sparse, normalized_adjacency, symmetric_edges
-from hypembed.graphs.labels import UNLABELLED, as_labels, as_numbers
+from hypembed.graphs.filters import Sparse
+from hypembed.graphs.labels import UNLABELLED, as_numbers
 from hypembed.graphs.node_splitters import NodeSplit
-from hypembed.support.arrays import Array, Floats, Integers
-from hypembed.support.errors import InputError, check_choice, warn
+from hypembed.support.arrays import Array, Floats, Integers, namespace
+from hypembed.support.errors import InputError, check_choice
 from hypembed.support.names import Name
 
-Features: TypeAlias = Any
-"""A float32 matrix with a row a node: a SciPy CSR array, or a dense NumPy one."""
+if TYPE_CHECKING:
+    import torch
 
-_MASKS = {"train": "train_mask", "holdout": "val_mask", "test": "test_mask"}
+Features: TypeAlias = Any
+"""A float32 matrix with a row per node: a SciPy CSR array, or a dense NumPy one."""
+
 _MOST_SPARSE_DENSITY = 0.1
 
 
@@ -65,37 +64,14 @@ class NodeData:
         return NodeSplit.of(self.node_count, **self.masks, uniform=uniform)
 
     def tensors(
-        self, device: torch.device | str = "cpu", dtype: torch.dtype = torch.float32
-    ) -> tuple[Tensor, Tensor]:
-        """The features and the adjacency, as a model takes them."""
+        self, device: "torch.device | str" = "cpu", dtype: "torch.dtype | None" = None
+    ) -> "tuple[torch.Tensor, torch.Tensor]":
+        """The features and the adjacency, as a model takes them: by default in float32."""
         return _tensor(self.features, device, dtype), _tensor(self.adjacency, device, dtype)
 
     def __repr__(self) -> str:
         sizes = f"{self.feature_count:,} features, {self.class_count:,} classes"
         return f"<NodeData: {self.node_count:,} nodes, {sizes}>"
-
-
-def from_pyg(data: Any) -> NodeData:
-    """Check and convert a PyG `Data`. Directions and loops are dropped, and repeats merge."""
-    for attribute, meaning in (("x", "node features"), ("y", "node labels")):
-        if getattr(data, attribute, None) is None:
-            raise InputError(f"the Data has no {meaning}: set data.{attribute}")
-    features, labels = as_features(data.x), as_labels(data.y)
-    count = features.shape[0]
-    if len(labels) != count:
-        raise InputError(f"data.x has {count:,} rows but data.y has {len(labels):,} labels")
-    if "num_nodes" in data and data.num_nodes != count:
-        raise InputError(f"data.x has {count:,} rows but data.num_nodes is {data.num_nodes:,}")
-    check_classes(labels)
-    unused = np.flatnonzero(np.bincount(labels[labels != UNLABELLED]) == 0)
-    if len(unused):
-        warn(
-            f"data.y implies {labels.max() + 1:,} classes, but no node has class {unused[0]} "
-            f"(such classes: {len(unused):,}): number them from 0, with no gaps"
-        )
-    masks = {role: data[key] for role, key in _MASKS.items() if key in data}
-    adjacency = normalized_adjacency(_edges(data, count))
-    return NodeData(adjacency, features, labels, range(count), range(labels.max() + 1), masks)
 
 
 def check_classes(labels: Integers) -> None:
@@ -109,14 +85,14 @@ def check_classes(labels: Integers) -> None:
 
 def as_features(values: Array) -> Features:
     """Finite float32 features, sparse if they came so or are mostly zero."""
-    if isinstance(values, Tensor) and values.layout != torch.strided:
+    if (library := namespace(values)) is not np and values.layout != library.strided:
         entries = values.detach().cpu().to_sparse_coo().coalesce()
-        amounts, positions = entries.values().double().numpy(), tuple(entries.indices().numpy())
-        values = sparse.coo_array((amounts, positions), entries.shape)
+        positions = tuple(entries.indices().numpy())
+        values = sparse.coo_array((entries.values().double().numpy(), positions), entries.shape)
     matrix: Features = values if sparse.issparse(values) else as_numbers("features", values)
     matrix = matrix.reshape(-1, 1) if matrix.ndim == 1 else matrix
     if matrix.ndim != 2 or 0 in matrix.shape:
-        raise InputError(f"features need a row a node, but their shape is {matrix.shape}")
+        raise InputError(f"features need a row per node, but their shape is {matrix.shape}")
     if sparse.issparse(matrix) or np.count_nonzero(matrix) < _MOST_SPARSE_DENSITY * matrix.size:
         matrix = sparse.csr_array(matrix, dtype=np.float64)
     with np.errstate(over="ignore"):
@@ -145,46 +121,10 @@ def _row_norms(features: Features, order: int) -> Floats:
     return norms
 
 
-def _edges(data: Any, count: int) -> Sparse:
-    index, weights = _edge_index(data, count)
-    ends = as_numbers("edge_index", index)
-    if ends.ndim != 2 or len(ends) != 2:
-        raise InputError(f"edge_index must have shape (2, edges), not {ends.shape}")
-    if ends.size and (ends.dtype.kind not in "iu" or ends.min() < 0 or ends.max() >= count):
-        raise InputError(
-            f"edge_index must hold row numbers of data.x, from 0 to {count - 1:,}, "
-            f"but it runs from {ends.min()} to {ends.max()} ({ends.dtype})"
-        )
-    amounts = np.ones(ends.shape[1]) if weights is None else as_numbers("edge_weight", weights)
-    if amounts.size != ends.shape[1] or not (np.isfinite(amounts) & (amounts >= 0)).all():
-        raise InputError("edge_weight must hold one finite number, 0 or more, for each edge")
-    return symmetric_edges(ends, amounts.ravel(), count)
+def _tensor(matrix: Features, device: Any, dtype: Any) -> "torch.Tensor":
+    import torch
 
-
-def _edge_index(data: Any, count: int) -> tuple[Array, Array]:
-    if data.edge_index is not None:
-        if data.edge_weight is None:
-            _warn_of_unread_weights(data)
-        return data.edge_index, data.edge_weight
-    if "adj_t" not in data:
-        raise InputError("the Data has no edges: set data.edge_index")
-    matrix = data.adj_t
-    shape = (matrix.size(0), matrix.size(1))
-    if shape != (count, count):
-        raise InputError(f"data.x has {count:,} rows but data.adj_t has shape {shape}")
-    index, weights = to_edge_index(matrix.to_sparse_coo() if isinstance(matrix, Tensor) else matrix)
-    return index, weights
-
-
-def _warn_of_unread_weights(data: Any) -> None:
-    """PyG's `from_networkx`, and many data sets, keep the weights under other names."""
-    for key in ("weight", "edge_attr"):
-        values = getattr(data, key, None)
-        if isinstance(values, Tensor) and values.numel() == data.num_edges > 0:
-            warn(f"data.{key} is ignored: to weigh the edges by it, copy it to data.edge_weight")
-
-
-def _tensor(matrix: Features, device: torch.device | str, dtype: torch.dtype) -> Tensor:
+    dtype = dtype or torch.float32
     if isinstance(matrix, np.ndarray):
         return torch.as_tensor(matrix, dtype=dtype, device=device)
     matrix = matrix.sorted_indices()

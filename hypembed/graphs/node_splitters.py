@@ -5,14 +5,13 @@ from typing import Self
 
 import numpy as np
 
+from hypembed.graphs.graph import Graph
 from hypembed.graphs.labels import UNLABELLED, as_labels, as_numbers
+from hypembed.graphs.splitters import Splitter
 from hypembed.support.arrays import Array, Integers, random_stream
 from hypembed.support.errors import InputError, check_count, check_fraction
 
-NOT_UNIFORM = (
-    "the split is not known to be uniformly random: draw one, "
-    "or declare yours uniform (uniform=True, --assume-uniform)"
-)
+NOT_UNIFORM = "the split is not known to be uniformly random: draw one, or declare yours uniform"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,26 +31,9 @@ class NodeSplit:
     @classmethod
     def draw(
         cls, labels: Array, *, fraction: float = 0.3, holdout: float = 0.25, seed: int = 0
-    ) -> Self:
-        """Split the labelled nodes uniformly at random.
-
-        The learner gets `fraction` of them, and the rest test. Of the learner's, the share
-        `holdout` is kept out of training. Unlabelled nodes join no set.
-        """
-        labels = as_labels(labels)
-        labelled = np.flatnonzero(labels != UNLABELLED)
-        known = round(check_fraction("the training fraction", fraction) * len(labelled))
-        holdout = check_fraction("holdout", holdout, allow_zero=True)
-        held = max(1, round(holdout * known)) if holdout else 0
-        if not held < known < len(labelled):
-            raise InputError(
-                f"a training fraction of {fraction:g} and a hold-out of {holdout:g} leave no "
-                f"{'training' if known <= held else 'test'} node among {len(labelled):,} "
-                "labelled ones: change them, or label more nodes"
-            )
-        order = random_stream(seed).permutation(labelled)
-        held_out, train, test = map(np.sort, np.split(order, [held, known]))
-        return cls(len(labels), train, held_out, test, uniform=True)
+    ) -> "NodeSplit":
+        """The split of the labelled nodes that `RandomNodes` draws with this seed."""
+        return RandomNodes(fraction, holdout).split_labelled(labels, random_stream(seed))
 
     @classmethod
     def of(
@@ -85,6 +67,55 @@ class NodeSplit:
     def __repr__(self) -> str:
         sizes = ", ".join(f"{size:,} {role}" for role, size in self.sizes.items())
         return f"<NodeSplit: {sizes}; {'uniform' if self.uniform else 'not declared uniform'}>"
+
+
+@dataclass(frozen=True)
+class RandomNodes(Splitter[Integers]):
+    """Hides the classes of nodes that are drawn uniformly, as every certificate of them needs.
+
+    Attributes:
+        fraction: The share of the labelled nodes that the learner gets. The rest are the test.
+        holdout: The share of the learner's nodes that is kept out of training, for a certificate.
+    """
+
+    name = "random_nodes"
+    uniform = True
+
+    fraction: float = 0.3
+    holdout: float = 0.25
+
+    def __post_init__(self) -> None:
+        check_fraction("the training fraction", self.fraction)
+        check_fraction("holdout", self.holdout, allow_zero=True)
+
+    def split(self, graph: Graph, generator: np.random.Generator) -> tuple[Integers, Integers]:
+        """The rows of the learner's nodes, with the hold-out, and those of the test nodes."""
+        parts = self.split_labelled(np.zeros(graph.node_count), generator)
+        return np.union1d(parts.train, parts.holdout), parts.test
+
+    def split_labelled(self, labels: Array, generator: np.random.Generator) -> NodeSplit:
+        """Training, hold-out and test nodes. Unlabelled nodes join no set."""
+        labels = as_labels(labels)
+        labelled = np.flatnonzero(labels != UNLABELLED)
+        known = round(self.fraction * len(labelled))
+        held = max(1, round(self.holdout * known)) if self.holdout else 0
+        if not held < known < len(labelled):
+            raise InputError(
+                f"a training fraction of {self.fraction:g} and a hold-out of {self.holdout:g} "
+                f"leave no {'training' if known <= held else 'test'} node among "
+                f"{len(labelled):,} labelled ones: change them, or label more nodes"
+            )
+        order = generator.permutation(labelled)
+        held_out, train, test = map(np.sort, np.split(order, [held, known]))
+        return NodeSplit(len(labels), train, held_out, test, uniform=True)
+
+
+def as_split(split: NodeSplit | RandomNodes, labels: Integers, seed: int) -> NodeSplit:
+    """A splitter's draw for this seed, or a given split once it is checked against the labels."""
+    if isinstance(split, RandomNodes):
+        split = split.split_labelled(labels, random_stream(seed))
+    check_fits(split, len(labels))
+    return split
 
 
 def check_fits(split: NodeSplit, node_count: int) -> None:

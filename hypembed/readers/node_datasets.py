@@ -1,25 +1,18 @@
-"""One way in for every kind of node-classification data."""
+"""Node-classification data by name or from memory, with a block model that needs no download."""
 
 import os
-import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+import re
 from dataclasses import replace
-from importlib import import_module
-from pathlib import Path
 from typing import Any, TypeAlias
-from unittest.mock import patch
 
-import torch
-from torch_geometric.data import Data, Dataset
-from torch_geometric.data.data import DataEdgeAttr, DataTensorAttr
-from torch_geometric.data.storage import GlobalStorage
-from torch_geometric.datasets import Planetoid
+import numpy as np
+from scipy import sparse
 
-from hypembed.gnn.blocks import named_block_model
-from hypembed.graphs.node_data import NodeData, from_pyg, normalized_features
-from hypembed.support.errors import InputError
+from hypembed.graphs import Graph
+from hypembed.graphs.filters import normalized_adjacency
+from hypembed.graphs.node_data import NodeData, as_features, normalized_features
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError, check_count
 from hypembed.support.files import PathLike
 
 DataLike: TypeAlias = Any
@@ -29,6 +22,14 @@ _PLANETOID = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
 # OGB's other node sets are heterogeneous, have several labels a node, or outgrow a full batch.
 _OGB = ("ogbn-arxiv", "ogbn-products")
 _NAMES = ", ".join(["blocks", "blocks:NODES,CLASSES", *_PLANETOID, *_OGB])
+_MOST_NODES = 5_000_000
+_MOST_CLASSES = 100
+_EDGES_PER_NODE = 3
+_WORDS_PER_NODE = 10
+_WORDS_PER_CLASS = 50
+# The chance that an edge's far end, or a word, is drawn from the node's class and not from all.
+_EDGE_HOMOPHILY = 0.65
+_WORD_HOMOPHILY = 0.3
 
 
 def load_data(
@@ -53,87 +54,54 @@ def _load(source: DataLike, root: PathLike | None) -> tuple[NodeData, str]:
     """The data, and the normalisation that is usual for it."""
     if isinstance(source, NodeData):
         return source, "none"
-    if isinstance(source, Dataset) and len(source) == 1:
-        source = source[0]
-    if isinstance(source, Data):
+    name = str(source).lower() if isinstance(source, str | os.PathLike) else None
+    if name is not None and name.partition(":")[0] == "blocks":
+        return _block_model(name), "l1"
+
+    # Only the other sources need torch.
+    from hypembed.readers.node_pyg import from_pyg, open_graph_benchmark, planetoid
+
+    if name is None:
         return from_pyg(source), "none"
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(
-            f"cannot classify the nodes of a {type(source).__name__}: "
-            f"pass one homogeneous PyG Data, or name one of {_NAMES}"
-        )
-    name = str(source).lower()
-    if name.partition(":")[0] == "blocks":
-        return named_block_model(name), "l1"
     if name in _PLANETOID:
-        return from_pyg(_planetoid(_PLANETOID[name], root)), "l1"
+        return from_pyg(planetoid(_PLANETOID[name], root)), "l1"
     if name in _OGB:
-        return from_pyg(_open_graph_benchmark(name, root)), "none"
+        return from_pyg(open_graph_benchmark(name, root)), "none"
     raise InputError(
         f"unknown data set {str(source)!r}: name one of {_NAMES}, "
-        "or give an edge list with its --features and --labels (read_data in Python)"
+        "or give an edge list with its `features` and `labels` (read_data in Python)"
     )
 
 
-def _planetoid(name: str, root: PathLike | None) -> Any:
-    with _fetching(name, root) as folder:
-        # PyG takes the name as the folder's, so a copy saved as `cora` must be asked for so.
-        saved = (path.name for path in folder.glob("*") if path.name.lower() == name.lower())
-        return Planetoid(str(folder), min(saved, default=name))[0]
+def _block_model(name: str) -> NodeData:
+    """A stochastic block model whose nodes carry words. A name always gives the same graph."""
+    match = re.fullmatch(r"blocks(?:: *(\d{1,12}) *(?:, *(\d{1,12}) *)?)?", name)
+    if match is None:
+        raise InputError(f"cannot read {name!r}: write blocks:NODES,CLASSES, such as blocks:900,3")
+    classes = check_count("the number of classes", int(match[2] or 4), 2, _MOST_CLASSES)
+    nodes = check_count("the number of nodes", int(match[1] or 1000), classes, _MOST_NODES)
+    generator = np.random.default_rng(0)
+
+    heads = np.repeat(np.arange(nodes), _EDGES_PER_NODE)
+    tails = _draw(heads % classes, classes, nodes, _EDGE_HOMOPHILY, generator)
+    edges = Graph.from_rows(range(nodes), heads, tails).adjacency()
+
+    owners = np.repeat(np.arange(nodes), _WORDS_PER_NODE)
+    vocabulary = classes * _WORDS_PER_CLASS
+    words = _draw(owners % classes, classes, vocabulary, _WORD_HOMOPHILY, generator)
+    counts = sparse.csr_array((np.ones(len(words)), (owners, words)), shape=(nodes, vocabulary))
+
+    labels = np.arange(nodes) % classes
+    return NodeData(
+        normalized_adjacency(edges), as_features(counts), labels, range(nodes), range(classes)
+    )
 
 
-def _open_graph_benchmark(name: str, root: PathLike | None) -> Any:
-    with _fetching(name, root) as folder:
-        _import_ogb_offline()
-        from ogb.nodeproppred import dataset_pyg
-
-        # A failed download leaves empty folders, which OGB would take for an old release.
-        home = folder / name.replace("-", "_")
-        with suppress(OSError):
-            (home / "raw").rmdir()
-            home.rmdir()
-        # OGB reloads its cache with torch.load, which since torch 2.6 refuses unlisted classes.
-        torch.serialization.add_safe_globals([Data, DataEdgeAttr, DataTensorAttr, GlobalStorage])
-        # OGB asks on standard input whether to delete an older copy, and whether to make a large
-        # download, and exits if that is declined. Keep the copy, and fetch what was asked for.
-        answers: dict[str, Any] = {"input": lambda _: "no", "decide_download": lambda _: True}
-        with patch.multiple(dataset_pyg, create=True, **answers):
-            dataset = dataset_pyg.PygNodePropPredDataset(name, str(folder))
-        data, rows = dataset[0], dataset.get_idx_split()
-    data.train_mask, data.val_mask, data.test_mask = rows["train"], rows["valid"], rows["test"]
-    return data
-
-
-def _import_ogb_offline() -> None:
-    """If OGB can import `outdated`, it checks its version online, and Python waits for that."""
-    # None in place of a module makes its import fail.
-    modules: dict[str, Any] = sys.modules
-    loaded, modules["outdated"] = modules.get("outdated"), None
-    try:
-        import_module("ogb")
-    finally:
-        del modules["outdated"]
-        if loaded is not None:
-            modules["outdated"] = loaded
-
-
-@contextmanager
-def _fetching(name: str, root: PathLike | None) -> Iterator[Path]:
-    """Yield the folder, keep a loader's chatter off standard output, and explain its failure."""
-    if root is None:
-        raise InputError(f"{name} needs a folder to be read from or downloaded to: pass --root")
-    try:
-        with redirect_stdout(sys.stderr), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The given NumPy array is not writable")
-            yield Path(root).expanduser()
-    except ImportError as error:
-        raise InputError(
-            f"{name} needs the package {error.name}: in hypembed's checkout, "
-            'run pip install ".[gnn]"'
-        ) from error
-    # The loaders pass on whatever their HTTP clients, unzippers and parsers raise.
-    except Exception as error:
-        raise InputError(
-            f"could not download or read {name} in {root} ({type(error).__name__}: {error}): "
-            "check the connection, or put a whole copy of the data set in that folder"
-        ) from error
+def _draw(
+    home: Integers, classes: int, items: int, homophily: float, generator: np.random.Generator
+) -> Integers:
+    """One of `items` for each class in `home`. Item i belongs to class i modulo `classes`."""
+    class_sizes = (items - home + classes - 1) // classes
+    within = home + classes * generator.integers(class_sizes)
+    anywhere = generator.integers(items, size=len(home))
+    return np.where(generator.random(len(home)) < homophily, within, anywhere)

@@ -110,7 +110,7 @@ def _read_label_array(path: PathLike, rows: Mapping[str, int]) -> dict[str, str]
     if rows.keys() != set(map(str, range(len(classes)))):
         raise InputError(
             f"{path} labels the nodes named 0 to {len(classes) - 1}, but the features are of "
-            f"{len(rows):,} nodes, such as {next(iter(rows))!r}: give one class a node, "
+            f"{len(rows):,} nodes, such as {next(iter(rows))!r}: give one class per node, "
             "or a table of names and classes"
         )
     return {str(node): "" if each == UNLABELLED else str(each) for node, each in enumerate(classes)}

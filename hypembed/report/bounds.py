@@ -24,7 +24,9 @@ from hypembed.support.wording import format_up
 
 _POINTS = 80
 # In powers of ten: how far the axes reach around the loss's range, and past the problem's M.
-_ABOVE_RANGE, _BELOW_RANGE, _PAST_SAMPLES, _LEAST_SPAN = 6, 6, 3, 12
+_AROUND_RANGE = 6
+_PAST_SAMPLES = 3
+_LEAST_SPAN = 12
 
 
 @spelt_out
@@ -43,7 +45,8 @@ def plot_bounds(
     The arguments are those of `bound`. `excess` marks an excess risk with a line, and the figure
     is saved to `path` if that is given. A bound of exactly 0 is drawn along the bottom.
     """
-    delta, setting = check_fraction("delta", delta), make_setting(graph, space, witness, options)
+    delta = check_fraction("delta", delta)
+    setting = make_setting(graph, space, witness, options)
     theorems = applicable(setting)[0]
 
     def by_samples(power: float) -> tuple[Setting, dict[str, ExcessBound]]:
@@ -56,7 +59,7 @@ def plot_bounds(
         }
 
     middle = round(math.log10(setting.loss_range)) if 0 < setting.loss_range < math.inf else 0
-    floor = middle - _BELOW_RANGE
+    floor = middle - _AROUND_RANGE
     if excess:
         floor = min(floor, math.floor(math.log10(excess)) - 2)
     figure = new_figure(10, 3.8)
@@ -68,7 +71,7 @@ def plot_bounds(
     radii = ", ".join(f"{radius:.4g}" for radius in np.ravel(setting.description()["radius"]))
     left.set(title=f"{setting.space}, radius {radii}", xlabel="samples M")
     right.set(title=f"{setting.space}, M = {format_up(setting.samples)}", xlabel="radius R")
-    _label_powers(left, floor, middle + _ABOVE_RANGE)
+    _label_powers(left, floor, middle + _AROUND_RANGE)
     left.set_ylabel(f"bound on the excess {setting.loss.name} risk")
     lines = {line.get_label(): line for axes in (right, left) for line in axes.get_lines()}
     figure.legend(handles=lines.values(), loc="outside right center", frameon=False)

@@ -21,7 +21,8 @@ _LOOKS = {
     "inner product": (COLOURS[6], "^"),
     "other": (COLOURS[5], "P"),
 }
-_MARKERS, _DASHES = "osD^vP", ("-", "--", ":", "-.")
+_MARKERS = "osD^vP"
+_DASHES = ("-", "--", ":", "-.")
 # Spaces of equal dimension are shifted apart by this ratio, so that their bars do not overlap.
 _DODGE = 1.015
 # Ticks stand at least this share of the axis apart, on a chart and on a small one.
@@ -29,7 +30,8 @@ _TICK_ROOM, _SMALL_TICK_ROOM = 0.11, 0.25
 # In characters.
 _AXIS_WIDTH, _LEGEND_WIDTH = 40, 24
 # Excess bounds that span a wider ratio get a logarithmic axis. Past the top, its ticks overflow.
-_WIDEST_LINEAR, _HIGHEST = 100, 1e100
+_WIDEST_LINEAR = 100
+_HIGHEST = 1e100
 
 
 def geometry_of(row: SpaceScores) -> tuple[str, str, str]:
@@ -42,11 +44,12 @@ def draw_quality(axes: Axes, comparison: Comparison) -> None:
     """Draw each space's score against its dimension, with the best rule across.
 
     A bar is one standard deviation over the seeds, and a line joins a geometry's best at each
-    dimension. Spaces that all have one dimension stand in a row instead, the highest scorer first.
-    Everything is labelled, for the caller's legend.
+    dimension. The models stand in a row instead, the highest scorer first, if they share one
+    dimension or any has none. Everything is labelled, for the caller's legend.
     """
     rows = sorted(comparison.results, key=lambda row: METRICS[comparison.metric].merit(row.score))
-    if len({row.dimension for row in rows}) > 1:
+    dimensions = {row.dimension for row in rows}
+    if len(dimensions) > 1 and all(dimensions):
         _draw_by_dimension(axes, rows)
     else:
         _draw_in_a_row(axes, rows[::-1])
@@ -61,7 +64,7 @@ def _draw_by_dimension(axes: Axes, worst_first: Sequence[SpaceScores]) -> None:
         axes.plot(*np.transpose(best), label=name, **look)
         _draw_scores(axes, [shift * row.dimension for row in rows], rows, **look)
     dimensions = sorted({row.dimension for row in worst_first})
-    _count_across(axes, dimensions, "numbers a node")
+    _count_across(axes, dimensions, "numbers per node")
     axes.set_xlim(dimensions[0] / 1.15, dimensions[-1] * 1.15)
 
 
@@ -72,8 +75,10 @@ def _draw_in_a_row(axes: Axes, ranked: Sequence[SpaceScores]) -> None:
         axes.plot(places, [row.score for row in rows], linestyle="", label=name, **look)
         _draw_scores(axes, places, rows, **look)
     crowded = len(labels) * (1 + max(map(len, labels))) > _AXIS_WIDTH
-    axes.set_xticks(range(len(labels)), labels, rotation=90 if crowded else 0)
-    axes.set(xlim=(-0.6, len(labels) - 0.4), xlabel=f"{ranked[0].dimension} numbers a node")
+    axes.set_xticks(range(len(labels)), list(map(_literal, labels)), rotation=90 if crowded else 0)
+    axes.set_xlim(-0.6, len(labels) - 0.4)
+    if all(row.dimension for row in ranked):
+        axes.set_xlabel(f"{ranked[0].dimension} numbers per node")
 
 
 def _by_geometry(rows: Sequence[SpaceScores]) -> list[tuple[list[SpaceScores], str, Any]]:
@@ -88,7 +93,8 @@ def _by_geometry(rows: Sequence[SpaceScores]) -> list[tuple[list[SpaceScores], s
 def draw_learning(axes: Axes, comparison: Comparison, rows: Sequence[SpaceScores]) -> None:
     """Draw these spaces' learning curves, beside what the best rule scores with all the data."""
     for row, look in zip(rows, _looks(rows), strict=True):
-        axes.plot(_sizes(row), [point.score for point in row.curve], label=row.space, **look)
+        scores = [point.score for point in row.curve]
+        axes.plot(_sizes(row), scores, label=_literal(row.space), **look)
         _draw_scores(axes, _sizes(row), row.curve, color=look["color"])
     _count_across(axes, _sizes(rows[0]), f"training {comparison.unit}")
     _finish_scores(axes, comparison)
@@ -100,7 +106,8 @@ def draw_guarantees(axes: Axes, row: SpaceScores, unit: str, highest: float) -> 
     `highest` is the greatest bound of any space, so that their charts share a scale.
     """
     proved = {point.size: point.certificate for point in row.curve if point.certificate}
-    sizes, colour = list(proved), geometry_of(row)[1]
+    sizes = list(proved)
+    colour = geometry_of(row)[1]
     measured, bounds = np.transpose([(one.measured, one.risk_bound) for one in proved.values()])
     axes.fill_between(sizes, measured, bounds, color=colour, alpha=0.15, linewidth=0)
     axes.plot(sizes, bounds, color=colour, marker="o", markersize=3.5)
@@ -121,14 +128,17 @@ def draw_excess(axes: Axes, rows: Sequence[SpaceScores]) -> None:
     for row in rows:
         bounds = tuple((point.excess_bound, point.excess_vacuous) for point in row.curve)
         sharing.setdefault(bounds, []).append(row)
-    looks, vacuous = _looks([group[0] for group in sharing.values()]), []
+    looks = _looks([group[0] for group in sharing.values()])
+    vacuous = []
     for (key, group), look in zip(sharing.items(), looks, strict=True):
-        (values, empty), sizes = np.array(key, dtype=float).T, _sizes(group[0])
+        values, is_vacuous = np.array(key, dtype=float).T
+        sizes = _sizes(group[0])
         heights = np.where(values < _HIGHEST, values, np.nan)
-        look |= {"color": INK} if len(group) > 1 else {}
+        if len(group) > 1:
+            look["color"] = INK
         label = textwrap.fill(", ".join(row.space for row in group), _LEGEND_WIDTH)
-        axes.plot(sizes, heights, label=label, **look)
-        vacuous += [(sizes[at], heights[at]) for at in np.flatnonzero(empty * heights > 0)]
+        axes.plot(sizes, heights, label=_literal(label), **look)
+        vacuous += [(sizes[at], heights[at]) for at in np.flatnonzero(is_vacuous * heights > 0)]
     _cross_out(axes, vacuous)
     least, most = axes.dataLim.intervaly
     if least > 0 and most > _WIDEST_LINEAR * least:
@@ -137,6 +147,12 @@ def draw_excess(axes: Axes, rows: Sequence[SpaceScores]) -> None:
         axes.set_ylim(bottom=0)
     _count_across(axes, _sizes(rows[0]), "training tuples")
     _style(axes, "bound on the excess risk")
+
+
+def _literal(label: str) -> str:
+    """To matplotlib, a "$" would open a formula and a leading "_" would hide a legend's entry."""
+    text = label.replace("$", r"\$")
+    return f" {text}" if text.startswith("_") else text
 
 
 def _sizes(row: SpaceScores) -> list[int]:
@@ -181,7 +197,8 @@ def _cross_out(axes: Axes, points: Sequence[tuple[float, float]]) -> None:
 def _count_across(axes: Axes, ticks: Sequence[int], title: str, share: float = _TICK_ROOM) -> None:
     """A logarithmic axis with a tick at each of `ticks` that there is room for."""
     axes.set(xscale="log", xlabel=title)
-    spaced, room = [ticks[-1]], (ticks[-1] / ticks[0]) ** share
+    spaced = [ticks[-1]]
+    room = (ticks[-1] / ticks[0]) ** share
     for tick in reversed(ticks):
         if tick * room < spaced[-1]:
             spaced.append(tick)

@@ -3,14 +3,22 @@
 import numpy as np
 
 from hypembed.geometry import Factor
-from hypembed.report.centring import principal_axes, unit_vectors
-from hypembed.report.panels import Panel, arcs, circles, disk_geodesics
+from hypembed.report.panels import (
+    Panel,
+    arcs,
+    circles,
+    disk_geodesics,
+    principal_axes,
+    unit_vectors,
+)
 from hypembed.report.plane import square_panel
 from hypembed.support.arrays import Floats, dot, join, norm
 from hypembed.trees.motions import Complexes
 
 # The graticule has a line every 30°, in pieces of 5°, and its pole leans towards the reader.
-_LINES, _PIECES, _TILT = 6, 72, 0.4
+_LINES = 6
+_PIECES = 72
+_TILT = 0.4
 _SMALL_CAP = 20
 
 
@@ -76,7 +84,8 @@ def _seen(points: Floats) -> Complexes:
 def _great_arcs(starts: Floats, ends: Floats) -> Complexes:
     """Arcs as Bézier curves in 3D. Projecting their control points then projects the curves."""
     angles = 2 * np.arctan2(norm(starts - ends), norm(starts + ends))
-    handles, cosines = 4 / 3 * np.tan(angles / 4)[:, None], dot(starts, ends)
+    handles = 4 / 3 * np.tan(angles / 4)[:, None]
+    cosines = dot(starts, ends)
     leaving = starts + handles * unit_vectors(ends - cosines * starts)
     arriving = ends + handles * unit_vectors(starts - cosines * ends)
     return _seen(np.stack([starts, leaving, arriving, ends], axis=1))

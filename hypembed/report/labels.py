@@ -1,4 +1,4 @@
-"""Choosing a few names, and places for them at which none covers another."""
+"""Users' names in a picture: their fonts, their short forms, and places where none overlap."""
 
 import re
 import unicodedata
@@ -6,17 +6,30 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib import rcParams
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.transforms import Bbox
 
 from hypembed.report.panels import Panel
+from hypembed.support.errors import warn
 from hypembed.support.names import Name
 
 # A panel's half-width, which leaves room for labels outside its unit square.
 MARGIN = 1.08
 
 _LONGEST_NAME = 28
-_LINE_HEIGHT, _DOT, _PADDING = 1.3, 0.45, 0.3
+# In ems.
+_LINE_HEIGHT = 1.3
+_DOT = 0.45
+_PADDING = 0.3
+# Matplotlib takes each character from the first family that has it. Its own font covers European
+# scripts, Arabic and Hebrew. These add the scripts of Asia and Africa on Linux, macOS and Windows.
+_FALLBACKS = (
+    *(f"Noto Sans {script}" for script in ("CJK JP", "CJK SC", "Devanagari", "Bengali", "Tamil")),
+    *(f"Noto Sans {script}" for script in ("Telugu", "Thai", "Ethiopic")),
+    *("WenQuanYi Zen Hei", "Droid Sans Fallback", "Arial Unicode MS", "Hiragino Sans"),
+    *("Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Leelawadee UI", "Segoe UI Symbol"),
+)
 
 
 class Label(NamedTuple):
@@ -74,10 +87,8 @@ def place_labels(
 
 def _beside(point: complex, across: float, up: float) -> list[complex]:
     """Places round a point, the outer side first."""
-    outward, upward = (
-        (across if point.real >= 0 else -across),
-        1j * (up if point.imag >= 0 else -up),
-    )
+    outward = across if point.real >= 0 else -across
+    upward = 1j * (up if point.imag >= 0 else -up)
     return [point + step for step in (outward, upward, -upward, -outward)]
 
 
@@ -99,3 +110,23 @@ def text_width(text: str) -> float:
         else 1.0
         for one in text
     )
+
+
+def font_families() -> list[str]:
+    """The user's own choice, and then the fallbacks that are installed."""
+    installed = set(fontManager.get_font_names())
+    return [*rcParams["font.family"], *(family for family in _FALLBACKS if family in installed)]
+
+
+def drawable(text: str) -> str:
+    """The text, with codes for the characters that would all be drawn as the same empty box."""
+    if text.isascii():
+        return text
+    fonts = [get_font(findfont(FontProperties(family=[family]))) for family in font_families()]
+    missing = {one for one in text if not any(font.get_char_index(ord(one)) for font in fonts)}
+    if missing:
+        warn(
+            "no installed font has all the characters in these names, so some are drawn as their "
+            "codes: install Noto Sans for their script, or name a font in matplotlib's font.family"
+        )
+    return "".join(ascii(one)[1:-1] if one in missing else one for one in text)

@@ -1,8 +1,8 @@
-"""Measured learning curves, under the least bound that is proved for each space."""
+"""Measured curves: scores against the sample size, and a network's gaps against the iteration."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,16 +11,23 @@ from matplotlib.figure import Figure
 from hypembed.bounds.calculator import applicable, least_sizes
 from hypembed.bounds.setting import Setting
 from hypembed.measuring.results import MeasuredCrossover, MeasuredSize
-from hypembed.report.figures import new_figure
+from hypembed.report.figures import new_figure, save_figure
+from hypembed.support.files import PathLike
+
+if TYPE_CHECKING:
+    from hypembed.gnn.comparison import ModelResult
 
 _POINTS = 60
 _GUIDE: dict[str, Any] = {"color": "0.3", "linewidth": 1}
+_GAPS = ("loss_gap", "accuracy_gap", "gradient_gap")
 
 
 def draw_sizes(results: Sequence[MeasuredSize], settings: Sequence[Setting | None]) -> Figure:
     """Each space's score against M. A risk is drawn as its excess over that on unlimited data."""
-    figure, first = new_figure(8, 4.2), results[0]
-    axes, by_map = figure.subplots(), first.score == "map"
+    figure = new_figure(8, 4.2)
+    axes = figure.subplots()
+    first = results[0]
+    by_map = first.score == "map"
     target = first.target if by_map else first.target - first.level
     for colour, (result, setting) in enumerate(zip(results, settings, strict=True)):
         _draw_curve(axes, result, f"C{colour}", 0.0 if by_map else result.level)
@@ -82,4 +89,22 @@ def _draw_bound(
 def _finished(figure: Figure, axes: Axes) -> Figure:
     axes.set(xscale="log", xlabel="samples M")
     figure.legend(loc="outside right center", frameon=False)
+    return figure
+
+
+def plot_gaps(results: Sequence["ModelResult"], path: PathLike | None = None) -> Figure:
+    """Draw each model's mean gaps with their range over the seeds, and save to `path` if given."""
+    figure = new_figure(11, 3.4)
+    panels = figure.subplots(1, len(_GAPS))
+    for axes, gap in zip(panels, _GAPS, strict=True):
+        for result in results:
+            steps = result.trials[0].history.steps
+            values = np.array([getattr(trial.history, gap) for trial in result.trials])
+            (line,) = axes.plot(steps, values.mean(axis=0), label=result.name)
+            least, most = values.min(axis=0), values.max(axis=0)
+            axes.fill_between(steps, least, most, color=line.get_color(), alpha=0.15, linewidth=0)
+        axes.set(xlabel="iteration", ylabel=gap.replace("_", " "), ylim=(0, None))
+    figure.legend(handles=panels[0].get_lines(), loc="outside right center", frameon=False)
+    if path is not None:
+        save_figure(figure, path)
     return figure

@@ -5,22 +5,31 @@ import io
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 
 from hypembed.comparison.findings import METRICS, Comparison, SpaceScores
+from hypembed.geometry.notation import split_notation
+from hypembed.models.provenance import aligned
 from hypembed.report import charts
 from hypembed.report.figures import new_figure
-from hypembed.report.gallery import make_gallery
-from hypembed.report.styles import INK
+from hypembed.report.labels import MARGIN, place_labels, short_name, short_space
+from hypembed.report.panels import Panel
+from hypembed.report.projection import can_draw, project
+from hypembed.report.skeleton import Skeleton
+from hypembed.report.styles import INK, dots, strokes
+from hypembed.storage.saving import Model
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, check_writable, replacing
+from hypembed.support.names import Names
 from hypembed.support.wording import format_up
+from hypembed.trees.motions import Complexes
 
 _SUFFIXES = (".html", ".htm")
 _MOST_CURVES = 8
@@ -36,6 +45,16 @@ _CHART_STYLE: Any = {
     # With a fixed salt and no date, one comparison always gives one page.
     "svg.hashsalt": "hypembed",
 }
+# These bound the page's size, whatever the graph and however many spaces there are.
+_MOST_NODES, _MOST_EDGES = 2000, 2500
+_LONGEST_NAME = 500
+_MOST_PANELS = 16
+_MOST_MARKS = 36_000
+_LABELS = 8
+_CANDIDATES = 40
+_FONT_SIZE = 0.056
+# To keep the page small, coordinates are whole numbers, with this many to a panel's unit.
+_GRAIN = 1000
 
 
 def check_report_path(path: PathLike) -> None:
@@ -145,3 +164,90 @@ def _chart(draw: Callable[[Axes], None], *, small: bool = False) -> str:
             figure.legend(loc="outside lower center", ncols=3, frameon=False, labelcolor=INK)
         figure.savefig(image, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
+
+
+class Gallery(NamedTuple):
+    """`names` are in the order of the numbers that the pictures' nodes carry."""
+
+    pictures: list[dict[str, Any]]
+    names: list[str]
+    note: str
+
+
+def make_gallery(comparison: Comparison, spaces: Sequence[str]) -> Gallery:
+    """Pictures of the first of `spaces` that there is room for, all with the same nodes."""
+    placed = {space: one for space in spaces if isinstance(one := comparison.models[space], Model)}
+    models = {space: model for space, model in placed.items() if can_draw(model)}
+    unknown = ", ".join(space for space in placed if space not in models)
+    undrawn = f" There is no way to draw the geometry of {unknown}." if unknown else ""
+    if not models:
+        return Gallery([], [], undrawn)
+    first = next(iter(models.values()))
+    skeleton = Skeleton.of(aligned(comparison.graph, first)).thinned(_MOST_NODES, _MOST_EDGES)
+    room = min(_MOST_PANELS, _MOST_MARKS // (len(skeleton.rows) + len(skeleton.edges)))
+    pictures: list[dict[str, Any]] = []
+    skipped = []
+    for space, model in models.items():
+        factors = len(model.space.factors)
+        if pictures and len(pictures) + factors > room:
+            skipped.append(space)
+            continue
+        for at, panel in enumerate(islice(project(model), room), 1):
+            as_written = panel.title in split_notation(space)[0]
+            tuned = "" if as_written else f"tuned to {panel.title}"
+            detail = f"factor {at} of {factors}, {panel.title}" if factors > 1 else tuned
+            heading = {"space": space, "detail": short_space(detail)}
+            pictures.append(heading | _picture(panel, skeleton, first.names))
+    note = skeleton.describe() + (f" Not drawn, for room: {', '.join(skipped)}." if skipped else "")
+    names = [_cut(str(first.names[row])) for row in skeleton.rows]
+    return Gallery(pictures, names, note + undrawn)
+
+
+def _picture(panel: Panel, skeleton: Skeleton, names: Names) -> dict[str, Any]:
+    numbers = {row: number for number, row in enumerate(skeleton.rows.tolist())}
+    texts = ((row, short_name(names[row])) for row in skeleton.rows[:_CANDIDATES].tolist())
+    labels = place_labels(panel, texts, _FONT_SIZE, _LABELS)
+    width, height = (round(2 * _GRAIN * (half + MARGIN - 1)) for half in (1, panel.height))
+    places = _whole(panel.places).tolist()
+    return {
+        "caption": panel.describe(edges=True),
+        "box": f"{-width // 2} {-height // 2} {width} {height}",
+        "font_size": round(_GRAIN * _FONT_SIZE),
+        "guides": _path(panel.guides),
+        "outline": _path(panel.outline),
+        "strokes": [
+            (_path(curves), colour, round(opacity, 2), round(_GRAIN * stroke, 1))
+            for curves, colour, opacity, stroke in strokes(panel, skeleton)
+        ],
+        "dots": [
+            (
+                [
+                    (numbers[row], *places[row], round(_GRAIN * radius))
+                    for row, radius in zip(rows.tolist(), radii.tolist(), strict=True)
+                ],
+                colour,
+                round(opacity, 2),
+            )
+            for rows, radii, colour, opacity in dots(panel, skeleton)
+        ],
+        "marks": [(*_whole(place), text) for place, text in panel.marks],
+        "labels": [(places[row], _whole(place), text) for row, text, place in labels],
+    }
+
+
+def _whole(places: Complexes | complex) -> Any:
+    """SVG's y runs downwards."""
+    scaled = _GRAIN * np.asarray(places)
+    return np.rint(np.stack([scaled.real, -scaled.imag], axis=-1)).astype(int)
+
+
+def _path(curves: Complexes) -> str:
+    points = _whole(curves)
+    points[:, 1:] -= points[:, :1]
+    return "".join(
+        "M{} {}c{} {} {} {} {} {}".format(*row) for row in points.reshape(-1, 8).tolist()
+    )
+
+
+def _cut(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, norm
 from hypembed.trees.motions import Complexes
 
 
@@ -70,3 +70,19 @@ def round_step(most: float) -> float:
     """The largest of 1, 2 and 5 times a power of ten that is no more than `most`."""
     power = 10.0 ** np.floor(np.log10(most))
     return float(max((digit * power for digit in (2, 5) if digit * power <= most), default=power))
+
+
+def unit_vectors(vectors: Floats) -> Floats:
+    units: Floats = vectors / np.maximum(norm(vectors), np.finfo(float).tiny)[..., None]
+    return units
+
+
+def principal_axes(vectors: Floats, count: int) -> tuple[Floats, float]:
+    """The orthonormal columns that hold most of the vectors' squared length, and their share."""
+    _, sizes, rows = np.linalg.svd(vectors, full_matrices=False)
+    axes = np.zeros((vectors.shape[1], count))
+    axes[:, : len(rows)] = rows[:count].T
+    # Fix each axis's sign, which is arbitrary, so that the picture is the same on any machine.
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])
+    total = float(np.sum(sizes**2))
+    return axes, float(np.sum(sizes[:count] ** 2)) / total if total else 1.0

@@ -3,14 +3,14 @@
 import numpy as np
 
 from hypembed.geometry import Factor, Sphere
-from hypembed.report.centring import principal_axes, unit_vectors
-from hypembed.report.panels import Panel, arcs, round_step
+from hypembed.report.panels import Panel, arcs, principal_axes, round_step, unit_vectors
 from hypembed.support.arrays import Floats, Integers
 from hypembed.trees.motions import Complexes
 
 _FILL = 0.94
 # How steeply an edge leaves the line, and how far below the panel's middle the line lies.
-_BOW, _DROP = 1.2, 0.25
+_BOW = 1.2
+_DROP = 0.25
 
 
 def plane_panel(factor: Factor, points: Floats, row: int | None, centre: str) -> Panel:
@@ -39,7 +39,8 @@ def line_panel(factor: Factor, positions: Floats, origin: str) -> Panel:
     def place(values: Floats) -> Complexes:
         return np.asarray(_FILL * (values - (low + high) / 2) / half - 1j * _DROP)
 
-    places, step = place(positions), round_step(half / 1.5)
+    places = place(positions)
+    step = round_step(half / 1.5)
     ticks = step * np.arange(np.ceil(low / step), np.floor(high / step) + 1) + 0.0
 
     def arches(heads: Integers, tails: Integers) -> Complexes:
@@ -79,8 +80,10 @@ def square_panel(
 ) -> Panel:
     """Both axes have one scale, which a bar in the corner gives."""
     reach = (float(np.abs(vectors).max()) or 1.0) / _FILL
-    places, bar = vectors @ np.array([1, 1j]) / reach, round_step(reach / 2.5)
-    corner, (x, y) = -1 - 1j, (0, 0) if origin is None else origin / reach
+    places = vectors @ np.array([1, 1j]) / reach
+    bar = round_step(reach / 2.5)
+    corner = -1 - 1j
+    x, y = (0, 0) if origin is None else origin / reach
     cross = arcs([-1 + 1j * y, x - 1j], [1 + 1j * y, x + 1j])
     return Panel(
         str(factor),

@@ -1,33 +1,112 @@
-"""Models as a figure: which panels, edges and names it shows."""
+"""Models as a figure: which panels, edges, colours and names it shows."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from hypembed.graphs import Graph
-from hypembed.models.embedding import Embedding
 from hypembed.models.placement import nearest_in_row
 from hypembed.models.provenance import aligned, read_like
+from hypembed.models.scorer import Scorer
 from hypembed.readers import GraphLike
-from hypembed.report.classes import ClassColours, Classes, class_colours
+from hypembed.readers.tables.node_tables import class_order, read_labels
+from hypembed.readers.tables.text import read_table
 from hypembed.report.figures import check_figure_path, save_figure
 from hypembed.report.labels import short_name, short_space
 from hypembed.report.projection import project
 from hypembed.report.sheet import Scene, draw_sheet
 from hypembed.report.skeleton import Skeleton
-from hypembed.storage.saving import Model
+from hypembed.report.styles import COLOURS
+from hypembed.storage.saving import Model, check_is_model
 from hypembed.support.arrays import Integers
-from hypembed.support.errors import InputError, check_count
+from hypembed.support.errors import InputError, check_count, warn
 from hypembed.support.files import PathLike
-from hypembed.support.names import Name
+from hypembed.support.names import Name, Names
 from hypembed.trees.embedding import TreeEmbedding
 
-_MOST_PANELS, _MOST_EDGES, _MOST_LABELS = 12, 10_000, 200
-_CANDIDATES_PER_LABEL, _NEIGHBOURS = 8, 300
+_MOST_PANELS = 12
+_MOST_EDGES = 10_000
+_MOST_LABELS = 200
+_CANDIDATES_PER_LABEL = 8
+_NEIGHBOURS = 300
+Classes: TypeAlias = Mapping[Any, Hashable] | Iterable[Hashable] | PathLike
+
+
+class _ClassColours(NamedTuple):
+    """Each node's position in `COLOURS`, and the legend's text for each position in use."""
+
+    names: Names
+    numbers: Integers
+    legend: dict[int, str]
+
+
+def _class_colours(classes: Classes, names: Names) -> _ClassColours:
+    """The largest classes get a colour each. Smaller ones, and nodes with none, are grey."""
+    texts = [_text(label) for label in _labels(classes, names)]
+    counts = Counter(filter(None, texts))
+    if not counts:
+        raise InputError("no node of the model has a class: give at least one")
+    largest = [text for text, _ in counts.most_common(len(COLOURS) - 1)]
+    largest.sort(key=class_order)
+    positions = {text: at for at, text in enumerate(largest, 1)}
+    legend = {at: short_name(text) for text, at in positions.items()}
+    others = len(counts) - len(largest)
+    grey = []
+    if others:
+        grey.append("1 other class" if others == 1 else f"{others:,} other classes")
+    if "" in texts:
+        grey.append("no class")
+    if grey:
+        legend[0] = ", or ".join(grey)
+    return _ClassColours(names, np.array([positions.get(text, 0) for text in texts]), legend)
+
+
+def _labels(classes: Any, names: Names) -> list[Any]:
+    if isinstance(classes, str | os.PathLike):
+        known = {*map(str, names), *filter(None, names.labels or ())}
+        classes = read_labels(read_table(classes), known, others=True)
+    if isinstance(classes, Mapping | pd.Series):
+        return _by_name(classes, names)
+    labels = np.asarray(classes, dtype=object)
+    if labels.shape != (len(names),):
+        raise InputError(
+            f"classes of shape {labels.shape} do not fit {len(names):,} nodes: give one for each "
+            "of model.names, or a mapping from name to class"
+        )
+    return list(labels)
+
+
+def _by_name(labels: Any, names: Names) -> list[Any]:
+    found: dict[int, Any] = {}
+    strays = []
+    for name, label in labels.items():
+        if (row := names.find(name)) is None:
+            strays.append(name)
+        elif _text(found.setdefault(row, label)) != _text(label):
+            raise InputError(f"{name!r} is in {found[row]!r} and in {label!r}: give it one class")
+    if strays and not found:
+        raise InputError(
+            f"the classes are of nodes such as {strays[0]!r}, and the model's names look like "
+            f"{names[0]!r}: spell the nodes alike in both"
+        )
+    if strays:
+        warn(f"{strays[0]!r} has a class but is not in the model (such nodes: {len(strays):,})")
+    return [found.get(row) for row in range(len(names))]
+
+
+def _text(label: Any) -> str:
+    """A missing class is empty. One missing value makes pandas hold whole numbers as floats."""
+    if pd.isna(label) is True:
+        return ""
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
 def plot(
@@ -60,7 +139,7 @@ def plot(
         check_figure_path(path)
     count = check_count("labels", labels, least=0, most=_MOST_LABELS)
     edges = None if graph is None else read_like(model, graph)
-    colours = None if classes is None else class_colours(classes, model.names)
+    colours = None if classes is None else _class_colours(classes, model.names)
     each = (_scenes(one, _skeleton(one, edges, colours), center, count, exact) for one in models)
     scenes = list(islice(chain.from_iterable(each), _MOST_PANELS))
     spaces = " and in ".join(short_name(short_space(str(one.space))) for one in models)
@@ -75,7 +154,10 @@ def plot(
 
 
 def _check_models(models: Sequence[Model]) -> None:
-    if not all(isinstance(one, Embedding | TreeEmbedding) and len(one) for one in models):
+    for model in models:
+        if isinstance(model, Scorer):
+            check_is_model("plot", model)
+    if not all(isinstance(one, Model) and len(one) for one in models):
         raise InputError("plot takes a model with at least one node: `load` reads a saved one")
     # A file gives back as text the names that networkx gave as numbers.
     if len({frozenset(map(str, one.names)) for one in models}) > 1:
@@ -95,7 +177,7 @@ def _scenes(
         yield Scene(short_space(title), panel, skeleton, names)
 
 
-def _skeleton(model: Model, graph: Graph | None, colours: ClassColours | None) -> Skeleton:
+def _skeleton(model: Model, graph: Graph | None, colours: _ClassColours | None) -> Skeleton:
     skeleton = _structure(model, graph)
     if colours is None:
         return skeleton

@@ -12,8 +12,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 
-from hypembed.report.fonts import drawable, font_families
-from hypembed.report.labels import MARGIN, Label, place_labels, short_name, text_width
+from hypembed.report.labels import (
+    MARGIN,
+    Label,
+    drawable,
+    font_families,
+    place_labels,
+    short_name,
+    text_width,
+)
 from hypembed.report.panels import Panel
 from hypembed.report.skeleton import Skeleton
 from hypembed.report.styles import COLOURS, FAINT, INK, MUTED, dots, strokes
@@ -24,9 +31,12 @@ from hypembed.trees.motions import Complexes
 _MOST_COLUMNS = 3
 # Past this many, an SVG or a PDF holds the dots and edges as one image.
 _MOST_VECTOR_MARKS = 6000
-# In inches: a panel's side when it is alone and in company, the title's room, and a line's.
-_ALONE, _IN_COMPANY, _HEADING, _LINE = 6.4, 4.8, 0.4, 0.16
-_FONT_SIZE, _CHARACTERS_PER_INCH = 8.0, 15.5
+# In inches.
+_SIDE_OF_ONE, _SIDE_OF_SEVERAL = 6.4, 4.8
+_HEADING = 0.4
+_LINE = 0.16
+_FONT_SIZE = 8.0  # In points.
+_CHARACTERS_PER_INCH = 15.5
 # What a legend's dot and gaps add to the width of an entry.
 _LEGEND_EMS = 3
 
@@ -60,7 +70,7 @@ def _lay_out(
     Sizes are fixed here and not by a layout engine, so that labels can be fitted before drawing.
     """
     alone = len(scenes) == 1
-    side = _ALONE if alone else _IN_COMPANY
+    side = _SIDE_OF_ONE if alone else _SIDE_OF_SEVERAL
     rows = math.ceil(len(scenes) / _MOST_COLUMNS)
     columns = math.ceil(len(scenes) / rows)
     captions = [

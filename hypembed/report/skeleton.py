@@ -13,7 +13,8 @@ from hypembed.trees.spanning import forest_parents
 
 # A graph is drawn as a closure if this share of its edges skip a level. Most closures have more.
 _LEAST_IMPLIED = 1 / 3
-_BRANCHES, _LARGEST_BRANCH = 9, 1 / 3
+_BRANCHES = 9
+_LARGEST_BRANCH = 1 / 3
 _EDGES_PER_ROW = 10
 
 
@@ -46,8 +47,10 @@ class Skeleton:
     def of(cls, graph: Graph) -> "Skeleton":
         if not graph.edge_count:
             return cls.bare(graph.node_count)
-        parents, generator = forest_parents(graph), np.random.default_rng(0)
-        sizes, direct = subtree_sizes(parents), _without_implied(graph, parents)
+        generator = np.random.default_rng(0)
+        parents = forest_parents(graph)
+        sizes = subtree_sizes(parents)
+        direct = _without_implied(graph, parents)
         tops = _branch_tops(parents, sizes)
         marks = np.zeros(graph.node_count)
         marks[tops] = np.arange(1, len(tops) + 1)
@@ -83,7 +86,8 @@ class Skeleton:
 
     def describe(self) -> str:
         """What a reader must know of the colours, and of what is left out."""
-        sentences, drawn = [], len(self.edges)
+        sentences = []
+        drawn = len(self.edges)
         if self.branches.any() and not self.legend:
             sentences.append("Colours mark the largest branches of a spanning tree.")
         if len(self.rows) < len(self.branches):

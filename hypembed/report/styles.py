@@ -1,4 +1,4 @@
-"""A panel with its nodes, edges and labels chosen and styled, ready for any medium."""
+"""The colours, sizes and widths of a panel's dots and edges, for both figures and pages."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,7 +20,8 @@ COLOURS = (
 )
 
 # The opacity and width of the first few edges.
-_TRUNK, _BOLDEST = 60, (0.6, 0.0038)
+_BOLDEST = (0.6, 0.0038)
+_TRUNK = 60
 _FAR_SIDE = 0.25
 # The least popular dot's share of the usual radius, and the most popular one's radius.
 _LEAST_POPULAR, _MOST_POPULAR = 0.6, 0.035
@@ -44,7 +45,8 @@ def strokes(panel: Panel, skeleton: Skeleton) -> Iterator[Strokes]:
     """The edges in groups of one look. The more there are, the finer they are."""
     edges = skeleton.edges
     heads, tails = edges.T
-    curves, crowd = panel.join(heads, tails), max(len(edges), 1)
+    curves = panel.join(heads, tails)
+    crowd = max(len(edges), 1)
     first, second = skeleton.branches[heads], skeleton.branches[tails]
     branches = np.where(first == second, first, 0)
     opacity, width = np.minimum([2.2 * crowd**-0.25, 0.01 * crowd**-0.2], _BOLDEST)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -13,9 +13,8 @@ from hypembed.geometry import Space
 from hypembed.geometry.coordinates import checked_coordinates, column_titles
 from hypembed.models.embedding import Embedding
 from hypembed.storage.saving import Model, check_is_model
-from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of
 from hypembed.support.arrays import Floats
-from hypembed.support.errors import InputError, warn
+from hypembed.support.errors import InputError, check_choice, warn
 from hypembed.support.files import PathLike, replacing
 from hypembed.support.machine import check_memory
 from hypembed.support.names import Names, kept_as_text
@@ -24,14 +23,15 @@ from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.precise import digits_needed, on_disk, precise_points
 
 _FORMATS = ("tsv", "csv", "npz", "npy", "word2vec")
-_KEEPING_EVERY_DIGIT = ("tsv", "csv")
+_FULL_PRECISION = ("tsv", "csv")
 _WITHOUT_POPULARITY = ("npy", "word2vec")
-_UNHELD_NAMES = {
+_FORBIDDEN_IN_NAMES = {
     "tsv": (re.compile(r"[\t\r\n]"), "the tab or line break in"),
     "word2vec": (re.compile(r"\s|^$"), "an empty name or one with white space, such as"),
     "npz": (re.compile(r"\0\Z"), "the null character that ends"),
 }
 _NOT_UNICODE = re.compile(r"[\ud800-\udfff]")
+POPULARITY_TITLE = "popularity"
 
 
 class _Table(NamedTuple):
@@ -71,7 +71,7 @@ def export(
     if format is None:
         raise InputError(
             f"cannot tell a format from {path}: end it in .tsv, .csv, .npz or .npy, "
-            "or name the format, as with --format word2vec"
+            'or name the format, as with `format="word2vec"`'
         )
     if relative:
         _check_relative(model, format, coordinates)
@@ -79,11 +79,12 @@ def export(
         for_gensim = format == "word2vec" and model.space.has_ball
         coordinates = "poincare" if for_gensim else "lorentz"
     coordinates = checked_coordinates(coordinates, model.space)
-    poincare, precise = coordinates == "poincare", coordinates != "tangent"
+    poincare = coordinates == "poincare"
+    precise = coordinates != "tangent"
     if format != "npy":
         _check_names(model.names, format)
     with replacing(path) as temporary:
-        if isinstance(model, TreeEmbedding) and precise and format in _KEEPING_EVERY_DIGIT:
+        if isinstance(model, TreeEmbedding) and precise and format in _FULL_PRECISION:
             table = _relative_table(model) if relative else _precise_table(model, poincare)
             _write_text(temporary, format, table)
         else:
@@ -96,28 +97,28 @@ def export(
         )
     if format == "word2vec" and poincare:
         _warn_if_not_gensims_ball(model.space)
-    elif format == "word2vec" and coordinates != "tangent":
+    elif format == "word2vec" and precise:
         _warn_if_scaled(model.space)
 
 
 def _check_relative(model: Model, format: str, coordinates: str | None) -> None:
     if not isinstance(model, TreeEmbedding):
-        raise InputError("only a tree embedding has a relative form: drop that option")
+        raise InputError("only a tree embedding has a relative form: drop `relative`")
     if coordinates is not None:
         raise InputError("the relative form has no coordinates: ask for one or the other")
-    if format not in _KEEPING_EVERY_DIGIT:
+    if format not in _FULL_PRECISION:
         raise InputError(f"the {format} format has no place for parents: export a .tsv or .csv")
 
 
 def _check_names(names: Names, format: str) -> None:
     seen = set()
-    unheld, what = _UNHELD_NAMES.get(format, (None, ""))
+    forbidden, what = _FORBIDDEN_IN_NAMES.get(format, (None, ""))
     for text in map(str, names):
         if text in seen:
             raise InputError(f"two nodes would both be written as {text!r}: rename one")
         if _NOT_UNICODE.search(text):
             raise InputError(f"the name {text!r} is not valid Unicode: rename that node")
-        if unheld and unheld.search(text):
+        if forbidden and forbidden.search(text):
             raise InputError(
                 f"the {format} format cannot hold {what} {text!r}: rename it, or export a .csv"
             )
@@ -136,12 +137,13 @@ def _warn_if_scaled(space: Space) -> None:
     if any(factor.scale != 1 for factor in space.factors):
         warn(
             f"word2vec text does not record a scale, so the distances between these vectors are "
-            f"not those of {space}: for a flat space, --coordinates tangent multiplies the scale in"
+            f'not those of {space}: for a flat space, `coordinates="tangent"` multiplies it in'
         )
 
 
 def _write_floats(path: Path, format: str, model: Embedding, points: Floats) -> None:
-    names, kept = model.names, model.popularity is not None and format not in _WITHOUT_POPULARITY
+    names = model.names
+    kept = model.popularity is not None and format not in _WITHOUT_POPULARITY
     extras: dict[str, Any] = {POPULARITY_TITLE: model.popularity} if kept else {}
     if format in _TEXT_WRITERS:
         titles = [*column_titles(points.shape[1]), *extras]
@@ -220,3 +222,11 @@ def _begin_word2vec(file: TextIO, table: _Table) -> _WriteRow:
 
 
 _TEXT_WRITERS = {"tsv": _begin_tsv, "csv": _begin_csv, "word2vec": _begin_word2vec}
+
+
+def format_of(path: PathLike, format: str | None, choices: Collection[str]) -> str | None:
+    """The format that was asked for, or else the one that the suffix names, if any."""
+    if format is not None:
+        return check_choice("format", format, choices)
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    return suffix if suffix in choices else None

@@ -18,13 +18,13 @@ from hypembed.readers.source import read_text, source_name
 from hypembed.readers.tables.header import ROWS_INSPECTED, HeaderRule, is_counting
 from hypembed.readers.tables.numbers import NumberReader, is_number
 from hypembed.readers.tables.text import Row, find_separator, line_error, shortened, warn_if_total
-from hypembed.storage.vector_formats import POPULARITY_TITLE, format_of
+from hypembed.storage.exporting import POPULARITY_TITLE, format_of
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike
 from hypembed.support.names import Names, name_in_cell
 
-# Only spaces and tabs part word2vec's fields: a token may be any other white space.
+# Only spaces and tabs separate word2vec's fields: a token may be any other white space.
 _GAP = re.compile(r"[ \t]+")
 _COUNTS = re.compile(r"\s*(\d{1,12})\s+([1-9]\d{0,11})\s*")
 _FRACTION = re.compile(r"[+-]?(\d*[.,]\d+(e[+-]?\d+)?|\d+e[+-]?\d+)", re.IGNORECASE)
@@ -50,19 +50,24 @@ def import_vectors(
         directed: With "+pop": the model's graph was directed, so only a tail's popularity counts.
         squared: With "+pop": its loss took squared distances, so popularity is taken off those.
     """
-    space, kind = Space(space), format_of(path, format, ("word2vec", "tsv", "csv")) or "word2vec"
+    space = Space(space)
+    kind = format_of(path, format, ("word2vec", "tsv", "csv")) or "word2vec"
     if (directed or squared) and not space.has_popularity:
         raise InputError(
-            f"--directed and --squared describe popularity: drop them, or write {space}+pop"
+            f"`directed` and `squared` describe popularity: drop them, or write {space}+pop"
         )
-    name, text = source_name(path), read_text(path)
+    name = source_name(path)
+    text = read_text(path)
     if kind == "word2vec":
-        names, vectors = _gathered(name, _word2vec_rows(name, text))
+        names, vectors = _read_vectors(name, _word2vec_rows(name, text))
     else:
-        names, vectors = _gathered(name, _table_rows(name, text, kind, space))
+        names, vectors = _read_vectors(name, _table_rows(name, text, kind, space))
     try:
-        nodes, popularity = Names.of(names), vectors[:, -1] if space.has_popularity else None
-        points, ball = _placed(nodes, vectors if popularity is None else vectors[:, :-1], space)
+        nodes = Names.of(names)
+        popularity = vectors[:, -1] if space.has_popularity else None
+        points, ball = _points_and_space(
+            nodes, vectors if popularity is None else vectors[:, :-1], space
+        )
         return Embedding(
             nodes, points, ball, popularity=popularity, directed=directed, squared=squared
         )
@@ -70,7 +75,7 @@ def import_vectors(
         raise InputError(f"cannot import {name}: {error}") from None
 
 
-def _gathered(name: str, rows: Iterator[Row]) -> tuple[list[str], Floats]:
+def _read_vectors(name: str, rows: Iterator[Row]) -> tuple[list[str], Floats]:
     """The names and the vectors, from rows that each hold a name and then its coordinates."""
     names: list[str] = []
     vectors: list[Floats] = []
@@ -82,8 +87,8 @@ def _gathered(name: str, rows: Iterator[Row]) -> tuple[list[str], Floats]:
             raise line_error(name, line, f"{problem}: mend the line, or name another format")
         names.append(node)
         vectors.append(numbers.read(fields, [line] * width))
-        for column in np.flatnonzero(np.isnan(vectors[-1]))[:1]:
-            problem = f"{shortened(fields[column])} is not a number"
+        if (unread := np.isnan(vectors[-1])).any():
+            problem = f"{shortened(fields[unread.argmax()])} is not a number"
             raise line_error(name, line, f"{problem}: write coordinates such as -0.25")
     if not names:
         raise InputError(f"{name} holds no vector: name a file that does")
@@ -94,9 +99,10 @@ def _gathered(name: str, rows: Iterator[Row]) -> tuple[list[str], Floats]:
     return names, np.array(vectors)
 
 
-def _placed(names: Names, vectors: Floats, space: Space) -> tuple[Floats, Space]:
+def _points_and_space(names: Names, vectors: Floats, space: Space) -> tuple[Floats, Space]:
     """The points, and the space with a radius that holds them."""
-    width, first = vectors.shape[1], space.factors[0]
+    width = vectors.shape[1]
+    first = space.factors[0]
     # A hyperboloid's first coordinate is at least its scale, so a far smaller one is a ball's.
     in_a_ball = first.has_ball and (np.abs(vectors[:, :1]) < first.scale / 2).any()
     if width != sum(factor.ball_width for factor in space.factors) and (
@@ -132,7 +138,7 @@ def _word2vec_rows(name: str, text: str) -> Iterator[Row]:
         width = int(counts[2])
     else:
         width = min((len(_GAP.findall(line)) for _, line in lines[:ROWS_INSPECTED]), default=0)
-    for number, line in lines[bool(counts) :]:
+    for number, line in lines[1:] if counts else lines:
         fields = _GAP.split(line)
         # gensim writes a name that has spaces as it is, so the coordinates count from the end.
         words = len(fields) - width

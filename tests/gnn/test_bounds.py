@@ -129,7 +129,7 @@ def test_a_run_gets_theorem_4_5_where_that_is_below_the_cap(smooth_run, monkeypa
 
 
 def test_a_value_below_the_trivial_one_is_not_vacuous():
-    assert [gnn.Bound(value, 2).vacuous for value in (1, 2, None)] == [False, True, None]
+    assert [gnn.GapBound(value, 2).vacuous for value in (1, 2, None)] == [False, True, None]
 
 
 def test_no_bound_on_a_split_that_is_not_uniform(smooth_run):

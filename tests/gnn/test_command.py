@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from hypembed import gnn
-from hypembed.report.gnn import plot_gaps
+from hypembed.report.measured import plot_gaps
 from hypembed.support.errors import InputError
 
 QUICK = ("--steps", 20, "--rate", 0.05, "--hidden", 8)
 
 
+@pytest.mark.slow
 def test_json_holds_each_models_means_and_trials(run):
     models = ("--model", "GCN,sgc:3", "--model", "gat")
     report = run("gnn", "blocks:300,3", *models, "--seeds", 2, "--seed", 7, *QUICK, "--json").json
@@ -30,6 +31,7 @@ def test_json_holds_each_models_means_and_trials(run):
     assert "attention" in gat["reasons"]["loss_gap_bound"]
 
 
+@pytest.mark.slow
 def test_the_table_says_what_is_vacuous_and_the_plot_is_saved(run, tmp_path):
     options = ("--optimizer", "sgd", "--steps", 3, "--power", 2, "--holdout", 0, "--seeds", 1)
     outcome = run("gnn", "blocks:100", "--model", "gcn", *options, "--plot", tmp_path / "gaps.svg")
@@ -83,11 +85,12 @@ def test_a_users_files_with_unlabelled_nodes(run, tmp_path):
     assert report["results"][0]["test_accuracy"] == 1
 
 
+@pytest.mark.slow
 def test_a_public_split_is_certified_only_when_declared_uniform(run, monkeypatch, pyg_data):
     pyg_data.train_mask, pyg_data.val_mask, pyg_data.test_mask = (
         np.arange(12) // 4 == part for part in range(3)
     )
-    monkeypatch.setattr("hypembed.readers.node_datasets.Planetoid", lambda *_: [pyg_data])
+    monkeypatch.setattr("hypembed.readers.node_pyg.Planetoid", lambda *_: [pyg_data])
     command = ("gnn", "cora", "--root", "unused", "--split", "public", "--model", "sgc", *QUICK)
     assert "Left blank: the split is not known to be uniformly random" in run(*command).out
     (result,) = run(*command, "--json").json["results"]

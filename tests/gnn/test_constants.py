@@ -10,6 +10,8 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch_geometric.data import Data
 
 from hypembed import gnn
+from hypembed.bounds.gnn import architecture as architecture_module
+from hypembed.gnn.models import GCN
 from hypembed.graphs.filters import filter_norm, pagerank_coefficients
 from hypembed.support.errors import InputError
 
@@ -129,6 +131,7 @@ def small_problems(draw, family):
 @pytest.mark.parametrize("family", FAMILIES)
 @settings(max_examples=25)
 @given(source=st.data())
+@pytest.mark.slow
 def test_no_gradient_and_no_change_passes_its_constant(family, source):
     data, model, weights, step = source.draw(small_problems(family))
     pairs = np.divmod(np.arange(2 * data.node_count), 2)
@@ -224,3 +227,19 @@ def test_refusals(blocks):
         gnn.architecture_constants(blocks, "gprgnn", 1, coefficients=[1])
     with pytest.raises(InputError, match="serve any model"):
         gnn.model_constants(blocks, torch.nn.Linear(2, 2))
+
+
+def test_an_unknown_family_gets_no_other_s_constants(blocks, monkeypatch):
+    monkeypatch.setitem(architecture_module._DEFAULT_DEPTHS, "hgcn", 2)
+    with pytest.raises(InputError, match="hgcn has no constants"):
+        gnn.architecture_constants(blocks, "hgcn", 1.0)
+
+
+def test_a_subclass_does_not_get_its_parent_s_constants(blocks):
+    class Louder(GCN):
+        def _scores(self, features, adjacency):
+            return 100 * super()._scores(features, adjacency)
+
+    model = Louder(gnn.Architecture("gcn", 2), blocks.feature_count, blocks.class_count)
+    with pytest.raises(InputError, match=r"known architecture.*not a Louder"):
+        gnn.model_constants(blocks, model)

@@ -14,7 +14,7 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_dense_adj, to_undirected
 
 from hypembed import gnn
-from hypembed.readers.node_datasets import _import_ogb_offline
+from hypembed.readers.node_pyg import _import_ogb_offline
 from hypembed.support.errors import HypembedWarning, InputError
 
 
@@ -58,12 +58,12 @@ def test_features_are_scaled_only_on_request_and_stay_sparse(pyg_data):
     [
         ({"y": torch.arange(11)}, "12 rows but data.y has 11"),
         ({"num_nodes": 13}, "num_nodes is 13"),
-        ({"y": torch.ones(12, 3)}, "one class a node"),
+        ({"y": torch.ones(12, 3)}, "one class per node"),
         ({"y": torch.linspace(0, 1, 12)}, "node 1 has 0.09"),
         ({"y": torch.tensor([-1, 1] * 6)}, "two classes or more"),
         ({"y": None}, "no node labels"),
         ({"x": None}, "no node features"),
-        ({"x": torch.ones(12, 0)}, "a row a node"),
+        ({"x": torch.ones(12, 0)}, "a row per node"),
         ({"x": torch.ones(12, 2).index_fill(0, torch.tensor(7), math.nan)}, "row 7, hold NaN"),
         ({"x": torch.diag(torch.full((12,), math.inf)).to_sparse()}, "12 of the nodes"),
         ({"edge_index": torch.tensor([[0], [12]])}, "from 0 to 11"),
@@ -96,7 +96,7 @@ def test_data_that_is_probably_misread_is_reported(pyg_data, changes, cause):
     [
         (HeteroData(), "homogeneous"),
         ("corra", "unknown data set"),
-        ("cora", "--root"),
+        ("cora", "`root`"),
         ("blocks:many", "blocks:NODES,CLASSES"),
         ("blocks:999999999", "at most"),
     ],

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from hypembed import gnn
-from hypembed.gnn.layers import activate
+from hypembed.gnn.models import activate
 from hypembed.support.errors import InputError
 
 
@@ -126,9 +126,9 @@ def test_a_network_refuses_an_edge_index(pyg_data, name):
 
 def test_a_network_refuses_another_data_sets_features(blocks):
     model = gnn.build_model("gcn", 5, 3)
-    with pytest.raises(InputError, match="takes 5 features a node, but the data has 150"):
+    with pytest.raises(InputError, match="takes 5 features per node, but the data has 150"):
         model(*blocks.tensors())
-    with pytest.raises(InputError, match="takes 5 features a node, but the data has 150"):
+    with pytest.raises(InputError, match="takes 5 features per node, but the data has 150"):
         gnn.model_constants(blocks, model)
 
 

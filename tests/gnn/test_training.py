@@ -100,7 +100,7 @@ def test_refusals(blocks, split, pyg_data):
         gnn.train(blocks, "sgc", split, gnn.Adam(steps=2, rate=1e30))
     with pytest.raises(InputError, match="unknown device"):
         gnn.train(blocks, "gcn", split, device="gpu")
-    with pytest.raises(InputError, match="--device cpu"):
+    with pytest.raises(InputError, match='device="cpu"'):
         gnn.train(blocks, "gcn", split, device="cuda:99")
 
 
@@ -135,3 +135,14 @@ def test_a_rate_past_float32_and_a_device_with_no_values_are_refused(blocks, spl
         gnn.Adam(rate=10**400)
     with pytest.raises(InputError, match="cannot compute in float64 on meta"):
         gnn.train(blocks, "sgc", split, device="meta")
+
+
+def test_a_splitter_draws_the_split_of_each_seed(blocks):
+    splitter, brief = gnn.RandomNodes(0.5, 0.2), gnn.Adam(steps=1)
+    (result,) = gnn.compare(blocks, "sgc", split=splitter, seeds=2, seed=3, optimizer=brief)
+    run = gnn.train(blocks, "sgc", splitter, brief, seed=4)
+    known = round(0.5 * blocks.node_count)
+    for drawn in (*result.trials, run):
+        order = np.random.default_rng(drawn.seed).permutation(blocks.node_count)
+        assert set(drawn.split.test) == set(order[known:])
+        assert set(drawn.split.holdout) == set(order[: round(0.2 * known)])

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist
 
 import hypembed as he
-from hypembed.report.centring import hyperbolic_median, hyperbolic_polar
+from hypembed.report.disk import hyperbolic_median, hyperbolic_polar
 from hypembed.report.panels import disk_geodesics
 from hypembed.report.projection import project
 from hypembed.report.skeleton import Skeleton

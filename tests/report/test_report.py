@@ -10,8 +10,10 @@ from playwright.sync_api import expect, sync_playwright
 
 import hypembed as he
 from hypembed.report import charts
-from hypembed.report.gallery import make_gallery
+from hypembed.report.page import make_gallery
 from tests.helpers import AWKWARD_NAMES, random_points
+
+pytestmark = pytest.mark.slow
 
 MARKUP = ["</script>", '<img src="x" onerror="window.ran = 1">', "$x$", "<!--", "&amp;", "{{ 7 }}"]
 NAMES = [*MARKUP, *AWKWARD_NAMES]

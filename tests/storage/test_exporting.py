@@ -184,7 +184,7 @@ def test_points_that_geoopt_cannot_measure_are_reported(coordinates, radius):
 
 def test_word2vec_says_that_it_drops_a_scale_and_the_advice_keeps_the_distances(tmp_path):
     model, path = he.Embedding("ab", [[0.0], [1.5]], "E1@2"), tmp_path / "vectors"
-    with pytest.warns(he.HypembedWarning, match="--coordinates tangent"):
+    with pytest.warns(he.HypembedWarning, match='`coordinates="tangent"`'):
         he.export(model, path, format="word2vec")
     he.export(model, path, format="word2vec", coordinates="tangent")
     assert he.import_vectors(path, "E1").distance("a", "b") == model.distance("a", "b") == 3

@@ -4,22 +4,29 @@ They need a uniformly random split. They read no test label, and do not need ind
 """
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
 
 from hypembed.bounds.certificates.hypergeometric import holdout_bound
-from hypembed.gnn.clusters import cluster_nodes
+from hypembed.graphs.filters import apply_filter, pagerank_coefficients
 from hypembed.graphs.labels import UNLABELLED, as_labels, as_predictions, labels_at
 from hypembed.graphs.node_data import NodeData
 from hypembed.graphs.node_splitters import NOT_UNIFORM, NodeSplit, check_fits
 from hypembed.readers.node_datasets import DataLike, load_data
-from hypembed.support.arrays import Array, Integers
+from hypembed.support.arrays import Array, Floats, Integers
 from hypembed.support.errors import InputError, check_count, check_fraction
 from hypembed.support.results import NOT_PRINTED, Result
 
 _CLUSTERS_PER_CLASS = (1, 2, 4)
+_COMPONENTS = 32
+_SUBSPACE_ITERATIONS = 4
+_SMOOTHING = pagerank_coefficients(teleport=0.1, hops=10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +64,7 @@ def certify_holdout(
     labels = as_labels(labels)
     _check_split(split, len(labels))
     if not len(split.holdout):
-        raise InputError("the split holds no node out: draw it with a holdout above 0")
+        raise InputError("the split holds no node out: draw it with `holdout` above 0")
     predictions = as_predictions(predictions, len(labels))
     wrong = predictions[split.holdout] != labels_at(labels, split.holdout, "hold-out")
     log_prior = -math.log(check_count("candidates", candidates))
@@ -85,7 +92,7 @@ def certify_clusters(
     if not isinstance(clusters, Sequence) or not clusters:
         raise InputError("clusters must list the numbers of clusters to try, such as [10, 20]")
     counts = sorted({check_count("clusters", count, most=data.node_count) for count in clusters})
-    return certify_clusterings(data, cluster_nodes(data, counts), split, delta)
+    return certify_clusterings(data, _cluster_nodes(data, counts), split, delta)
 
 
 def certify_clusterings(
@@ -93,7 +100,8 @@ def certify_clusterings(
 ) -> ErrorCertificate:
     """The best certificate of a majority vote within one of these label-free clusterings."""
     known = np.concatenate([split.train, split.holdout])
-    labels, classes = labels_at(data.labels, known, "training"), data.class_count
+    labels = labels_at(data.labels, known, "training")
+    classes = data.class_count
 
     def certify(clustering: Integers) -> ErrorCertificate:
         votes = np.zeros((int(clustering.max()) + 1, classes), dtype=np.int64)
@@ -135,4 +143,29 @@ def _classes_seen(labels: Integers) -> int:
 def _check_split(split: NodeSplit, node_count: int) -> None:
     check_fits(split, node_count)
     if not split.uniform:
-        raise InputError(NOT_UNIFORM)
+        raise InputError(f"{NOT_UNIFORM} with `uniform=True`")
+
+
+def _cluster_nodes(data: NodeData, counts: Sequence[int]) -> list[Integers]:
+    """Each node's cluster, for each number of clusters. It reads no label, and takes no seed."""
+    points = normalize(_principal_components(data))
+    with warnings.catch_warnings():
+        # Equal points can leave clusters empty, which only loosens a certificate.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return [KMeans(count, n_init=3, random_state=0).fit_predict(points) for count in counts]
+
+
+def _principal_components(data: NodeData) -> Floats:
+    """Those of the PageRank-smoothed features, which would be dense and so are never formed."""
+
+    def project(directions: Floats) -> Floats:
+        smoothed = apply_filter(data.adjacency, _SMOOTHING, data.features @ directions)
+        centred: Floats = smoothed - smoothed.mean(axis=0)
+        return centred
+
+    shape = (data.feature_count, min(_COMPONENTS, data.feature_count))
+    directions = np.random.default_rng(0).standard_normal(shape)
+    for _ in range(_SUBSPACE_ITERATIONS):
+        pulled_back = apply_filter(data.adjacency, _SMOOTHING, project(directions))
+        directions = np.linalg.qr(data.features.T @ pulled_back).Q
+    return project(directions)

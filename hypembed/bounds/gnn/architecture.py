@@ -30,8 +30,8 @@ class Architecture:
         power: The q in (1, 2] of the modified ReLU, or None for the plain ReLU.
         bias: Whether the layers add a bias. The paper's equations have none.
         teleport: APPNP's gamma, which also sets GPRGNN's first coefficients.
-        alphas: GCNII's share of the first representation, a layer each; 0.1 by default.
-        betas: GCNII's share of the weights, a layer each; ln(1 + 0.5 / layer) by default.
+        alphas: GCNII's share of the first representation in each layer; 0.1 by default.
+        betas: GCNII's share of the weights in each layer; ln(1 + 0.5 / layer) by default.
     """
 
     family: str
@@ -54,7 +54,7 @@ class Architecture:
         for field, value in checked.items():
             object.__setattr__(self, field, value)
         if self.power is not None and not 1 < check_finite("power", self.power) <= 2:
-            raise InputError(f"power must be above 1 and at most 2, not {self.power:g}")
+            raise InputError(f"`power` must be above 1 and at most 2, not {self.power:g}")
         self._check_shares("alphas", self.alphas)
         self._check_shares("betas", self.betas)
 
@@ -64,7 +64,7 @@ class Architecture:
         if self.family != "gcnii":
             raise InputError(f"{option} belong to gcnii, not to {self.family}")
         if not isinstance(shares, tuple | list) or len(shares) != self.depth:
-            raise InputError(f"{option} must be a tuple of {self.depth} numbers, one a layer")
+            raise InputError(f"{option} must be a tuple of {self.depth} numbers, one per layer")
         if not all(0 <= check_finite(option, share) <= 1 for share in shares):
             raise InputError(f"{option} must lie between 0 and 1, not {shares}")
         object.__setattr__(self, option, tuple(shares))

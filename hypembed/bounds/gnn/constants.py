@@ -5,13 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from hypembed.bounds.gnn.architecture import Architecture, as_architecture
 from hypembed.bounds.gnn.recursion import Recursion
-from hypembed.gnn.models import GPRGNN, Network, check_features
-from hypembed.gnn.published import published_lipschitz
-from hypembed.graphs.filters import pagerank_coefficients, power_norms
+from hypembed.graphs.filters import Sparse, filter_norm, pagerank_coefficients, power_norms
 from hypembed.readers.node_datasets import DataLike, load_data
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, check_count, check_finite
@@ -56,8 +53,9 @@ def why_no_constants(architecture: Architecture | None) -> str | None:
     """The reason, if the paper's analysis does not cover an architecture or a user's module."""
     if architecture is None:
         return "the constants and bounds need a known architecture, so your own module has none"
-    if architecture.family == "gat":
-        return "the paper's analysis does not cover attention, so gat has no constants or bound"
+    if (family := architecture.family) not in Recursion.FAMILIES:
+        kind = "attention" if family == "gat" else "this family"
+        return f"the paper's analysis does not cover {kind}, so {family} has no constants or bound"
     return None
 
 
@@ -73,10 +71,11 @@ def architecture_constants(
     `coefficients` bound the sizes of GPRGNN's, and are its initial ones by default. The cost is
     one sparse product for each hop.
     """
-    data, architecture = load_data(data), as_architecture(model)
+    data = load_data(data)
+    architecture = as_architecture(model)
     if reason := why_no_constants(architecture):
         raise InputError(reason)
-    weight_norm = _checked_size("weight_norm", weight_norm)
+    weight_norm = checked_size("weight_norm", weight_norm)
     sizes = _filter_sizes(architecture, coefficients)
     with np.errstate(over="ignore", invalid="ignore"):
         recursion = Recursion(architecture, data.adjacency, weight_norm, sizes)
@@ -85,36 +84,17 @@ def architecture_constants(
         lipschitz = _largest(math.sqrt(2) * scores.slope)
         linear = _largest(math.sqrt(2) * scores.linear + scores.slope**2 / 2)
         hoelder = _largest(math.sqrt(2) * scores.hoelder)
-    feature_norm, smooth = float(data.feature_norms.max()), architecture.exponent is not None
+    feature_norm = float(data.feature_norms.max())
+    smooth = architecture.exponent is not None
     return Constants(
         feature_norm,
         weight_norm,
         lipschitz,
-        published_lipschitz(architecture, data.adjacency, feature_norm, weight_norm, sizes),
+        _published_lipschitz(architecture, data.adjacency, feature_norm, weight_norm, sizes),
         architecture.exponent,
         linear if smooth else None,
         hoelder if smooth else None,
     )
-
-
-def model_constants(data: DataLike, model: torch.nn.Module, *, radius: float = 0.0) -> Constants:
-    """The constants at a network's weights, or over the ball of `radius` round them."""
-    if not isinstance(model, Network):
-        raise InputError(
-            "constants need a known architecture, as build_model gives, not a "
-            f"{type(model).__name__}; certify_holdout and certify_transfer serve any model"
-        )
-    data, radius = load_data(data), _checked_size("radius", radius)
-    check_features(model, data.feature_count)
-    blocks = {name: block.detach().cpu().double() for name, block in model.named_parameters()}
-    if not all(block.isfinite().all() for block in blocks.values()):
-        raise InputError("the network's weights hold NaN or infinity: it has diverged")
-    sizes = None
-    if isinstance(model, GPRGNN):
-        sizes = (blocks.pop("coefficients").abs() + radius).tolist()
-    # Order 2 is a matrix's spectral norm and a bias's length.
-    largest = max(float(torch.linalg.norm(block, ord=2)) for block in blocks.values())
-    return architecture_constants(data, model.architecture, largest + radius, coefficients=sizes)
 
 
 def filter_norms(data: DataLike, hops: int) -> list[float]:
@@ -128,13 +108,13 @@ def _filter_sizes(architecture: Architecture, given: Sequence[float] | None) -> 
         teleport = 0.0 if architecture.family == "sgc" else architecture.teleport
         return pagerank_coefficients(teleport, architecture.depth)
     if architecture.family != "gprgnn" or len(given) != architecture.depth + 1:
-        raise InputError("coefficients belong to gprgnn, which takes one more than its depth")
+        raise InputError("`coefficients` belong to gprgnn, which takes one more than its depth")
     return [abs(check_finite("a coefficient", coefficient)) for coefficient in given]
 
 
-def _checked_size(option: str, value: float) -> float:
+def checked_size(option: str, value: float) -> float:
     if check_finite(option, value) < 0:
-        raise InputError(f"{option} must be at least 0, not {value:g}")
+        raise InputError(f"`{option}` must be at least 0, not {value:g}")
     return float(value)
 
 
@@ -142,3 +122,46 @@ def _largest(values: Floats) -> float:
     """The maximum. A NaN here comes from an overflow times zero, so it counts as infinite."""
     largest = float(values.max())
     return math.inf if math.isnan(largest) else largest
+
+
+def _published_lipschitz(
+    architecture: Architecture,
+    adjacency: Sparse,
+    feature_norm: float,
+    weight_norm: float,
+    coefficients: Sequence[float],
+) -> float | None:
+    """L_F as printed in Propositions 4.11 to 4.15, or None if the paper prints none.
+
+    No bound here uses it: GCN's is loose, and GPRGNN's can be smaller than a gradient that occurs.
+    """
+    family = architecture.family
+    two_layers = family in ("gcn", "gcnii", "sgc") and architecture.depth == 2
+    if architecture.bias or not (two_layers or family in ("appnp", "gprgnn")):
+        return None
+    if family in ("gcn", "gcnii"):
+        norm = power_norms(adjacency, 1)[1]
+        if family == "gcn":
+            return 2 * feature_norm * weight_norm * norm**2
+        return _published_gcnii(architecture, norm, feature_norm, weight_norm)
+    fixed = 2 * feature_norm * weight_norm * filter_norm(adjacency, coefficients)
+    if family != "gprgnn":
+        return fixed
+    norms = power_norms(adjacency, architecture.depth)
+    return math.hypot(feature_norm * weight_norm * weight_norm * math.sqrt(2 * sum(norms)), fixed)
+
+
+def _published_gcnii(
+    architecture: Architecture, norm: float, feature_norm: float, weight_norm: float
+) -> float:
+    """Equations 10 and 11, with each B / C cancelled, since C may be 0."""
+    (alpha1, beta1), (alpha2, beta2) = architecture.layer_shares
+    gain1, gain2 = (1 - beta + beta * weight_norm for beta in (beta1, beta2))
+    initial = feature_norm * weight_norm
+    input1 = (1 - alpha1) * initial * norm + alpha1 * initial
+    input2 = (1 - alpha2) * input1 * gain1 * norm + alpha2 * initial
+    return math.sqrt(2) * math.hypot(
+        math.sqrt(2) * input2 * gain2,
+        weight_norm * beta2 * input2,
+        (1 - alpha2) * beta1 * weight_norm * norm * input1 * gain2,
+    )

@@ -1,10 +1,10 @@
 """Per-node bounds on a hidden tensor and its Jacobian, carried through a network's layers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -91,7 +91,7 @@ class LayerBounds:
 
 @dataclass(frozen=True)
 class Recursion:
-    """The layers of each network in `models`, acting on a `LayerBounds` in place of a tensor."""
+    """The layers of each network in gnn/models.py, acting on `LayerBounds` for a tensor."""
 
     architecture: Architecture
     adjacency: Sparse
@@ -99,14 +99,7 @@ class Recursion:
     coefficients: Sequence[float]
 
     def scores(self, feature_norms: Floats) -> LayerBounds:
-        walks = {
-            "gcn": self._gcn,
-            "gcnii": self._gcnii,
-            "sgc": self._sgc,
-            "appnp": self._appnp,
-            "gprgnn": self._gprgnn,
-        }
-        return walks[self.architecture.family](LayerBounds.of_features(feature_norms))
+        return self.FAMILIES[self.architecture.family](self, LayerBounds.of_features(feature_norms))
 
     def _gcn(self, signal: LayerBounds) -> LayerBounds:
         for _ in range(self.architecture.depth - 1):
@@ -138,3 +131,11 @@ class Recursion:
 
     def _activate(self, signal: LayerBounds) -> LayerBounds:
         return signal.activated(self.architecture.power)
+
+    FAMILIES: ClassVar[dict[str, Callable[[Any, LayerBounds], LayerBounds]]] = {
+        "gcn": _gcn,
+        "gcnii": _gcnii,
+        "sgc": _sgc,
+        "appnp": _appnp,
+        "gprgnn": _gprgnn,
+    }
