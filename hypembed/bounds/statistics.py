@@ -97,6 +97,8 @@ def _self_pairs(law: PairLaw) -> Floats:
 
 
 class GraphStatistics:
+    """The statistics of a graph's own laws. `CountedStatistics` bounds them from counts."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.nodes, self.edges = problem.graph.node_count, problem.graph.edge_count
@@ -122,11 +124,7 @@ class GraphStatistics:
     def _appearances(self) -> list[Floats]:
         if self.directed:
             return [law.tail_marginal for law in self._laws]
-        rows = np.arange(self.nodes)
-        return [
-            law.head_marginal + law.tail_marginal + 2 * law.probabilities(rows, rows)
-            for law in self._laws
-        ]
+        return [law.head_marginal + law.tail_marginal + 2 * _self_pairs(law) for law in self._laws]
 
     @cached_property
     def spreads(self) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hypembed.bounds.numerics import kl_inverse, rounded_up
 from hypembed.bounds.refusals import check_has_labels
-from hypembed.evaluation.risk import total_loss
+from hypembed.evaluation.risk import exact_or_sampled_risk, total_loss
 from hypembed.models.embedding import Embedding
 from hypembed.models.provenance import check_is_scorer, task_of
 from hypembed.models.scorer import Scorer
@@ -107,7 +107,9 @@ def certify(
         return _from_training(model, problem, bits, delta, log_odds)
     count = check_count("tuples", _DEFAULT_TUPLES if tuples is None else tuples, most=MOST_TUPLES)
     stream = np.random.SeedSequence(check_count("seed", seed, least=0), spawn_key=_HOLDOUT_STREAM)
-    generator, step, total = np.random.default_rng(stream), _tuples_per_block(model, problem), 0.0
+    generator = np.random.default_rng(stream)
+    step = max(1, _COORDINATES_PER_BLOCK // ((1 + problem.law.negatives) * model.width))
+    total = 0.0
     # The model is fixed before these draws, so its own reach may set the loss's range.
     scores = model.seen_by(problem.loss).score_range
     extremes = loss_extremes(scores, problem.loss, problem.law.negatives)
@@ -153,7 +155,7 @@ def _from_training(
             problem.loss,
             problem.law.negatives,
             kind="training",
-            mean=total_loss(rounded, problem.loss, sample) / len(sample),
+            mean=exact_or_sampled_risk(rounded, problem, sample),
             count=len(sample),
             extremes=extremes,
             delta=delta,
@@ -203,17 +205,14 @@ def quantised(model: Embedding, bits: int) -> Embedding:
         middles: Floats = reach * ((2 * places + 1) / cells - 1)
         return middles
 
-    space, cells, popularity = model.space, 2**bits, model.popularity
+    space, popularity = model.space, model.popularity
+    cells = 2**bits
     radii = np.concatenate([np.full(factor.dimension, factor.radius) for factor in space.factors])
     if popularity is not None and space.popularity_limit is not None:
         popularity = rounded(popularity, space.popularity_limit)
     return model.moved(
         space.from_tangent(rounded(space.to_tangent(model.points), radii)), popularity
     )
-
-
-def _tuples_per_block(model: Scorer, problem: Task) -> int:
-    return max(1, _COORDINATES_PER_BLOCK // ((1 + problem.law.negatives) * model.width))
 
 
 def loss_extremes(scores: tuple[float, float], loss: Loss, negatives: int) -> tuple[float, float]:
