@@ -1,5 +1,7 @@
 """The `compare` command."""
 
+import shlex
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -14,7 +16,9 @@ from hypembed.cli.options import (
     Reading,
 )
 from hypembed.cli.output import print_json, print_table, say
+from hypembed.cli.training import save_model
 from hypembed.cli.writing import Output
+from hypembed.support.options import without_none
 
 if TYPE_CHECKING:
     from hypembed.comparison.findings import Comparison, Scores
@@ -51,6 +55,16 @@ def compare(
     ] = False,
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Write an HTML report."), Output.REPORT
+    ] = None,
+    table: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write the scores to a .csv, .md or .tex."),
+        Output.TABLE,
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Train the winner on all the data, and save it there."),
+        Output.MODEL,
     ] = None,
     held_out: HeldOutOption = 0.1,
     validation: Annotated[
@@ -91,7 +105,10 @@ def compare(
     its lead, and how sure that is.
     """
     from hypembed.comparison import comparing
+    from hypembed.comparison.tables import check_table_path
 
+    if table is not None:
+        check_table_path(table)
     edges = reading.read(graph)
     alike = reading.as_trained(edges.record, links=True)
     result = comparing.compare(
@@ -114,17 +131,73 @@ def compare(
         progress=not quiet,
         **problem_flags.options(),
     )
-    # The result is printed even if the report then cannot be written.
+    # The result is printed even if a file then cannot be written.
     if as_json:
         print_json(result.as_dict())
     else:
         _print_comparison(result)
+    if out is not None:
+        save_model(result.refit(), out)
+    if table is not None:
+        result.write_table(table)
     if report is not None:
         from hypembed.report.page import write_report
 
         write_report(result, report, command=context.obj, title=Path(graph).name)
-        if not as_json:
-            say(f"The report is in {report}.")
+    if as_json:
+        return
+    files = {"The report": report, "The table": table, f"The refitted {result.winner}": out}
+    for what, path in files.items():
+        if path is not None:
+            say(f"{what} is in {path}.")
+    _print_next_step(result, graph, reading, out, has_own_split=test is not None)
+
+
+def _print_next_step(
+    result: "Comparison", graph: str, reading: Reading, out: Path | None, has_own_split: bool
+) -> None:
+    from hypembed.graphs.hierarchy import is_hierarchy
+
+    source = [graph, *_flags_of(reading)]
+    model = result.winner if out is None else str(out)
+    purpose = "list the likeliest missing links"
+    if result.protocol == "distortion":
+        if out is not None and result.outcome != "baseline":
+            purpose = "write the coordinates to a table"
+            words = ["export", str(out), str(out.with_suffix(".tsv"))]
+        else:
+            purpose = f"embed the distances in {result.best}, with its default settings"
+            words = ["embed", *source, "--space", result.best, "--loss", "distortion"]
+            words += ["--out", "embedding.npz"]
+    else:
+        if result.winner == "counts":
+            # A table of counts knows only the pairs that it saw, so it suggests no new link.
+            model = result.best
+        elif has_own_split:
+            # A saved model has also seen the edges that GRAPH lacks.
+            model = result.winner
+        if model == result.best and result.models[model].record.training is not None:
+            purpose += f", by {model} with its default settings"
+            if out is None and result.winner == result.best:
+                purpose += " (compare --out FILE keeps the tuned ones)"
+        words = ["predict", *source, "--model", model]
+        # By default, `predict` would look for a hierarchy's missing parents, which was not tested.
+        if result.protocol != "parents" and is_hierarchy(result.graph):
+            words.append("--no-hierarchy")
+    say(f"Next, {purpose}:")
+    say(f"  {shlex.join(['hypembed', *words])}")
+
+
+def _flags_of(reading: Reading) -> list[str]:
+    """The reading options that the user gave, as words of a command line."""
+    words = []
+    for name, value in without_none(asdict(reading)).items():
+        flag = name.replace("_", "-")
+        if value is False:
+            words.append("--undirected" if name == "directed" else f"--no-{flag}")
+        else:
+            words += [f"--{flag}"] if value is True else [f"--{flag}", str(value)]
+    return words
 
 
 def _print_comparison(result: "Comparison") -> None:
@@ -135,11 +208,12 @@ def _print_comparison(result: "Comparison") -> None:
     say(f"The test: {result.reason}")
     say(f"Guarantee: {result.guarantee}")
     say(f"Data: {result.data_needed}")
-    for tuned in next(row for row in result.results if row.space == result.best).tuned[:1]:
+    tuned = next(row for row in result.results if row.space == result.best).tuned
+    if tuned:
         trained = result.models[result.best].settings
         say(
-            f"Settings: For the first seed's {result.best}, tuning chose {tuned}. It trained for "
-            f"{trained['epochs']:,} epochs on the {trained['loss']} loss."
+            f"Settings: For the first seed's {result.best}, tuning chose {tuned[0]}. It trained "
+            f"for {trained['epochs']:,} epochs on the {trained['loss']} loss."
         )
     say(f"Shape: {result.signs}")
     for hint in result.hints:
@@ -149,11 +223,12 @@ def _print_comparison(result: "Comparison") -> None:
 def _print_scores(result: "Comparison") -> None:
     from hypembed.comparison.findings import METRICS
 
-    metric, seeds = METRICS[result.metric], result.settings["seeds"]
+    metric = METRICS[result.metric]
+    seeds = result.settings["seeds"]
     columns = _RANKING_COLUMNS if result.results[0].map is not None else {}
     rows = [
-        (row.space, row.dimension, *_figures(row, columns), _interval(row.behind))
-        for row in sorted(result.results, key=lambda row: -metric.merit(row.score))
+        (row.space, row.dimension or None, *_figures(row, columns), _interval(row.behind))
+        for row in metric.ranked(result.results)
     ]
     rule = next(row for row in result.baselines if row.baseline == result.strongest_baseline)
     rows.append((f"best rule: {rule.baseline}", None, *_figures(rule, columns), None))
@@ -166,13 +241,15 @@ def _print_scores(result: "Comparison") -> None:
             "each model is behind the top by an amount in the range shown."
         )
     tried = len(result.baselines)
-    others = f" It is the best of {tried}, which --json and --report list." * (tried > 1)
+    others = f" It is the best of {tried}, which --json and --report list." if tried > 1 else ""
     say(f"The rule is {rule.title}, which {rule.meaning}.{others}")
 
 
 def _figures(row: "Scores", columns: dict[str, str]) -> list[str | None]:
+    from hypembed.comparison.tables import rounded
+
     values = [row.score, row.deviation, *(getattr(row, key) for key in columns.values())]
-    return [None if value is None else f"{value:.{3 if value < 10 else 1}f}" for value in values]
+    return list(map(rounded, values))
 
 
 def _interval(ends: tuple[float, float] | None) -> str | None:

@@ -13,8 +13,9 @@ from hypembed.support.errors import InputError, muted
 from hypembed.support.options import without_none
 
 if TYPE_CHECKING:
-    from hypembed.cli.bounds import CalculatorFlags
     from hypembed.bounds import Crossover, SampleSizes
+    from hypembed.cli.bounds import CalculatorFlags
+    from hypembed.geometry import SpaceLike
     from hypembed.graphs import Graph
 
 _ALWAYS_TAKEN = ("measure", "seed", "quiet")
@@ -69,7 +70,8 @@ def run_samples(
     # A space that will be refused is refused before any other is measured.
     every = recipe_of([*spaces], cast(MeasuringOptions, problem | options), by_map="map" in options)
     every.check(graph)
-    witness, by_risk = flags.load_witness(), "map" not in options and not graph.bipartite
+    witness = flags.load_witness()
+    by_risk = "map" not in options and not graph.bipartite
     settings = [
         make_setting(graph, name, witness, problem) if by_risk and learner.space else None
         for name, learner in zip(spaces, every.learners, strict=True)
@@ -101,7 +103,8 @@ def run_crossover(
     from hypembed.measuring.sizes import both_sides
     from hypembed.report.measured import draw_crossover
 
-    (first, second), proved = both_sides(space, against), None
+    first, second = cast("tuple[SpaceLike, SpaceLike]", both_sides(space, against))
+    proved = None
     # The proof is about the ramp under the noisy law. The measurement repeats its warning.
     if not (options.keys() & {"loss", "law", "negatives"} or graph.bipartite):
         with muted():

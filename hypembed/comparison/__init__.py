@@ -1,1 +1,1 @@
-"""Studies that train many embeddings and set them side by side."""
+"""Comparing models on one graph: the protocols, the runs and the verdict."""

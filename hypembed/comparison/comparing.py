@@ -1,43 +1,51 @@
 """`compare`: a fair contest between spaces on one graph."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
 from hypembed.comparison import sentences
-from hypembed.comparison.contest import SeedRun, baseline_rows, run_learners, space_rows
+from hypembed.comparison.contest import (
+    RuleScores,
+    SeedRun,
+    baseline_rows,
+    first_model,
+    refit,
+    run_learners,
+    space_rows,
+)
 from hypembed.comparison.entries import make_entries
 from hypembed.comparison.findings import Comparison
 from hypembed.comparison.hints import hints
 from hypembed.comparison.protocols.choice import (
-    PROTOCOLS,
     ProtocolName,
     checked_options,
     choose_protocol,
 )
-from hypembed.comparison.protocols.own_split import gather_edges
-from hypembed.comparison.protocols.round import GivenEdges, Plan, Round, whole_graph
+from hypembed.comparison.protocols.own_split import gather_edges, write_splits
+from hypembed.comparison.protocols.round import Plan, Round
 from hypembed.comparison.significance import seeds_needed
 from hypembed.comparison.verdict import judge
-from hypembed.geometry import SpaceLike
+from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.graphs.statistics import graph_signs
-from hypembed.learners.registry import rules_for
+from hypembed.learners.registry import LearnerLike, rules_for
 from hypembed.models.learner import Learner
 from hypembed.problem.problem import ProblemOptions
 from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError, check_count, check_fraction, check_positive
-from hypembed.support.files import PathLike, writable_folder
+from hypembed.support.files import PathLike
 from hypembed.support.options import spelt_out, without_none
-from hypembed.support.transactions import written_together
 from hypembed.support.version import library_versions
 from hypembed.sweeps.sweep import Sweep
 
-_MOST_SEEDS, _MOST_EPOCHS = 1000, 10**6
+_HELD_OUT = 0.1
+_MOST_SEEDS = 1000
+_MOST_EPOCHS = 10**6
 
 
 @dataclass(frozen=True)
@@ -68,12 +76,12 @@ _THOROUGH = _Effort(
 @spelt_out
 def compare(
     graph: GraphLike,
-    spaces: str | Sequence[SpaceLike] | None = None,
+    spaces: LearnerLike | Sequence[LearnerLike] | None = None,
     *,
     dimension: int | None = None,
     protocol: ProtocolName | None = None,
     thorough: bool = False,
-    held_out: float = 0.1,
+    held_out: float | EdgeSplitter = _HELD_OUT,
     validation: GraphLike | None = None,
     test: GraphLike | None = None,
     splits: PathLike | None = None,
@@ -95,8 +103,9 @@ def compare(
 
     Args:
         graph: The graph or, with `test`, its training edges.
-        spaces: The spaces, in a sequence or joined by commas. "tree" is `learn_tree`. By default
-            flat, hyperbolic and flat with popularity meet at 2 and at 5 numbers a node.
+        spaces: The models: spaces, names such as "tree" and "blend", or learners of your own. Give
+            one, a sequence, or names joined by commas. By default flat, hyperbolic and flat with
+            popularity meet at 2 and at 5 numbers a node.
         dimension: Search the product signatures of this total dimension, beside any `spaces`.
         protocol: "links" ranks hidden edges, and "parents" a hierarchy's hidden parents.
             "samples" takes the risk after training on noisy tuples, "distortion" the error of
@@ -104,6 +113,7 @@ def compare(
             "distortion" for edges with lengths, "links" if enough can be hidden, or "samples".
         thorough: Spend far longer, on more seeds, more tuning, longer runs and 16 numbers a node.
         held_out: The share of the edges or pairs to test on. It tunes on half as many more.
+            Or an `EdgeSplitter`: a third of the links that it hides are for tuning.
         validation: Edges of your own to tune on. By default they are drawn from `graph`.
         test: Edges of your own to test on.
         splits: A folder to write each seed's data to.
@@ -119,24 +129,27 @@ def compare(
         options: Those of `Problem`. "samples" defaults to the ramp loss on 20 noisy tuples for
             each ordered edge, and the other protocols to 10 negatives.
     """
-    effort, radius = _THOROUGH if thorough else _QUICK, options.pop("radius", None)
+    effort = _THOROUGH if thorough else _QUICK
+    radius = options.pop("radius", None)
     rate = None if rate is None else check_positive("rate", rate)
     learners = make_entries(spaces, dimension, radius, rate, effort.sizes)
     count = seeds_needed(len(learners), effort.seeds) if seeds is None else seeds
     seed = check_count("seed", seed, least=0)
     seed_list = list(range(seed, seed + check_count("seeds", count, most=_MOST_SEEDS)))
     edges = gather_edges(as_graph(graph), validation, test)
-    held_out = check_fraction("held_out", held_out)
-    kind, reason = choose_protocol(edges, protocol, held_out, options)
-    options = checked_options(edges["graph"], kind, options)
-    first = kind(edges, Plan(kind.name, held_out, 0, effort.runs, effort.queries, options), seed)
+    splitter = held_out if isinstance(held_out, EdgeSplitter) else None
+    share = _HELD_OUT if splitter is not None else check_fraction("held_out", held_out)
+    kind, reason = choose_protocol(edges, protocol, share, splitter, options)
+    options = checked_options(edges.graph, kind, options)
+    first = Plan(kind, share, 0, effort.runs, effort.queries, options, splitter).draw(edges, seed)
     if epochs is None:
         epochs = first.default_epochs(effort.positives, effort.epochs)
     epochs = check_count("epochs", epochs, least=0, most=_MOST_EPOCHS)
     plan = first.plan = replace(first.plan, epochs=epochs)
     _check_learners(learners, first)
     if splits is not None:
-        _write_splits(edges, plan, seed_list, Path(splits), inputs=[graph, validation, test])
+        rounds = (plan.draw(edges, one) for one in seed_list)
+        write_splits(rounds, Path(splits), inputs=[graph, validation, test])
     with Sweep(
         edges, executor=executor, cluster=cluster, threads=threads, store=store, progress=progress
     ) as sweep:
@@ -145,7 +158,7 @@ def compare(
         "spaces": [learner.label for learner in learners],
         "protocol": kind.name,
         "thorough": bool(thorough),
-        "held_out": held_out if kind.holds_out else None,
+        "held_out": share if kind.holds_out else None,
         "seeds": len(seed_list),
         "seed": seed,
         "epochs": epochs,
@@ -153,19 +166,9 @@ def compare(
         **options,
         "radius": np.asarray(radius).tolist(),
     }
-    return _findings(edges, first, reason, learners, outcomes, rule_scores, without_none(settings))
-
-
-def _write_splits(
-    edges: GivenEdges, plan: Plan, seeds: list[int], folder: Path, inputs: list[GraphLike | None]
-) -> None:
-    with written_together() as transaction:
-        for source in inputs:
-            if isinstance(source, str | os.PathLike):
-                transaction.add_input(source)
-        for seed in seeds:
-            own = writable_folder(folder / f"{plan.protocol}-{seed}")
-            PROTOCOLS[plan.protocol](edges, plan, seed).write(own)
+    if splitter is not None:
+        settings["held_out"] = type(splitter).__name__
+    return _findings(first, reason, learners, outcomes, rule_scores, without_none(settings))
 
 
 def _check_learners(learners: list[Learner], first: Round) -> None:
@@ -176,22 +179,31 @@ def _check_learners(learners: list[Learner], first: Round) -> None:
 
 
 def _findings(
-    edges: GivenEdges,
     first: Round,
     reason: str,
     learners: list[Learner],
     outcomes: list[list[SeedRun]],
-    rule_scores: list[dict[str, dict[str, float]]],
+    rule_scores: list[RuleScores],
     settings: dict[str, Any],
 ) -> Comparison:
-    metric, data = first.metric, first.data()
+    metric = first.metric
+    rules = rules_for(first.data())
     results = space_rows(learners, outcomes, metric)
-    baselines = baseline_rows(rules_for(data), rule_scores, metric)
+    baselines = baseline_rows(rules, rule_scores, metric)
     verdict = judge(learners, results, baselines, metric)
-    best, winner = verdict.best, learners[results.index(verdict.best)]
-    whole = whole_graph(edges)
+    best = verdict.best
+    best_learner = learners[results.index(best)]
+    models = {
+        learner.label: first_model(first, learner, runs[0])
+        for learner, runs in zip(learners, outcomes, strict=True)
+    }
+    winner = rules[baselines.index(verdict.rule)] if verdict.outcome == "baseline" else best_learner
+    whole = first.edges.whole()
     curves = sum(len(run["curve"]) > 1 for run in outcomes[0])
-    needed = sentences.data_needed(best, metric, first.unit, curves), first.provable_size(winner)
+    needed = (
+        sentences.data_needed(best, metric, first.unit, curves),
+        first.provable_size(best_learner),
+    )
     asks = f"The {first.name} test asks {first.question}."
     return Comparison(
         verdict=sentences.verdict_in_words(verdict, metric),
@@ -214,8 +226,7 @@ def _findings(
         settings=settings,
         versions=library_versions("numba"),
         graph=whole,
-        models={
-            learner.label: learner.unpacked(runs[0]["model"], data)
-            for learner, runs in zip(learners, outcomes, strict=True)
-        },
+        models=models,
+        winner=winner.label,
+        _refit=partial(refit, first, winner, models[best.space], best.tuned),
     )

@@ -1,10 +1,11 @@
-"""The independent runs of a comparison. They take and return plain values, as a sweep needs."""
+"""The independent runs of a comparison, and the rows of scores that they add up to."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from typing import Any, NotRequired, TypedDict
+from dataclasses import dataclass
+from typing import Any, NotRequired, TypeAlias, TypedDict
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from hypembed.comparison.findings import (
     METRICS,
@@ -15,14 +16,14 @@ from hypembed.comparison.findings import (
     Metric,
     SpaceScores,
 )
-from hypembed.comparison.protocols.choice import PROTOCOLS
 from hypembed.comparison.protocols.round import GivenEdges, Plan, Round
 from hypembed.comparison.significance import behind_top
-from hypembed.learners.registry import make_learner, rules_for
+from hypembed.learners.registry import rules_for
 from hypembed.learners.rules.rule import RuleLearner
-from hypembed.learners.tuning import tune
+from hypembed.learners.tuning import Attempt, tune
 from hypembed.models.learner import Learner, Tuned
 from hypembed.models.scorer import Scorer
+from hypembed.storage.saving import can_save, contents_of, model_from
 from hypembed.support.errors import muted
 from hypembed.sweeps.sweep import Sweep
 
@@ -30,7 +31,7 @@ CURVE_SHARES = (0.125, 0.25, 0.5, 0.75, 1.0)
 
 
 class CurveRun(TypedDict):
-    """One point of a learning curve. Only the first seed's have the last two."""
+    """One point of a learning curve. Only the first seed's have a certificate and a bound."""
 
     size: int
     scores: dict[str, float]
@@ -39,72 +40,79 @@ class CurveRun(TypedDict):
 
 
 class SeedRun(TypedDict):
-    """What one learner did with one seed. Only the first seed's has the model."""
+    """What one learner did with one seed, in plain values that a store can keep.
+
+    Only the first seed's has the model, and only if a file can hold that.
+    """
 
     tuned: dict[str, Any] | None
     curve: list[CurveRun]
     seconds: float
-    model: NotRequired[dict[str, Any]]
+    model: NotRequired[tuple[dict[str, Any], dict[str, Any]]]
+
+
+RuleScores: TypeAlias = dict[str, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One learner's work for one seed or, with no learner, that of all the rules.
+
+    Attributes:
+        shares: Of the training data, for the learning curve. The last is 1.
+        certificate_count: If above 0, each point of the curve is certified at δ / count.
+    """
+
+    plan: Plan
+    seed: int
+    learner: Learner | None = None
+    shares: Sequence[float] = (1.0,)
+    certificate_count: int = 0
 
 
 def run_learners(
-    sweep: Sweep, plan: Plan, learners: list[Learner], seeds: list[int], curves: int
-) -> tuple[list[list[SeedRun]], list[dict[str, dict[str, float]]]]:
-    """Each learner's outcome for each seed, and for each seed the scores of the rules.
-
-    The first so many seeds draw learning `curves`.
-    """
-    guarantees = len(learners) * len(CURVE_SHARES)
-    tasks = [
-        {
-            "plan": asdict(plan),
-            "seed": seed,
-            "learner": learner and learner.arguments,
-            "shares": CURVE_SHARES if seed in seeds[:curves] else CURVE_SHARES[-1:],
-            "guarantees": guarantees if learner and seed == seeds[0] else 0,
-        }
-        for learner in (*learners, None)
+    sweep: Sweep, plan: Plan, learners: list[Learner], seeds: list[int], curve_count: int
+) -> tuple[list[list[SeedRun]], list[RuleScores]]:
+    """Each learner's outcome for each seed, and for each seed the scores of the rules."""
+    jobs = [
+        Job(
+            plan,
+            seed,
+            learner,
+            shares=CURVE_SHARES if seed in seeds[:curve_count] else CURVE_SHARES[-1:],
+            certificate_count=len(learners) * len(CURVE_SHARES) if seed == seeds[0] else 0,
+        )
+        for learner in learners
         for seed in seeds
     ]
-    done = sweep.map(run_task, tasks, title="comparing")
-    *outcomes, rules = (done[at : at + len(seeds)] for at in range(0, len(tasks), len(seeds)))
+    jobs += [Job(plan, seed) for seed in seeds]
+    done = sweep.map(run_job, jobs, title="comparing")
+    *outcomes, rules = (done[at : at + len(seeds)] for at in range(0, len(jobs), len(seeds)))
     return outcomes, rules
 
 
-def run_task(edges: GivenEdges, task: dict[str, Any]) -> SeedRun | dict[str, dict[str, float]]:
-    plan = Plan(**task["plan"])
-    round_ = PROTOCOLS[plan.protocol](edges, plan, task["seed"])
-    if task["learner"] is None:
-        return _run_rules(round_)
+def run_job(edges: GivenEdges, job: Job) -> SeedRun | RuleScores:
+    round_ = job.plan.draw(edges, job.seed)
+    if job.learner is None:
+        data = round_.data()
+        return {
+            rule.label: round_.test(round_.prepared(rule, rule.train(data)))
+            for rule in rules_for(data)
+        }
     # Tuning tries settings that fail, and a thin share of the data may too. The scores show it.
     with muted():
-        return _run_learner(
-            round_, make_learner(**task["learner"]), task["shares"], task["guarantees"]
-        )
+        return _run_learner(round_, job.learner, job)
 
 
-def _run_rules(round_: Round) -> dict[str, dict[str, float]]:
-    data = round_.data()
-    return {
-        rule.label: round_.test(round_.prepared(rule, rule.learn(data))) for rule in rules_for(data)
-    }
-
-
-def _run_learner(
-    round_: Round, learner: Learner, shares: Sequence[float], guarantees: int
-) -> SeedRun:
-    """With a number of `guarantees` that are to hold together, it gives its own, and its model."""
-
-    def validate(model: Scorer) -> float:
-        return round_.validate(round_.prepared(learner, model))
-
-    best, curve = tune(learner, round_.data(), validate, round_.plan.runs), []
-    for share in shares:
-        trained = best.model if share == 1 else best.learner.learn(round_.data(share))
+def _run_learner(round_: Round, learner: Learner, job: Job) -> SeedRun:
+    best = _tune(round_, learner)
+    curve = []
+    for share in job.shares:
+        trained = best.model if share == 1 else best.learner.train(round_.data(share))
         model = round_.prepared(learner, trained)
         point = CurveRun(size=round_.size(share), scores=round_.test(model))
-        if guarantees:
-            certified = round_.certify(model, share, guarantees)
+        if job.certificate_count:
+            certified = round_.certify(model, share, job.certificate_count)
             point["certificate"] = None if certified is None else certified.as_dict()
             point["excess"] = round_.excess_bound(learner, share)
         curve.append(point)
@@ -112,9 +120,40 @@ def _run_learner(
     outcome = SeedRun(
         tuned=None if tuned is None else tuned.as_dict(), curve=curve, seconds=best.seconds
     )
-    if guarantees:
-        outcome["model"] = best.learner.packed(best.model)
+    if job.certificate_count and can_save(best.model):
+        outcome["model"] = contents_of(best.model)
     return outcome
+
+
+def _tune(round_: Round, learner: Learner) -> Attempt:
+    def validate(model: Scorer) -> float:
+        return round_.validate(round_.prepared(learner, model))
+
+    return tune(learner, round_.data(), validate, round_.plan.runs)
+
+
+def _tune_again(first: Round, learner: Learner) -> Attempt:
+    """Repeat the first seed's run as a worker made it, for what a store cannot keep."""
+    with muted(), threadpool_limits(1):
+        return _tune(first, learner)
+
+
+def first_model(first: Round, learner: Learner, run: SeedRun) -> Scorer:
+    if "model" in run:
+        return model_from(first.graph.names, *run["model"])
+    return _tune_again(first, learner).model
+
+
+def refit(first: Round, learner: Learner, model: Scorer, tuned: Sequence[Tuned]) -> Scorer:
+    """Train on all the data, with the settings that gave the first seed's `model`."""
+    if learner.knobs:
+        settled = learner.settled(model)
+        # A model does not show every setting that tuning may have moved.
+        is_complete = bool(tuned) and settled.tuned == tuned[0]
+        learner = settled if is_complete else _tune_again(first, learner).learner
+    data = first.all_data()
+    # A table of counts, for one, can learn from a sample only.
+    return learner.train(first.data() if learner.refusal(data) else data)
 
 
 def space_rows(
@@ -147,14 +186,14 @@ def space_rows(
 
 
 def baseline_rows(
-    rules: Sequence[RuleLearner], runs: Sequence[Mapping[str, Mapping[str, float]]], metric: Metric
+    rules: Sequence[RuleLearner], runs: Sequence[RuleScores], metric: Metric
 ) -> list[BaselineScores]:
     return [
         BaselineScores(
             **_averaged([run[rule.label] for run in runs], metric),
             baseline=rule.label,
             title=rule.title,
-            meaning=rule.rule.meaning,
+            meaning=rule.meaning,
         )
         for rule in rules
     ]

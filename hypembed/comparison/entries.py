@@ -1,10 +1,10 @@
 """The learners that enter a comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from hypembed.geometry import Factor, Radius, Space, SpaceLike
+from hypembed.geometry import Radius
 from hypembed.geometry.factor import MOST_DIMENSIONS
-from hypembed.learners.registry import make_learner
+from hypembed.learners.registry import LearnerLike, make_learner
 from hypembed.models.learner import Learner
 from hypembed.support.errors import InputError, check_count
 
@@ -14,7 +14,7 @@ _MOST_PLANES = 10
 
 
 def make_entries(
-    spaces: str | Sequence[SpaceLike] | None,
+    spaces: LearnerLike | Sequence[LearnerLike] | None,
     dimension: int | None,
     radius: Radius | None,
     rate: float | None,
@@ -28,12 +28,12 @@ def make_entries(
         spaces = [one for size in sizes for one in equal_spaces(size)] if dimension is None else ()
     listed = spaces.split(",") if isinstance(spaces, str) else spaces
     entries: dict[str, Learner] = {}
-    for given in [listed] if isinstance(listed, Space | Factor) else listed:
+    for given in listed if isinstance(listed, Iterable) else [listed]:
         entry = make_learner(given, radius, rate)
         if entry.label in entries:
             raise InputError(
-                f"the space {entry.label} is listed twice: list each once, and compare radii in "
-                "two calls"
+                f"{entry.label} is listed twice: give each model a label of its own, and compare "
+                "radii in two calls"
             )
         entries[entry.label] = entry
     for label in [] if dimension is None else signatures(dimension):
@@ -45,7 +45,7 @@ def make_entries(
 
 
 def equal_spaces(size: int) -> list[str]:
-    """Flat space, hyperbolic space and flat space with popularity, with so many numbers a node."""
+    """Flat space, hyperbolic space and flat space with popularity, with `size` numbers a node."""
     return [f"E{size}", f"H{size}", f"E{size - 1}+pop"]
 
 

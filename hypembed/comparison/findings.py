@@ -1,16 +1,22 @@
-"""What a comparison finds."""
+"""What a comparison finds, and the metrics by which it ranks its models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 from hypembed.bounds.certificates.risk import RiskCertificate
+from hypembed.comparison.tables import write_table
 from hypembed.graphs import Graph
 from hypembed.graphs.statistics import Signs
 from hypembed.models.learner import Tuned
 from hypembed.models.scorer import Scorer
+from hypembed.support.files import PathLike
 from hypembed.support.results import NOT_PRINTED, Result
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = TypeVar("Row", bound="Scores")
 Outcome: TypeAlias = Literal["geometry", "baseline", "unclear"]
 Cause: TypeAlias = Literal["curvature", "popularity", "none", "unclear"]
 
@@ -29,6 +35,10 @@ class Metric(NamedTuple):
 
     def merits(self, scores: Sequence[float]) -> list[float]:
         return list(map(self.merit, scores))
+
+    def ranked(self, rows: Sequence[Row]) -> list[Row]:
+        """The rows from the best mean down."""
+        return sorted(rows, key=lambda row: -self.merit(row.score))
 
     @property
     def direction(self) -> str:
@@ -119,8 +129,9 @@ class Certified(Result):
 
     @classmethod
     def of(cls, quantity: str, proof: RiskCertificate) -> Self:
-        figures = proof.risk_bound, proof.measured, proof.delta
-        return cls(quantity, *figures, proof.vacuous, proof.guarantee)
+        return cls(
+            quantity, proof.risk_bound, proof.measured, proof.delta, proof.vacuous, proof.guarantee
+        )
 
 
 @dataclass(frozen=True)
@@ -146,7 +157,7 @@ class SpaceScores(Scores):
     Attributes:
         space: Its name as it was given.
         title: What kind of model it is, such as "hyperbolic".
-        dimension: How many numbers it learns for each node.
+        dimension: How many numbers it learns for each node, or 0 if it does not say.
         behind: An interval for how far the truly best space leads it, or None for one seed.
         seconds: The mean time of one training run.
         tuned: The settings for each seed.
@@ -189,7 +200,8 @@ class Comparison(Result):
         settings: The arguments of `compare` that repeat this run, with the defaults filled in.
         versions: Of hypembed and the libraries that the numbers depend on.
         graph: The whole graph.
-        models: The first seed's embedding in each space.
+        models: The first seed's model for each entry of `results`.
+        winner: What `refit` trains: `strongest_baseline` if a rule wins, and otherwise `best`.
     """
 
     verdict: str
@@ -213,3 +225,33 @@ class Comparison(Result):
     versions: dict[str, str]
     graph: Graph = field(repr=False, compare=False, metadata=NOT_PRINTED)
     models: dict[str, Scorer] = field(repr=False, compare=False, metadata=NOT_PRINTED)
+    winner: str
+    _refit: Callable[[], Scorer] = field(repr=False, compare=False, metadata=NOT_PRINTED)
+
+    def refit(self) -> Scorer:
+        """Train the `winner` on all the data, with the settings that the first seed tuned."""
+        return self._refit()
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each model and then for each rule, the best of each first."""
+        import pandas as pd
+
+        return pd.DataFrame(self._rows()).astype({"dimension": "Int64"})
+
+    def write_table(self, path: PathLike) -> None:
+        """Write the rows of `to_pandas` to a .csv, or rounded to a .md or a .tex."""
+        write_table(self._rows(), path)
+
+    def _rows(self) -> list[dict[str, Any]]:
+        metric = METRICS[self.metric]
+        others = RANKING_KEYS[1:] if metric is MAP else ()
+        rows = [
+            (row.space, "model", row.dimension or None, row) for row in metric.ranked(self.results)
+        ]
+        rules = [(row.baseline, "rule", None, row) for row in metric.ranked(self.baselines)]
+        return [
+            {"model": label, "kind": kind, "dimension": dimension}
+            | {metric.key: scores.score, "deviation": scores.deviation}
+            | {key: getattr(scores, key) for key in others}
+            for label, kind, dimension, scores in [*rows, *rules]
+        ]

@@ -12,13 +12,14 @@ from hypembed.comparison.protocols.parents import (
     terms_with_several_parents,
 )
 from hypembed.comparison.protocols.round import Round
-from hypembed.comparison.verdict import Verdict, is_control
+from hypembed.comparison.verdict import Verdict, built_in_space, is_control
 from hypembed.graphs import Graph
 from hypembed.graphs.hierarchy import direct_edges, is_hierarchy
 from hypembed.models.learner import Learner
 
 # A parent list has few edges a node, and few of its two-step chains have an edge across.
-_MOST_PARENTS, _MOST_CLOSED_SHARE = 3, 0.1
+_MOST_PARENTS = 3
+_MOST_CLOSED_SHARE = 0.1
 _CHAINS_SAMPLED = 10_000
 # Past this size, more numbers a node seldom change which model is best.
 _LARGE = 32
@@ -31,7 +32,7 @@ def hints(first: Round, learners: Sequence[Learner], verdict: Verdict) -> list[s
 
 def _control(learners: Sequence[Learner], verdict: Verdict) -> str | None:
     size = (verdict.controls.curved or verdict.top).dimension
-    spaces = [learner.space for learner in learners if learner.space is not None]
+    spaces = filter(None, map(built_in_space, learners))
     controls = [space.dimension for space in spaces if is_control(space)]
     if size < 2 or (controls and (max(controls) >= size or verdict.cause != "unclear")):
         return None
@@ -42,8 +43,9 @@ def _control(learners: Sequence[Learner], verdict: Verdict) -> str | None:
 
 
 def _size(learners: Sequence[Learner], verdict: Verdict) -> str | None:
-    sizes, size = {learner.dimension for learner in learners}, verdict.best.dimension
-    if len(sizes) == 1 or size < max(sizes) or size >= _LARGE:
+    sizes = {learner.dimension for learner in learners if learner.dimension}
+    size = verdict.best.dimension
+    if len(sizes) < 2 or size < max(sizes) or size >= _LARGE:
         return None
     larger = ",".join(equal_spaces(16 if size < 10 else _LARGE))
     return f"The largest size won, so a larger one may do better still: try --spaces {larger}."

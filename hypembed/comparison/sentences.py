@@ -14,30 +14,34 @@ def verdict_in_words(verdict: Verdict, metric: Metric) -> str:
 
 
 def _choice(verdict: Verdict, metric: Metric) -> list[str]:
-    best, rule, seeds = verdict.best, verdict.rule, len(verdict.best.scores)
-    model = f"{best.space} ({best.title}, {_numbers(best)})"
-    own, rules = _figure(best, metric), _figure(rule, metric)
+    best, rule, noun = verdict.best, verdict.rule, verdict.noun
+    seeds = len(best.scores)
+    kind = f"{best.title}, {_numbers(best)}" if best.dimension else best.title
+    model = best.space if kind == best.space else f"{best.space} ({kind})"
+    own = _figure(best, metric)
+    rules = _figure(rule, metric)
     if verdict.outcome == "geometry":
         return [
             f"Use {model}.",
             f"With {own} it beats the best simple rule, {rule.title} ({rules}).",
         ]
     if verdict.outcome == "baseline":
+        wanted = "an embedding" if noun == "embedding" else "one of the listed models"
         return [
-            f"No embedding beats a simple rule, {rule.title} ({rules}).",
-            f"If you need an embedding all the same, use {model}, with {own}.",
+            f"No {noun} beats a simple rule, {rule.title} ({rules}).",
+            f"If you need {wanted} all the same, use {model}, with {own}.",
         ]
     figures = f"It has {own}, and the best simple rule, {rule.title}, has {rules}."
     if seeds == 1:
-        return [f"{model} leads the embeddings, but one seed may be luck.", figures]
+        return [f"{model} leads the {noun}s, but one seed may be luck.", figures]
     if verdict.above:
         return [
-            f"The best embedding is {model}, but {seeds} seeds do not show that it beats every "
+            f"The best {noun} is {model}, but {seeds} seeds do not show that it beats every "
             f"simple rule, as they do for {_listed(verdict.above)}.",
             figures,
         ]
-    doubt = f"{seeds} seeds do not show that any embedding beats every simple rule."
-    return [doubt, f"The best embedding is {model}.", figures]
+    doubt = f"{seeds} seeds do not show that any {noun} beats every simple rule."
+    return [doubt, f"The best {noun} is {model}.", figures]
 
 
 def _ties(verdict: Verdict, metric: Metric) -> str:
@@ -85,11 +89,12 @@ def _cause(verdict: Verdict, curved: SpaceScores, metric: Metric) -> str:
 
 
 def data_needed(best: SpaceScores, metric: Metric, unit: str, curves: int) -> str:
-    """What the learning curve shows. Only the first so many seeds drew `curves`."""
+    """What the learning curve shows. `curves` is how many of the first seeds drew one."""
     *parts, full = best.curve
     # The other seeds' splits may be easier or harder, which would pass for an effect of the data.
-    full, half = replace(full, score=fmean(best.scores[:curves])), parts[len(parts) // 2]
-    seeds = f" over the first {curves} seeds" * (curves < len(best.scores))
+    full = replace(full, score=fmean(best.scores[:curves]))
+    half = parts[len(parts) // 2]
+    seeds = f" over the first {curves} seeds" if curves < len(best.scores) else ""
     enough = full
     while parts and abs(parts[-1].score - full.score) <= CLOSE * full.score:
         enough = parts.pop()
@@ -107,7 +112,7 @@ def data_needed(best: SpaceScores, metric: Metric, unit: str, curves: int) -> st
 
 
 def _numbers(row: SpaceScores) -> str:
-    return f"{row.dimension:,} number{'s' * (row.dimension != 1)} a node"
+    return "1 number a node" if row.dimension == 1 else f"{row.dimension:,} numbers a node"
 
 
 def _figure(row: Scores, metric: Metric) -> str:

@@ -1,5 +1,6 @@
 """What the scores add up to: which model, whether it beats the rules, and why it gains."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from hypembed.comparison.findings import BaselineScores, Cause, Metric, Outcome,
 from hypembed.comparison.significance import above_baselines, is_ahead, tied_with_top
 from hypembed.geometry import Space
 from hypembed.geometry.notation import GEOMETRIES
+from hypembed.learners.registry import NAMED_LEARNERS
 from hypembed.models.learner import Learner
 
 # A score within this share of a better one is close to it.
@@ -22,7 +24,12 @@ class Controls(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """`top` has the best mean, and `rule` the best among the rules. `Comparison` has the rest."""
+    """The findings that `Comparison` documents, as rows of scores.
+
+    Attributes:
+        top, rule: The model and the rule with the best means.
+        noun: What all the models can be called: "embedding" or "model".
+    """
 
     best: SpaceScores
     top: SpaceScores
@@ -32,6 +39,7 @@ class Verdict(NamedTuple):
     outcome: Outcome
     controls: Controls
     cause: Cause | None
+    noun: str
 
 
 def judge(
@@ -47,19 +55,34 @@ def judge(
     rule = max(baselines, key=lambda row: metric.merit(row.score))
     # A tie that comes of too few seeds must not pass for equal quality.
     close = [
-        (row.space not in above, complexity(learner), -metric.merit(row.score), at)
+        (row.space not in above, _size(row, top), complexity(learner), -metric.merit(row.score), at)
         for at, (learner, row) in enumerate(zip(learners, results, strict=True))
         if row is top or (row.space in tied and keeps_up(row, top, metric))
     ]
     best = results[min(close)[-1]]
     controls = _controls(learners, results, metric, best.dimension)
     outcome = _outcome(best.space in above, top, rule, metric)
-    return Verdict(best, top, rule, tied, above, outcome, controls, _cause(controls, metric))
+    all_embed = all(learner.space is not None or learner in NAMED_LEARNERS for learner in learners)
+    noun = "embedding" if all_embed else "model"
+    return Verdict(best, top, rule, tied, above, outcome, controls, _cause(controls, metric), noun)
+
+
+def _size(row: SpaceScores, top: SpaceScores) -> float:
+    """A model that states no size is not called simpler than another, nor another than it."""
+    return row.dimension or (0 if row is top else math.inf)
+
+
+def built_in_space(learner: Learner) -> Space | None:
+    """Its space, unless that has a user's geometry, which may be neither flat nor curved."""
+    space = learner.space
+    if space is None or any(type(factor) not in GEOMETRIES.values() for factor in space.factors):
+        return None
+    return space
 
 
 def complexity(learner: Learner) -> tuple[int, bool, int, list[int]]:
     """A sort key: the fewest numbers a node, then the fewest parts, then E, I, S, H."""
-    if (space := learner.space) is None:
+    if (space := built_in_space(learner)) is None:
         return learner.dimension, True, 0, []
     kinds = sorted(list(GEOMETRIES).index(factor.letter) for factor in space.factors)
     return learner.dimension, False, len(kinds) + space.has_popularity, kinds
@@ -93,8 +116,8 @@ def _controls(
     """Curvature may help at one size and not at another, so the winner's `size` comes first."""
 
     def rows(kind: Callable[[Space], bool]) -> list[SpaceScores]:
-        pairs = zip(learners, results, strict=True)
-        return [row for learner, row in pairs if learner.space is not None and kind(learner.space)]
+        pairs = zip(map(built_in_space, learners), results, strict=True)
+        return [row for space, row in pairs if space is not None and kind(space)]
 
     bent = rows(lambda space: space.is_curved)
     curved = max(

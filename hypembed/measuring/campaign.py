@@ -1,6 +1,5 @@
-"""All the runs of one measurement: made through a sweep, with an estimate and a progress bar."""
+"""The runs of one measurement. Each draws a sample, learns from it and scores the result."""
 
-import pickle
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
@@ -11,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 import numpy as np
 
 from hypembed.evaluation.ranking import rank_edges
-from hypembed.evaluation.risk import expected_risk, total_loss
+from hypembed.evaluation.risk import exact_or_sampled_risk
 from hypembed.graphs import Graph
 from hypembed.measuring.procedure import (
     BETA,
@@ -32,7 +31,6 @@ from hypembed.support.errors import InputError, check_count, check_fraction, mut
 from hypembed.support.files import PathLike
 from hypembed.support.machine import check_threads
 from hypembed.support.progress import Advance, announce, progress_bar
-from hypembed.sweeps.runs import pack
 from hypembed.sweeps.sweep import Sweep
 
 ScoreName: TypeAlias = Literal["risk", "test_loss", "map"]
@@ -40,14 +38,16 @@ Shared: TypeAlias = tuple[Graph, Integers | None]
 
 # The exact risk visits every pair of nodes, which past this takes longer than the training.
 _MOST_NODES_FOR_EXACT_RISK = 10_000
-_TEST_PAIRS, _LEAST_TEST_TUPLES = 1_000_000, 2_000
+_TEST_PAIRS = 1_000_000
+_LEAST_TEST_TUPLES = 2_000
 _TEST_STREAM = 0x74657374
 # Below this, a confirmation takes many thousands of runs.
 _LEAST_DELTA = 1e-3
-# The search starts at so many tuples for each ordered edge.
+# The search starts at this many tuples for each ordered edge.
 _FIRST_TUPLES_PER_EDGE = 4
 # It ends at the larger of these two, since every run holds its sample in memory.
-_MOST_TUPLES_PER_EDGE, _MOST_PAIRS = 32, 2**24
+_MOST_TUPLES_PER_EDGE = 32
+_MOST_PAIRS = 2**24
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Recipe:
     def check(self, graph: Graph) -> None:
         """Refuse what a run would refuse, before any worker is started."""
         if self.options.get("samples") is not None:
-            raise InputError("the number of samples is what is measured here: drop samples")
+            raise InputError("the number of samples is what is measured here: drop `samples`")
         for learner in self.learners:
             task = self.task(graph, learner)
             if not task.law.has_labels:
@@ -83,7 +83,8 @@ class Recipe:
                 raise InputError(f"{learner.label} cannot learn from this sample: {reason}")
             if not (self.by_map or learner.fits_loss):
                 raise InputError(
-                    f"{learner.label} only ranks pairs, and has no risk: give a target MAP (--map)"
+                    f"{learner.label} only ranks pairs, and has no risk: measure the samples that "
+                    "it needs for a target MAP, with `map`"
                 )
 
     def score_name(self, graph: Graph) -> ScoreName:
@@ -101,27 +102,30 @@ class Recipe:
         count = max(_TEST_PAIRS // (1 + task.law.negatives), _LEAST_TEST_TUPLES)
         return graph, task.draw(count, np.random.default_rng([seed, _TEST_STREAM]))
 
-    def packed(self) -> Any:
-        """As an array, which a task may hold. The store keeps only the task's digest."""
-        return np.frombuffer(pack(self, "the learner"), dtype=np.uint8)
+
+class Job(NamedTuple):
+    """One run. With `samples` None, it learns from unlimited data."""
+
+    recipe: Recipe
+    samples: int | None
+    seed: int
 
 
-def make_run(shared: Shared, task: dict[str, Any]) -> dict[str, Any]:
+def make_run(shared: Shared, job: Job) -> dict[str, Any]:
     """Each learner's score on one sample, and the time that all took."""
-    (graph, test), began = shared, time.perf_counter()
-    recipe: Recipe = pickle.loads(task["recipe"].tobytes())
-    data, scores = recipe.data(graph, task["samples"], task["seed"]), []
+    began = time.perf_counter()
+    graph, test = shared
+    recipe = job.recipe
+    data = recipe.data(graph, job.samples, job.seed)
+    scores = []
     for learner in recipe.learners:
         # The search tries samples that are too small on purpose, and the scores show it.
         with muted():
-            model = learner.learn(data)
+            model = learner.train(data)
         if recipe.by_map:
             scores.append(rank_edges(model, graph, None, None, 0, non_edges=1).map)
-        elif test is None:
-            scoring = recipe.task(graph, learner)
-            scores.append(expected_risk(model, scoring, threads=1, progress=False))
         else:
-            scores.append(total_loss(model, recipe.task(graph, learner).loss, test) / len(test))
+            scores.append(exact_or_sampled_risk(model, recipe.task(graph, learner), test))
     return {"scores": scores, "seconds": time.perf_counter() - began}
 
 
@@ -163,25 +167,27 @@ def run_campaign(
     """
     if check_fraction("delta", delta) < _LEAST_DELTA:
         raise InputError(f"a measurement takes a delta of at least {_LEAST_DELTA:g}: raise it")
-    seed, began = check_count("seed", seed, least=0), time.perf_counter()
+    seed = check_count("seed", seed, least=0)
+    began = time.perf_counter()
     recipe.check(graph)
     with ExitStack() as stack:
         shared = recipe.shared(graph, seed)
         sweep = stack.enter_context(Sweep(shared, **where | RunOptions(progress=False)))
-        maker = BatchRunner(sweep, recipe, score_of)
-        runs = Runs(maker, seed)
+        runner = BatchRunner(sweep, recipe, score_of)
+        runs = Runs(runner, seed)
         runs.fresh(None, UNLIMITED_RUNS // 2)
-        title, total = " against ".join(one.label for one in recipe.learners), expected_runs(delta)
-        announce(f"{title}: {_estimate(total, min(maker.seconds), where)}", where.get("progress"))
-        maker.advance = stack.enter_context(progress_bar(title, total, where.get("progress")))
-        maker.advance(len(maker.seconds))
+        title = " against ".join(one.label for one in recipe.learners)
+        total = expected_runs(delta)
+        announce(f"{title}: {_estimate(total, min(runner.seconds), where)}", where.get("progress"))
+        runner.advance = stack.enter_context(progress_bar(title, total, where.get("progress")))
+        runner.advance(len(runner.seconds))
         runs.fresh(None, UNLIMITED_RUNS // 2)
         target = target_from(float(np.mean(runs.scores[None])))
         finding = Finding(None, tally_of(None, runs.scores[None], target))
         if not misses_too_often(finding.evidence, delta, BETA):
             finding = find_size(runs, target, delta, _sizes(graph, recipe))
-        maker.advance(max(total - len(maker.seconds), 0), f"{len(maker.seconds):,} runs")
-    by_learner = {size: np.array(rows) for size, rows in maker.by_learner.items()}
+        runner.advance(max(total - len(runner.seconds), 0), f"{len(runner.seconds):,} runs")
+    by_learner = {size: np.array(rows) for size, rows in runner.by_learner.items()}
     return Outcome(finding, target, dict(runs.scores), by_learner, time.perf_counter() - began)
 
 
@@ -191,15 +197,16 @@ class BatchRunner:
     def __init__(
         self, sweep: Sweep, recipe: Recipe, score_of: Callable[[Sequence[float]], float]
     ) -> None:
-        self._sweep, self._recipe, self._score_of = sweep, recipe.packed(), score_of
+        self._sweep = sweep
+        self._recipe = recipe
+        self._score_of = score_of
         self.by_learner: dict[int | None, list[list[float]]] = {}
         self.seconds: list[float] = []
         self.advance: Advance = lambda amount, note="": None
 
     def __call__(self, samples: int | None, seeds: list[int]) -> list[float]:
         self.advance(0, "unlimited data" if samples is None else f"{samples:,} samples")
-        tasks = [{"recipe": self._recipe, "samples": samples, "seed": seed} for seed in seeds]
-        done: list[dict[str, Any]] = self._sweep.map(make_run, tasks)
+        done = self._sweep.map(make_run, [Job(self._recipe, samples, seed) for seed in seeds])
         self.by_learner.setdefault(samples, []).extend(run["scores"] for run in done)
         self.seconds += [run["seconds"] for run in done]
         self.advance(len(done))
@@ -208,15 +215,16 @@ class BatchRunner:
 
 def _sizes(graph: Graph, recipe: Recipe) -> tuple[int, int]:
     """Where the search starts, and the largest size that it tries."""
-    edges, pairs = len(graph.tails), 1 + recipe.data(graph).task.law.negatives
+    edges = len(graph.tails)
+    pairs = 1 + recipe.data(graph).task.law.negatives
     most = max(_MOST_TUPLES_PER_EDGE * edges, _MOST_PAIRS // pairs)
     return _FIRST_TUPLES_PER_EDGE * edges, min(most, MOST_DRAWN_PAIRS // pairs)
 
 
-def _estimate(runs: int, seconds_a_run: float, where: RunOptions) -> str:
+def _estimate(runs: int, seconds_per_run: float, where: RunOptions) -> str:
     elsewhere = where.get("cluster") is not None or where.get("executor") is not None
     workers = 1 if elsewhere else check_threads(where.get("threads"))
-    seconds = runs * seconds_a_run / workers
+    seconds = runs * seconds_per_run / workers
     duration = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
     place = ", shared among the workers" if elsewhere else f", making {workers} at a time"
-    return f"about {runs:,} runs of {seconds_a_run:.2g} s each will take {duration}{place}."
+    return f"about {runs:,} runs of {seconds_per_run:.2g} s each will take {duration}{place}."

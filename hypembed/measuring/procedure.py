@@ -20,14 +20,16 @@ BETA = 0.05
 UNLIMITED_RUNS = 8
 # About how many runs the search and the smaller size take together.
 _OTHER_RUNS = 40
-_PILOT_RUNS, _BISECTIONS, _ATTEMPTS = 4, 2, 6
+_PILOT_RUNS = 4
+_BISECTIONS = 2
+_ATTEMPTS = 6
 # A size that is a little too large costs far less than a confirmation that fails.
 _HEADROOM = 1.2
 _FIRST_BATCH = 8
 
 
 class Tally(NamedTuple):
-    """So many `runs` on samples of this size had so many `misses`. None is unlimited data."""
+    """The number of runs at one sample size, and of their misses. None is unlimited data."""
 
     samples: int | None
     runs: int
@@ -59,7 +61,7 @@ class Runs:
 
 
 def runs_to_confirm(delta: float, beta: float) -> int:
-    """So many runs with no miss show a chance of at most δ, at confidence 1 - β."""
+    """How many runs with no miss show a chance of at most δ, at confidence 1 - β."""
     return math.ceil(math.log(beta) / math.log1p(-delta))
 
 

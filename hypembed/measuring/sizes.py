@@ -1,4 +1,4 @@
-"""How many samples a learner really needs to reach a target."""
+"""How many samples a learner really needs: to reach a target, or to beat another learner."""
 
 import math
 from typing import Unpack
@@ -9,11 +9,10 @@ from hypembed.bounds.floors import flat_floor
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.refusals import NotApplicableError
 from hypembed.bounds.statistics import quick_bayes_risk
-from hypembed.geometry import Euclidean, Space, SpaceLike
-from hypembed.learners.registry import make_learner
+from hypembed.geometry import Euclidean, Space
+from hypembed.learners.registry import LearnerLike, make_learner
 from hypembed.measuring.campaign import Recipe, RunOptions, run_campaign
 from hypembed.measuring.results import MeasuredCrossover, MeasuredSize, in_words, shared_fields
-from hypembed.models.learner import Learner
 from hypembed.problem.problem import ProblemOptions, Task
 from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError, check_finite, check_positive
@@ -29,7 +28,7 @@ class MeasuringOptions(ProblemOptions, RunOptions, total=False):
 @spelt_out
 def measure_samples(
     graph: GraphLike,
-    space: SpaceLike | Learner,
+    space: LearnerLike,
     *,
     excess: float | None = None,
     map: float | None = None,
@@ -43,8 +42,8 @@ def measure_samples(
 
     Args:
         graph: The graph whose pairs are drawn.
-        space: The space, such as "H5". It and the options of `Problem` describe the problem. The
-            ramp loss is trained as the hinge.
+        space: A space such as "H5", or any learner. It and the options of `Problem` describe the
+            problem. The ramp loss is trained as the hinge. A learner that only ranks needs `map`.
         excess: The target is a risk this far above the learner's own on unlimited data: 0.1.
         map: In place of `excess`, the target is this MAP on the graph's own edges.
         delta: The share of runs that may miss the target.
@@ -53,8 +52,10 @@ def measure_samples(
         threads: How many runs go at once. With `executor`, `cluster` and `store`, as for `Sweep`.
     """
     goal = _checked_goal(excess, map)
-    graph, recipe = as_graph(graph), recipe_of([space], options, by_map=map is not None)
-    (learner,), sign = recipe.learners, -1.0 if recipe.by_map else 1.0
+    graph = as_graph(graph)
+    recipe = recipe_of([space], options, by_map=map is not None)
+    (learner,) = recipe.learners
+    sign = -1.0 if recipe.by_map else 1.0
     outcome = run_campaign(
         graph,
         recipe,
@@ -64,15 +65,15 @@ def measure_samples(
         seed,
         options_of(RunOptions, options),
     )
-    task, score = recipe.task(graph, learner), recipe.score_name(graph)
+    task = recipe.task(graph, learner)
+    score = recipe.score_name(graph)
     fields = shared_fields(outcome, task, delta, sign)
-    aim, remedy = f"reach a MAP of {format_down(goal)}", "Lower the target, or try another space."
+    aim = f"reach a MAP of {format_down(goal)}"
+    remedy = "Lower the target, or try another space."
     if not recipe.by_map:
         risk = "risk" if score == "risk" else "loss on a fixed test sample"
-        aim, remedy = (
-            f"bring its {risk} down to {format_up(outcome.target)}",
-            "Raise the excess, or the epochs.",
-        )
+        aim = f"bring its {risk} down to {format_up(outcome.target)}"
+        remedy = "Raise the excess, or the epochs."
     words = in_words(outcome, delta, learner.label, aim, remedy)
     return MeasuredSize(
         space=learner.label,
@@ -85,13 +86,11 @@ def measure_samples(
 
 
 def recipe_of(
-    spaces: list[SpaceLike | Learner], options: MeasuringOptions, *, by_map: bool = False
+    spaces: list[LearnerLike], options: MeasuringOptions, *, by_map: bool = False
 ) -> Recipe:
     given = without_none(options)
     radius, rate = given.pop("radius", None), given.get("rate")
-    learners = tuple(
-        one if isinstance(one, Learner) else make_learner(one, radius, rate) for one in spaces
-    )
+    learners = tuple(make_learner(one, radius, rate) for one in spaces)
     return Recipe(learners, options_of(ProblemOptions, given), given.get("epochs"), by_map)
 
 
@@ -99,7 +98,7 @@ def _checked_goal(excess: float | None, least_map: float | None) -> float:
     if least_map is None:
         return check_positive("the target excess", DEFAULT_EXCESS if excess is None else excess)
     if excess is not None:
-        raise InputError("excess and map are two kinds of target: give only one")
+        raise InputError("`excess` and `map` are two kinds of target: give only one")
     if not 0 < check_finite("the target MAP", least_map) <= 1:
         raise InputError(f"the target MAP must be above 0 and at most 1, not {least_map:g}")
     return float(least_map)
@@ -108,9 +107,9 @@ def _checked_goal(excess: float | None, least_map: float | None) -> float:
 @spelt_out
 def measure_crossover(
     graph: GraphLike,
-    space: SpaceLike | None = None,
+    space: LearnerLike | None = None,
     *,
-    against: SpaceLike | None = None,
+    against: LearnerLike | None = None,
     delta: float = 0.05,
     seed: int = 0,
     **options: Unpack[MeasuringOptions],
@@ -127,8 +126,11 @@ def measure_crossover(
         against: By default, the Euclidean space of the same dimension, with popularity if `space`
             has it.
     """
-    graph, sides = as_graph(graph), both_sides(space, against)
-    warn_of_unequal_sizes(*map(Space, sides))
+    graph = as_graph(graph)
+    sides = both_sides(space, against)
+    own_space, other_space = (make_learner(side).space for side in sides)
+    if own_space is not None and other_space is not None:
+        warn_of_unequal_sizes(own_space, other_space)
     if options.get("loss") is None:
         options["loss"] = "ramp"
         if options.get("law") is None and options.get("power") is None:
@@ -143,21 +145,20 @@ def measure_crossover(
         seed,
         options_of(RunOptions, options),
     )
-    (first, second), score = (one.label for one in recipe.learners), recipe.score_name(graph)
-    task, levels = (
-        recipe.task(graph, recipe.learners[0]),
-        outcome.by_learner[None].mean(axis=0).tolist(),
-    )
-    bayes, floor = quick_bayes_risk(task), _floor(task, Space(sides[1]))
+    first, second = (one.label for one in recipe.learners)
+    score = recipe.score_name(graph)
+    task = recipe.task(graph, recipe.learners[0])
+    levels = outcome.by_learner[None].mean(axis=0).tolist()
+    bayes = quick_bayes_risk(task)
+    floor = None if other_space is None else _floor(task, other_space)
     remedy = f"It may never beat {second} on this graph."
     risk = "risks" if score == "risk" else "losses on a fixed test sample"
     sentences = [
         in_words(outcome, delta, first, f"beat {second}", remedy),
         f"With unlimited data their mean {risk} are {levels[0]:.4g} and {levels[1]:.4g}.",
     ]
-    best = rounded_up(min(rows[:, 0].min() for rows in outcome.by_learner.values())) - (
-        bayes or 0.0
-    )
+    least_risk = min(rows[:, 0].min() for rows in outcome.by_learner.values())
+    best = rounded_up(least_risk) - (bayes or 0.0)
     below_floor = score == "risk" and floor is not None and best < floor
     if below_floor:
         sentences.append(
@@ -178,13 +179,23 @@ def measure_crossover(
     )
 
 
-def both_sides(space: SpaceLike | None, against: SpaceLike | None) -> tuple[SpaceLike, SpaceLike]:
-    """The two spaces, with one that is not given made as large as the other."""
-    space = hyperbolic_rival(against) if space is None else space
+def both_sides(
+    space: LearnerLike | None, against: LearnerLike | None
+) -> tuple[LearnerLike, LearnerLike]:
+    """The two sides, with one that is not given made as large as the other."""
+    if space is None:
+        space = hyperbolic_rival(None if against is None else _space_of(against))
     if against is None:
-        given = Space(space)
+        given = _space_of(space)
         against = given.with_factors([Euclidean(given.geometry.dimension)])
     return space, against
+
+
+def _space_of(given: LearnerLike) -> Space:
+    learner = make_learner(given)
+    if learner.space is None:
+        raise InputError(f"{learner.label} has no space to match: give both `space` and `against`")
+    return learner.space
 
 
 def _floor(task: Task, flat: Space) -> float | None:

@@ -1,10 +1,9 @@
-"""Plain values as JSON and arrays, and a finished run as bytes.
+"""A finished run as bytes: JSON and arrays, and no pickle.
 
 A run travels from its worker in the bytes that a store keeps, so a computed outcome and a stored
 one cannot differ. docs/sweeps.md describes the format.
 """
 
-import hashlib
 import io
 import json
 import math
@@ -36,7 +35,7 @@ def encode_run(run: FinishedRun) -> bytes:
     header = {
         "format": _FORMAT,
         "version": FORMAT_VERSION,
-        "outcome": _flattened(run.outcome, arrays, "a run's outcome"),
+        "outcome": _flattened(run.outcome, arrays),
         "warnings": run.warnings,
     }
     file = io.BytesIO()
@@ -55,17 +54,6 @@ def decode_run(content: bytes) -> FinishedRun:
         raise DamagedRunError from error
 
 
-def digest(value: Any, what: str) -> str:
-    """A digest of a plain value's content. Types and order count: 1 is not 1.0, nor True."""
-    arrays: dict[str, Any] = {}
-    flat = _flattened(value, arrays, what)
-    layouts = [(array.dtype.descr, array.shape) for array in arrays.values()]
-    hashed = hashlib.sha256(json.dumps([flat, layouts]).encode())
-    for array in arrays.values():
-        hashed.update(array.tobytes())
-    return hashed.hexdigest()
-
-
 def _read(archive: Mapping[str, Any]) -> FinishedRun:
     header = json.loads(archive["header"].tobytes())
     if header["format"] != _FORMAT:
@@ -78,7 +66,7 @@ def _read(archive: Mapping[str, Any]) -> FinishedRun:
     return FinishedRun(_restored(header["outcome"], archive), header["warnings"])
 
 
-def _flattened(value: Any, arrays: dict[str, Any], what: str) -> Any:
+def _flattened(value: Any, arrays: dict[str, Any]) -> Any:
     """`value` as strict JSON, in which an object of one key stands for what JSON lacks."""
     kind = type(value)
     if kind is float and not math.isfinite(value):
@@ -86,10 +74,10 @@ def _flattened(value: Any, arrays: dict[str, Any], what: str) -> Any:
     if value is None or kind in (bool, int, float, str):
         return value
     if kind in (list, tuple):
-        items = [_flattened(item, arrays, what) for item in value]
+        items = [_flattened(item, arrays) for item in value]
         return items if kind is list else {"tuple": items}
     if isinstance(value, dict):
-        return {"dict": [_flattened(list(pair), arrays, what) for pair in value.items()]}
+        return {"dict": [_flattened(list(pair), arrays) for pair in value.items()]}
     if (kind in (np.ndarray, np.memmap) or isinstance(value, np.generic)) and (
         not value.dtype.hasobject
     ):
@@ -98,7 +86,8 @@ def _flattened(value: Any, arrays: dict[str, Any], what: str) -> Any:
         return {"scalar" if isinstance(value, np.generic) else "array": name}
     found = "an array of objects" if kind is np.ndarray else f"a value of type {kind.__name__}"
     raise InputError(
-        f"{what} holds {found}: keep to dicts, lists, tuples, text, numbers, None and NumPy arrays"
+        f"a run's outcome holds {found}: keep to dicts, lists, tuples, text, numbers, None and "
+        "NumPy arrays"
     )
 
 

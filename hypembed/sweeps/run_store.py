@@ -1,29 +1,48 @@
 """A folder of finished runs, each named by a digest of all that it was computed from."""
 
+import copyreg
+import hashlib
 import inspect
 import sys
-from collections.abc import Callable
+import sysconfig
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from operator import methodcaller
 from pathlib import Path
+from pickle import PicklingError
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from hypembed.graphs.graph import Graph
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, digest_of, replacing, writable_folder
 from hypembed.support.transactions import written_at_once
-from hypembed.sweeps.run_format import FinishedRun, decode_run, digest
+from hypembed.sweeps.run_format import FinishedRun, decode_run
+
+_INSTALLED = sysconfig.get_path("purelib")
+_STANDARD_MODULES = sys.stdlib_module_names - {"__main__"}
+# These cannot be pickled. Each holds its function in this attribute.
+_WRAPPERS = {
+    property: "fget",
+    cached_property: "func",
+    staticmethod: "__func__",
+    classmethod: "__func__",
+}
 
 
 class RunStore:
     """The stored runs on one `shared`. Any number of sweeps may use one folder, even at once."""
 
     def __init__(self, folder: PathLike, shared: Any) -> None:
-        self._shared = digest(_without_graphs(shared), "what the runs share, or a node's name,")
+        self._shared = digest(shared)
         # The key covers the source code, since two commits may have one version number.
         self._code = digest_of(Path(__file__).parents[1].rglob("*.py"))
         self.folder = writable_folder(folder)
 
-    def path(self, function: Callable[..., Any], task_digest: str) -> Path:
-        key = digest([self._code, _name(function), self._shared, task_digest], "a key")
+    def path(self, function: Callable[..., Any], task: Any) -> Path:
+        key = digest([self._code, _name(function), self._shared, task])
         return self.folder / f"{key[:40]}.npz"
 
     @staticmethod
@@ -58,15 +77,97 @@ def _name(function: Callable[..., Any]) -> str:
     return f"{module}.{function.__qualname__}"
 
 
-def _without_graphs(value: Any) -> Any:
-    """`value`, with plain values in place of its graphs. Tags keep the two from looking alike."""
+def digest(value: Any) -> str:
+    """A digest of any value's content, which is the same in every process.
+
+    Types and order count: 1 is not 1.0, nor True. A pickle's bytes would not do, since they hold
+    only the name of a module's function, and vary with which objects happen to be shared.
+    """
+    hashed = hashlib.sha256()
+    # The values that are being read, each with its depth, so that a cycle ends.
+    depths: dict[int, int] = {}
+
+    def add(item: Any) -> None:
+        if item is None or type(item) in (bool, int, float, complex, str):
+            hashed.update(f"{item!a},".encode())
+        elif type(item) is bytes:
+            hashed.update(b"bytes %d:" % len(item) + item)
+        elif id(item) in depths:
+            hashed.update(b"cycle %d," % depths[id(item)])
+        else:
+            depths[id(item)] = len(depths)
+            hashed.update(f"{type(item).__name__}(".encode())
+            for part in _parts(item):
+                add(part)
+            hashed.update(b")")
+            del depths[id(item)]
+
+    add(value)
+    return hashed.hexdigest()
+
+
+def _parts(value: Any) -> Iterable[Any]:
+    """The simpler values that together identify this one."""
+    if type(value) in (list, tuple):
+        return list(value)
+    if type(value) in (dict, MappingProxyType):
+        return list(value.items())
+    if type(value) in (set, frozenset):
+        return sorted(map(digest, value))
+    if type(value) in (np.ndarray, np.memmap) and not value.dtype.hasobject:
+        return value.dtype.descr, value.shape, value.tobytes()
     if isinstance(value, Graph):
         # The fingerprint alone takes 7 and "7" for one name, and ignores labels and direction.
         names = list(value.names), value.names.labels
-        dropped = value.loops_dropped, value.repeats_merged
-        return ["graph", *names, value.directed, value.fingerprint, *map(int, dropped)]
-    if isinstance(value, dict):
-        return ["dict", *([key, _without_graphs(item)] for key, item in value.items())]
-    if type(value) in (list, tuple):
-        return [type(value).__name__, *map(_without_graphs, value)]
-    return value
+        dropped = int(value.loops_dropped), int(value.repeats_merged)
+        return *names, value.directed, value.fingerprint, *dropped
+    if isinstance(value, type | FunctionType | ModuleType | CodeType):
+        return _parts_of_code(value)
+    if type(value) in _WRAPPERS:
+        return [getattr(value, _WRAPPERS[type(value)])]
+    try:
+        reduced = copyreg.dispatch_table.get(type(value), methodcaller("__reduce_ex__", 4))(value)
+    except (PicklingError, TypeError):
+        raise InputError(
+            f"a stored run is known by all that it depends on, and a {type(value).__name__} has no "
+            "content to know it by: keep open files, locks and the like out, or drop `store`"
+        ) from None
+    # A name alone stands for a global, such as a built-in function or one behind a cache.
+    if isinstance(reduced, str):
+        return getattr(value, "__module__", None), reduced, getattr(value, "__wrapped__", None)
+    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+
+
+def _parts_of_code(value: type | FunctionType | ModuleType | CodeType) -> list[Any]:
+    """A library's code is known by its name and version, and the user's by what it holds."""
+    if isinstance(value, CodeType):
+        return [value.co_code, value.co_consts, value.co_names, value.co_varnames]
+    module = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
+    package = module.partition(".")[0]
+    version = getattr(sys.modules.get(package), "__version__", None)
+    parts: list[Any] = [module, getattr(value, "__qualname__", None), str(version)]
+    if isinstance(value, FunctionType):
+        parts += [value.__code__, value.__defaults__, value.__kwdefaults__]
+        parts.append([cell.cell_contents for cell in value.__closure__ or ()])
+    file = getattr(sys.modules.get(module), "__file__", None)
+    is_installed = file is not None and Path(file).is_relative_to(_INSTALLED)
+    if is_installed or package == "hypembed" or package in _STANDARD_MODULES:
+        return parts
+    if isinstance(value, ModuleType):
+        return [*parts, file and digest_of([Path(file)])]
+    if isinstance(value, FunctionType):
+        used = sorted(_names_in(value.__code__) & value.__globals__.keys())
+        return [*parts, {name: value.__globals__[name] for name in used}]
+    # Python's own entries in a class, but for methods, vary from one process to the next.
+    members = {
+        name: member
+        for name, member in sorted(vars(value).items())
+        if inspect.isfunction(member) or not name.startswith(("__", "_abc_"))
+    }
+    return [*parts, value.__bases__, members]
+
+
+def _names_in(code: CodeType) -> set[str]:
+    """The names that a function looks up, in its nested functions too."""
+    nested = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return set(code.co_names).union(*nested)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import cloudpickle
@@ -39,13 +39,14 @@ class SharedData:
     def __init__(self, content: bytes) -> None:
         self.content = content
         self.digest = hashlib.sha256(content).hexdigest()
-        self._unpacked: list[Any] = []
 
     def shared(self) -> Any:
         with _unpacking:
-            if not self._unpacked:
-                self._unpacked.append(pickle.loads(self.content))
-        return self._unpacked[0]
+            return self._unpacked
+
+    @cached_property
+    def _unpacked(self) -> Any:
+        return pickle.loads(self.content)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SharedData, (self.content,)
@@ -81,13 +82,14 @@ def make_run(call: Call, data: SharedData) -> bytes:
     try:
         function: Callable[[Any, Any], Any] = pickle.loads(call.function)
         shared = data.shared()
+        task = pickle.loads(call.task)
     except (ImportError, AttributeError) as error:
         raise InputError(
             f"a worker cannot load the function or its data ({error}): "
             "install its module on every worker, or define it in the script that you run"
         ) from None
     with _SETTINGS.applied() as messages:
-        outcome = function(shared, pickle.loads(call.task))
+        outcome = function(shared, task)
     return encode_run(FinishedRun(outcome, list(dict.fromkeys(messages))))
 
 

@@ -14,7 +14,7 @@ from hypembed.support.machine import check_threads
 from hypembed.support.progress import progress_bar
 from hypembed.sweeps.cluster import Cluster
 from hypembed.sweeps.executors import GivenExecutor, LocalProcesses, ThisProcess, Workers
-from hypembed.sweeps.run_format import DamagedRunError, FinishedRun, decode_run, digest
+from hypembed.sweeps.run_format import DamagedRunError, FinishedRun, decode_run
 from hypembed.sweeps.run_store import RunStore
 from hypembed.sweeps.runs import Call, SharedData, pack
 
@@ -71,9 +71,9 @@ class Sweep:
     ) -> list[Any]:
         """Return `function(shared, task)` for each task, in order.
 
-        Tasks and outcomes are nested dicts, lists and tuples of text, numbers, None and NumPy
-        arrays. An error in a run ends the call. Each distinct `HypembedWarning` of the runs is
-        raised here, once a sweep. `title` labels the progress bar.
+        A task is anything that cloudpickle can send. Outcomes are nested dicts, lists and tuples
+        of text, numbers, None and NumPy arrays. An error in a run ends the call. Each distinct
+        `HypembedWarning` of the runs is raised here, once a sweep. `title` labels the progress bar.
         """
         if self._workers is None:
             raise InputError("this sweep has ended: call map inside its with block")
@@ -82,8 +82,7 @@ class Sweep:
         if isinstance(tasks, str | dict) or not isinstance(tasks, Iterable):
             raise InputError(f"tasks must be a list, with one item a run, not {tasks!r:.80}")
         tasks = list(tasks)
-        digests = [digest(task, "a task") for task in tasks]
-        paths = [self._store.path(function, task) for task in digests] if self._store else []
+        paths = [self._store.path(function, task) for task in tasks] if self._store else []
         runs = self._stored(paths)
         packed = pack(function, "the function")
         calls = [

@@ -7,8 +7,7 @@ import pytest
 import hypembed as he
 from hypembed.comparison.protocols.samples import Calibrated
 from hypembed.graphs.statistics import graph_signs
-from hypembed.learners.rules.degree import Degree
-from hypembed.learners.rules.transitivity import Transitivity
+from hypembed.learners.rules.degree import Degree, Transitivity
 
 NETWORK = nx.gnm_random_graph(30, 45, seed=0, directed=True)
 GRAPH, ROWS = he.read_graph(NETWORK), np.arange(30)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hypembed as he
+from hypembed.training.learner import EmbeddingLearner
 
 BRIEF = {"epochs": 3, "seeds": 2, "threads": 1}
 
@@ -243,11 +244,11 @@ def test_test_edges_are_read_like_the_training_edges_but_not_closed(run, tmp_pat
 def test_every_point_of_a_learning_curve_gets_as_many_steps_from_the_same_start(monkeypatch):
     runs = []
 
-    def recording_fit(*arguments, **options):
-        runs.append(he.fit(*arguments, **options))
+    def recording(learner, data, learn=EmbeddingLearner.learn):
+        runs.append(learn(learner, data))
         return runs[-1]
 
-    monkeypatch.setattr("hypembed.training.learner.fit", recording_fit)
+    monkeypatch.setattr(EmbeddingLearner, "learn", recording)
     he.compare("mammals", "H2", **BRIEF | {"seeds": 1, "epochs": 6})
     assert {model.settings["init"] for model in runs} == {"tree"}
     positives = [model.settings["positives"] for model in runs]

@@ -24,7 +24,7 @@ def ontology():
 
 
 def round_of(kind, graph, seed=0):
-    plan = Plan(kind.name, 0.1, 3, 1, 1000, kind.options(graph, {}))
+    plan = Plan(kind, 0.1, 3, 1, 1000, kind.options(graph, {}))
     return kind(GivenEdges(graph=graph, validation=None, test=None), plan, seed)
 
 
@@ -71,7 +71,7 @@ def test_parents_are_compared_with_rules_that_see_the_direct_edges(tmp_path):
         (nx.cycle_graph(9, nx.DiGraph), {"protocol": "parents"}, "has a cycle"),
         (nx.path_graph(9, nx.DiGraph), {"protocol": "parents"}, "only 0 terms have several"),
         (nx.complete_graph(30), {}, "every pair of nodes is joined"),
-        (nx.complete_graph(9), {"protocol": "reconstruction"}, "--weights length"),
+        (nx.complete_graph(9), {"protocol": "reconstruction"}, '`weights="length"`'),
         (nx.path_graph(4), {"protocol": "distortion"}, "only 6 pairs"),
         ("lesmis", {"protocol": "distortion"}, "read as strengths"),
         ("tree:2,3", {"protocol": "distortion", "loss": "hinge"}, "a loss of its own"),
@@ -116,7 +116,7 @@ def test_hidden_distances_are_true_paths_and_are_not_trained_on(monkeypatch, mos
     apart = [set(map(frozenset, pairs(part))) for part in parts]
     assert len(set.union(*apart)) == sum(map(len, apart)) == (1225 if most > 1 else 1072)
 
-    model = make_learner("H3").learn(drawn.data())
+    model = make_learner("H3").train(drawn.data())
     test, tuning = (model.scores(one.heads, one.tails) / one.lengths for one in parts[:0:-1])
     unit = min(tuning, key=lambda unit: np.abs(tuning / unit - 1).sum())
     assert drawn.test(model)["distortion"] == pytest.approx(np.abs(test / unit - 1).mean())

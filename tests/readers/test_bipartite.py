@@ -122,4 +122,4 @@ def test_a_split_of_the_users_own_gives_new_nodes_their_sides(read, tmp_path):
     (tmp_path / "test").write_text("c x\na z\n")
     with pytest.warns(he.HypembedWarning, match="in no training edge"):
         edges = gather_edges(read("a x\nb y\n", bipartite=True), None, tmp_path / "test")
-    assert sides_of(edges["graph"]) == sides_of(edges["test"]) == (["a", "b", "c"], ["x", "y", "z"])
+    assert sides_of(edges.graph) == sides_of(edges.test) == (["a", "b", "c"], ["x", "y", "z"])

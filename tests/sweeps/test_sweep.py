@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
@@ -382,11 +383,10 @@ def test_bad_options_are_refused(options, message):
     [
         (None, [0], echo, "a function and then tasks"),
         (None, echo, {"seed": 0}, "tasks must be a list"),
-        (None, echo, [{"space": he.Space("H2")}], "a task holds a value of type Space"),
+        (None, echo, [{"lock": threading.Lock()}], "a lock has no content"),
         (None, sweep_runs.unsavable, ["objects"], "outcome holds an array of objects"),
         (None, lambda shared, task: 0, [0], "known by their function's name"),
         (None, partial(echo), [0], "known by their function's name"),
-        (triangle([1, 2, frozenset()]), echo, [0], "a node's name, holds .* frozenset"),
     ],
 )
 def test_what_cannot_be_stored_is_refused(shared, function, tasks, message, tmp_path):
@@ -434,3 +434,82 @@ def test_a_workers_address_is_not_taken_for_the_schedulers(dask_cluster):
     wait_until(lambda: dask_cluster.scheduler.workers)
     with pytest.raises(he.InputError, match="that is a Dask Worker"):
         he.Sweep(None, cluster=next(iter(dask_cluster.scheduler.workers)))
+
+
+@pytest.mark.slow
+def test_a_users_learner_is_compared_and_measured_on_a_cluster(
+    dask_cluster, tmp_path, brief_measurements
+):
+    def train(graph):
+        (tmp_path / str(os.getpid())).touch()
+        links = graph.adjacency().toarray().astype(float)
+        return 100 * links + links @ links
+
+    mine = he.Learner.from_function("mine", train)
+    there = {"cluster": dask_cluster.scheduler_address}
+    wait_until(lambda: len(dask_cluster.scheduler.workers) == 2)
+    compared = he.compare("lesmis", mine, seeds=4, **there)
+    measured = he.measure_samples("karate", mine, map=0.9, delta=0.5, **there)
+    assert len(set(os.listdir(tmp_path)) - {str(os.getpid())}) == 2
+    assert (
+        compared.results[0].scores
+        == he.compare("lesmis", mine, seeds=4, threads=1).results[0].scores
+    )
+    assert measured.samples is not None
+    assert measured.curve == he.measure_samples("karate", mine, map=0.9, delta=0.5, threads=1).curve
+
+
+KEYED = """
+import dataclasses
+import numpy as np
+import hypembed as he
+from hypembed.learners.registry import make_learner
+from hypembed.sweeps.run_store import digest
+
+POWER = 2
+def helper(x): return x ** POWER
+def closure(weight): return lambda x: weight * np.sqrt(helper(x)) if x in {"a", "b", "c"} else 0
+
+class Tilted(he.Euclidean):
+    slope = 0.9
+    def measure(self, first, second, gap): return super().measure(first, second, gap) + self.slope
+
+@dataclasses.dataclass(frozen=True)
+class Own:
+    tags: frozenset = frozenset("abc")
+
+print(digest([he.Learner.from_function("mine", closure(1.5)), make_learner(Tilted(2)), Own()]))
+"""
+
+
+def key_of(script):
+    printed = []
+    exec(script, {"__name__": "script", "print": printed.append})
+    return printed[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("POWER = 2", "POWER = 3"),
+        ("x ** POWER", "x * POWER"),
+        ("np.sqrt", "np.log"),
+        ("closure(1.5)", "closure(2.5)"),
+        ("slope = 0.9", "slope = 0.8"),
+        ("+ self.slope", "- self.slope"),
+        ("Tilted(2)", "he.Euclidean(2)"),
+    ],
+)
+def test_a_key_covers_the_code_of_a_learner_in_a_task(old, new):
+    assert key_of(KEYED) == key_of("# Moved down.\n" + KEYED) != key_of(KEYED.replace(old, new))
+
+
+@pytest.mark.slow
+def test_a_key_is_the_same_in_a_new_process():
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", KEYED], env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    )
+    assert first == second

@@ -9,9 +9,10 @@ from hypembed.comparison.protocols.distortion import DistortionRound, is_table
 from hypembed.comparison.protocols.links import LinkRound, link_counts
 from hypembed.comparison.protocols.parents import ParentRound
 from hypembed.comparison.protocols.ranking import ReconstructionRound, check_has_non_link
-from hypembed.comparison.protocols.round import GivenEdges, Round, whole_graph
+from hypembed.comparison.protocols.round import GivenEdges, Round
 from hypembed.comparison.protocols.samples import SampleRound
 from hypembed.graphs import Graph
+from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.problem.objective import Objective
 from hypembed.problem.problem import ProblemOptions, Task, speaks_of_links
 from hypembed.support.errors import InputError, check_choice
@@ -28,25 +29,37 @@ _LEAST_TEST_EDGES = 20
 
 
 def choose_protocol(
-    edges: GivenEdges, asked: str | None, held_out: float, given: ProblemOptions
+    edges: GivenEdges,
+    asked: str | None,
+    held_out: float,
+    splitter: EdgeSplitter | None,
+    given: ProblemOptions,
 ) -> tuple[type[Round], str]:
     """The protocol and, unless it was asked for, a sentence that says why it was chosen."""
     protocol = None if asked is None else PROTOCOLS[check_choice("protocol", asked, PROTOCOLS)]
-    if edges["test"] is not None:
+    if splitter is not None:
+        if edges.test is not None or protocol not in (None, LinkRound):
+            raise InputError(
+                "a splitter hides links, under the links protocol: drop `test` and `protocol`, or "
+                "give a share as `held_out`"
+            )
+        check_has_non_link(edges.graph)
+        return LinkRound, f"It hides the edges that your {type(splitter).__name__} chooses."
+    if edges.test is not None:
         _check_own_split(edges, protocol or LinkRound, held_out)
         return LinkRound, "It uses the test edges that you gave."
     reason = ""
     if protocol is None:
-        protocol, reason = _default_protocol(edges["graph"], held_out, given)
-    protocol.check(edges["graph"], held_out)
+        protocol, reason = _default_protocol(edges.graph, held_out, given)
+    protocol.check(edges.graph, held_out)
     return protocol, reason
 
 
 def _check_own_split(edges: GivenEdges, protocol: type[Round], held_out: float) -> None:
     if protocol is not LinkRound:
         raise InputError(f"the {protocol.name} protocol has no test edges: drop them, or use links")
-    check_has_non_link(whole_graph(edges))
-    if edges["validation"] is None and not link_counts(edges["graph"], held_out)[1]:
+    check_has_non_link(edges.whole())
+    if edges.validation is None and not link_counts(edges.graph, held_out)[1]:
         raise InputError(
             "the training edges are a tree or a forest, with none to spare for tuning: give "
             "validation edges too"

@@ -20,10 +20,12 @@ from hypembed.support.errors import InputError
 from hypembed.training.schedule import default_epochs
 
 _LEAST_PAIRS = 10
-# A large graph's table holds the paths from some nodes only: about so many pairs in all.
-_PAIRS_PER_TABLE, _LEAST_SOURCES = 250_000, 32
+# A large graph's table holds the paths from some nodes only: about this many pairs in all.
+_PAIRS_PER_TABLE = 250_000
+_LEAST_SOURCES = 32
 # The rule searches the whole table from each tested node, so a large table tests few nodes' pairs.
-_PAIRS_SEARCHED, _LEAST_TESTED_NODES = 5 * 10**7, 32
+_PAIRS_SEARCHED = 5 * 10**7
+_LEAST_TESTED_NODES = 32
 # An epoch of tuples visits each pair several times, so fewer will do than for ranking.
 _LEAST_EPOCHS = 3
 
@@ -52,7 +54,10 @@ def distance_table(graph: Graph, generator: np.random.Generator) -> Graph:
 class DistortionRound(SplitRound):
     """Training sees its own pairs' lengths only. A model's unit is fitted on those for tuning."""
 
-    name, metric, unit, holds_out = "distortion", DISTORTION, "pairs", True
+    name = "distortion"
+    metric = DISTORTION
+    unit = "pairs"
+    holds_out = True
     question = "whether hidden distances can be told from the known ones"
 
     def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
@@ -83,7 +88,7 @@ class DistortionRound(SplitRound):
         if graph.strengths is not None:
             raise InputError(
                 "these weights were read as strengths, which say nothing of distance: read them "
-                "with --weights length, or with --weights ignore to give each edge length 1"
+                'with `weights="length"`, or with `weights="ignore"` to give each edge length 1'
             )
 
     @classmethod
@@ -101,6 +106,10 @@ class DistortionRound(SplitRound):
         part = self.part(share)
         epochs = self.epochs_on(part, self.training)
         return TrainingData(part, self.plan.options, self.seed, epochs, goal="lengths")
+
+    def all_data(self) -> TrainingData:
+        table = distance_table(self.graph, self.generator("split"))
+        return replace(super().all_data(), graph=replace(table, read_as=self.graph.read_as))
 
     def prepared(self, learner: Learner, model: Scorer) -> Scorer:
         # With popularity and a squared loss, a score stands for the square of a length.

@@ -1,15 +1,15 @@
 """The protocol that hides some links, and ranks them."""
 
+from dataclasses import replace
+
+from hypembed.comparison.protocols.own_split import checked_split
 from hypembed.comparison.protocols.ranking import RankingRound
 from hypembed.comparison.protocols.round import GivenEdges, Plan
 from hypembed.evaluation.splitting import NOTHING_TO_HOLD_OUT
 from hypembed.graphs import Graph
-from hypembed.graphs.splits import (
-    divide,
-    hold_out,
-    merged,
-    split_sizes,
-)
+from hypembed.graphs.splits import divide, merged, shared_pairs, split_sizes
+from hypembed.graphs.splitters import SpareEdges
+from hypembed.models.data import TrainingData
 from hypembed.support.errors import InputError
 
 
@@ -26,22 +26,41 @@ def link_counts(graph: Graph, held_out: float) -> tuple[int, int, bool]:
 class LinkRound(RankingRound):
     """Tuning takes each test edge for a non-edge, as training does."""
 
-    name, holds_out = "links", True
+    name = "links"
+    holds_out = True
     question = "whether hidden links can be found"
 
     def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
         super().__init__(edges, plan, seed)
-        generator, test, validation = self.generator("split"), edges["test"], edges["validation"]
+        generator = self.generator("split")
         validating, testing, _ = link_counts(self.graph, plan.held_out)
-        self.training = self.graph
-        if test is None:
-            self.training, held = hold_out(self.graph, validating + testing, generator)
-            validation, test = divide(held, validating / (validating + testing), generator)
-        elif validation is None:
-            self.training, validation = hold_out(self.graph, max(1, validating), generator)
-        assert validation is not None
-        self.validation, self.testing = validation, test
-        self.known = self.training, merged(self.training, validation)
+        if plan.splitter is not None:
+            self.training, hidden = checked_split(plan.splitter, self.graph, generator)
+            self.validation, self.testing = divide(hidden, 1 / 3, generator)
+        elif edges.test is None:
+            count = validating + testing
+            self.training, hidden = SpareEdges(count=count).split(self.graph, generator)
+            self.validation, self.testing = divide(hidden, validating / count, generator)
+        elif edges.validation is None:
+            splitter = SpareEdges(count=max(1, validating))
+            self.training, self.validation = splitter.split(self.graph, generator)
+            self.testing = edges.test
+        else:
+            self.training, self.validation, self.testing = edges.parts
+        self.known = self.training, merged(self.training, self.validation)
+
+    def data(self, share: float = 1.0) -> TrainingData:
+        data = super().data(share)
+        return replace(data, splitter=self.plan.splitter or data.splitter)
+
+    @property
+    def _why_no_certificate(self) -> str | None:
+        splitter = self.plan.splitter
+        if splitter is not None and not splitter.uniform:
+            return "your splitter does not say that it hides edges uniformly"
+        if splitter is not None and len(shared_pairs(self.testing, self.training)):
+            return "some test edges have their opposite among the training edges"
+        return super()._why_no_certificate
 
     @classmethod
     def check(cls, graph: Graph, held_out: float) -> None:
@@ -52,7 +71,8 @@ class LinkRound(RankingRound):
         if not validation:
             raise InputError(
                 "only one edge can be held out without cutting the graph, and tuning needs "
-                "another: compare with --protocol samples or --protocol reconstruction instead"
+                "another: compare with "
+                '`protocol="samples"` or `protocol="reconstruction"` instead'
             )
 
     def describe(self) -> str:

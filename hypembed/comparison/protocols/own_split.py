@@ -1,15 +1,25 @@
-"""A split that the user brings."""
+"""Splits that go in and out: the user's own edges or splitter, and the files of drawn splits."""
 
+import csv
+import os
 from collections.abc import Iterable
 from itertools import combinations
+from pathlib import Path
 
-from hypembed.comparison.protocols.round import GivenEdges
+import numpy as np
+
+from hypembed.comparison.protocols.round import GivenEdges, Round
 from hypembed.graphs import Graph
-from hypembed.graphs.splits import shared_pairs
+from hypembed.graphs.splits import joined_pairs, shared_pairs
+from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.readers import GraphLike
 from hypembed.readers.reading import read_alike
+from hypembed.readers.writing import write_edge_list
+from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, warn
+from hypembed.support.files import replacing, writable_folder
 from hypembed.support.names import Name, Names
+from hypembed.support.transactions import written_together
 
 
 def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | None) -> GivenEdges:
@@ -17,7 +27,7 @@ def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | N
     if test is None:
         if validation is not None:
             raise InputError("validation edges need test edges beside them: give both")
-        return GivenEdges(graph=graph, validation=None, test=None)
+        return GivenEdges(graph)
     given = {"validation": validation, "test": test}
     parts = {"training": graph}
     parts |= {name: _held_out(one, graph, name) for name, one in given.items() if one is not None}
@@ -35,9 +45,7 @@ def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | N
         names = names.sided([*graph.names.sides, *_sides_of(new, parts.values())])
     parts = {name: part.on_nodes(names) for name, part in parts.items()}
     _check_apart(parts)
-    return GivenEdges(
-        graph=parts["training"], validation=parts.get("validation"), test=parts["test"]
-    )
+    return GivenEdges(parts["training"], parts.get("validation"), parts["test"])
 
 
 def _sides_of(new: Iterable[Name], parts: Iterable[Graph]) -> list[bool]:
@@ -66,3 +74,46 @@ def _check_apart(parts: dict[str, Graph]) -> None:
                 f"the {first} and {second} edges share {len(common):,} pairs, such as "
                 f"{names[head]!r} and {names[tail]!r}: keep each pair, in both directions, in one"
             )
+
+
+def checked_split(
+    splitter: EdgeSplitter, graph: Graph, generator: np.random.Generator
+) -> tuple[Graph, Graph]:
+    """What a user's splitter keeps and hides, unless a test on that would mean nothing."""
+    kept, hidden = splitter.split(graph, generator)
+    name = type(splitter).__name__
+    for part in (kept, hidden):
+        if not isinstance(part, Graph) or (part.names, part.directed) != (
+            graph.names,
+            graph.directed,
+        ):
+            raise InputError(f"{name} must return two graphs on the same nodes: use `with_edges`")
+    if (kept.find_edges(hidden.heads, hidden.tails) >= 0).any():
+        raise InputError(f"{name} keeps some of the edges that it hides: put each edge in one part")
+    if not kept.edge_count or len(joined_pairs(hidden)[0]) < 2:
+        raise InputError(
+            f"{name} keeps {kept.edge_count:,} edges and hides {hidden.edge_count:,}: keep some to "
+            "train on, and hide at least two pairs, to tune on and to test on"
+        )
+    return kept, hidden
+
+
+def write_splits(rounds: Iterable[Round], folder: Path, inputs: Iterable[object]) -> None:
+    """Write each round's data to a folder of its own, and never over one of the `inputs`."""
+    with written_together() as transaction:
+        for source in inputs:
+            if isinstance(source, str | os.PathLike):
+                transaction.add_input(source)
+        for round_ in rounds:
+            own = writable_folder(folder / f"{round_.name}-{round_.seed}")
+            for name, part in round_.parts().items():
+                if isinstance(part, Graph):
+                    write_edge_list(part, own / f"{name}.tsv")
+                else:
+                    _write_tuples(part, round_.graph.names, own / f"{name}.tsv")
+
+
+def _write_tuples(tuples: Integers, names: Names, path: Path) -> None:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, "excel-tab", quoting=csv.QUOTE_ALL, lineterminator="\n")
+        writer.writerows([str(names[row]) for row in pairs.flat] for pairs in tuples)

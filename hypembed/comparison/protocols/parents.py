@@ -1,5 +1,7 @@
 """The protocol that hides parents in a hierarchy, and ranks them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hypembed.comparison.protocols.ranking import RankingRound
@@ -34,12 +36,15 @@ class ParentRound(RankingRound):
     descendants count as rivals of its hidden parent.
     """
 
-    name, unit, holds_out = "parents", "direct edges", True
+    name = "parents"
+    unit = "direct edges"
+    holds_out = True
     question = "whether a term's missing parent can be found"
 
     def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
         super().__init__(edges, plan, seed)
-        direct, generator = direct_edges(self.graph), self.generator("split")
+        direct = direct_edges(self.graph)
+        generator = self.generator("split")
         wanted = max(3, 1.5 * plan.held_out * direct.edge_count)
         share = min(wanted / terms_with_several_parents(direct), _MOST_HIDDEN_SHARE)
         self.training, hidden = SecondParents(share).split(direct, generator)
@@ -59,16 +64,16 @@ class ParentRound(RankingRound):
     def check(cls, graph: Graph, held_out: float) -> None:
         if not is_hierarchy(graph):
             cause = "has a cycle" if graph.directed else "is undirected"
-            remedy = "mend that" if graph.directed else "read it with --directed, child first"
+            remedy = "mend that" if graph.directed else "read it with `directed=True`, child first"
             raise InputError(
                 f"the parents protocol needs a hierarchy, and this graph {cause}: {remedy}, or "
-                "compare with --protocol links"
+                'compare with `protocol="links"`'
             )
         if (several := terms_with_several_parents(direct_edges(graph))) < LEAST_TERMS:
             raise InputError(
                 f"only {several:,} terms have several parents, and the parents protocol needs "
                 f"{LEAST_TERMS}, since nothing can predict a term's only parent: compare with "
-                "--protocol links or --protocol reconstruction instead"
+                '`protocol="links"` or `protocol="reconstruction"` instead'
             )
 
     def default_epochs(self, positives: int, limits: tuple[int, int]) -> int:
@@ -87,6 +92,11 @@ class ParentRound(RankingRound):
             direct=direct,
             splitter=SecondParents(),
         )
+
+    def all_data(self) -> TrainingData:
+        closure = replace(closure_of(self.graph), read_as=self.graph.read_as)
+        direct = direct_edges(self.graph)
+        return replace(super().all_data(), graph=closure, direct=direct, splitter=SecondParents())
 
     def prepared(self, learner: Learner, model: Scorer) -> Scorer:
         return LeavesLast(model, self.training)

@@ -1,7 +1,6 @@
-"""What the protocols that rank edges share."""
+"""What the protocols that rank edges share, and the one that ranks the training edges."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from hypembed.graphs.splits import divide, joined_pairs
 from hypembed.models.data import TrainingData
 from hypembed.models.scorer import Scorer
 from hypembed.readers.summary import describe
-from hypembed.readers.writing import write_edge_list
+from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
 
 # Enough to put the AUC within about 0.001.
@@ -27,15 +26,16 @@ def check_has_non_link(graph: Graph) -> None:
     if len(graph.tails) >= graph.pair_count:
         raise InputError(
             "every pair of nodes is joined, so there is no non-link to rank a link against: "
-            "if the weights are distances, read them with --weights length, and compare "
-            "with --protocol distortion"
+            'if the weights are distances, read them with `weights="length"`, and compare '
+            'with `protocol="distortion"`'
         )
 
 
 class RankingRound(SplitRound):
     """Trains on `training`, and ranks the other two graphs' edges from their heads."""
 
-    metric, unit = MAP, "edges"
+    metric = MAP
+    unit = "edges"
     # The edges that are no rivals of the validation edges, and of the test edges.
     known: tuple[Graph, Graph]
 
@@ -64,18 +64,26 @@ class RankingRound(SplitRound):
         )
 
     def validate(self, model: Scorer) -> float:
-        ranked = self.validation, self.known[0], min(self._queries, self.plan.queries // 2)
-        return rank_edges(model, *ranked, self.seed, non_edges=0).map
+        queries = min(self._queries, self.plan.queries // 2)
+        return rank_edges(
+            model, self.validation, self.known[0], queries, self.seed, non_edges=0
+        ).map
 
     def test(self, model: Scorer) -> dict[str, float]:
-        ranked = self.testing, self.known[1], self._queries, self.seed
-        ranking = rank_edges(model, *ranked, non_edges=_NON_EDGES_FOR_AUC)
+        ranking = rank_edges(
+            model,
+            self.testing,
+            self.known[1],
+            self._queries,
+            self.seed,
+            non_edges=_NON_EDGES_FOR_AUC,
+        )
         return {key: ranking[key] for key in RANKING_KEYS}
 
     def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
-        links = len(joined_pairs(self.testing)[0])
-        if links < 2:
+        if self._why_no_certificate:
             return None
+        links = len(joined_pairs(self.testing)[0])
         pool = divide(self.testing, self._queries / links, self.generator("pool"))[0]
         proof = certify_links(
             model,
@@ -91,8 +99,13 @@ class RankingRound(SplitRound):
 
     def guarantee(self, label: str, certificate: Certified | None) -> str:
         if certificate is None:
-            return "There is no guarantee, since one needs at least two test edges."
+            return f"There is no guarantee, since {self._why_no_certificate}."
         return super().guarantee(label, certificate)
+
+    @property
+    def _why_no_certificate(self) -> str | None:
+        too_few = len(joined_pairs(self.testing)[0]) < 2
+        return "one needs at least two test edges" if too_few else None
 
     @property
     def _drawn_from(self) -> str:
@@ -105,10 +118,12 @@ class ReconstructionRound(RankingRound):
 
     name = "reconstruction"
     question = "whether the known links can be read back from the model"
+    _why_no_certificate = "every tested edge was also trained on"
 
     def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
         super().__init__(edges, plan, seed)
-        self.training, self.known = self.graph, (self.graph, self.graph)
+        self.training = self.graph
+        self.known = self.graph, self.graph
         heads = self.generator("split").permutation(np.unique(self.graph.heads))
         tuning = np.isin(self.graph.heads, heads[: max(1, int(_TUNING_QUERIES * len(heads)))])
         ordered = replace(self.graph, directed=True)
@@ -118,14 +133,13 @@ class ReconstructionRound(RankingRound):
     def check(cls, graph: Graph, held_out: float) -> None:
         super().check(graph, held_out)
         if np.count_nonzero(np.diff(graph.offsets)) < 2:
-            raise InputError("all edges leave one node, so none is left to test on: try --reverse")
+            raise InputError("all edges leave one node, so none is left to test on: try `reverse`")
 
     def data(self, share: float = 1.0) -> TrainingData:
         return replace(super().data(share), goal="reconstruction")
 
-    def write(self, folder: Path) -> None:
-        write_edge_list(self.validation, folder / "validation.tsv")
-        write_edge_list(self.testing, folder / "test.tsv")
+    def parts(self) -> dict[str, Graph | Integers]:
+        return {"validation": self.validation, "test": self.testing}
 
     def describe(self) -> str:
         return (
@@ -133,11 +147,8 @@ class ReconstructionRound(RankingRound):
             "fifth of the nodes, and tested on those of the others."
         )
 
-    def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
-        return None
-
     def guarantee(self, label: str, certificate: Certified | None) -> str:
-        sentence = "There is no guarantee, since every tested edge was also trained on."
+        sentence = super().guarantee(label, certificate)
         summary = describe(self.graph)
         if summary.components == 1 and not summary.cycles and not summary.directed:
             sentence += " This graph is a tree, which `hypembed tree` embeds in H2 with MAP 1."

@@ -1,20 +1,20 @@
 """What a protocol gives each learner for one seed: data to train on, tune on and be tested on."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from pathlib import Path
-from typing import ClassVar, TypedDict
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from hypembed.comparison.findings import Certified, Metric
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import divide, merged
+from hypembed.graphs.splitters import EdgeSplitter, RandomEdges
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.problem.problem import ProblemOptions
-from hypembed.readers.writing import write_edge_list
+from hypembed.support.arrays import Integers
 from hypembed.training.schedule import default_epochs
 
 DELTA = 0.05
@@ -22,34 +22,54 @@ DELTA = 0.05
 _NEGATIVES = 10
 
 
-class GivenEdges(TypedDict):
+@dataclass(frozen=True)
+class GivenEdges:
     """A graph; or, with a split of the caller's own, its training edges and the others."""
 
     graph: Graph
-    validation: Graph | None
-    test: Graph | None
+    validation: Graph | None = None
+    test: Graph | None = None
 
+    @property
+    def parts(self) -> list[Graph]:
+        return [part for part in (self.graph, self.validation, self.test) if part is not None]
 
-def whole_graph(edges: GivenEdges) -> Graph:
-    parts = [part for part in edges.values() if isinstance(part, Graph)]
-    return parts[0] if len(parts) == 1 else merged(*parts)
+    def whole(self) -> Graph:
+        """All the edges. Those of several parts lose their weights."""
+        return self.graph if self.test is None else merged(*self.parts)
+
+    def whole_with_weights(self) -> Graph:
+        """`whole`, with weights if all parts have them, and with how the graph was read."""
+        graph, whole = self.graph, self.whole()
+        if self.test is not None and graph.weights and all(part.weights for part in self.parts):
+            rows = zip(*(part.edge_rows() for part in self.parts), strict=True)
+            columns = map(np.concatenate, rows)
+            whole = Graph.from_rows(
+                graph.names, *columns, directed=graph.directed, weights=graph.weights
+            )
+        return replace(whole, read_as=graph.read_as)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What is the same for every learner and seed, in plain values that can go to a worker.
+    """What is the same for every learner and seed.
 
     Attributes:
         runs: How many short runs each learner gets for tuning.
         queries: The most nodes whose links are ranked.
+        splitter: The user's own way to hide links, in place of the share `held_out`.
     """
 
-    protocol: str
+    protocol: "type[Round]"
     held_out: float
     epochs: int
     runs: int
     queries: int
     options: ProblemOptions
+    splitter: EdgeSplitter | None = None
+
+    def draw(self, edges: GivenEdges, seed: int) -> "Round":
+        return self.protocol(edges, self, seed)
 
 
 class Round(ABC):
@@ -71,7 +91,10 @@ class Round(ABC):
     holds_out: ClassVar[bool] = False
 
     def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
-        self.graph, self.plan, self.seed = edges["graph"], plan, seed
+        self.edges = edges
+        self.graph = edges.graph
+        self.plan = plan
+        self.seed = seed
 
     @classmethod
     def check(cls, graph: Graph, held_out: float) -> None:
@@ -84,7 +107,7 @@ class Round(ABC):
         return ProblemOptions(negatives=_NEGATIVES) | given
 
     def default_epochs(self, positives: int, limits: tuple[int, int]) -> int:
-        """Enough for about so many positives in a run."""
+        """The epochs in which a run draws about `positives` positive pairs."""
         return default_epochs(self.graph, positives, limits)
 
     def epochs_on(self, part: Graph, whole: Graph) -> int:
@@ -98,6 +121,15 @@ class Round(ABC):
     @abstractmethod
     def data(self, share: float = 1.0) -> TrainingData:
         """That share of the training data."""
+
+    def all_data(self) -> TrainingData:
+        """The data with nothing hidden or sampled, for the model that is to be used."""
+        return replace(
+            self.data(),
+            graph=self.edges.whole_with_weights(),
+            options=self.plan.options | ProblemOptions(samples=None),
+            splitter=self.plan.splitter or RandomEdges(),
+        )
 
     @abstractmethod
     def size(self, share: float) -> int:
@@ -116,8 +148,8 @@ class Round(ABC):
         """The scores on the test data, the metric among them."""
 
     @abstractmethod
-    def write(self, folder: Path) -> None:
-        """Write the data out, as files that the commands read."""
+    def parts(self) -> dict[str, Graph | Integers]:
+        """The edges or tuples that were drawn, by the names of their files."""
 
     @abstractmethod
     def describe(self) -> str:
@@ -128,7 +160,7 @@ class Round(ABC):
         return None
 
     def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
-        """A guarantee for a model trained on that share. So many `candidates` hold together."""
+        """A guarantee for a model trained on that share. δ is split over the `candidates`."""
         return None
 
     def guarantee(self, label: str, certificate: Certified | None) -> str:
@@ -164,7 +196,5 @@ class SplitRound(Round):
             return self.training
         return divide(self.training, share, self.generator("curve"))[0]
 
-    def write(self, folder: Path) -> None:
-        parts = {"train": self.training, "validation": self.validation, "test": self.testing}
-        for name, graph in parts.items():
-            write_edge_list(graph, folder / f"{name}.tsv")
+    def parts(self) -> dict[str, Graph | Integers]:
+        return {"train": self.training, "validation": self.validation, "test": self.testing}

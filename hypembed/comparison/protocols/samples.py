@@ -1,9 +1,7 @@
 """The protocol of Suzuki et al.: train on M noisy tuples, and score by the expected risk."""
 
-import csv
 from collections.abc import Callable
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TypeVar, cast
 
 import numpy as np
@@ -13,7 +11,7 @@ from hypembed.bounds import bound, certify, sample_complexity
 from hypembed.bounds.theorems.theorem import MINIMISER
 from hypembed.comparison.findings import RISK, Certified
 from hypembed.comparison.protocols.round import DELTA, Round
-from hypembed.evaluation.risk import check_separable, expected_risk, total_loss
+from hypembed.evaluation.risk import check_separable, exact_or_sampled_risk, total_loss
 from hypembed.graphs import Graph
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
@@ -23,12 +21,12 @@ from hypembed.problem.objective import Objective
 from hypembed.problem.problem import Problem, ProblemOptions, Task
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
-from hypembed.support.files import replacing
 
-_TUPLES_PER_EDGE, _FALSE_POSITIVES = 20, 0.05
+_TUPLES_PER_EDGE = 20
+_FALSE_POSITIVES = 0.05
 # The further tuples for tuning, and as many again for the certificate, as a share of M.
 _FURTHER_SHARE = 0.25
-# Where the exact sum would take too long, so many fresh pairs stand in for it.
+# Where the exact sum would take too long, an estimate on this many fresh pairs replaces it.
 _PAIRS_PER_ESTIMATE = 2_000_000
 _PROVABLE_EXCESS = 0.1
 
@@ -40,7 +38,9 @@ _OFFSETS = np.linspace(-8, 8, 65)
 class SampleRound(Round):
     """A seed fixes the sample, whatever the learner."""
 
-    name, metric, unit = "samples", RISK, "tuples"
+    name = "samples"
+    metric = RISK
+    unit = "tuples"
     question = "whether links can be told from non-links after seeing noisy samples of both"
 
     @classmethod
@@ -55,7 +55,8 @@ class SampleRound(Round):
         if not isinstance(objective.loss, SeparableLoss):
             raise InputError(
                 f"the samples protocol has no exact risk for the {objective.loss.name} loss: "
-                "choose the logistic, hinge or ramp loss, or --protocol links or reconstruction"
+                "choose the logistic, hinge or ramp loss, or "
+                '`protocol="links"` or `protocol="reconstruction"`'
             )
         settled = {"loss": objective.loss.name, "samples": objective.samples}
         return defaults | given | cast(ProblemOptions, settled)
@@ -104,10 +105,8 @@ class SampleRound(Round):
         return -total_loss(model, self._task_of(model).loss, self._validation)
 
     def test(self, model: Scorer) -> dict[str, float]:
-        task = self._task_of(model)
-        if self._has_exact_risk:
-            return {"risk": expected_risk(model, task, threads=1, progress=False)}
-        return {"risk": total_loss(model, task.loss, self._fresh) / len(self._fresh)}
+        sample = None if self._has_exact_risk else self._fresh
+        return {"risk": exact_or_sampled_risk(model, self._task_of(model), sample)}
 
     def describe(self) -> str:
         task, pairs = self._task, _PAIRS_PER_ESTIMATE
@@ -157,17 +156,10 @@ class SampleRound(Round):
         except InputError:
             return None
 
-    def write(self, folder: Path) -> None:
-        names = list(map(str, self.graph.names))
+    def parts(self) -> dict[str, Graph | Integers]:
         training = self.data().sample
         assert training is not None
-        for name, sample in (("train", training), ("validation", self._validation)):
-            with (
-                replacing(folder / f"{name}.tsv") as temporary,
-                temporary.open("w", encoding="utf-8", newline="") as file,
-            ):
-                writer = csv.writer(file, "excel-tab", quoting=csv.QUOTE_ALL, lineterminator="\n")
-                writer.writerows([names[row] for row in pairs.flat] for pairs in sample)
+        return {"train": training, "validation": self._validation}
 
 
 class Calibrated(Scorer):

@@ -1,0 +1,93 @@
+"""From the verdict to a saved model, and on to a list of links."""
+
+import shlex
+from dataclasses import replace
+
+import networkx as nx
+import pytest
+
+import hypembed as he
+from hypembed.comparison import comparing
+from tests.comparison.test_protocols import ontology
+
+pytestmark = pytest.mark.slow
+
+BRIEF = ("--epochs", 3, "--threads", 1)
+
+
+@pytest.fixture(autouse=True)
+def no_curves_past_the_first_seed(monkeypatch, brief_blends):
+    monkeypatch.setattr(comparing, "_QUICK", replace(comparing._QUICK, curves=1))
+
+
+def next_command(printed):
+    assert printed.status == 0, printed.err
+    program, *words = shlex.split(printed.out.splitlines()[-1])
+    assert program == "hypembed"
+    return words
+
+
+@pytest.mark.parametrize("protocol", ["links", "parents"])
+@pytest.mark.parametrize(
+    ("space", "seeds", "kind"),
+    [("H2", 1, he.Embedding), ("blend", 1, he.Blend), ("E1", 2, he.Rule)],
+)
+def test_the_saved_winner_predicts_by_the_printed_command(
+    run, tmp_path, protocol, space, seeds, kind
+):
+    graph, out = tmp_path / "my terms.txt", tmp_path / "the winner.npz"
+    graph.write_text("".join(f"t{parent} t{child}\n" for child, parent in ontology().edges))
+    reading = ["--directed", "--reverse", *(["--closure"] if protocol == "links" else [])]
+    flags = ("--protocol", protocol, "--spaces", space, "--seeds", seeds, "--out", out)
+    words = next_command(run("compare", graph, *reading, *flags, *BRIEF))
+    assert words[: 4 + len(reading)] == ["predict", str(graph), *reading, "--model", str(out)]
+    assert isinstance(he.load(out), kind)
+    printed = run(*words, "--no-rehearse", "--threads", 1, "--json")
+    assert (len(printed.json["links"]), printed.json["hierarchy"]) == (10, protocol == "parents")
+    assert "other edges" not in printed.err
+    # The model remembers how its graph was read.
+    assert run("predict", graph, "--model", out, "--no-rehearse", "--threads", 1).status == 0
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize("protocol", ["links", "samples", "distortion", "reconstruction"])
+def test_the_next_command_runs_after_any_protocol(run, tmp_path, monkeypatch, protocol, saved):
+    monkeypatch.chdir(tmp_path)
+    flags = ["--protocol", protocol, "--spaces", "E2", "--seeds", 2, "--weights", "ignore"]
+    flags += ["--out", "winner.npz"] if saved else []
+    printed = run(*next_command(run("compare", "karate", *flags, *BRIEF)))
+    assert printed.status == 0, printed.err
+
+
+@pytest.mark.parametrize("space", ["H2", "E2+pop", "S2xH2"])
+def test_a_refit_has_all_the_edges_and_the_tuned_settings(space):
+    found = he.compare("lesmis", space, epochs=6, seeds=1, threads=1)
+    model, first = found.refit(), found.models[space]
+    assert model.space == first.space
+    for key in ("loss", "negatives", "epochs", "rate", "popularity_rate", "init"):
+        assert model.settings.get(key) == first.settings.get(key)
+    assert model.record.graph == he.read_graph("lesmis").record != first.record.graph
+
+
+def test_a_refit_after_a_split_of_ones_own_has_its_edges_and_weights():
+    whole = he.read_graph(nx.les_miserables_graph())
+    split = he.split_edges(whole, 0.2, seed=0)
+    found = he.compare(split.train, "E2", test=split.test, epochs=1, seeds=1, threads=1)
+    assert found.refit().record.graph.graph_fingerprint == whole.fingerprint
+
+
+def test_a_failure_to_save_keeps_the_printed_result(run, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise he.InputError("no room")
+
+    monkeypatch.setattr("hypembed.storage.saving.save", refuse)
+    printed = run(
+        "compare", "lesmis", "--spaces", "E2", "--seeds", 1, "--out", tmp_path / "m.npz", *BRIEF
+    )
+    assert (printed.status, printed.out[:8]) == (1, "Verdict:")
+    assert "no room" in printed.err
+
+
+def test_a_table_of_an_unknown_format_is_refused_before_any_run(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(comparing, "compare", pytest.fail)
+    assert ".csv, .md or .tex" in run("compare", "lesmis", "--table", tmp_path / "a.xlsx").err
