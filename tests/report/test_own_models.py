@@ -48,7 +48,7 @@ def test_a_geometry_of_one_s_own_is_named_and_not_drawn(others, tmp_path):
 )
 def test_a_saved_rule_is_refused_where_points_are_needed(run, tmp_path, monkeypatch, words):
     monkeypatch.chdir(tmp_path)
-    he.save(he.predict("karate", model="adamic_adar").model, "rule.npz")
+    he.save(he.predict_links("karate", model="adamic_adar").model, "rule.npz")
     status, _, error = run(words[0], "rule.npz", *words[1:])
     assert status == 1
     assert "needs points" in error

@@ -232,6 +232,7 @@ def test_a_character_that_no_font_has_is_spelt_out():
     assert r"a\u0378" in [text.get_text() for text in names_on(figure.axes[0])]
 
 
+@pytest.mark.slow
 def test_a_large_graph_has_every_node_and_names_that_do_not_collide(tmp_path):
     graph = he.read_graph("tree:5,6")
     model = model_in("H3", spread=4.0, names=graph.names)
@@ -257,6 +258,7 @@ def test_a_second_model_is_drawn_beside_the_first_with_its_own_rows():
         np.testing.assert_allclose(axes.collections[-1].get_offsets(), [[0, 0]], atol=1e-12)
 
 
+@pytest.mark.slow
 def test_the_command_draws_a_tree_and_imported_vectors(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     he.save(he.embed_tree("tree:3,2"), "tree.npz")

@@ -42,6 +42,7 @@ def test_each_dot_has_its_class_colour(classes):
 
 
 @pytest.mark.filterwarnings("default")
+@pytest.mark.slow
 def test_the_command_reads_a_file_and_will_not_write_over_it(run, tmp_path):
     he.save(MODEL, tmp_path / "model.npz")
     (tmp_path / "classes.svg").write_text("pupil;house\n7;<b>$x$\nz;owl\na;owl\nb;\n")

@@ -129,6 +129,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(read, text, options, mess
         read(text, **options)
 
 
+@pytest.mark.slow
 def test_an_imported_model_goes_through_every_command(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "vectors.txt").write_text(TEXT)
