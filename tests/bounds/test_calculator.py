@@ -70,6 +70,7 @@ def test_a_radius_may_have_no_limit_or_no_value():
     assert "squared distance" in largest_radius(TREE, "E2").reasons["bernstein"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("radius", [1000, 1e50])
 @pytest.mark.parametrize("loss", ["ramp", "softmax", "logistic"])
 def test_a_huge_radius_does_not_overflow(radius, loss):

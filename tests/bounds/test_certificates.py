@@ -74,6 +74,7 @@ def test_an_own_sample_must_be_declared_independent_and_held_out():
             certify_sample(model, names[seen].tolist(), independent=True)
 
 
+@pytest.mark.slow
 def test_the_training_certificate_holds_for_the_minimiser():
     problem = Problem(PATH, "E1", samples=600, **RAMP)
     places = np.array(list(itertools.product([-1.5, -0.5, 0.5, 1.5], repeat=3)))
@@ -164,6 +165,7 @@ def test_a_constructed_tree_is_certified_by_the_ramp_at_its_threshold():
     assert result.risk_bound == pytest.approx(51 * 0.029513, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_certificate_refuses_outside_its_hypotheses():
     problem = Problem("karate", "E2", samples=50, **RAMP)
     drawn = scattered(problem, problem.draw(50))
@@ -205,6 +207,7 @@ def links(request):
     return Embedding(range(60), points, Space("E2")), split, len(missed)
 
 
+@pytest.mark.slow
 def test_the_link_certificate_holds_for_the_unscored_half(links):
     model, split, misses = links
     found = [

@@ -32,6 +32,7 @@ def saved(problem, path):
     return path
 
 
+@pytest.mark.slow
 def test_bound_prints_every_bound_and_sets_the_published_one_apart(run):
     result = run(*f"bound tree:5,3 {POSED} --samples 1e8 --excess 0.01 --json".split()).json
     assert tuple(result["bounds"]) == NAMES
@@ -67,6 +68,7 @@ def test_a_huge_radius_leaves_the_json_finite(run):
     assert result["bounds"]["fast_rate"] < 2
 
 
+@pytest.mark.slow
 def test_counts_stand_in_for_a_graph(run):
     counts = "--nodes 156 --edges 155 --max-degree 6 --min-degree 1"
     counted, true = (
@@ -77,11 +79,13 @@ def test_counts_stand_in_for_a_graph(run):
     assert counted["samples"]["fast_rate"] is None
 
 
+@pytest.mark.slow
 def test_samples_gives_the_radius_too_if_the_sample_size_is_known(run):
     text = run(*f"samples tree:5,3 {POSED} --excess 0.002 --samples 1e4".split()).out
     assert ["spanning_tree", "1,657", "no", "limit"] in [line.split() for line in text.splitlines()]
 
 
+@pytest.mark.slow
 def test_crossover_finds_its_own_witness_or_takes_one(run, tmp_path):
     save(embed_tree("tree:5,3", scale=2.4), tmp_path / "tree.npz")
     for extra in ([], ["--witness", tmp_path / "tree.npz"]):
@@ -93,6 +97,7 @@ def test_crossover_finds_its_own_witness_or_takes_one(run, tmp_path):
     assert "No crossover is proved" in run("crossover", "tree:2,3").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -121,6 +126,7 @@ def test_a_mistake_gets_one_message(run, line, message):
     assert message in outcome.err
 
 
+@pytest.mark.slow
 def test_the_plot_has_a_curve_for_each_bound_against_samples_and_radius(run, tmp_path):
     figure = plot_bounds("tree:5,3", "H2", noise=1e-4, samples=1e8, **EXAMPLE)
     for axes, place in zip(figure.axes, (8, 6.9), strict=True):
@@ -131,6 +137,7 @@ def test_the_plot_has_a_curve_for_each_bound_against_samples_and_radius(run, tmp
     assert "covering" in (tmp_path / "bounds.svg").read_text()
 
 
+@pytest.mark.slow
 def test_only_a_proved_crossover_is_drawn(run, tmp_path):
     for graph, proved in (("tree:6,1", True), ("karate", False)):
         outcome = run("crossover", graph, "--plot", tmp_path / "bounds.svg")
@@ -138,6 +145,7 @@ def test_only_a_proved_crossover_is_drawn(run, tmp_path):
         assert ("target" in (tmp_path / "bounds.svg").read_text()) == proved
 
 
+@pytest.mark.slow
 def test_the_plot_names_the_radius_of_each_factor():
     figure = plot_bounds("karate", "H2xE2", radius=[2, 3])
     assert figure.axes[0].get_title() == "H2xE2, radius 2, 3"
@@ -149,6 +157,7 @@ def test_an_exact_risk_is_refused_before_any_tuple_is_drawn(run, tmp_path, monke
     assert "no exact value" in run("certify", model, "karate", "--exact").err
 
 
+@pytest.mark.slow
 def test_certify_reads_the_problem_from_the_model(run, tmp_path):
     problem = Problem("mammals", "H2", loss="hinge", negatives=1, radius=3, samples=500)
     model = saved(problem, tmp_path / "model.npz")
@@ -162,6 +171,7 @@ def test_certify_reads_the_problem_from_the_model(run, tmp_path):
     assert "not the graph" in run("certify", model, "mammals", "--reverse").err
 
 
+@pytest.mark.slow
 def test_certify_takes_observed_tuples_that_are_declared_independent(run, tmp_path):
     problem, seen = Problem("karate", "H2", loss="hinge", negatives=2), tmp_path / "seen.tsv"
     model = saved(problem, tmp_path / "model.npz")
@@ -182,6 +192,7 @@ def test_certify_takes_a_split_edge_list(run, tmp_path):
     assert result["measured"] < result["risk_bound"] < 1
 
 
+@pytest.mark.slow
 def test_the_calculator_loads_no_trainer():
     script = (
         "import sys\nfrom hypembed.cli import main\ntry:\n    main(['crossover', 'tree:5,3'])\n"

@@ -60,6 +60,7 @@ def test_the_constants_of_the_worked_example(noise, row):
     assert (plane.stars, plane.bayes_risk) == (25, pytest.approx(result.bayes_risk))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", range(4))
 def test_the_crossovers_of_the_worked_example(column):
     options = dict(zip(("noise", "delta"), COLUMNS[column], strict=True))
@@ -75,6 +76,7 @@ def test_the_crossovers_of_the_worked_example(column):
     assert result.best == "spanning_tree"
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:the two sides differ")
 @pytest.mark.parametrize("space", ["H2", "H3:-4", "H2:-0.25", "S2:1xH2"])
 def test_the_default_ball_just_holds_a_witness(space):
@@ -114,11 +116,13 @@ def test_a_model_is_a_witness_for_a_graph_with_cycles():
     assert (result.plane.stars, result.best, result.published) == (1, "exact_recovery", None)
 
 
+@pytest.mark.slow
 def test_a_saved_construction_is_a_witness_too():
     result = crossover("tree:5,3", witness=embed_tree("tree:5,3", scale="margin"), noise=1e-4)
     assert result.samples["exact_recovery"] == 177_460
 
 
+@pytest.mark.slow
 def test_noise_just_below_one_only_makes_the_crossover_late():
     assert min(crossover("tree:5,3", noise=1 - 1e-15).samples.values()) > 1e30
 

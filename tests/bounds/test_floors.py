@@ -55,6 +55,7 @@ def searched_excess(graph, dimension, noise):
     return best.min() - np.minimum(positive, negative).sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dimension", [1, 2])
 def test_no_search_goes_below_a_floor(dimension):
     shares = []
@@ -94,6 +95,7 @@ def test_no_floor_is_claimed_outside_plain_euclidean_space(against):
         plane_bias("tree:30,2", against=against)
 
 
+@pytest.mark.slow
 def test_a_crossover_against_more_dimensions():
     result = crossover("tree:30,2", against="E4", noise=1e-4)
     assert (result.problem["space"], result.plane.space) == ("H4", "E4")
@@ -103,6 +105,7 @@ def test_a_crossover_against_more_dimensions():
     assert "a billion" in crossover("tree:3,2", against="E9000").reasons["covering"]
 
 
+@pytest.mark.slow
 def test_sides_of_unequal_size_are_pointed_out():
     with pytest.warns(HypembedWarning, match="That favours H10"):
         crossover("tree:6,1", "H10")
@@ -110,6 +113,7 @@ def test_sides_of_unequal_size_are_pointed_out():
         crossover("tree:13,1", "H2", against="E3")
 
 
+@pytest.mark.slow
 def test_a_model_that_misses_the_margin_but_not_the_floor_gives_a_crossover():
     model, graph = embed_tree(nx.star_graph(20), scale=5).to_embedding(), nx.star_graph(20)
     graph.add_edge(1, 11)
@@ -124,6 +128,7 @@ def test_a_model_that_misses_the_margin_but_not_the_floor_gives_a_crossover():
         assert start + at.bounds[name] == pytest.approx(result.plane.excess, rel=1e-3)
 
 
+@pytest.mark.slow
 def test_a_model_above_the_floor_proves_nothing():
     model = Embedding(range(21), np.random.default_rng(0).normal(size=(21, 2)), "E2")
     result = crossover(nx.star_graph(20), witness=model, against="E2")

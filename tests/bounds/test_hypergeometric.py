@@ -29,6 +29,7 @@ def test_known_values(counts, expected):
     assert holdout_bound(*counts, 0.05) == pytest.approx(expected, abs=5e-7)
 
 
+@pytest.mark.slow
 @given(st.integers(1, 30), st.integers(1, 60), st.floats(0, 1), st.floats(1e-9, 0.99))
 def test_lies_between_exact_bounds_at_delta_and_just_below(held_out, unseen, share, delta):
     counts = round(share * held_out), held_out, unseen
@@ -36,6 +37,7 @@ def test_lies_between_exact_bounds_at_delta_and_just_below(held_out, unseen, sha
     assert exact_bound(*counts, delta) <= bound <= exact_bound(*counts, delta * (1 - 1e-5))
 
 
+@pytest.mark.slow
 def test_worst_failure_probability_is_just_under_delta():
     held_out, unseen, delta = 25, 60, 0.1
     bounds = [holdout_bound(seen, held_out, unseen, delta) for seen in range(held_out + 1)]
@@ -50,6 +52,7 @@ def test_worst_failure_probability_is_just_under_delta():
     assert 0.9 * delta < worst <= delta
 
 
+@pytest.mark.slow
 def test_a_prior_too_small_for_a_float_is_exact():
     expected = exact_bound(1, 1500, 1500, Fraction(1, 20 * 2**1100))
     assert holdout_bound(1, 1500, 1500, 0.05, log_prior=-1100 * math.log(2)) == expected < 1

@@ -49,6 +49,7 @@ def test_nu_equals_a_dense_brute_force(letter, law):
         assert result.negative >= expected[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("law", LAWS)
 def test_the_sparse_method_brackets_the_dense_value(law, monkeypatch):
     for seed, (kind, noise, density) in enumerate(itertools.product(KINDS, (0, 0.2), (0.02, 0.5))):
@@ -72,6 +73,7 @@ def test_a_large_star_has_its_closed_form():
     assert result.negative_estimate <= result.negative <= 1.001 * result.negative_estimate
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("law", LAWS)
 def test_counts_bound_every_graph_that_has_them(law):
     graphs = [random_graph(seed, 9, density=0.05 * (1 + seed)) for seed in range(8)]
@@ -134,6 +136,7 @@ def test_the_spread_equals_a_dense_sum_or_is_just_above_it(law, monkeypatch):
         assert np.all((expected <= coarse) & (coarse <= 1.3 * expected))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("space", "width"), [("E1", 1), ("I1", 1), ("H1", 2 * np.cosh(2))])
 def test_the_monte_carlo_estimate_meets_an_enumeration(space, width):
     options = {"law": "skipgram", "noise": 0.2, "loss": "ramp", "radius": 1, "samples": 2}

@@ -70,6 +70,7 @@ def test_the_printed_variances_are_too_small_on_a_path():
     assert shares == pytest.approx((2 / 3, 1 / 2, 2 / 3))
 
 
+@pytest.mark.slow
 def test_the_printed_crossover_misses_its_own_inequality():
     misses = []
     for noise, delta in [(1e-4, 0.05), (1e-4, 2**-10), (1e-2, 0.05), (1e-2, 2**-10)]:

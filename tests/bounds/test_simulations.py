@@ -71,6 +71,7 @@ def test_an_excess_bound_holds(space, name, shrink, shrink_gap):
         assert_holds_but_not_shrunk(gaps, result.gap, shrink_gap)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("law", "loss", "name", "shrink"),
     [
@@ -132,6 +133,7 @@ def test_exact_recovery_holds():
         assert fails_too_often(excesses > 1e-12, DELTA) == too_few
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::hypembed.support.errors.HypembedWarning")
 def test_the_spanning_tree_learner_meets_its_bound():
     options = {"loss": "ramp", "threshold": 6.5, "noise": 0.02}

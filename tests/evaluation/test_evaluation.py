@@ -31,6 +31,7 @@ def by_definition(model, test, train):
     return np.array(ranks), np.mean(precisions), auc
 
 
+@pytest.mark.slow
 @given(seed=st.integers(0, 1000), directed=st.booleans(), links=st.booleans())
 def test_ranking_matches_its_definition(seed, directed, links):
     graph = he.read_graph(nx.gnm_random_graph(12, 25, seed=seed, directed=directed))
@@ -59,6 +60,7 @@ def test_a_query_is_neither_its_own_rival_nor_its_own_neighbor():
     assert on_a_line(a=0, b=0).neighbors("b") == [("a", 0)]
 
 
+@pytest.mark.slow
 def test_collapsed_points_score_no_better_than_chance():
     three = he.evaluate(on_a_line(a=0, b=0, c=0), nx.DiGraph([("a", "b")]))
     assert (three.map, three.auc) == (0.5, 0.5)
@@ -81,6 +83,7 @@ def test_graphs_that_do_not_fit_the_model_are_refused():
         he.evaluate(model, edge, train=edge)
 
 
+@pytest.mark.slow
 def test_sampled_error_bars_have_the_right_size():
     graph = he.read_graph(nx.barabasi_albert_graph(300, 2, seed=0))
     model = he.fit(graph, "H2", epochs=20, negatives=5)
@@ -92,6 +95,7 @@ def test_sampled_error_bars_have_the_right_size():
         assert stated == pytest.approx(spread, rel=0.25)
 
 
+@pytest.mark.slow
 def test_eighty_thousand_nodes_are_sampled_in_blocks_with_a_bar(capsys):
     graph, space = he.read_graph("tree:1,79999"), he.Space("H3")
     model = he.Embedding(graph.names, random_points(space, 80_000), space)

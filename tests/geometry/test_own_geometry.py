@@ -34,6 +34,7 @@ def test_it_never_passes_for_its_parent():
     assert type(space.factors[0].stretched(2)) is Downhill
 
 
+@pytest.mark.slow
 def test_it_learns_a_direction_that_no_distance_can(trained):
     assert (trained.symmetric, trained.metric, trained.settings["engine"]) == (
         False,
@@ -57,6 +58,7 @@ def test_it_ranks_by_its_own_score_on_both_sides_of_the_switch_to_the_kernel(bey
     assert ranking.mean_rank == np.count_nonzero(expected[1:] <= expected[7])
 
 
+@pytest.mark.slow
 def test_the_theorems_the_kernels_the_files_and_the_figures_refuse_it(trained, tmp_path):
     for refused in (
         lambda: he.bound(CHAIN, Downhill(2), radius=1, loss="ramp", samples=1000),
@@ -119,3 +121,12 @@ def test_it_passes_the_check():
 def test_wrong_geometries_fail_the_check(kind, promise):
     with pytest.raises(he.InputError, match=promise):
         check_factor(kind(2))
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::hypembed.HypembedWarning")
+def test_it_keeps_its_class_through_a_prediction_and_its_rehearsal(trained, monkeypatch):
+    monkeypatch.setattr("hypembed.training.options.default_epochs", lambda *_: 2)
+    for given in (Downhill(2), trained.learner):
+        model = he.predict_links(CHAIN, given, hierarchy=False).model
+        assert type(model.space.factors[0]) is type(model.learner.space.factors[0]) is Downhill

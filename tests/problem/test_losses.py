@@ -40,6 +40,7 @@ def test_values_worked_by_hand(name, expected):
         assert value.item() == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*LOSSES, "distortion"])
 @pytest.mark.parametrize("spread", [2, 2000])
 def test_compiled_slopes_are_the_derivatives_of_the_value(name, spread):

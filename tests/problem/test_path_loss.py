@@ -28,6 +28,7 @@ def test_sampled_paths_are_uniform_and_have_their_lengths(monkeypatch, lengths_k
     assert stats.chisquare(np.bincount(tails)[2:]).pvalue > 1e-3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("squared", [False, True])
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_weighted_path_is_matched_in_units_of_its_mean_edge(engine, squared):
@@ -38,6 +39,7 @@ def test_a_weighted_path_is_matched_in_units_of_its_mean_edge(engine, squared):
     assert he.distortion(model, graph, scale=1 / 2e3).mean < 0.02
 
 
+@pytest.mark.slow
 def test_each_geometry_matches_the_graph_that_is_shaped_like_it():
     def distortions(graph, *spaces):
         models = (he.fit(graph, space, loss="distortion", epochs=500) for space in spaces)
@@ -49,6 +51,7 @@ def test_each_geometry_matches_the_graph_that_is_shaped_like_it():
     assert round_ < 0.01 < flat
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("guess", [3, 7])
 def test_a_cycles_curvature_is_learnt(engine, guess):
@@ -57,6 +60,7 @@ def test_a_cycles_curvature_is_learnt(engine, guess):
     assert model.space.factors[0].scale == pytest.approx(30 / (2 * np.pi), rel=0.03)
 
 
+@pytest.mark.slow
 def test_a_tree_learns_a_sharper_curvature_and_gains_by_it():
     fixed, learnt = (
         he.fit("tree:3,4", "H3@5xE1", loss="distortion", learn_curvature=learn)

@@ -54,6 +54,7 @@ def counts(pairs, nodes):
     return np.bincount(pairs[:, 0] * nodes + pairs[:, 1], minlength=nodes**2).reshape(nodes, nodes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("drawer", ["numpy", "compiled", "torch"])
 @pytest.mark.parametrize("noise", [0, 0.2])
 @pytest.mark.parametrize("law", LAWS)
