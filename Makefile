@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Without stored bytecode, every interpreter that a test starts compiles the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint kernels test-gpu test-versions test-lowest test-newest
+.PHONY: demo test test-quick lint kernels test-gpu test-versions test-lowest test-newest
 
 demo: .venv/installed
 	$(BIN)/hypembed compare mammals --report mammals.html
@@ -14,6 +14,9 @@ demo: .venv/installed
 test: .venv/installed-for-tests
 	$(MAKE) --no-print-directory --jobs 2 lint kernels
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+test-quick: kernels
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile -m "not slow"
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -50,9 +50,9 @@ from .measuring.results import MeasuredPoint as MeasuredPoint
 from .measuring.results import MeasuredSize as MeasuredSize
 from .measuring.rivals import measure_crossover as measure_crossover
 from .measuring.sizes import measure_samples as measure_samples
-from .models.centring import recenter as recenter
 from .models.data import TrainingData as TrainingData
 from .models.embedding import Embedding as Embedding
+from .models.embedding import recenter as recenter
 from .models.learner import Learner as Learner
 from .models.learner import Tuned as Tuned
 from .models.placement import Neighbor as Neighbor

@@ -32,8 +32,9 @@ def predict(
     model: Annotated[
         Path | None,
         Option(
-            help="A saved model. By default a blend is trained: a small network over an "
-            "embedding and rules such as common neighbours."
+            help="A saved model, or one to train: a space such as E16+pop, or a rule such as "
+            "adamic_adar. The default, blend, is a small network over an embedding and the rules.",
+            metavar="FILE|NAME",
         ),
     ] = None,
     node: Annotated[
@@ -66,7 +67,7 @@ def predict(
     out: Annotated[
         Path | None, Option(help="Write the links to this .tsv or .csv."), Output.TABLE
     ] = None,
-    save: Annotated[Path | None, Option(help="Save the blend, for --model."), Output.MODEL] = None,
+    save: Annotated[Path | None, Option(help="Save the model, for --model."), Output.MODEL] = None,
     reading: Reading,
     seed: SeedOption = 0,
     threads: ThreadsOption = None,
@@ -80,18 +81,18 @@ def predict(
     import hypembed
     from hypembed.prediction.results import check_table_path
 
-    if save is not None and model is not None:
-        raise InputError("--save keeps a newly trained blend: drop it, or drop --model")
+    trained = hypembed.load(model) if model is not None and _names_a_file(model) else None
+    if save is not None and trained is not None:
+        raise InputError("--save keeps a newly trained model: drop it, or drop --model")
     if out is not None:
         check_table_path(out)
-    trained = None if model is None else hypembed.load(model)
     reading = reading.as_trained(None if trained is None else trained.record.graph)
     edges = reading.read(graph)
     if reading.directed is None and not edges.directed and _has_parent_column(edges):
         note("hint: this is read as a network with no directions: for parents, add --directed")
     result = hypembed.predict_links(
         edges,
-        trained,
+        str(model or "blend") if trained is None else trained,
         node=node,
         new=new,
         pairs=pairs,
@@ -104,7 +105,6 @@ def predict(
         progress=not quiet,
     )
     if save is not None:
-        assert isinstance(result.model, hypembed.Blend)
         save_model(result.model, save)
     if as_json:
         print_json(result.as_dict())
@@ -112,6 +112,11 @@ def predict(
         _print_prediction(result, out)
     if out is not None:
         result.write(out)
+
+
+def _names_a_file(model: Path) -> bool:
+    """A misspelt path should be reported as a missing file, and not as an unknown space."""
+    return model.is_file() or model.suffix[1:].isalpha() or len(model.parts) > 1
 
 
 def _has_parent_column(graph: "Graph") -> bool:

@@ -1,19 +1,41 @@
-"""The learners that `compare` knows. A new one needs a file of its own, and a line here."""
+"""The learners that have a name. A new one needs a file of its own, and a line here."""
+
+from typing import TypeAlias
 
 from hypembed.geometry import Radius, SpaceLike
 from hypembed.learners.blend.learner import BlendLearner
-from hypembed.learners.rules.counts import Counts
-from hypembed.learners.rules.degree import Degree
-from hypembed.learners.rules.detour import Detour
-from hypembed.learners.rules.hops import Hops
-from hypembed.learners.rules.neighbors import AdamicAdar, CommonNeighbors, ResourceAllocation
-from hypembed.learners.rules.pagerank import PageRank
+from hypembed.learners.rules.closeness import (
+    AdamicAdar,
+    CommonNeighbors,
+    Hops,
+    PageRank,
+    ResourceAllocation,
+)
+from hypembed.learners.rules.degree import Degree, Transitivity
+from hypembed.learners.rules.lookup import Counts, Detour
 from hypembed.learners.rules.rule import Rule, RuleLearner
-from hypembed.learners.rules.transitivity import Transitivity
-from hypembed.learners.spanning_tree import SpanningTreeLearner
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
+from hypembed.models.scorer import Scorer
+from hypembed.support.errors import InputError
 from hypembed.training.learner import EmbeddingLearner
+from hypembed.trees.learner import learn_from_counts
+
+LearnerLike: TypeAlias = SpaceLike | Learner | type[Rule]
+"""A space, a name such as "blend" or "adamic_adar", a `Learner` or a subclass of `Rule`."""
+
+
+class SpanningTreeLearner(Learner):
+    """Keeps the spanning tree that was seen most often, and builds it in the hyperbolic plane."""
+
+    label = "tree"
+    title = "a spanning tree in the hyperbolic plane"
+    dimension = 2
+
+    def learn(self, data: TrainingData) -> Scorer:
+        seen = data.task.observed(data.sample) if data.direct is None else data.direct
+        return learn_from_counts(seen)
+
 
 RULES: list[type[Rule]] = [
     Degree,
@@ -28,20 +50,33 @@ RULES: list[type[Rule]] = [
 ]
 """Every comparison scores each of these that suits its data. Of equals, the first is named."""
 
-NAMED_LEARNERS: list[Learner] = [
-    SpanningTreeLearner(),
-    BlendLearner(),
-]
-"""`--spaces` takes their labels, beside the notation of spaces."""
+NAMED_LEARNERS: list[Learner] = [SpanningTreeLearner(), BlendLearner(), *map(RuleLearner, RULES)]
+"""Their labels go wherever a space's notation does."""
 
 
 def make_learner(
-    given: SpaceLike, radius: Radius | None = None, rate: float | None = None
+    given: LearnerLike, radius: Radius | None = None, rate: float | None = None
 ) -> Learner:
-    """The learner with this label, or the one that embeds in this space."""
-    for learner in NAMED_LEARNERS:
-        if isinstance(given, str) and given.strip().lower() == learner.label:
-            return learner
+    """The learner itself, the one with this name, or the one that embeds in this space."""
+    if isinstance(given, Learner):
+        return given
+    if isinstance(given, type) and issubclass(given, Rule):
+        return RuleLearner(given)
+    if isinstance(given, Scorer):
+        raise InputError("a trained model may have seen the test links: give its `learner`")
+    if callable(given):
+        raise InputError("give a function of a graph as Learner.from_function(label, function)")
+    if isinstance(given, str):
+        name = given.strip().lower().replace("-", "_")
+        for learner in NAMED_LEARNERS:
+            if name == learner.label:
+                return learner
+        if not any(map(str.isdigit, name)):
+            names = ", ".join(dict.fromkeys(learner.label for learner in NAMED_LEARNERS))
+            raise InputError(
+                f"unknown space {given!r}: write one such as E5, H5, H2xS3 or E4+pop, or name a "
+                f"learner from {names}"
+            )
     return EmbeddingLearner.of(given, radius, rate)
 
 

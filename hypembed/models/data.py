@@ -9,11 +9,13 @@ import numpy as np
 
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
+from hypembed.graphs.candidates import CandidateLinks
+from hypembed.graphs.record import GraphRecord
 from hypembed.graphs.splitters import EdgeSplitter, SpareEdges
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective
 from hypembed.problem.problem import Problem, ProblemOptions, Task
-from hypembed.support.arrays import Integers
+from hypembed.support.arrays import Integers, random_stream
 from hypembed.support.options import without_none
 
 _LEAST_COUNT_SHARE = 0.25
@@ -36,6 +38,7 @@ class TrainingData:
         direct: Where missing parents are sought, the direct edges, whose closure `graph` is.
         splitter: Hides edges in the way that the links which are sought went missing.
         progress: Whether a learner may show a bar. None leaves that to the terminal.
+        source: The user's graph that `graph` was made from, for the model to record in its place.
     """
 
     graph: Graph
@@ -47,10 +50,18 @@ class TrainingData:
     direct: Graph | None = None
     splitter: EdgeSplitter = field(default_factory=SpareEdges)
     progress: bool | None = False
+    source: GraphRecord | None = None
 
     def shortened(self, share: float) -> Self:
         """The same data, for that share of the epochs."""
         return replace(self, epochs=self.epochs and math.ceil(share * self.epochs))
+
+    @cached_property
+    def candidates(self) -> CandidateLinks:
+        """The links that the graph may lack."""
+        if self.direct is None:
+            return CandidateLinks(self.graph)
+        return CandidateLinks(self.direct, hierarchy=True)
 
     @cached_property
     def task(self) -> Task:
@@ -87,4 +98,4 @@ class TrainingData:
     @cached_property
     def ties(self) -> np.random.Generator:
         """The draws by which rules break their ties."""
-        return np.random.default_rng([self.seed, *b"ties"])
+        return random_stream(self.seed, "ties")

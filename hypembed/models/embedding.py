@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hypembed.geometry import Space, SpaceLike
+from hypembed.geometry import Factor, Space, SpaceLike
 from hypembed.geometry.coordinates import (
     Coordinates,
     checked_coordinates,
@@ -20,7 +20,7 @@ from hypembed.kernels.codes import knows_space
 from hypembed.models.placement import Placement
 from hypembed.models.popularity import Popularity, checked_popularity
 from hypembed.models.record import Record
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, join, norm
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name, Names
 from hypembed.support.options import without_none
@@ -82,7 +82,7 @@ class Embedding(Placement):
     ) -> Self:
         """This model with other points. It keeps its own of whatever else is not given."""
         popular = {} if self.popular is None else self.popular.arguments()
-        return type(self)(
+        model = type(self)(
             self.names,
             points,
             space or self.space,
@@ -92,6 +92,8 @@ class Embedding(Placement):
             validation=self.validation,
             **popular | without_none({"popularity": popularity}),
         )
+        model.learner = self.learner
+        return model
 
     @property
     def points(self) -> Floats:
@@ -178,13 +180,52 @@ def checked_points(points: ArrayLike, names: Names, space: Space) -> Floats:
             f"{len(names):,} points in {space} need an array of shape "
             f"{(len(names), space.width)}, not {array.shape}"
         )
-    for row in np.flatnonzero(~np.isfinite(array).all(axis=1))[:1]:
-        raise InputError(f"the point of {names[row]!r} is NaN or infinite: give finite points")
+    finite = np.isfinite(array).all(axis=1)
+    if not finite.all():
+        name = names[finite.argmin()]
+        raise InputError(f"the point of {name!r} is NaN or infinite: give finite points")
     for factor, columns in space.columns():
-        for row in np.flatnonzero(~factor.holds(array[:, columns]))[:1]:
+        inside = factor.holds(array[:, columns])
+        if not inside.all():
+            row = inside.argmin()
             raise InputError(
                 f"the point of {names[row]!r} does not lie on {factor}: give ambient coordinates, "
                 "which are unit vectors for S, and for H the hyperboloid's with time first"
             )
     array.flags.writeable = False
     return array
+
+
+def recenter(model: Placement, name: Name) -> Embedding:
+    """The same model with this node at the origin. Every distance and score is kept.
+
+    The space's radius grows if the points need it. If they would pass the radius up to which
+    float64 holds distances, which is 25 at curvature -1, it is refused.
+    """
+    if not isinstance(model, Embedding):
+        raise InputError(
+            "only an Embedding can be recentred: build a tree again with that node as its root"
+        )
+    if not model.space.has_distance:
+        raise InputError(f"a shift would change the scores in {model.space}: embed in E, H or S")
+    row = model.names.row(name)
+    factors, parts = [], []
+    for factor, columns in model.space.columns():
+        chart = factor.to_chart(model.points[:, columns])
+        parts.append(factor.from_chart(factor.recentred(chart, chart[row])))
+        factors.append(_widened(factor, parts[-1], name))
+    space = model.space.with_factors(factors)
+    widened = {} if space == model.space else {"radius_widened": True}
+    return model.moved(join(parts), space=space, settings=model.settings | widened)
+
+
+def _widened(factor: Factor, points: Floats, centre: Name) -> Factor:
+    farthest = float(np.max(norm(factor.to_tangent(points))))
+    widened = factor.with_radius(max(factor.radius, farthest))
+    if widened.radius > factor.accurate_radius:
+        raise InputError(
+            f"a node lies {farthest:.3g} from {centre!r}, and float64 holds {factor} only up to "
+            f"{factor.accurate_radius:g} from the origin: choose a more central node, or embed "
+            f"with radius {factor.accurate_radius / 2:g}. `plot` with `center` can draw it as is"
+        )
+    return widened

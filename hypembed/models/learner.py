@@ -1,13 +1,18 @@
-"""What every learner offers."""
+"""The learner: a way to make a scorer from a graph."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 from hypembed.geometry import Space
+from hypembed.graphs import Graph
 from hypembed.models.data import TrainingData
+from hypembed.models.functions import ScorerLike, as_scorer
 from hypembed.models.scorer import Scorer
+from hypembed.readers import GraphLike, as_graph
+from hypembed.support.errors import InputError
 from hypembed.support.options import without_none
 from hypembed.support.results import Result
 
@@ -25,38 +30,80 @@ class Tuned(Result):
         return without_none(super().as_dict())
 
     def __str__(self) -> str:
-        radii = ",".join(f"{radius:g}" for radius in self.radius)
-        curved = [factor for factor in Space(self.space).factors if factor.curvature_sign]
-        bends = ",".join(f"{factor.curvature:.3g}" for factor in curved)
-        curvature = f"curvature {bends}, " if curved else ""
-        popular = f", popularity rate {self.popularity_rate:g}" if self.popularity_rate else ""
-        return f"{curvature}radius {radii}, learning rate {self.rate:g}{popular}"
+        parts = [
+            "radius " + ",".join(f"{radius:g}" for radius in self.radius),
+            f"learning rate {self.rate:g}",
+        ]
+        # A user's own geometry has no notation to read a curvature from.
+        with suppress(InputError):
+            curved = [factor for factor in Space(self.space).factors if factor.curvature_sign]
+            if curved:
+                parts.insert(0, "curvature " + ",".join(f"{one.curvature:.3g}" for one in curved))
+        if self.popularity_rate:
+            parts.append(f"popularity rate {self.popularity_rate:g}")
+        return ", ".join(parts)
 
 
 class Learner(ABC):
-    """A way to make a scorer. It never changes: tuning makes others from it.
+    """A way to make a scorer. It goes wherever a space's name goes.
 
-    A learner with nothing to tune needs only `label`, `title` and `learn`.
+    `Learner.from_function` is the easy way to make one. A subclass needs `label` and `learn`. To
+    be tuned, it also gives `knobs` and `moved`. A learner never changes, and is sent to workers
+    whole. `hypembed.check` tests one.
+
+    Attributes:
+        reads_labels: Whether it uses the nodes' labels, and so can place a node with no edge.
+        makes_shortlists: Whether its scorers have a `shortlist`, which spares scoring all pairs.
     """
+
+    reads_labels: ClassVar[bool] = False
+    makes_shortlists: ClassVar[bool] = False
+
+    @staticmethod
+    def from_function(label: str, train: Callable[[Graph], ScorerLike]) -> "Learner":
+        """A learner that calls `train` on each training graph.
+
+        Args:
+            label: Its name in results.
+            train: Returns a function of an array of head rows and one of tail rows, or a square
+                matrix. Rows are positions in the graph's `names`, and higher is likelier. It must
+                use no edges but those that it is given, or every score and guarantee is void.
+        """
+        if not isinstance(label, str) or not label.strip() or not callable(train):
+            raise InputError("from_function takes a label, and then a function of a graph")
+        return FunctionLearner(label, train)
 
     @property
     @abstractmethod
     def label(self) -> str:
-        """Its name in `--spaces` and in results."""
+        """Its name in results."""
 
     @property
-    @abstractmethod
     def title(self) -> str:
         """What kind of model it makes, in a few words."""
+        return "your own model"
 
     @abstractmethod
     def learn(self, data: TrainingData) -> Scorer:
         """A scorer of all the data's nodes. On one thread, the same data give the same scorer."""
 
-    def train(self, data: TrainingData) -> Scorer:
-        """`learn`, with the scorer marked as this learner's. The package calls this one."""
+    def train(self, data: TrainingData | GraphLike) -> Scorer:
+        """`learn` from a graph. The scorer remembers this learner, and that graph."""
+        if not isinstance(data, TrainingData):
+            data = TrainingData(as_graph(data))
+            if (refusal := self.refusal(data)) is not None:
+                raise InputError(f"{self.label} cannot learn from this graph: {refusal}")
         model = self.learn(data)
+        if not isinstance(model, Scorer) or getattr(model, "names", None) != data.graph.names:
+            raise InputError(
+                f"{self.label} must learn a Scorer whose names are those of the training graph"
+            )
         model.learner = self
+        if data.source is not None:
+            from_closure = data.direct is not None or None
+            model.rerecord(replace(model.record, graph=data.source, from_closure=from_closure))
+        elif model.record.graph is None:
+            model.rerecord(replace(model.record, graph=data.graph.record))
         return model
 
     @property
@@ -66,7 +113,7 @@ class Learner(ABC):
 
     @property
     def dimension(self) -> int:
-        """How many numbers it learns for each node."""
+        """How many numbers it learns for each node, or 0 if that is not known."""
         return 0 if self.space is None else self.space.dimension
 
     @property
@@ -90,7 +137,7 @@ class Learner(ABC):
         return self
 
     def moved(self, steps: Mapping[str, float], first: Scorer) -> Self | None:
-        """This learner with each knob moved by so many steps, or None if that is out of range.
+        """This learner with each knob moved by its number of `steps`, or None if out of range.
 
         `first` is what it learnt as it stands, and shows what its defaults came to.
         """
@@ -102,19 +149,24 @@ class Learner(ABC):
 
     @property
     def tuned(self) -> Tuned | None:
-        """The settings of a settled learner, if it has any."""
+        """The settings of a settled embedding's learner."""
         return None
 
-    # A sweep's runs take and return plain values only.
+
+@dataclass(frozen=True)
+class FunctionLearner(Learner):
+    name: str
+    function: Callable[[Graph], ScorerLike]
 
     @property
-    def arguments(self) -> dict[str, Any]:
-        """Those of `make_learner` that make this learner, before any tuning."""
-        return {"given": self.label}
+    def label(self) -> str:
+        return self.name
 
-    def packed(self, model: Scorer) -> dict[str, Any]:
-        """Plain values and arrays from which `unpacked` makes the model again."""
-        return {}
+    def refusal(self, data: TrainingData) -> str | None:
+        if data.goal == "lengths":
+            return "it ranks links, and gives no lengths"
+        return None
 
-    def unpacked(self, packed: Mapping[str, Any], data: TrainingData) -> Scorer:
-        return self.learn(data)
+    def learn(self, data: TrainingData) -> Scorer:
+        seen = data.graph if data.sample is None else data.task.observed(data.sample)
+        return as_scorer(self.function(seen), seen.names)

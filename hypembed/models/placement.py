@@ -12,12 +12,13 @@ from hypembed.models.popularity import PathLengths, Popularity
 from hypembed.models.record import Record
 from hypembed.models.scorer import Scorer
 from hypembed.problem.losses import Loss
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, spans
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.machine import check_memory
 from hypembed.support.names import Name, Names
 
-_NUMBERS_PER_BLOCK, _WHOLE_ROW_GAIN = 2**19, 8
+_NUMBERS_PER_BLOCK = 2**19
+_WHOLE_ROW_GAIN = 8
 # Far out in hyperbolic space, a distance in float64 may pass the two radii by this share.
 _RADIUS_ROUNDING = 1e-5
 
@@ -116,9 +117,8 @@ class Placement(Scorer):
                 f"{len(heads):,} nodes cannot be paired with {len(tails):,}: give as many of "
                 "each, or use distance_matrix for every pair of them"
             )
-        values, size = np.empty(len(heads)), max(1, _NUMBERS_PER_BLOCK // self.width)
-        for start in range(0, len(heads), size):
-            block = slice(start, start + size)
+        values = np.empty(len(heads))
+        for block in spans(len(heads), _NUMBERS_PER_BLOCK // self.width):
             values[block] = self.dissimilarities(heads[block], tails[block])
         return values
 
@@ -134,11 +134,11 @@ class Placement(Scorer):
         check_memory(8 * len(heads) * len(tails), "name fewer nodes, or use nearest_neighbors")
         # Whole rows come several times faster than single pairs, so they pay unless most is unused.
         whole = len(tails) * _WHOLE_ROW_GAIN >= len(self)
-        size = max(1, _NUMBERS_PER_BLOCK // max(1, len(self) if whole else len(tails) * self.width))
+        size = _NUMBERS_PER_BLOCK // max(1, len(self) if whole else len(tails) * self.width)
         matrix = np.empty((len(heads), len(tails)))
-        for start in range(0, len(heads), size):
-            block = heads[start : start + size]
-            matrix[start : start + size] = (
+        for span in spans(len(heads), size):
+            block = heads[span]
+            matrix[span] = (
                 self.dissimilarities_from(block)[:, tails]
                 if whole
                 else self.dissimilarities(block[:, None], tails)
@@ -165,3 +165,13 @@ def nearest_in_row(distances: Floats, own: int, count: int) -> Integers:
     close = np.flatnonzero(distances <= np.partition(distances, last)[last])
     others: Integers = close[close != own]
     return others[np.argsort(distances[others], kind="stable")[:count]]
+
+
+def placement_of(model: object) -> Placement:
+    """The model's points, which for a blend are those of its embedding."""
+    placement = getattr(model, "embedding", model)
+    if isinstance(placement, Placement):
+        return placement
+    if isinstance(model, Scorer):
+        raise InputError("this needs points, and the model only scores pairs: give an embedding")
+    raise InputError(f"expected an embedding, not a {type(model).__name__}: `load` reads one")

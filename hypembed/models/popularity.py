@@ -67,7 +67,8 @@ class Popularity(NamedTuple):
 
     def score_range(self, ball: Space) -> tuple[float, float]:
         """The range of the scores of nodes that lie in this ball, which has no popularity."""
-        (least, most), ends = ball.score_range(squared=self.squared), 1 if self.directed else 2
+        least, most = ball.score_range(squared=self.squared)
+        ends = 1 if self.directed else 2
         return least - ends * float(self.values.max()), most - ends * float(self.values.min())
 
 
@@ -105,7 +106,9 @@ def checked_popularity(popularity: ArrayLike | None, names: Names, space: Space)
             f"the popularity of {len(names):,} nodes needs an array of shape {(len(names),)}, "
             f"not {values.shape}"
         )
-    for row in np.flatnonzero(~(np.abs(values) <= limit))[:1]:
+    allowed = np.abs(values) <= limit
+    if not allowed.all():
+        row = allowed.argmin()
         raise InputError(
             f"the popularity of {names[row]!r} is {values[row]:g}, and {space} allows from "
             f"{-limit:g} to {limit:g}: give finite numbers, or raise the limit, as in +pop:1e6"

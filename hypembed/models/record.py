@@ -47,7 +47,7 @@ class EarlyStop:
 
 @dataclass(frozen=True)
 class Extension:
-    """`extend` took so many nodes from a model, and let them move if `free`."""
+    """`extend` took `old_nodes` nodes from a model, and let them move if `free`."""
 
     old_nodes: int
     free: bool
@@ -67,8 +67,9 @@ class Record:
 
     Attributes:
         scale_rule: How a constructed tree's scale was chosen.
-        nodes_of_other_graph: So many first nodes may owe their points to edges that `graph` lacks.
+        nodes_of_other_graph: How many of the first nodes may owe their points to other edges.
         radius_widened: Whether the radius was raised after training, to hold the points.
+        from_closure: Whether it learnt from the closure of `graph`, which is a hierarchy.
     """
 
     objective: Objective | None = None
@@ -83,6 +84,7 @@ class Record:
     nodes_of_other_graph: int | None = None
     versions: dict[str, str] | None = None
     radius_widened: bool | None = None
+    from_closure: bool | None = None
 
     def as_settings(self) -> dict[str, Any]:
         settings = {} if self.objective is None else self.objective.settings()
@@ -109,7 +111,7 @@ _PARTS = {
     "extension": Extension,
     "construction": Construction,
 }
-_VALUES = ("scale_rule", "seed", "nodes_of_other_graph", "versions", "radius_widened")
+_VALUES = [one.name for one in fields(Record) if one.name not in ("objective", *_PARTS)]
 
 
 def _part(kind: Any, settings: Mapping[str, Any]) -> Any:

@@ -2,45 +2,66 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from hypembed.graphs.candidates import CandidateLinks
+from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.models.record import Record
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.names import Name, Names
 
+Pairs: TypeAlias = tuple[Integers, Integers]
+"""The rows of the heads, and those of the tails."""
+
 
 class Scorer(ABC):
     """Named nodes, and a score for each pair of them. The lower it is, the likelier the link.
+
+    A subclass sets `names` and gives `scores`. `hypembed.check` tests one.
 
     Attributes:
         names: The nodes, in row order.
         symmetric: Whether a pair has the same score in both orders.
         metric: Whether the score is a distance.
         validation: The links that early stopping chose it by, as rows of shape (L, 2), or None.
+        learner: The `Learner` that trains such a model on another graph, or None if that is not
+            known, as for imported vectors.
+        candidates: If it holds a graph and scores from that, the links which that graph may lack.
+        splitter: If its scores are minus the log-odds that a splitter hid the pair, that splitter.
     """
 
     names: Names
     symmetric: bool = False
     metric: bool = False
     validation: Integers | None = None
+    # The module that defines `Learner` imports this one.
+    learner: Any = None
+    candidates: CandidateLinks | None = None
+    splitter: EdgeSplitter | None = None
     # About how many numbers it reads to score a pair. Blocks of pairs are sized by this.
     width: int = 1
-    learner: Any = None
     _made: Record | Mapping[str, Any] = Record()
 
     @abstractmethod
     def scores(self, heads: Integers, tails: Integers) -> Floats:
         """The score of each pair of rows. `heads` and `tails` broadcast."""
 
-    @abstractmethod
     def scores_from(self, heads: Integers) -> Floats:
         """A new matrix of the scores from these rows to every row."""
+        return self.scores(*np.broadcast_arrays(heads[:, None], np.arange(len(self))))
+
+    def shortlist(self, heads: Integers, count: int) -> Iterable[Callable[[], Pairs]] | None:
+        """Jobs that each find about `count` promising candidates for some of the heads.
+
+        None says that only scoring every pair finds the best ones.
+        """
+        return None
 
     @property
     def has_distance(self) -> bool:
@@ -69,6 +90,12 @@ class Scorer(ABC):
     def settings(self) -> dict[str, Any]:
         """`record` in plain values, as a saved file holds it."""
         return self._made.as_settings() if isinstance(self._made, Record) else dict(self._made)
+
+    def rerecord(self, record: Record) -> None:
+        """Replace the record, and the settings with it."""
+        self._made = record
+        for cached in ("record", "settings"):
+            vars(self).pop(cached, None)
 
     @property
     def own_objective(self) -> Objective | None:

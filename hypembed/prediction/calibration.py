@@ -1,9 +1,9 @@
-"""From a score to the probability that a gap is a missing link.
+"""From a score to the probability that a candidate is a missing link.
 
 A model learns this from a graph with edges hidden. That graph also lacks the links that were
-missing all along, which look just like the hidden ones but count as false. So even of the gaps
+missing all along, which look just like the hidden ones but count as false. So even of the pairs
 that are sure to be links, only a share is hidden: hidden / (hidden + missing), the *ceiling*.
-A gap's chance of being hidden, divided by the ceiling, is its chance of being a link. The graph
+Its chance of being hidden, divided by the ceiling, is a pair's chance of being a link. The graph
 with nothing hidden lacks only 1 - ceiling times as many links, so its odds are that much lower.
 """
 
@@ -21,7 +21,7 @@ Calibration: TypeAlias = Callable[[Floats], Floats]
 
 # No number of hidden edges makes a link certain.
 _MOST_CHANCE = 0.995
-# A fitted curve bends at the scores that so many of the hidden links beat.
+# A fitted curve bends at the scores that these shares of the hidden links beat.
 _KNOT_SHARES = np.arange(1, 10) / 10
 # A weak pull on each rise of the log-odds, which keeps them finite when hidden links lead.
 _PENALTY = 0.2
@@ -33,7 +33,7 @@ def from_log_odds(ceiling: float) -> Calibration:
 
 
 def fitted(hidden: Floats, others: Floats, weights: Floats, ceiling: float) -> Calibration:
-    """By maximum likelihood, from the hidden links' scores and a weighted sample of other gaps'.
+    """By maximum likelihood, from the hidden links' scores and a weighted sample of other pairs'.
 
     The log-odds fall in straight pieces, and are level outside the scores that were seen.
     """

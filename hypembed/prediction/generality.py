@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hypembed.learners.blend.model import Blend
-from hypembed.models.placement import Placement
+from hypembed.models.placement import placement_of
 from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
@@ -45,7 +44,7 @@ def generality(model: Scorer) -> Floats:
     tree. Otherwise it is minus the mean distance to other nodes, which in hyperbolic space falls
     towards the rim wherever the origin lies. Flat space without popularity shows it poorly.
     """
-    placement = _placement(model)
+    placement = placement_of(model)
     if placement.popularity is not None:
         return placement.popularity.copy()
     if isinstance(placement, TreeEmbedding):
@@ -65,7 +64,7 @@ def is_a(model: Scorer, child: Name, parent: Name) -> IsA:
     general, as in Nickel and Kiela's "Poincaré embeddings for learning hierarchical
     representations".
     """
-    placement, names = _placement(model), model.names
+    placement, names = placement_of(model), model.names
     low, high = ends = names.rows([child, parent])
     if low == high:
         raise InputError(f"{child!r} and {parent!r} are the same node: name two")
@@ -82,12 +81,3 @@ def is_a(model: Scorer, child: Name, parent: Name) -> IsA:
         child_label=names.label(low),
         parent_label=names.label(high),
     )
-
-
-def _placement(model: Scorer) -> Placement:
-    placement = model.embedding if isinstance(model, Blend) else model
-    if not isinstance(placement, Placement):
-        raise InputError(
-            f"expected an embedding, not a {type(model).__name__}: `load` reads a saved one"
-        )
-    return placement

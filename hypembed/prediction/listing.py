@@ -1,4 +1,4 @@
-"""Finding the best gaps of a graph without holding all pairs."""
+"""Finding the best candidates of a graph without holding all pairs."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Self
@@ -7,14 +7,13 @@ import numpy as np
 
 from hypembed.evaluation.blocks import map_blocks
 from hypembed.graphs.candidates import CandidateLinks
-from hypembed.learners.blend.model import Blend
-from hypembed.models.scorer import Scorer
+from hypembed.models.scorer import Pairs, Scorer
 from hypembed.support.arrays import Array, Floats, Integers
 from hypembed.support.machine import map_on_threads
 from hypembed.support.progress import progress_bar
 
 MOST_NODES_FOR_ALL_PAIRS = 5000
-"""Past this many nodes, a blend scores only a shortlist of each node's gaps."""
+"""Past this many nodes, a model that has a shortlist scores only that."""
 _LEAST_SHORTLIST = 50
 
 
@@ -37,32 +36,35 @@ class Scored(NamedTuple):
         return self.at(np.argsort(self.scores, kind="stable")[:count])
 
 
-def best_gaps_of(model: Scorer, gaps: CandidateLinks, head: int, count: int) -> Scored:
-    tails = np.flatnonzero(gaps.settled.candidates(head))
+def best_links_of(model: Scorer, candidates: CandidateLinks, head: int, count: int) -> Scored:
+    tails = np.flatnonzero(candidates.settled.candidates(head))
     scores = model.scores_from(np.array([head]))[0, tails]
     return Scored(np.full(len(tails), head), tails, scores).best(count)
 
 
-def best_gaps(
+def best_links(
     model: Scorer,
-    gaps: CandidateLinks,
+    candidates: CandidateLinks,
     heads: Integers,
     count: int,
     threads: int | None,
     progress: bool | None,
 ) -> Scored:
-    """The best gaps from these heads. An undirected one is only seen from its earlier row."""
-    parts, held, cutoff = [Scored(heads[:0], heads[:0], np.empty(0))], 0, np.inf
+    """The best candidates from these heads. An undirected one is only seen from its earlier row."""
+    parts = [Scored(heads[:0], heads[:0], np.empty(0))]
+    held, cutoff = 0, np.inf
 
     def under_cutoff(block: Integers, scores: Floats) -> Scored:
         lines, tails = np.nonzero(scores < cutoff)
         found = Scored(block[lines], tails, scores[lines, tails])
-        return found.at(gaps.contains_unordered(found.heads, found.tails))
+        return found.at(candidates.contains_unordered(found.heads, found.tails))
 
-    if isinstance(model, Blend) and len(model) > MOST_NODES_FOR_ALL_PAIRS:
-        blocks = _shortlists(model, heads, count, lambda: cutoff, threads, progress)
-    else:
+    length = max(_LEAST_SHORTLIST, 4 * count // max(1, len(heads)))
+    jobs = model.shortlist(heads, length) if len(model) > MOST_NODES_FOR_ALL_PAIRS else None
+    if jobs is None:
         blocks = map_blocks(under_cutoff, model, heads, "links", threads, progress)
+    else:
+        blocks = _scored_shortlists(model, list(jobs), lambda: cutoff, threads, progress)
     for part in blocks:
         parts.append(part)
         if (held := held + len(part.scores)) >= 2 * count:
@@ -71,24 +73,20 @@ def best_gaps(
     return _joined(parts).best(count)
 
 
-def _shortlists(
-    blend: Blend,
-    heads: Integers,
-    count: int,
+def _scored_shortlists(
+    model: Scorer,
+    jobs: list[Callable[[], Pairs]],
     cutoff: Callable[[], float],
     threads: int | None,
     progress: bool | None,
 ) -> Iterator[Scored]:
-    length, size = max(_LEAST_SHORTLIST, 4 * count // len(heads)), blend.evidence.heads_per_block
-    blocks = [heads[first : first + size] for first in range(0, len(heads), size)]
-
-    def score(block: Integers) -> Scored:
-        found = Scored.of(blend, *blend.evidence.shortlist(block, length))
+    def score(job: Callable[[], Pairs]) -> Scored:
+        found = Scored.of(model, *job())
         return found.at(found.scores < cutoff())
 
-    with progress_bar("links", len(heads), progress) as advance:
-        for block, found in zip(blocks, map_on_threads(score, blocks, threads), strict=True):
-            advance(len(block))
+    with progress_bar("links", len(jobs), progress) as advance:
+        for found in map_on_threads(score, jobs, threads):
+            advance(1)
             yield found
 
 

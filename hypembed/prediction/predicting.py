@@ -1,32 +1,35 @@
 """`predict_links`: the likeliest missing links of a graph."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
-from hypembed.learners.blend.learner import learn_blend
-from hypembed.learners.blend.model import Blend
+from hypembed.graphs.splitters import EdgeSplitter, NewLeaves
+from hypembed.learners.registry import LearnerLike, make_learner
+from hypembed.models.functions import ScorerLike, as_scorer, is_plain
+from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.prediction.calibration import Calibration
-from hypembed.prediction.listing import Scored, best_gaps, best_gaps_of
+from hypembed.prediction.listing import Scored, best_links, best_links_of
 from hypembed.prediction.pairs import PairsLike
 from hypembed.prediction.question import Question
-from hypembed.prediction.rehearsal import Rehearsal, can_rehearse
+from hypembed.prediction.rehearsal import Rehearsal
 from hypembed.prediction.results import Link, Prediction
-from hypembed.readers import GraphLike
+from hypembed.readers import GraphLike, as_graph
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count, check_fraction, warn
 from hypembed.support.names import Name
 
 _MOST_LINKS = 1_000_000
-# Only a blend can list a whole graph's links without scoring every pair.
+# Without a shortlist, a list for the whole graph takes a score for every pair.
 _MOST_NODES_FOR_EVERY_PAIR = 300_000
 _PAIRS_PER_MEDIAN = 1001
 
 
 def predict_links(
     graph: GraphLike,
-    model: Scorer | None = None,
+    model: ScorerLike | LearnerLike | None = None,
     *,
     node: Name | None = None,
     new: bool = False,
@@ -43,7 +46,8 @@ def predict_links(
 
     Args:
         graph: The known edges. A source that is not yet a `Graph` is read as the model's was.
-        model: Any trained model. By default a blend is trained.
+        model: A trained model, or a learner to train: a space, a name such as "adamic_adar", or
+            your own. The default is "blend".
         node: List this node's links only, by its name or label. In a hierarchy, its parents.
         new: `node` is the label of a term that the hierarchy does not have yet.
         pairs: Score these, in order: a file, a data frame, or pairs of names. A name that the
@@ -60,25 +64,32 @@ def predict_links(
     """
     top, missing = check_count("top", top, most=_MOST_LINKS), check_fraction("missing", missing)
     running = check_count("seed", seed, least=0), threads, progress
-    question = Question.of(graph, model, node, new, pairs, top, hierarchy)
-    _check_answerable(question, model)
-    if model is None:
-        blend = learn_blend(question.gaps, question.hiding(model), *running)
-        # It learnt from a hierarchy's closure, but is to be used with the graph as it was given.
-        model = blend.recorded_as(replace(blend.record, graph=question.graph.record))
+    if is_plain(model):
+        graph = as_graph(graph)
+        model = as_scorer(cast(ScorerLike, model), graph.names)
+    if isinstance(model, Scorer):
+        trained, learner = model, model.learner
+    else:
+        trained, learner = None, make_learner(cast(LearnerLike, model or "blend"))
+    question = Question.of(graph, trained, node, new, pairs, top, hierarchy)
+    _check_answerable(question, learner)
     calibration, assumption, check, rough = None, None, None, False
-    if not can_rehearse(model):
+    if learner is None:
+        assert trained is not None
         warn(
             "there are no probabilities, as this model does not say how to train it again with "
-            "edges hidden: for those, drop --model or give a model from `embed`"
+            "edges hidden: for those, give a learner as `model`, or a model that one trained"
         )
-    elif rehearse or isinstance(model, Blend):
-        hiding = model.hiding if isinstance(model, Blend) else question.hiding(model)
-        rehearsal = Rehearsal(question, hiding, model, missing, *running)
-        calibration, assumption = rehearsal.calibration(), hiding.assumption(missing)
-        check = rehearsal.check() if rehearse and pairs is None else None
-        rough = rehearsal.is_rough
-    links = _links(question, _answer(question, model, *running), calibration)
+    elif trained is None or rehearse or trained.splitter is not None:
+        splitter = question.splitter(learner)
+        trained = _train(question, learner, splitter, *running) if trained is None else trained
+        _check_same_kind(trained, splitter)
+        if rehearse or trained.splitter == splitter:
+            rehearsal = Rehearsal(question, splitter, trained, missing, *running)
+            calibration, assumption = rehearsal.calibration(), splitter.assumption(missing)
+            check = rehearsal.check() if rehearse and pairs is None else None
+            rough = rehearsal.is_rough
+    links = _links(question, _answer(question, trained, *running), calibration)
     expected = sum(link.probability or 0.0 for link in links if not link.known)
     return Prediction(
         links,
@@ -87,31 +98,52 @@ def predict_links(
         assumption,
         rough,
         check,
-        question.gaps.hierarchy,
+        question.candidates.hierarchy,
         question.unknown_names,
-        model,
+        trained,
     )
 
 
-def _check_answerable(question: Question, model: Scorer | None) -> None:
-    graph, scores_every_pair = question.graph, not (model is None or isinstance(model, Blend))
-    if len(question.gaps.settled.tails) == graph.pair_count:
+def _train(
+    question: Question,
+    learner: Learner,
+    splitter: EdgeSplitter,
+    seed: int,
+    threads: int | None,
+    progress: bool | None,
+) -> Scorer:
+    data = question.training_data(question.candidates, splitter, closure=True)
+    if (refusal := learner.refusal(data)) is not None:
+        raise InputError(f"{learner.label} cannot predict these links: {refusal}")
+    source = question.graph.record
+    return learner.train(
+        replace(data, source=source, seed=seed, threads=threads, progress=progress)
+    )
+
+
+def _check_same_kind(model: Scorer, splitter: EdgeSplitter) -> None:
+    if model.splitter is not None and (model.splitter == NewLeaves()) != (splitter == NewLeaves()):
+        raise InputError(
+            "this model learnt to find links of another kind, such as the parents of new terms: "
+            "drop `model` to train one for this question"
+        )
+
+
+def _check_answerable(question: Question, learner: Learner | None) -> None:
+    graph = question.graph
+    scores_every_pair = learner is None or not learner.makes_shortlists
+    if len(question.candidates.settled.tails) == graph.pair_count:
         raise InputError("every pair of nodes is linked already, so no link can be missing")
     too_many = graph.node_count > _MOST_NODES_FOR_EVERY_PAIR
     if scores_every_pair and question.is_of_whole_graph and too_many:
         raise InputError(
             f"this model would score every pair of {graph.node_count:,} nodes, and the limit "
-            f"is {_MOST_NODES_FOR_EVERY_PAIR:,}: ask about --node or --pairs, or drop --model"
-        )
-    if isinstance(model, Blend) and type(model.hiding) is not type(question.hiding(model)):
-        raise InputError(
-            "this blend learnt to find links of another kind, such as the parents of new terms: "
-            "drop --model to train one for this question"
+            f"is {_MOST_NODES_FOR_EVERY_PAIR:,}: ask about `node` or `pairs`, or drop `model`"
         )
     if unplaced := len(question.names) - graph.node_count:
         warn(
             f"the model lacks {unplaced:,} of the names, such as {question.names[-1]!r}, so their "
-            "pairs get a typical pair's score: drop --model to score them as nodes with no edge"
+            "pairs get a typical pair's score: drop `model` to score them as nodes with no edge"
         )
 
 
@@ -123,10 +155,10 @@ def _answer(
     progress: bool | None,
 ) -> Scored:
     if question.node is not None:
-        return best_gaps_of(model, question.gaps, question.node, question.top)
+        return best_links_of(model, question.candidates, question.node, question.top)
     if question.pairs is None:
-        return best_gaps(
-            model, question.gaps, np.arange(len(model)), question.top, threads, progress
+        return best_links(
+            model, question.candidates, np.arange(len(model)), question.top, threads, progress
         )
     return _scored_pairs(model, question.pairs, np.random.default_rng(seed))
 
@@ -141,11 +173,11 @@ def _scored_pairs(model: Scorer, pairs: Integers, generator: np.random.Generator
 
 
 def _links(question: Question, scored: Scored, calibration: Calibration | None) -> list[Link]:
-    (heads, tails, scores), gaps, names = scored, question.gaps, question.names
+    (heads, tails, scores), candidates, names = scored, question.candidates, question.names
     placed = np.maximum(heads, tails) < question.graph.node_count
     known, possible = np.zeros(len(heads), dtype=bool), heads != tails
-    known[placed] = gaps.known.find_edges(heads[placed], tails[placed]) >= 0
-    possible[placed] = gaps.holds(heads[placed], tails[placed])
+    known[placed] = candidates.known.find_edges(heads[placed], tails[placed]) >= 0
+    possible[placed] = candidates.contains(heads[placed], tails[placed])
     chances = [None] * len(heads)
     if calibration is not None:
         chances = np.where(possible, calibration(scores), known).tolist()

@@ -1,9 +1,8 @@
 """A rehearsal: hide edges, train the same kind of model without them, and see what it finds."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,23 +12,20 @@ from hypembed.bounds.certificates.links import missed_links
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import draw_edges
 from hypembed.graphs.splitters import EdgeSplitter
-from hypembed.learners.blend.learner import learn_blend
-from hypembed.learners.blend.model import Blend
-from hypembed.models.embedding import Embedding
-from hypembed.models.record import Record
+from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.prediction.calibration import Calibration, fitted, from_log_odds
-from hypembed.prediction.listing import Scored, best_gaps
+from hypembed.prediction.listing import Scored, best_links
 from hypembed.prediction.question import Question
 from hypembed.prediction.results import CONFIDENCE, Check
-from hypembed.problem.losses import ForgottenLoss
-from hypembed.support.arrays import Integers
-from hypembed.support.errors import warn
-from hypembed.training.fitting import fit
+from hypembed.support.arrays import Integers, random_stream
+from hypembed.support.errors import muted, warn
 
-# Calibration reads all of the best gaps, so many for each hidden link, and draws from the rest.
-_BEST_PER_LINK, _DRAWN = 20, 50_000
-_MOST_HEADS, _MOST_LINKS_RANKED = 5000, 2000
+# Calibration reads all of the best candidates, and a draw from the rest.
+_BEST_PER_LINK = 20
+_DRAWN = 50_000
+_MOST_HEADS = 5000
+_MOST_LINKS_RANKED = 2000
 _LINKS_TO_CALIBRATE = 50
 
 
@@ -37,62 +33,68 @@ class Rehearsal:
     """Some of a graph's edges are hidden, and a model like the given one is trained on the rest.
 
     Args:
+        like: The model whose learner is run again.
         missing: The share of the true edges that the graph is taken to lack already.
     """
 
     def __init__(
         self,
         question: Question,
-        hiding: EdgeSplitter,
+        splitter: EdgeSplitter,
         like: Scorer,
         missing: float,
         seed: int,
         threads: int | None,
         progress: bool | None,
     ) -> None:
-        self._generator = np.random.default_rng([seed, *b"rehearsal"])
-        kept, self._hidden = hiding.split(question.gaps.edges, self._generator)
-        self._gaps, self._heads = replace(question.gaps, edges=kept), hiding.heads(kept)
-        self._missing = hiding.missing_count(question.gaps.edges, missing)
+        self._question = question
+        self._splitter = splitter
+        self._like = like
+        self._seed = seed
+        self._running = threads, progress
+        self._generator = random_stream(seed, "rehearsal")
+        kept, self._hidden = splitter.split(question.candidates.edges, self._generator)
+        self._candidates = replace(question.candidates, edges=kept)
+        self._heads = splitter.heads(kept)
+        self._missing = splitter.missing_count(question.candidates.edges, missing)
         self.ceiling = self._hidden.edge_count / (self._hidden.edge_count + self._missing)
         self.is_rough = self._hidden.edge_count < _LINKS_TO_CALIBRATE
-        self._question, self._like, self._uniform = question, like, hiding.uniform
-        self._seed, self._running = seed, (threads, progress)
 
     @cached_property
     def _model(self) -> Scorer:
-        if isinstance(self._like, Blend):
-            return learn_blend(self._gaps, self._like.hiding, self._seed, *self._running)
-        assert isinstance(self._like, Embedding)
-        graph, (threads, progress) = self._question.graph, self._running
-        remaining = self._gaps.known.find_edges(graph.heads, graph.tails) >= 0
-        options = _options_of(self._like.record)
-        options.update(seed=self._seed, threads=threads, progress=progress)
-        return fit(graph.with_edges(remaining), self._like.space, **options)
+        like, (threads, progress) = self._like, self._running
+        # A model that holds a hierarchy always works from its closure.
+        closure = bool(like.record.from_closure) or like.candidates is not None
+        splitter = like.splitter or self._splitter
+        data = self._question.training_data(self._candidates, splitter, closure=closure)
+        learner: Learner = like.learner
+        # A warning about this thinner graph would read as one about the user's.
+        with muted():
+            return learner.train(replace(data, seed=self._seed, threads=threads, progress=progress))
 
     @cached_property
     def _searched(self) -> Integers:
-        """The heads whose gaps are listed. Of a large graph, a sample serves to calibrate."""
+        """The heads whose candidates are listed. Of a large graph, a sample serves to calibrate."""
         if self._question.is_of_whole_graph:
             return self._heads
         return np.sort(self._generator.permutation(self._heads)[:_MOST_HEADS])
 
     @cached_property
     def _best(self) -> tuple[Scored, NDArray[np.bool_]]:
-        """The best gaps, and which of them are hidden edges."""
+        """The best candidates, and which of them are hidden edges."""
         count = max(self._question.top, _BEST_PER_LINK * self._hidden.edge_count)
-        best = best_gaps(self._model, self._gaps, self._searched, count, *self._running)
+        best = best_links(self._model, self._candidates, self._searched, count, *self._running)
         is_hidden = self._hidden.find_edges(best.heads, best.tails) >= 0
         self._warn_if_fewer_are_missing(is_hidden)
         return best, is_hidden
 
     def calibration(self) -> Calibration:
-        if isinstance(self._like, Blend):
+        if self._like.splitter == self._splitter:
             return from_log_odds(self.ceiling)
         best, count = self._best[0].at(~self._best[1]), len(self._model)
         heads = self._generator.choice(self._searched, _DRAWN)
         tails = self._generator.integers(count, size=_DRAWN)
-        rest = self._gaps.contains_unordered(heads, tails) & (
+        rest = self._candidates.contains_unordered(heads, tails) & (
             self._hidden.find_edges(heads, tails) < 0
         )
         rest &= ~np.isin(heads * count + tails, best.heads * count + best.tails)
@@ -112,7 +114,7 @@ class Rehearsal:
             return self._certified("graph", self._hidden.edge_count, int(self._best[1][:top].sum()))
         share = _MOST_LINKS_RANKED / self._hidden.edge_count
         links = draw_edges(self._hidden, min(share, 1), self._generator)[0]
-        missed = missed_links(self._model, self._gaps.settled, links, top, *self._running)
+        missed = missed_links(self._model, self._candidates.settled, links, top, *self._running)
         # An undirected link must be on the lists of both its ends.
         lost = Graph.from_rows(
             links.names, links.heads[missed], links.tails[missed], directed=links.directed
@@ -126,7 +128,7 @@ class Rehearsal:
         Second parents are no such draw: a node with many loses more than the one that is hidden.
         """
         certified = None
-        if self._uniform and (unseen := round(self._missing)):
+        if self._splitter.uniform and (unseen := round(self._missing)):
             certified = 1 - holdout_bound(hidden - found, hidden, unseen, 1 - CONFIDENCE)
         return Check(scope, self._question.top, hidden, found, found / hidden, certified)
 
@@ -137,31 +139,6 @@ class Rehearsal:
         if top.sum() > most + 3 * math.sqrt(most * (1 - self.ceiling)):
             warn(
                 f"{top.sum():,} of a rehearsal's {len(top):,} best pairs were edges that it had "
-                "hidden. So fewer links seem to be missing than --missing says, and the "
+                "hidden. So fewer links seem to be missing than `missing` says, and the "
                 "probabilities are too high: lower it"
             )
-
-
-def can_rehearse(model: Scorer) -> bool:
-    """Whether the model says how to train another like it."""
-    if not isinstance(model, Embedding):
-        return isinstance(model, Blend)
-    objective = model.record.objective
-    if objective is None or model.record.training is None:
-        return False
-    return not (objective.samples_supplied or isinstance(objective.loss, ForgottenLoss))
-
-
-def _options_of(record: Record) -> dict[str, Any]:
-    """The options of `fit` that made an embedding."""
-    assert record.objective is not None
-    assert record.training is not None
-    options = record.objective.changed({"samples": record.objective.samples})
-    # An extension's options are those of a short run among fixed points, and a GPU may be gone.
-    if record.extension is None and record.training.device == "cpu":
-        options |= asdict(record.training)
-    if record.early_stop is not None:
-        options["epochs"] = math.ceil(record.early_stop.best_epoch)
-    if record.summary is not None and record.summary.init in ("spectral", "tree", "random"):
-        options["init"] = record.summary.init
-    return options

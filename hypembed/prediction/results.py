@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from hypembed.models.scorer import Scorer
-from hypembed.storage.vector_formats import format_of
+from hypembed.storage.exporting import format_of
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, replacing
 from hypembed.support.names import Name, kept_as_text
@@ -56,7 +56,7 @@ class Check(Result):
     certified_recall: float | None
 
     def __str__(self) -> str:
-        each = " for each node" * (self.scope == "node")
+        each = " for each node" if self.scope == "node" else ""
         text = (
             f"In a rehearsal with {self.hidden:,} known links hidden, a list of {self.top:,}{each} "
             f"found {self.found:,} of them ({self.recall:.1%})."
@@ -81,7 +81,7 @@ class Prediction(Result):
         rough: Whether the graph is so small that the probabilities rest on few hidden edges.
         hierarchy: Whether the graph was taken for one, so that the links are missing parents.
         unknown_names: How many names among the given pairs the graph lacks.
-        model: What gave the scores. `save` keeps a blend for later.
+        model: What gave the scores. `save` keeps it for later.
     """
 
     links: list[Link]
@@ -139,7 +139,7 @@ class Prediction(Result):
 
     def _titles(self) -> list[str]:
         labelled = any(link.head_label or link.tail_label for link in self.links)
-        labels = ["head_label", "tail_label"] * labelled
+        labels = ["head_label", "tail_label"] if labelled else []
         return ["head", "tail", "score", "probability", "known", *labels]
 
     def _rows(self) -> list[list[Any]]:

@@ -2,26 +2,33 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from hypembed.geometry import Factor, Space
 from hypembed.geometry.notation import GEOMETRIES
+from hypembed.learners.blend.archive import blend_contents, restored_blend
 from hypembed.learners.blend.model import Blend
+from hypembed.learners.rules.rule import Rule
 from hypembed.models.embedding import Embedding
-from hypembed.storage.blends import blend_contents, restored_blend
+from hypembed.models.placement import placement_of
+from hypembed.models.scorer import Scorer
+from hypembed.storage.rules import RULE_KEYS, restored_rule, rule_contents
 from hypembed.support.archives import DAMAGE, read_archive, write_archive
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, check_writable
 from hypembed.support.names import Name, Names
+from hypembed.training.learner import with_learner
 from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.rooted import RootedTree
 
 Model: TypeAlias = Embedding | TreeEmbedding
+SavedModel: TypeAlias = Model | Blend | Rule
 
 _TREE_ARRAYS = ("parents", "lengths", "slots")
 
@@ -34,27 +41,31 @@ def check_model_path(path: PathLike) -> None:
 
 
 def check_is_model(function: str, model: object) -> None:
+    """Refuse what has no points of its own."""
+    if isinstance(model, Embedding | TreeEmbedding):
+        return
     if isinstance(model, Blend):
         raise InputError(f"a blend has no points of its own: give {function} its `embedding`")
-    if not isinstance(model, Embedding | TreeEmbedding):
-        raise InputError(f"{function} takes a model and then a path, not a {type(model).__name__}")
+    if isinstance(model, Scorer):
+        raise InputError(f"{function} needs points, and this model only scores pairs")
+    raise InputError(f"{function} takes a model and then a path, not a {type(model).__name__}")
 
 
-def save(model: Model | Blend, path: PathLike) -> None:
-    """Write a model to exactly `path`, as a NumPy archive that is either whole or absent."""
-    if not isinstance(model, Blend):
-        check_is_model("save", model)
-    check_model_path(path)
+def save(model: Scorer, path: PathLike) -> None:
+    """Write a model to exactly `path`, as a NumPy archive that is either whole or absent.
+
+    A file holds no code, so a scorer or a geometry of your own is refused.
+    """
     fields, arrays = contents_of(model)
+    check_model_path(path)
     if model.names.sides is not None:
-        fields |= {"sides": model.names.sides.astype(int).tolist()}
-    names = [_checked_name(name) for name in model.names]
+        fields["sides"] = model.names.sides.astype(int).tolist()
     if model.names.labels:
         fields["labels"] = model.names.labels
-    write_archive(path, {**fields, "settings": model.settings, "names": names}, arrays)
+    write_archive(path, fields | {"names": list(map(_checked_name, model.names))}, arrays)
 
 
-def load(path: PathLike) -> Model | Blend:
+def load(path: PathLike) -> SavedModel:
     """Read a model that `save` wrote. Nothing in the file is ever executed."""
     try:
         return _model(*read_archive(path))
@@ -64,37 +75,59 @@ def load(path: PathLike) -> Model | Blend:
         raise InputError(f"cannot load {path} ({error.strerror}): check the path") from None
     except DAMAGE:
         raise InputError(
-            f"{path} is not a whole hypembed model: name a file that --out or `save` wrote. "
+            f"{path} is not a whole hypembed model: name a file that a command or `save` wrote. "
             "`import` reads exported vectors"
         ) from None
 
 
 def load_placement(path: PathLike) -> Model:
     """`load`, for work that needs points. Of a blend, that is its embedding."""
-    model = load(path)
-    return model.embedding if isinstance(model, Blend) else model
+    return cast(Model, placement_of(load(path)))
 
 
-def can_save(model: object) -> bool:
-    return isinstance(model, Embedding | TreeEmbedding | Blend)
+def can_save(model: Scorer) -> bool:
+    try:
+        contents_of(model)
+    except InputError:
+        return False
+    return True
 
 
-def contents_of(model: Model | Blend) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The header's fields and the arrays that depend on the kind of model."""
+def contents_of(model: Scorer) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The header's fields and the arrays: all of a model but its names."""
     fields: dict[str, Any]
-    if isinstance(model, Blend):
-        (fields, points), (own, others) = contents_of(model.embedding), blend_contents(model)
-        return fields | {"kind": "blend", "blend": own}, points | others
-    if isinstance(model, TreeEmbedding):
+    if not isinstance(model, Scorer):
+        raise InputError(f"save takes a model and then a path, not a {type(model).__name__}")
+    # A subclass may score in its own way, and would come back as its parent.
+    if type(model) is Embedding:
+        fields, arrays = _embedding_contents(model)
+    elif type(model) is TreeEmbedding:
         fields = {"kind": "tree", "scale": model.scale, "threshold": model.threshold}
-        return fields, {name: getattr(model.tree, name) for name in _TREE_ARRAYS}
+        arrays = {name: getattr(model.tree, name) for name in _TREE_ARRAYS}
+    elif type(model) is Blend:
+        fields, points = _embedding_contents(model.embedding)
+        own, arrays = blend_contents(model)
+        fields |= {"kind": "blend", "blend": own}
+        arrays = points | arrays
+    elif isinstance(model, Rule) and type(model) in RULE_KEYS:
+        own, arrays = rule_contents(model)
+        fields = {"kind": "rule", "rule": own}
+    else:
+        raise InputError(
+            "a file holds no code, so it cannot hold a model of your own: keep the code that "
+            "trains it, and save its results"
+        )
+    return fields | {"settings": model.settings}, arrays
+
+
+def _embedding_contents(model: Embedding) -> tuple[dict[str, Any], dict[str, Any]]:
     # A zip's directory has no checksum, and damage to it can hide the last entries. So the
     # entries that would not be missed do not come last.
     optional = {"sample": model.sample, "validation": model.validation}
     arrays: dict[str, Any] = {name: rows for name, rows in optional.items() if rows is not None}
     arrays |= {"points": model.points, "losses": model.losses}
     space = [_factor_record(factor) for factor in model.space.factors]
-    fields = {"kind": "points", "space": space}
+    fields: dict[str, Any] = {"kind": "points", "space": space}
     if (popular := model.popular) is None:
         return fields, arrays
     rule = {"directed": popular.directed, "squared": popular.squared}
@@ -104,7 +137,7 @@ def contents_of(model: Model | Blend) -> tuple[dict[str, Any], dict[str, Any]]:
     return fields, arrays | {"popularity": popular.values}
 
 
-def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model | Blend:
+def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> SavedModel:
     if header["kind"] == "checkpoint":
         raise InputError("it is a checkpoint, not a model: run the training again to finish it")
     if not (isinstance(header["names"], list) and isinstance(header["settings"], dict)):
@@ -114,16 +147,16 @@ def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> Model | Ble
     return model_from(names, header, archive)
 
 
-def model_from(
-    names: Names, header: Mapping[str, Any], archive: Mapping[str, Any]
-) -> Model | Blend:
-    """Undo `contents_of`. The header also holds the settings."""
+def model_from(names: Names, header: Mapping[str, Any], archive: Mapping[str, Any]) -> SavedModel:
+    """Undo `contents_of`."""
     if header["kind"] == "blend":
         embedding = _embedding(names, header, archive, header["blend"]["embedding_settings"])
         return restored_blend(embedding, header["blend"], archive, header["settings"])
     if header["kind"] == "tree":
         tree = RootedTree.checked(names, *(archive[name] for name in _TREE_ARRAYS))
         return TreeEmbedding(tree, header["scale"], header["threshold"], header["settings"])
+    if header["kind"] == "rule":
+        return restored_rule(names, header["rule"], archive, header["settings"])
     if header["kind"] != "points":
         raise InputError(f"it holds an unknown kind of model, {header['kind']!r}: upgrade hypembed")
     return _embedding(names, header, archive, header["settings"])
@@ -139,7 +172,7 @@ def _embedding(
     validation = _checked_pairs(archive.get("validation"), 2, len(names))
     limit, popular = _restored_popularity(header, archive)
     factors = [_restored_factor(**record) for record in header["space"]]
-    return Embedding(
+    model = Embedding(
         names,
         points,
         Space(factors, popularity_limit=limit),
@@ -149,6 +182,10 @@ def _embedding(
         validation=validation,
         **popular,
     )
+    # Settings that a user has filled with notes may describe no learner.
+    with suppress(*DAMAGE):
+        with_learner(model)
+    return model
 
 
 def _restored_popularity(

@@ -18,6 +18,7 @@ from hypembed.support.names import Names
 from hypembed.support.options import options_of, spelt_out
 from hypembed.training.checkpoints import resolve_checkpoint
 from hypembed.training.jobs import Job, check_job, train
+from hypembed.training.learner import with_learner
 from hypembed.training.options import (
     CheckpointOptions,
     TrainingOptions,
@@ -67,7 +68,7 @@ def extend(
     old, grown = len(model), _grown(source, model.names)
     if grown.node_count == old and not free:
         raise InputError(
-            "the graph has no node that the model lacks: to train its points on, pass --free"
+            "the graph has no node that the model lacks: to train its points on, pass `free=True`"
         )
     problem = Problem(
         grown, model.space, **_problem_options(model, options_of(ProblemOptions, options))
@@ -95,7 +96,7 @@ def extend(
         extension=Extension(old, bool(free)),
         nodes_of_other_graph=nodes_of_other_graph(model, part),
     )
-    return Embedding(
+    extended = Embedding(
         grown.names,
         points,
         trained.space,
@@ -104,6 +105,7 @@ def extend(
         losses=trained.losses,
         validation=model.validation,
     )
+    return with_learner(extended)
 
 
 def _grown(graph: Graph, old: Names) -> Graph:
@@ -166,7 +168,7 @@ def _check_same_score(model: Embedding, problem: Problem) -> None:
     if (old.directed, old.squared) != (new.directed, new.squared):
         raise InputError(
             f"the model's score is the {old.describe(model.space)}, and this run would make it the "
-            f"{new.describe(model.space)}: keep its --squared and --directed, or pass --free"
+            f"{new.describe(model.space)}: keep its `squared` and `directed`, or pass `free=True`"
         )
 
 
@@ -175,7 +177,7 @@ def _training(problem: Problem, chosen: TrainingOptions, free: bool) -> Training
     if free:
         return training
     if training.learn_curvature:
-        raise InputError("a new curvature would move the old points: pass --free, or keep it")
+        raise InputError("a new curvature would move the old points: keep it, or set `free=True`")
     if chosen.get("epochs") is not None:
         return training
     return replace(training, epochs=training.epochs // _TIMES_SHORTER_IF_FIXED)

@@ -10,6 +10,7 @@ from hypembed.support.errors import InputError, check_count
 from hypembed.support.options import options_of, spelt_out, without_none
 from hypembed.training.checkpoints import resolve_checkpoint
 from hypembed.training.jobs import Job, check_job, train
+from hypembed.training.learner import with_learner
 from hypembed.training.options import (
     CheckpointOptions,
     StoppingOptions,
@@ -73,7 +74,7 @@ def fit(
     problem, validation = resolve_stopping(problem, options, seed)
     job = Job(problem, resolve_training(problem, options), init, seed, validation=validation)
     check_job(job)
-    return train(job, checkpoint, progress)
+    return with_learner(train(job, checkpoint, progress))
 
 
 def _problem(

@@ -1,23 +1,29 @@
 """The learner that trains an embedding in one space."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
-from hypembed.geometry import Radius, Space, SpaceLike
+from hypembed.geometry import Factor, Radius, Space, SpaceLike
 from hypembed.geometry.notation import popularity_suffix, split_notation
 from hypembed.models.data import TrainingData
 from hypembed.models.embedding import Embedding
 from hypembed.models.learner import Learner, Tuned
 from hypembed.models.scorer import Scorer
+from hypembed.problem.losses import ForgottenLoss
+from hypembed.problem.problem import Problem
 from hypembed.support.errors import InputError
-from hypembed.training.fitting import fit
+from hypembed.training.jobs import Job, check_job, train
+from hypembed.training.options import resolve_training
 from hypembed.training.starts.choice import SharedStart
 
 # One step of tuning multiplies a setting by this much.
-_SCALE_STEP, _RATE_STEP, _RADIUS_STEP = 2.0, 2.5, 0.7
+_SCALE_STEP = 2.0
+_RATE_STEP = 2.5
+_RADIUS_STEP = 0.7
 
 
 @dataclass(frozen=True)
@@ -25,90 +31,124 @@ class EmbeddingLearner(Learner):
     """`fit` in one space. Tuning moves whatever the user left open.
 
     Attributes:
-        notation: The space as the user wrote it.
-        scales: For each factor, the scale that tuning chose, or None to keep it as written.
-        radius, rate, popularity_rate: None takes the default.
+        target: The space, with the scales and the radii that tuning has chosen so far.
+        written: Each factor as the user wrote it. A bare H2 leaves its curvature to tuning, and
+            H2:-1 does not.
+        default_radius: Whether the radii are the defaults, which follow the scales.
+        rate, popularity_rate: None takes the default.
+        problem_options: If it repeats a model, that model's loss and law, in place of the data's.
+        training_options: If it repeats a model, that model's other options of `fit`.
     """
 
-    notation: str
-    radius: list[float] | None = None
+    target: Space
+    written: tuple[str, ...]
+    default_radius: bool = False
     rate: float | None = None
     popularity_rate: float | None = None
-    scales: tuple[float | None, ...] | None = None
     init: Any = "auto"
+    problem_options: Mapping[str, Any] | None = None
+    training_options: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, given: SpaceLike, radius: Radius | None = None, rate: float | None = None) -> Self:
         space = Space(given, radius)
         space.check_accurate()
-        # As written, since a bare H2 leaves its curvature to tuning and H2:-1 does not.
-        parts, popularity = split_notation(given if isinstance(given, str) else str(space))
-        notation = "x".join(parts) + popularity_suffix(popularity)
-        radii = _radii(space)
-        by_default = radius is None and radii == _radii(Space(notation))
-        return cls(notation, None if by_default else radii, rate)
+        written = split_notation(given)[0] if isinstance(given, str) else map(str, space.factors)
+        defaults = tuple(_rescaled(factor, factor.scale, None) for factor in space.factors)
+        return cls(space, tuple(written), radius is None and space.factors == defaults, rate)
+
+    @classmethod
+    def repeating(cls, model: Embedding) -> Self | None:
+        """The learner that trains as this model was trained, or None if its record cannot say."""
+        record = model.record
+        objective, training = record.objective, record.training
+        if objective is None or training is None:
+            return None
+        if objective.samples_supplied or isinstance(objective.loss, ForgottenLoss):
+            return None
+        options: dict[str, Any] = {}
+        # An extension's options are those of a short run among fixed points, and a GPU may be gone.
+        if record.extension is None and training.device == "cpu":
+            options = asdict(training)
+        if record.early_stop is not None:
+            options["epochs"] = math.ceil(record.early_stop.best_epoch)
+        start = None if record.summary is None else record.summary.init
+        return cls(
+            model.space,
+            tuple(map(str, model.space.factors)),
+            rate=options.pop("rate", None),
+            popularity_rate=options.pop("popularity_rate", None),
+            init=start if start in ("spectral", "tree", "random") else "auto",
+            problem_options=objective.changed({"samples": objective.samples}),
+            training_options=options,
+        )
 
     @property
     def label(self) -> str:
-        return self.notation
+        return "x".join(self.written) + popularity_suffix(self.target.popularity_limit)
 
     @property
     def title(self) -> str:
-        return self.space.title
+        return self.target.title
 
     @property
     def space(self) -> Space:
-        return Space(self._scaled_notation, self.radius)
-
-    @property
-    def _scaled_notation(self) -> str:
-        parts, popularity = split_notation(self.notation)
-        scaled = (
-            part if scale is None else f"{part}@{scale:.3g}"
-            for part, scale in zip(parts, self.scales or [None] * len(parts), strict=True)
-        )
-        return "x".join(scaled) + popularity_suffix(popularity)
+        return self.target
 
     def learn(self, data: TrainingData) -> Embedding:
-        return fit(
-            data.problem(self.space),
-            init=self.init,
-            seed=data.seed,
-            epochs=data.epochs,
-            rate=self.rate,
-            popularity_rate=self.popularity_rate,
-            learn_curvature=data.goal == "lengths" and self._leaves_curvature_open,
-            threads=data.threads,
-            progress=False,
-        )
+        problem = self._problem(data)
+        options: Any = {
+            "epochs": data.epochs,
+            "learn_curvature": data.goal == "lengths" and self._leaves_curvature_open,
+            **self.training_options,
+            "rate": self.rate,
+            "popularity_rate": self.popularity_rate,
+            "threads": data.threads,
+        }
+        job = Job(problem, resolve_training(problem, options), self.init, data.seed)
+        check_job(job)
+        return train(job, None, data.progress)
+
+    def _problem(self, data: TrainingData) -> Problem:
+        if self.problem_options is None:
+            return data.problem(self.target)
+        if data.options.get("samples") is not None:
+            raise InputError("it repeats a model's own loss and law: name its space instead")
+        return Problem(data.graph, self.target, **self.problem_options)
 
     def refusal(self, data: TrainingData) -> str | None:
         try:
-            data.problem(self.space)
+            self._problem(data)
         except InputError as error:
             return str(error)
         return None
 
     @property
     def _scale_knobs(self) -> list[str | None]:
-        """For each curved factor that was written without a curvature, its letter."""
-        written = zip(split_notation(self.notation)[0], self.space.factors, strict=True)
+        """For each curved factor that was written without a curvature or a scale, its letter."""
         return [
-            factor.letter if factor.curvature_sign and part[1:].isdecimal() else None
-            for part, factor in written
+            factor.letter if factor.curvature_sign and not set(":@") & set(text) else None
+            for text, factor in zip(self.written, self.target.factors, strict=True)
         ]
 
     @property
     def _leaves_curvature_open(self) -> bool:
         """Distances fix a curvature too sharply for tuning's steps, so there it is learnt."""
-        curved = sum(bool(factor.curvature_sign) for factor in self.space.factors)
-        return self.radius is None and 0 < curved == sum(map(bool, self._scale_knobs))
+        curved = sum(bool(factor.curvature_sign) for factor in self.target.factors)
+        return self.default_radius and 0 < curved == sum(map(bool, self._scale_knobs))
 
     @property
     def knobs(self) -> list[str]:
-        settings = ["rate", *["popularity_rate"] * self.space.has_popularity, "radius"]
-        others = [name for name in settings if getattr(self, name) is None]
-        return sorted(set(filter(None, self._scale_knobs))) + others
+        if self.problem_options is not None:
+            return []
+        knobs = sorted(set(filter(None, self._scale_knobs)))
+        if self.rate is None:
+            knobs.append("rate")
+        if self.popularity_rate is None and self.target.has_popularity:
+            knobs.append("popularity_rate")
+        if self.default_radius:
+            knobs.append("radius")
+        return knobs
 
     def with_shared_start(self) -> Self:
         return replace(self, init=SharedStart(self.init))
@@ -121,55 +161,56 @@ class EmbeddingLearner(Learner):
             name: _rounded(rate * _RATE_STEP ** steps[name]) if steps.get(name) else rate
             for name, rate in _rates(first).items()
         }
-        moved = replace(self, scales=self._scales_after(steps), **rates)
+        scales = [
+            factor.scale * _SCALE_STEP ** steps.get(knob or "", 0)
+            for knob, factor in zip(self._scale_knobs, self.target.factors, strict=True)
+        ]
         try:
+            space = self._with_scales(scales)
             if steps.get("radius"):
                 # A default radius is too large to bind, so start from what the points took.
-                reach = np.minimum(_radii(first.occupied), _radii(moved.space))
-                shrunk = reach * _RADIUS_STEP ** steps["radius"]
-                moved = replace(moved, radius=list(map(_rounded, shrunk)))
-            moved.space.check_accurate()
+                reach = np.minimum(_radii(first.occupied), _radii(space))
+                space = Space(space, list(map(_rounded, reach * _RADIUS_STEP ** steps["radius"])))
+            space.check_accurate()
         except InputError:
             return None
-        return moved
+        default_radius = self.default_radius and not steps.get("radius")
+        return replace(self, target=space, default_radius=default_radius, **rates)
 
-    def _scales_after(self, steps: Mapping[str, float]) -> tuple[float | None, ...]:
-        return tuple(
-            None if knob is None else factor.scale * _SCALE_STEP ** steps.get(knob, 0)
-            for knob, factor in zip(self._scale_knobs, self.space.factors, strict=True)
-        )
+    def _with_scales(self, scales: list[float]) -> Space:
+        """The space with these scales, in the factors whose scale is open."""
+        factors = list(self.target.factors)
+        for place, knob in enumerate(self._scale_knobs):
+            if knob is not None:
+                radius = None if self.default_radius else factors[place].radius
+                factors[place] = _rescaled(factors[place], _rounded(scales[place]), radius)
+        return self.target.with_factors(factors)
 
     def settled(self, model: Scorer) -> Self:
         assert isinstance(model, Embedding)
         assert model.record.summary is not None
-        factors = zip(self._scale_knobs, model.space.factors, strict=True)
-        scales = tuple(None if knob is None else factor.scale for knob, factor in factors)
+        space = self._with_scales([factor.scale for factor in model.space.factors])
         # The rate was tuned for this start, which a thinner graph might not get by default.
-        init = model.record.summary.init
-        return replace(self, scales=scales, init=init, **_rates(model))
+        return replace(self, target=space, init=model.record.summary.init, **_rates(model))
 
     @property
     def tuned(self) -> Tuned | None:
         if self.rate is None:
             return None
-        return Tuned(self._scaled_notation, _radii(self.space), self.rate, self.popularity_rate)
+        factors = zip(self.written, self._scale_knobs, self.target.factors, strict=True)
+        parts = [text if knob is None else f"{text}@{one.scale:.3g}" for text, knob, one in factors]
+        notation = "x".join(parts) + popularity_suffix(self.target.popularity_limit)
+        return Tuned(notation, _radii(self.target), self.rate, self.popularity_rate)
 
-    @property
-    def arguments(self) -> dict[str, Any]:
-        return {"given": self.notation, "radius": self.radius, "rate": self.rate}
 
-    def packed(self, model: Scorer) -> dict[str, Any]:
-        assert isinstance(model, Embedding)
-        parts = (f"{one.letter}{one.dimension}@{one.scale!r}" for one in model.space.factors)
-        notation = "x".join(parts) + popularity_suffix(model.space.popularity_limit)
-        space = {"space": notation, "radius": _radii(model.space)}
-        numbers = {"points": model.points, "popularity": model.popularity}
-        return {**space, **numbers, "settings": model.settings}
+def with_learner(model: Embedding) -> Embedding:
+    """The model, which now remembers the learner that its record describes."""
+    model.learner = EmbeddingLearner.repeating(model)
+    return model
 
-    def unpacked(self, packed: Mapping[str, Any], data: TrainingData) -> Embedding:
-        space = Space(packed["space"], packed["radius"])
-        points, popularity = packed["points"], packed["popularity"]
-        return Embedding(data.graph.names, points, space, packed["settings"], popularity=popularity)
+
+def _rescaled(factor: Factor, scale: float, radius: float | None) -> Factor:
+    return type(factor)(factor.dimension, scale=scale, radius=radius)
 
 
 def _radii(space: Space) -> list[float]:

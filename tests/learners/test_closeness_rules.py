@@ -6,9 +6,13 @@ import pytest
 
 import hypembed as he
 from hypembed.evaluation.ranking import rank_edges
-from hypembed.learners.rules.hops import Hops
-from hypembed.learners.rules.neighbors import AdamicAdar, CommonNeighbors, ResourceAllocation
-from hypembed.learners.rules.pagerank import PageRank
+from hypembed.learners.rules.closeness import (
+    AdamicAdar,
+    CommonNeighbors,
+    Hops,
+    PageRank,
+    ResourceAllocation,
+)
 
 RULES = [CommonNeighbors, AdamicAdar, ResourceAllocation, PageRank, Hops]
 

@@ -19,7 +19,7 @@ from hypembed.prediction.question import Question
 from hypembed.prediction.rehearsal import Rehearsal
 from tests.helpers import edges_of
 
-pytestmark = pytest.mark.usefixtures("brief_blends")
+pytestmark = [pytest.mark.usefixtures("brief_blends"), pytest.mark.slow]
 
 CLIQUES = he.read_graph(nx.relaxed_caveman_graph(25, 8, 0.1, seed=0))
 HIDDEN, KNOWN = divide(CLIQUES, 0.1, np.random.default_rng(0))
@@ -117,7 +117,7 @@ def test_the_certified_recall_holds_for_the_missing_links_where_the_bare_recall_
         question = replace(
             Question.of(KNOWN, model, None, False, None, 400, None),
             graph=known,
-            gaps=CandidateLinks(known),
+            candidates=CandidateLinks(known),
         )
         rehearsal = Rehearsal(question, RandomEdges(), model, 0.1, seed, 1, False)
         check, best = rehearsal.check(), rehearsal._best[0].best(400)
@@ -207,7 +207,7 @@ def test_a_saved_blend_suggests_a_missing_parent_by_id_and_label(ontology, tmp_p
 def test_no_recall_is_certified_from_second_parents_which_are_no_uniform_draw(ontology):
     question = Question.of(ontology, None, None, False, None, 10_000, None)
     model = he.Embedding(question.names, np.arange(len(question.names))[:, None], "E1")
-    rehearsal = Rehearsal(question, question.hiding(None), model, 0.1, 0, 1, False)
+    rehearsal = Rehearsal(question, he.SecondParents(), model, 0.1, 0, 1, False)
     rehearsal._model = model
     check = rehearsal.check()
     assert check.found > 0
@@ -218,7 +218,7 @@ def test_a_new_term_gets_its_parents_from_its_label(ontology):
     result = he.predict_links(ontology, node="fault1 of part2", new=True, top=2, rehearse=False)
     assert {link.tail_label for link in result.links} == {"fault1", "part2"}
     with pytest.raises(he.InputError, match="links of another kind"):
-        he.predict_links(result.model.gaps.edges, result.model)
+        he.predict_links(result.model.candidates.edges, result.model)
 
 
 def test_a_blend_with_a_part_of_the_wrong_shape_is_refused(predicted, tmp_path):
@@ -282,12 +282,53 @@ def test_compare_shows_a_blend_where_links_are_held_out():
 
 def test_the_walks_are_the_rules_and_pass_over_a_hub_that_would_join_all_pairs():
     network = nx.gnm_random_graph(30, 80, seed=0)
-    lines = walks_in(he.read_graph(network))[1].evidence_from(np.arange(30))
+    lines = walks_in(he.read_graph(network))[1].values_from(np.arange(30))
     for head, tail, value in nx.resource_allocation_index(network):
         assert np.expm1(lines[head, tail]) / 1e4 == pytest.approx(value, abs=1e-5)
     star = he.Graph.from_rows(range(50_000), np.zeros(49_999, int), np.arange(1, 50_000))
     walk = Walk([star.adjacency()] * 2)
-    assert walk.limited(walk.affordable_limit()).evidence_from(np.array([1])).nnz == 0
+    assert walk.limited(walk.affordable_limit()).values_from(np.array([1])).nnz == 0
     assert CandidateLinks(star).contains_unordered(
         np.array([1, 2, 0]), np.array([2, 1, 1])
     ).tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["adamic_adar", "Resource-Allocation", "E4+pop", "tree"])
+@pytest.mark.filterwarnings("ignore:there are no probabilities")
+def test_a_learner_is_trained_by_name_and_saved_for_later(name, run, tmp_path):
+    first = run("predict", "karate", "--model", name, "--save", tmp_path / "m.npz", "--json").json
+    assert first["check"]["hidden"] == 8
+    again = run("predict", "karate", "--model", tmp_path / "m.npz", "--no-rehearse", "--json")
+    assert [link["score"] for link in again.json["links"]] == [
+        link["score"] for link in first["links"]
+    ]
+
+
+def test_a_misspelt_model_is_a_missing_file_or_an_unknown_name(run):
+    assert "cannot load modle.npz" in run("predict", "karate", "--model", "modle.npz").err
+    assert "adamic_adar" in run("predict", "karate", "--model", "adamic").err
+
+
+def test_a_learner_of_ones_own_gets_a_list_and_a_certificate_like_the_rule_that_it_copies():
+    learner = he.Learner.from_function(
+        "shared", lambda graph: graph.adjacency() @ graph.adjacency()
+    )
+    own = he.predict_links(KNOWN, learner, top=100)
+    rule = he.predict_links(KNOWN, "common_neighbors", top=100)
+    assert own.model.learner is learner
+    assert [link.score for link in own.links] == pytest.approx([link.score for link in rule.links])
+    assert own.check.certified_recall > 0.3
+
+
+def test_a_model_that_learnt_from_a_closure_says_so_and_is_rehearsed_on_one(ontology):
+    seen = []
+
+    def train(graph):
+        seen.append(graph)
+        return graph.adjacency().T @ graph.adjacency()
+
+    model = he.predict_links(ontology, he.Learner.from_function("own", train)).model
+    he.predict_links(ontology, model)
+    assert len(seen) == 3
+    assert all(len(graph.tails_of(graph.names.row("T:40"))) in (2, 3) for graph in seen)
+    assert all(graph.find_edges(*graph.names.rows(["T:40", "T:0"])[:, None]) >= 0 for graph in seen)

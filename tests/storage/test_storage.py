@@ -72,7 +72,7 @@ def test_foreign_damaged_and_newer_files_are_refused(model, tmp_path):
     path = tmp_path / "model.npz"
     he.save(model, path)
     whole, arrays = path.read_bytes(), dict(np.load(path, allow_pickle=False))
-    newer = json.dumps(json.loads(arrays["header"].tobytes()) | {"version": 3})
+    newer = json.dumps(json.loads(arrays["header"].tobytes()) | {"version": 4})
     for write, message in [
         (lambda: path.write_bytes(whole[:-100]), "not a whole hypembed model"),
         (lambda: path.write_text("a b\n"), "not a whole hypembed model"),

@@ -13,8 +13,10 @@ from hypembed.models.embedding import Embedding
 from hypembed.models.scorer import blocks_of_pairs
 from hypembed.support.arrays import Array, Integers
 
-_ENTRIES_PER_BLOCK, _MOST_HEADS_PER_BLOCK = 2**23, 512
-_LONGEST_SHORTLIST_WALK, _SHORTLISTED_PER_EDGE = 3, 3
+_ENTRIES_PER_BLOCK = 2**23
+_MOST_HEADS_PER_BLOCK = 512
+_LONGEST_SHORTLIST_WALK = 3
+_SHORTLISTED_PER_EDGE = 3
 
 
 class PairFeatures:
@@ -23,17 +25,21 @@ class PairFeatures:
     Saved blends rely on these numbers and on their order. To change them is a new file format.
 
     Attributes:
-        gaps: The graph that the embedding was trained on, and the links that it may lack.
+        candidates: The graph that the embedding was trained on, and the links that it may lack.
         limits: For each walk, the most ways out of a node that it passes through.
     """
 
     def __init__(
-        self, gaps: CandidateLinks, embedding: Embedding, limits: Sequence[int] | None = None
+        self, candidates: CandidateLinks, embedding: Embedding, limits: Sequence[int] | None = None
     ) -> None:
-        self.gaps, self.embedding, walks = gaps, embedding, walks_in(gaps.edges)
+        self.candidates = candidates
+        self.embedding = embedding
+        walks = walks_in(candidates.edges)
         self.limits = [walk.affordable_limit() for walk in walks] if limits is None else limits
         self._walks = [walk.limited(most) for walk, most in zip(walks, self.limits, strict=True)]
-        self._components = csgraph.connected_components(gaps.edges.adjacency(), directed=False)[1]
+        self._components = csgraph.connected_components(
+            candidates.edges.adjacency(), directed=False
+        )[1]
         self.heads_per_block = int(
             np.clip(_ENTRIES_PER_BLOCK // len(embedding), 1, _MOST_HEADS_PER_BLOCK)
         )
@@ -43,26 +49,26 @@ class PairFeatures:
         walked = np.zeros((len(self._walks), len(heads)), dtype=np.float32)
         for rows, pairs, lines in blocks_of_pairs(heads, self.heads_per_block):
             for values, walk in zip(walked, self._walks, strict=True):
-                values[pairs] = _entries(walk.evidence_from(rows), lines, tails[pairs])
+                values[pairs] = _entries(walk.values_from(rows), lines, tails[pairs])
         return self._table(heads, tails, self.embedding.dissimilarities(heads, tails), walked)
 
     def of_rows(self, heads: Integers) -> Array:
         """`of_pairs` for the pairs from each of these heads in turn to every node."""
-        found = (walk.evidence_from(heads) for walk in self._walks)
+        found = (walk.values_from(heads) for walk in self._walks)
         walked = [lines if isinstance(lines, np.ndarray) else lines.toarray() for lines in found]
         distances = self.embedding.dissimilarities_from(heads)
         return self._table(heads[:, None], np.arange(len(self.embedding)), distances, walked)
 
     def shortlist(self, heads: Integers, count: int) -> tuple[Integers, Integers]:
-        """The gaps that short walks lead to most strongly: so many a head, and more for a hub."""
+        """The pairs that short walks favour: `count` for each head, and more for a hub."""
         short = [walk for walk in self._walks if len(walk.steps) <= _LONGEST_SHORTLIST_WALK]
-        parts = [sparse.csr_array(walk.evidence_from(heads)) for walk in short]
+        parts = [sparse.csr_array(walk.values_from(heads)) for walk in short]
         strengths = sparse.coo_array(sum(parts[1:], parts[0]))
-        kept = self.gaps.contains_unordered(heads[strengths.row], strengths.col)
+        kept = self.candidates.contains_unordered(heads[strengths.row], strengths.col)
         lines, tails, values = strengths.row[kept], strengths.col[kept], strengths.data[kept]
         order = np.argsort(lines + 1 / (2 + values.astype(np.float64)))
         lines, tails = lines[order], tails[order]
-        counts = count + _SHORTLISTED_PER_EDGE * np.diff(self.gaps.edges.offsets)[heads]
+        counts = count + _SHORTLISTED_PER_EDGE * np.diff(self.candidates.edges.offsets)[heads]
         best = np.arange(len(lines)) - np.searchsorted(lines, lines) < counts[lines]
         return heads[lines[best]], tails[best]
 
@@ -72,7 +78,9 @@ class PairFeatures:
         columns.append(self._components[heads] == self._components[tails])
         for facts in self._facts:
             ends = facts[heads], facts[tails]
-            columns += ends if self.gaps.edges.directed else (np.minimum(*ends), np.maximum(*ends))
+            columns += (
+                ends if self.candidates.edges.directed else (np.minimum(*ends), np.maximum(*ends))
+            )
         table = np.empty((len(columns), *distances.shape), dtype=np.float32)
         for line, column in zip(table, columns, strict=True):
             line[:] = column
@@ -81,13 +89,13 @@ class PairFeatures:
     @cached_property
     def _facts(self) -> Array:
         """Each node's popularity, how far its neighbours lie, and the logs of some counts."""
-        edges, count = self.gaps.edges, len(self.embedding)
+        edges, count = self.candidates.edges, len(self.embedding)
         plain = edges.undirected()
         lengths = self.embedding.dissimilarities(plain.heads, plain.tails)
         reach = np.bincount(plain.heads, lengths, count) / plain.degrees.clip(min=1)
         counts = [np.diff(edges.offsets), np.bincount(self._components)[self._components]]
         if edges.directed:
-            known = self.gaps.known
+            known = self.candidates.known
             counts += [np.bincount(edges.tails, minlength=count), np.diff(known.offsets)]
             counts.append(np.bincount(known.tails, minlength=count))
         return np.array([self.embedding.popularity, reach, *np.log1p(counts)], dtype=np.float32)

@@ -1,5 +1,6 @@
-"""Fitting a blend's network with scikit-learn, to hidden links and to the gaps that are none."""
+"""Fitting a blend's network with scikit-learn, to hidden links and to pairs that are no links."""
 
+import math
 import warnings
 from typing import NamedTuple
 
@@ -11,15 +12,20 @@ from hypembed.learners.blend.model import BlendNetwork
 from hypembed.support.arrays import Array, Floats, Integers
 from hypembed.support.errors import InputError
 
-_MOST_LINKS, _MOST_HEADS = 5000, 5000
-_SHORTLISTED_PER_HEAD, _DRAWN = 10, 40_000
-# The network is shown about so many false pairs for each hidden link.
+_MOST_LINKS = 5000
+_MOST_HEADS = 5000
+_SHORTLISTED_PER_HEAD = 10
+_DRAWN = 40_000
 _FALSE_PER_LINK = 20
-_MEMBERS, _UNITS, _STEPS, _BATCH, _DECAY = 3, 16, 2000, 512, 0.2
+_MEMBERS = 3
+_UNITS = 16
+_STEPS = 2000
+_BATCH = 512
+_DECAY = 0.2
 
 
 class Examples(NamedTuple):
-    """A row of evidence for each pair, whether it is a link, and how many pairs it stands for."""
+    """A row of features for each pair, whether it is a link, and how many pairs it stands for."""
 
     table: Array
     linked: Array
@@ -27,31 +33,31 @@ class Examples(NamedTuple):
 
 
 def examples_of(
-    evidence: PairFeatures, hidden: Graph, heads: Integers, generator: np.random.Generator
+    features: PairFeatures, hidden: Graph, heads: Integers, generator: np.random.Generator
 ) -> Examples:
     """Hidden links, and false pairs from these heads, in the proportions that they have."""
     links = generator.permutation(np.stack(hidden.edge_rows()[:2], axis=1))[:_MOST_LINKS].T
     rows = np.sort(generator.permutation(heads)[:_MOST_HEADS])
-    pairs, weights = _gaps_from(evidence, rows, generator)
+    pairs, weights = _candidates_from(features, rows, generator)
     weights *= len(heads) / len(rows) * links.shape[1] / hidden.edge_count
     false = hidden.find_edges(*pairs) < 0
-    table = evidence.of_pairs(*np.hstack([links, pairs[:, false]])).T
+    table = features.of_pairs(*np.hstack([links, pairs[:, false]])).T
     linked = np.arange(len(table)) < links.shape[1]
     return Examples(table, linked, np.append(np.ones(links.shape[1]), weights[false]))
 
 
-def _gaps_from(
-    evidence: PairFeatures, heads: Integers, generator: np.random.Generator
+def _candidates_from(
+    features: PairFeatures, heads: Integers, generator: np.random.Generator
 ) -> tuple[Integers, Floats]:
-    """Each head's shortlist and a draw of its other gaps, with how many gaps each stands for."""
-    count = len(evidence.embedding)
-    blocks = np.array_split(heads, -(-len(heads) // evidence.heads_per_block))
-    near = np.hstack([evidence.shortlist(block, _SHORTLISTED_PER_HEAD) for block in blocks])
+    """Each head's shortlist and a draw of its other candidates, with how many each stands for."""
+    count = len(features.embedding)
+    blocks = np.array_split(heads, math.ceil(len(heads) / features.heads_per_block))
+    near = np.hstack([features.shortlist(block, _SHORTLISTED_PER_HEAD) for block in blocks])
     each = _DRAWN // len(heads)
     drawn = np.stack([np.repeat(heads, each), generator.integers(count, size=each * len(heads))])
     keys, copies = np.unique([count, 1] @ drawn, return_counts=True)
     drawn = np.stack(np.divmod(keys, count))
-    far = evidence.gaps.contains_unordered(*drawn) & ~np.isin(keys, [count, 1] @ near)
+    far = features.candidates.contains_unordered(*drawn) & ~np.isin(keys, [count, 1] @ near)
     weights = np.append(np.ones(near.shape[1]), copies[far] * count / each)
     return np.hstack([near, drawn[:, far]]), weights
 

@@ -18,15 +18,16 @@ Matrix: TypeAlias = "sparse.csr_array[Any]"
 _DIRECTED_WALKS = ("u", "d", "uu", "ud", "du", "uuu", "udu", "uud", "udd", "duu", "eee", "uudu")
 # Rows that are fuller than this are quicker to multiply as dense arrays.
 _DENSE_SHARE = 0.1
-# A walk from one head may take so many multiplications, or its part of so many from all heads.
-_WORK_PER_HEAD, _WORK_IN_ALL = 3000, 3e8
+# Walks may take this many multiplications for each head, or this many in all if that is more.
+_WORK_PER_HEAD = 3000
+_WORK_IN_ALL = 3e8
 # A chance is read by its logarithm, down to about one over this.
 _CHANCE_SCALE = 1e4
 
 
 @dataclass(frozen=True)
 class Walk:
-    """A product of sparse matrices, one for each step. Its evidence is log(1 + scale · product)."""
+    """A product of sparse matrices, one for each step. Its value is log(1 + scale · product)."""
 
     steps: Sequence[Matrix]
     scale: float = _CHANCE_SCALE
@@ -54,7 +55,7 @@ class Walk:
         # However many walks a head has, a step reads each entry of its matrix once at most.
         return float(walks.clip(max=self.steps[-1].nnz).sum())
 
-    def evidence_from(self, heads: Integers) -> Array:
+    def values_from(self, heads: Integers) -> Array:
         """A matrix, sparse or dense, with a line for each head and a column for each node."""
         lines: Array = self.steps[0][heads] * np.float32(self.scale)
         for step in self.steps[1:]:

@@ -14,12 +14,17 @@ from hypembed.support.arrays import Floats, Integers
 
 
 class Rule(Scorer):
-    """A scorer that follows from a graph. Ties count against a true pair, so it must break them.
+    """A scorer that follows from a graph, with nothing to train or tune.
+
+    A subclass gives `name`, `title` and `scores`, and the class itself goes wherever a space's name
+    goes. Ties count against a true pair, so break them with the generator.
 
     Attributes:
         name: Its key in results.
         title: Its name in a sentence.
         meaning: What it puts first, as a clause that follows "which".
+        graph: The edges that it works from.
+        generator_state: With the graph, this makes the same rule again.
     """
 
     name: ClassVar[str]
@@ -28,6 +33,8 @@ class Rule(Scorer):
 
     def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
         self.names = graph.names
+        self.graph = graph
+        self.generator_state = generator.bit_generator.state
 
     @classmethod
     def suits(cls, data: TrainingData) -> bool:
@@ -37,16 +44,17 @@ class Rule(Scorer):
     def from_data(cls, data: TrainingData) -> Self:
         return cls(data.edges, data.ties)
 
-    def _picked(
+    def _pick_from_rows(
         self,
         rows_from: Callable[[Integers], Floats],
         heads: Integers,
         tails: Integers,
-        entries: int,
+        entries_per_block: int,
     ) -> Floats:
-        """Each pair's value, from whole rows that are found about so many `entries` at a time."""
+        """Each pair's value, for a rule that finds a head's whole row at once."""
         heads, tails = np.broadcast_arrays(heads, tails)
-        values, size = np.empty(heads.shape), max(1, entries // len(self))
+        values = np.empty(heads.shape)
+        size = max(1, entries_per_block // len(self))
         for rows, pairs, lines in blocks_of_pairs(heads.ravel(), size):
             values.flat[pairs] = rows_from(rows)[lines, tails.flat[pairs]]
         return values
@@ -64,8 +72,15 @@ class RuleLearner(Learner):
     def title(self) -> str:
         return self.rule.title
 
+    @property
+    def meaning(self) -> str:
+        return self.rule.meaning
+
     def refusal(self, data: TrainingData) -> str | None:
         return None if self.rule.suits(data) else f"the {self.title} rule does not suit these data"
 
     def learn(self, data: TrainingData) -> Rule:
-        return self.rule.from_data(data)
+        model = self.rule.from_data(data)
+        if data.sample is None:
+            model.candidates = data.candidates
+        return model

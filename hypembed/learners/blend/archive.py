@@ -9,18 +9,23 @@ from hypembed.graphs import Graph
 from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.splitters import SPLITTERS
 from hypembed.learners.blend.features import PairFeatures
+from hypembed.learners.blend.learner import BlendLearner
 from hypembed.learners.blend.model import Blend, BlendNetwork
 from hypembed.models.embedding import Embedding
+from hypembed.support.errors import InputError
 
 
 def blend_contents(blend: Blend) -> tuple[dict[str, Any], dict[str, Any]]:
     """The header's fields and the arrays."""
-    edges = blend.gaps.edges
+    if type(blend.splitter) not in SPLITTERS.values():
+        raise InputError("a file holds no code, so it cannot hold a blend with your own splitter")
+    edges = blend.candidates.edges
     fields = {
         "directed": edges.directed,
-        "hierarchy": blend.gaps.hierarchy,
-        "hiding": blend.hiding.name,
-        "limits": list(blend.evidence.limits),
+        "hierarchy": blend.candidates.hierarchy,
+        "hiding": blend.splitter.name,
+        "splitter": vars(blend.splitter),
+        "limits": list(blend.features.limits),
         "embedding_settings": blend.embedding.settings,
     }
     return fields, {"edges": np.stack(edges.edge_rows()[:2], axis=1), **blend.network._asdict()}
@@ -36,11 +41,15 @@ def restored_blend(
     heads, tails = arrays["edges"].T
     edges = Graph.from_rows(embedding.names, heads, tails, directed=bool(fields["directed"]))
     limits = [int(limit) for limit in fields["limits"]]
-    evidence = PairFeatures(CandidateLinks(edges, bool(fields["hierarchy"])), embedding, limits)
+    features = PairFeatures(CandidateLinks(edges, bool(fields["hierarchy"])), embedding, limits)
     network = BlendNetwork(*(arrays[name].astype(np.float32) for name in BlendNetwork._fields))
-    width = len(evidence.of_pairs(heads[:1], tails[:1])) + 1
+    width = len(features.of_pairs(heads[:1], tails[:1])) + 1
     shapes = [(width,), (len(network.inner), width), (len(network.inner) + 1,)]
     for part, shape in zip(network, shapes, strict=True):
         if part.shape != shape or not np.isfinite(part).all():
             raise ValueError
-    return Blend(evidence, network, SPLITTERS[fields["hiding"]](), settings)
+    # Format 2 has no options for the splitter, which then had its defaults.
+    splitter = SPLITTERS[fields["hiding"]](**fields.get("splitter", {}))
+    blend = Blend(features, network, splitter, settings)
+    blend.learner = BlendLearner()
+    return blend

@@ -1,0 +1,59 @@
+"""A rule in a file: its name, the edges that it works from, and the draws that break its ties."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from hypembed.graphs import Graph
+from hypembed.graphs.candidates import CandidateLinks
+from hypembed.learners.registry import RULES
+from hypembed.learners.rules.lookup import Detour
+from hypembed.learners.rules.rule import Rule, RuleLearner
+from hypembed.models.record import Record
+from hypembed.support.errors import InputError
+from hypembed.support.names import Names
+
+# In results, the shortest route over lengths shares the name "hops" with the one over edges.
+RULE_KEYS = {rule: "detour" if rule is Detour else rule.name for rule in RULES}
+
+
+def rule_contents(rule: Rule) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The header's fields and the arrays."""
+    hierarchy = rule.candidates is not None and rule.candidates.hierarchy
+    # A hierarchy's rule works from the direct edges, without their directions.
+    graph = rule.graph if rule.candidates is None else rule.candidates.edges
+    heads, tails, values = graph.edge_rows()
+    fields = {
+        "name": RULE_KEYS[type(rule)],
+        "directed": graph.directed,
+        "weights": graph.weights or "ignore",
+        "hierarchy": hierarchy,
+        "from_sample": rule.candidates is None,
+        "symmetric": rule.symmetric,
+        "generator": rule.generator_state,
+    }
+    arrays = {} if values is None else {"weights": values}
+    return fields, arrays | {"edges": np.stack([heads, tails], axis=1)}
+
+
+def restored_rule(
+    names: Names, fields: Mapping[str, Any], arrays: Mapping[str, Any], settings: Mapping[str, Any]
+) -> Rule:
+    kinds = {key: rule for rule, key in RULE_KEYS.items()}
+    if fields["name"] not in kinds:
+        raise InputError(f"it holds an unknown rule, {fields['name']!r}: upgrade hypembed")
+    heads, tails = arrays["edges"].T
+    values = None if fields["weights"] == "ignore" else arrays["weights"]
+    directed, hierarchy = bool(fields["directed"]), bool(fields["hierarchy"])
+    graph = Graph.from_rows(
+        names, heads, tails, values, directed=directed, weights=fields["weights"]
+    )
+    generator = np.random.default_rng()
+    generator.bit_generator.state = fields["generator"]
+    rule = kinds[fields["name"]](graph.undirected() if hierarchy else graph, generator)
+    rule.symmetric = bool(fields["symmetric"])
+    rule.candidates = None if fields["from_sample"] else CandidateLinks(graph, hierarchy)
+    rule.learner = RuleLearner(type(rule))
+    rule.rerecord(Record.from_settings(settings))
+    return rule
