@@ -17,9 +17,7 @@ from hypembed.support.machine import interrupts_held
 from hypembed.support.transactions import written_at_once
 
 if TYPE_CHECKING:
-    from hypembed.learners.blend.model import Blend
     from hypembed.models.embedding import Embedding
-    from hypembed.storage.saving import Model
 
 _INTERRUPTED = 130
 
@@ -84,7 +82,7 @@ class TrainingFlags:
         return self.checkpoint is not None and self.checkpoint.exists()
 
 
-def save_model(model: "Model | Blend", out: Path | None) -> None:
+def save_model(model: "Scorer", out: Path | None) -> None:
     """Save a model that took long to make, before anything else can fail."""
     from hypembed.storage.saving import save
 
@@ -101,7 +99,7 @@ def save_model(model: "Model | Blend", out: Path | None) -> None:
             raise InputError(f"{error}. The model is in {spare}: move it from there") from None
 
 
-def _save_in_temporary_folder(model: "Model | Blend", name: str) -> Path | None:
+def _save_in_temporary_folder(model: "Scorer", name: str) -> Path | None:
     from hypembed.storage.saving import save
 
     with suppress(InputError, OSError), ExitStack() as on_failure:

@@ -46,29 +46,23 @@ def sized_for_matrix(problem: Problem, radius: Radius | None) -> Space:
         for factor in space.factors
     ]
     magnitude = 10.0 ** max(0, math.floor(math.log10(unit ** (1 + problem.loss.squared))))
-    return Space(factors, radius, popularity_limit=_times(space.popularity_limit, magnitude))
+    return Space(factors, radius, popularity_limit=_scaled_limit(space.popularity_limit, magnitude))
 
 
 def stretched_space(space: Space, ratio: float, *, squared: bool) -> Space:
     """The space with every length multiplied by `ratio`. Popularity may be a squared length."""
     factors = [_stretched(factor, ratio) for factor in space.factors]
-    return Space(factors, popularity_limit=_times(space.popularity_limit, ratio ** (1 + squared)))
+    limit = _scaled_limit(space.popularity_limit, ratio ** (1 + squared))
+    return Space(factors, popularity_limit=limit)
 
 
 def stretched_model(model: Embedding, ratio: float, space: Space, *, squared: bool) -> Embedding:
     """The model with every length multiplied by `ratio`, in the space that this leads to."""
-    points, popularity = space.from_tangent(ratio * model.space.to_tangent(model.points)), None
+    points = space.from_tangent(ratio * model.space.to_tangent(model.points))
+    popularity = None
     if model.popularity is not None and (limit := space.popularity_limit) is not None:
         popularity = np.clip(model.popularity * ratio ** (1 + squared), -limit, limit)
-    return Embedding(
-        model.names,
-        points,
-        space,
-        model.record,
-        popularity=popularity,
-        losses=model.losses,
-        validation=model.validation,
-    )
+    return model.moved(points, popularity, space)
 
 
 def _stretched(factor: Factor, ratio: float) -> Factor:
@@ -78,5 +72,5 @@ def _stretched(factor: Factor, ratio: float) -> Factor:
     return factor.with_radius(factor.radius * ratio)
 
 
-def _times(limit: float | None, ratio: float) -> float | None:
+def _scaled_limit(limit: float | None, ratio: float) -> float | None:
     return None if limit is None else min(limit * ratio, MOST_LIMIT)
