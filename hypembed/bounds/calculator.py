@@ -78,7 +78,8 @@ def remarks_on_defaults(
     setting: Setting, figure: float | None, figure_in: Callable[[Setting], float | None]
 ) -> tuple[str, ...]:
     """Point out a default radius, or limit of popularity, that decides much of the figure."""
-    space, defaults, remedies = setting.space, [], []
+    space = setting.space
+    defaults, remedies = [], []
     if "radius" in setting.assumed:
         space = Space(space, [factor.radius / 2 for factor in space.factors])
         defaults.append(f"radius of {setting.radius:,g}")
@@ -173,7 +174,7 @@ def bound(
         found = (one.at(other.samples, delta).excess for one in applicable(other)[0].values())
         return min(found, default=None)
 
-    guarantee = _nothing(setting, details)
+    guarantee = _why_no_guarantee(setting, details)
     if best is not None:
         guarantee = _promise(theorems[best], setting.samples, delta)
     return Bounds(
@@ -325,7 +326,7 @@ def _promise(theorem: Theorem, samples: int, delta: float) -> str:
     return sentence
 
 
-def _nothing(setting: Setting, details: dict[str, ExcessBound]) -> str:
+def _why_no_guarantee(setting: Setting, details: dict[str, ExcessBound]) -> str:
     if not details:
         return "No bound applies."
     if not setting.loss_range:

@@ -95,9 +95,11 @@ def crossover_setting(
 
 
 def find_crossover(setting: Setting, against: SpaceLike | None, delta: float) -> Crossover:
-    delta, flat = check_fraction("delta", delta), None if against is None else Space(against)
+    delta = check_fraction("delta", delta)
+    flat = None if against is None else Space(against)
     warn_of_unequal_sizes(setting.space, flat or Space("E2"))
-    witnesses, floor, own = setting.require_witnesses(), None, None
+    witnesses = setting.require_witnesses()
+    floor = own = None
     try:
         floor = flat_floor(witnesses.graph, setting.loss, setting.law, flat)
         _check_above_zero(floor, flat)

@@ -101,7 +101,8 @@ def leaf_sets(graph: Graph, room: int) -> Iterator[list[int]]:
     ruled_out_for = np.full(graph.node_count, -1)
     leaf_of: dict[int, list[int]] = {}
     for hub in hubs[np.argsort(-degrees[hubs], kind="stable")].tolist():
-        neighbors, leaves = graph.tails_of(hub), []
+        neighbors = graph.tails_of(hub)
+        leaves = []
         sets_met: set[int] = set()
         for node in neighbors[np.argsort(degrees[neighbors], kind="stable")].tolist():
             if ruled_out_for[node] != hub and sets_met.isdisjoint(leaf_of.get(node, ())):

@@ -51,9 +51,11 @@ class CalculatorFlags:
     ] = None
 
     def load_witness(self) -> "Placement | None":
+        if self.witness is None:
+            return None
         from hypembed.storage.saving import load_placement
 
-        return None if self.witness is None else load_placement(self.witness)
+        return load_placement(self.witness)
 
     def draw(self, setting: "Setting", excess: float | None) -> None:
         if self.plot is not None:

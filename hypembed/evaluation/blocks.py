@@ -83,7 +83,8 @@ def nearest_neighbors(
         return found, np.take_along_axis(distances, found, axis=1)
 
     nearest, distances = np.empty((len(rows), count), np.int64), np.empty((len(rows), count))
-    start, plain = 0, model.without_popularity()
+    plain = model.without_popularity()
+    start = 0
     for found, values in map_blocks(search, plain, rows, "neighbours", threads, progress):
         nearest[start : start + len(found)], distances[start : start + len(found)] = found, values
         start += len(found)

@@ -25,7 +25,8 @@ def parse_space(text: str, *, has_radius: bool) -> tuple[list[Factor], float | N
 
     A radius is a length, so with one a bare `S` is the unit sphere.
     """
-    factors, (parts, limit) = [], split_notation(text)
+    parts, limit = split_notation(text)
+    factors = []
     for part in parts:
         match = _FACTOR.fullmatch(part)
         if match is None or match[1] not in GEOMETRIES:

@@ -82,8 +82,8 @@ class Bernstein(Theorem):
 
         It holds for any weights on the pairs. These are the best for large M.
         """
-        (pull, push), count = self.setting.slopes, self.setting.law.negatives
-        nu = self.setting.nu
+        pull, push = self.setting.slopes
+        count, nu = self.setting.law.negatives, self.setting.nu
         positive, negative = (pull**2 / nu.positive) ** 0.25, (push**2 / nu.negative) ** 0.25
         squared_slope = pull * math.sqrt(nu.positive) + count * push * math.sqrt(nu.negative)
         together = self._log_complexity(_Weights(positive, negative, count), samples)

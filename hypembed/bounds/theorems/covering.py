@@ -42,8 +42,9 @@ def best_net(
     Snapping each point to the net moves the loss by at most η, and t = V ln N + ln(1/δ) pays for
     a union over the snapped embeddings. Every mesh is valid, and none depends on the sample.
     """
-    space, (pull, push) = setting.space, setting.slopes
-    slope, dimension = pull + setting.law.negatives * push, space.geometry.dimension
+    space, dimension = setting.space, setting.space.geometry.dimension
+    pull, push = setting.slopes
+    slope = pull + setting.law.negatives * push
     ends = 1 if setting.statistics.directed else 2
     stretch = _stretch(setting, ends * (space.popularity_limit or 0.0))
 
