@@ -1,20 +1,64 @@
-"""Printing the calculator's results: the answer, then the figures, then the small print."""
+"""What the calculator's commands share: their flags, and the printing of their results."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-from hypembed.bounds import Bounds, Crossover, ExcessBound, Rademacher, Radii, SampleSizes
-from hypembed.bounds.calculator import NAMES, Answer
-from hypembed.bounds.setting import MOST_RADIUS
+from typer import Option
+
 from hypembed.cli.output import print_table, say
+from hypembed.cli.writing import Output
 from hypembed.support.wording import format_down, format_up
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from hypembed.bounds import Bounds, Crossover, ExcessBound, Rademacher, Radii, SampleSizes
+    from hypembed.bounds.calculator import Answer
+    from hypembed.bounds.setting import Setting
     from hypembed.measuring.results import MeasuredSize
+    from hypembed.models.placement import Placement
 
 
-def print_bounds(result: Bounds, radii: Radii | None, estimate: Rademacher | None) -> None:
-    shown = {name: result.details[name] for name in NAMES if result.bounds[name] is not None}
+@dataclass(frozen=True)
+class CalculatorFlags:
+    delta: Annotated[float, Option(help="The chance that a guarantee may fail.")] = 0.05
+    witness: Annotated[
+        Path | None,
+        Option(
+            help="A trained model that shows how low the risk can go, which the sharper bounds "
+            "need. A tree needs none."
+        ),
+    ] = None
+    plot: Annotated[
+        Path | None,
+        Option(help="Draw the bounds, or with --measure the measured curves, to this file."),
+        Output.FIGURE,
+    ] = None
+
+    def load_witness(self) -> "Placement | None":
+        if self.witness is None:
+            return None
+        from hypembed.storage.saving import load_placement
+
+        return load_placement(self.witness)
+
+    def draw(self, setting: "Setting", excess: float | None) -> None:
+        if self.plot is not None:
+            from hypembed.report.bounds import plot_bounds
+
+            plot_bounds(setting, path=self.plot, delta=self.delta, excess=excess)
+
+    def save(self, draw: "Callable[[], Figure]") -> None:
+        if self.plot is not None:
+            from hypembed.report.figures import save_figure
+
+            save_figure(draw(), self.plot)
+
+
+def print_bounds(result: "Bounds", radii: "Radii | None", estimate: "Rademacher | None") -> None:
+    shown = {name: result.details[name] for name, one in result.bounds.items() if one is not None}
     columns: dict[str, Mapping[str, object]] = {
         "excess risk": _figures(result.bounds, format_up),
         "vacuous": {name: _vacuous(one) for name, one in shown.items()},
@@ -30,14 +74,14 @@ def print_bounds(result: Bounds, radii: Radii | None, estimate: Rademacher | Non
     _print_published("Theorem 1", result.published)
 
 
-def print_sizes(result: SampleSizes, radii: Radii | None) -> None:
+def print_sizes(result: "SampleSizes", radii: "Radii | None") -> None:
     columns = {f"least M for excess {result.excess:g}": _figures(result.samples, format_up)}
     hint = "Real training often needs far fewer samples. To find how many, add --measure."
     _print_answer(result, columns | _radius_column(radii), hint)
     _print_published("Theorem 1", result.published)
 
 
-def print_crossover(result: Crossover) -> None:
+def print_crossover(result: "Crossover") -> None:
     hint = "To see from which size real training wins, on any graph, add --measure."
     _print_answer(result, {"crossover M": _figures(result.samples, format_up)}, hint)
     if result.plane is not None:
@@ -48,7 +92,7 @@ def print_crossover(result: Crossover) -> None:
 
 
 def print_measured(
-    results: "Sequence[MeasuredSize]", proved: Sequence[SampleSizes | Crossover | None]
+    results: "Sequence[MeasuredSize]", proved: "Sequence[SampleSizes | Crossover | None]"
 ) -> None:
     """The measured sizes side by side, with the least that is proved for each."""
     for result in results:
@@ -79,12 +123,16 @@ def print_measured(
         say(f"Problem: {problem}.")
 
 
-def _least(proved: SampleSizes | Crossover | None) -> str | None:
+def _least(proved: "SampleSizes | Crossover | None") -> str | None:
     size = None if proved is None or proved.best is None else proved.samples[proved.best]
     return None if size is None else format_up(size)
 
 
-def _print_answer(result: Answer, columns: Mapping[str, Mapping[str, object]], *hints: str) -> None:
+def _print_answer(
+    result: "Answer", columns: Mapping[str, Mapping[str, object]], *hints: str
+) -> None:
+    from hypembed.bounds.calculator import NAMES
+
     for sentence in (result.guarantee, *result.remarks, *hints, ""):
         say(sentence)
     names = [name for name in NAMES if any(name in column for column in columns.values())]
@@ -101,11 +149,11 @@ def _print_answer(result: Answer, columns: Mapping[str, Mapping[str, object]], *
         say(f"Assumed, as not given: {_listed(result.assumed)}.")
 
 
-def _vacuous(bound: ExcessBound) -> str:
+def _vacuous(bound: "ExcessBound") -> str:
     return "yes" if bound.vacuous else "no, but weak" if bound.weak else "no"
 
 
-def _variance(result: Bounds, estimate: Rademacher | None, side: str) -> str:
+def _variance(result: "Bounds", estimate: "Rademacher | None", side: str) -> str:
     nu, from_below = result.nu, result.nu[f"{side}_estimate"]
     seen = "" if nu.exact or from_below is None else f" (estimated at {from_below:.4g})"
     figure = f"{nu[side]:.4g}" if nu.exact else f"at most {format_up(nu[side])}{seen}"
@@ -122,7 +170,9 @@ def _listed(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{key} {_plain(value)}" for key, value in values.items())
 
 
-def _radius_column(radii: Radii | None) -> dict[str, Mapping[str, object]]:
+def _radius_column(radii: "Radii | None") -> dict[str, Mapping[str, object]]:
+    from hypembed.bounds.setting import MOST_RADIUS
+
     if radii is None:
         return {}
     title = f"largest R for excess {radii.excess:g} at M = {radii.problem['samples']:.4g}"

@@ -1,12 +1,11 @@
 """The calculator's commands: `bound`, `samples` and `crossover`."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from hypembed.cli.answers import CalculatorFlags, print_bounds, print_crossover, print_sizes
 from hypembed.cli.measuring import Measuring, print_by_space, run_crossover, run_samples
 from hypembed.cli.options import (
     GraphArgument,
@@ -17,14 +16,8 @@ from hypembed.cli.options import (
     SpaceOption,
 )
 from hypembed.cli.output import print_json, say
-from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from hypembed.bounds.setting import Setting
-    from hypembed.models.placement import Placement
 _OptionalGraph = Annotated[
     str | None,
     Argument(
@@ -32,42 +25,6 @@ _OptionalGraph = Annotated[
         help="A graph file or a built-in name. Or give --nodes, --edges and --max-degree.",
     ),
 ]
-
-
-@dataclass(frozen=True)
-class CalculatorFlags:
-    delta: Annotated[float, Option(help="The chance that a guarantee may fail.")] = 0.05
-    witness: Annotated[
-        Path | None,
-        Option(
-            help="A trained model that shows how low the risk can go, which the sharper bounds "
-            "need. A tree needs none."
-        ),
-    ] = None
-    plot: Annotated[
-        Path | None,
-        Option(help="Draw the bounds, or with --measure the measured curves, to this file."),
-        Output.FIGURE,
-    ] = None
-
-    def load_witness(self) -> "Placement | None":
-        if self.witness is None:
-            return None
-        from hypembed.storage.saving import load_placement
-
-        return load_placement(self.witness)
-
-    def draw(self, setting: "Setting", excess: float | None) -> None:
-        if self.plot is not None:
-            from hypembed.report.bounds import plot_bounds
-
-            plot_bounds(setting, path=self.plot, delta=self.delta, excess=excess)
-
-    def save(self, draw: "Callable[[], Figure]") -> None:
-        if self.plot is not None:
-            from hypembed.report.figures import save_figure
-
-            save_figure(draw(), self.plot)
 
 
 @dataclass(frozen=True)
@@ -116,7 +73,6 @@ def bound(
     """
     from hypembed import bounds
     from hypembed.bounds.setting import make_setting
-    from hypembed.cli.answers import print_bounds
 
     witness = flags.load_witness()
     setting = make_setting(counts.subject(graph, reading), space, witness, problem_flags.options())
@@ -166,7 +122,6 @@ def samples(
     from hypembed import bounds
     from hypembed.bounds.calculator import DEFAULT_EXCESS
     from hypembed.bounds.setting import make_setting
-    from hypembed.cli.answers import print_sizes
 
     options, spaces = measuring.options(map=least_map), space.split(",")
     if measuring.measure and graph is None:
@@ -245,7 +200,6 @@ def crossover(
     training, on any graph. Flat space may also stay ahead, and the answer then says so.
     """
     from hypembed.bounds.crossing import crossover_setting, find_crossover
-    from hypembed.cli.answers import print_crossover
 
     options = measuring.options(loss=loss, law=law, negatives=negatives)
     witness, edges = flags.load_witness(), reading.read(graph)

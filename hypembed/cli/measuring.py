@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Option
 
+from hypembed.cli.answers import CalculatorFlags, print_measured
 from hypembed.cli.options import QuietOption, SeedOption
 from hypembed.cli.output import print_json
 from hypembed.cli.writing import Output
@@ -14,7 +15,6 @@ from hypembed.support.options import without_none
 
 if TYPE_CHECKING:
     from hypembed.bounds import Crossover, SampleSizes
-    from hypembed.cli.bounds import CalculatorFlags
     from hypembed.geometry import SpaceLike
     from hypembed.graphs import Graph
 
@@ -58,12 +58,11 @@ def run_samples(
     problem: dict[str, Any],
     options: dict[str, Any],
     excess: float,
-    flags: "CalculatorFlags",
+    flags: CalculatorFlags,
     as_json: bool,
 ) -> None:
     import hypembed
     from hypembed.bounds.setting import make_setting
-    from hypembed.cli.answers import print_measured
     from hypembed.measuring.sizes import MeasuringOptions, recipe_of
     from hypembed.report.measured import draw_sizes
 
@@ -95,11 +94,10 @@ def run_crossover(
     against: str | None,
     shared: dict[str, Any],
     options: dict[str, Any],
-    flags: "CalculatorFlags",
+    flags: CalculatorFlags,
     as_json: bool,
 ) -> None:
     import hypembed
-    from hypembed.cli.answers import print_measured
     from hypembed.measuring.sizes import both_sides
     from hypembed.report.measured import draw_crossover
 
