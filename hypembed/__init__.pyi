@@ -48,7 +48,7 @@ from .learners.rules.rule import Rule as Rule
 from .measuring.results import MeasuredCrossover as MeasuredCrossover
 from .measuring.results import MeasuredPoint as MeasuredPoint
 from .measuring.results import MeasuredSize as MeasuredSize
-from .measuring.rivals import measure_crossover as measure_crossover
+from .measuring.sizes import measure_crossover as measure_crossover
 from .measuring.sizes import measure_samples as measure_samples
 from .models.data import TrainingData as TrainingData
 from .models.embedding import Embedding as Embedding

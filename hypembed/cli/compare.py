@@ -150,42 +150,48 @@ def compare(
     for what, path in files.items():
         if path is not None:
             say(f"{what} is in {path}.")
-    _print_next_step(result, graph, reading, out, has_own_split=test is not None)
-
-
-def _print_next_step(
-    result: "Comparison", graph: str, reading: Reading, out: Path | None, has_own_split: bool
-) -> None:
-    from hypembed.graphs.hierarchy import is_hierarchy
-
     source = [graph, *_flags_of(reading)]
-    model = result.winner if out is None else str(out)
-    purpose = "list the likeliest missing links"
     if result.protocol == "distortion":
-        if out is not None and result.outcome != "baseline":
-            purpose = "write the coordinates to a table"
-            words = ["export", str(out), str(out.with_suffix(".tsv"))]
-        else:
-            purpose = f"embed the distances in {result.best}, with its default settings"
-            words = ["embed", *source, "--space", result.best, "--loss", "distortion"]
-            words += ["--out", "embedding.npz"]
+        purpose, words = _next_for_distances(result, source, out)
     else:
-        if result.winner == "counts":
-            # A table of counts knows only the pairs that it saw, so it suggests no new link.
-            model = result.best
-        elif has_own_split:
-            # A saved model has also seen the edges that GRAPH lacks.
-            model = result.winner
-        if model == result.best and result.models[model].record.training is not None:
-            purpose += f", by {model} with its default settings"
-            if out is None and result.winner == result.best:
-                purpose += " (compare --out FILE keeps the tuned ones)"
-        words = ["predict", *source, "--model", model]
-        # By default, `predict` would look for a hierarchy's missing parents, which was not tested.
-        if result.protocol != "parents" and is_hierarchy(result.graph):
-            words.append("--no-hierarchy")
+        # With a split of the user's own, a saved model has also seen edges that GRAPH lacks.
+        purpose, words = _next_for_links(result, source, out if test is None else None)
     say(f"Next, {purpose}:")
     say(f"  {shlex.join(['hypembed', *words])}")
+
+
+def _next_for_links(
+    result: "Comparison", source: list[str], saved: Path | None
+) -> tuple[str, list[str]]:
+    """What to do next, and the words of the command that does it."""
+    from hypembed.graphs.hierarchy import is_hierarchy
+
+    purpose = "list the likeliest missing links"
+    # A table of counts knows only the pairs that it saw, so it suggests no new link.
+    model = result.best if result.winner == "counts" else result.winner
+    if saved is not None and model == result.winner:
+        model = str(saved)
+    elif any(row.space == model and row.tuned for row in result.results):
+        purpose += f", by {model} with its default settings"
+        if model == result.winner:
+            purpose += " (compare --out FILE keeps the tuned ones)"
+    words = ["predict", *source, "--model", model]
+    # By default, `predict` would look for a hierarchy's missing parents, which was not tested.
+    if result.protocol != "parents" and is_hierarchy(result.graph):
+        words.append("--no-hierarchy")
+    return purpose, words
+
+
+def _next_for_distances(
+    result: "Comparison", source: list[str], saved: Path | None
+) -> tuple[str, list[str]]:
+    has_points = any(row.space == result.winner and row.dimension for row in result.results)
+    if saved is not None and has_points:
+        table = saved.with_name(f"{saved.stem}-points.tsv")
+        return "write the coordinates to a table", ["export", str(saved), str(table)]
+    alone = ["--protocol", "distortion", "--spaces", result.best, "--seeds", "1"]
+    purpose = f"tune {result.best} alone, train it on all the distances and save it"
+    return purpose, ["compare", *source, *alone, "--out", f"{result.best}.npz"]
 
 
 def _flags_of(reading: Reading) -> list[str]:

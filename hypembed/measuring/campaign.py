@@ -83,8 +83,8 @@ class Recipe:
                 raise InputError(f"{learner.label} cannot learn from this sample: {reason}")
             if not (self.by_map or learner.fits_loss):
                 raise InputError(
-                    f"{learner.label} only ranks pairs, and has no risk: measure the samples that "
-                    "it needs for a target MAP, with `map`"
+                    f"{learner.label} only ranks pairs, and has no risk: give a target MAP, as "
+                    "`map`, to measure the samples that it needs"
                 )
 
     def score_name(self, graph: Graph) -> ScoreName:

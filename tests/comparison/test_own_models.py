@@ -30,7 +30,7 @@ def test_a_geometry_keeps_its_class_through_compare_and_measuring(
     options = {"protocol": "reconstruction", "epochs": 30, "seeds": 1, "rate": 0.3, "radius": 50}
     found = he.compare(CHAIN, [Downhill(2), he.Euclidean(2)], **options, **where)
     own, flat = found.results
-    assert own.score > flat.score + 0.1
+    assert own.auc > flat.auc + 0.2
     for model in (found.models[own.space], found.refit()):
         assert type(model.space.factors[0]) is Downhill
     if where["store"]:
@@ -38,10 +38,12 @@ def test_a_geometry_keeps_its_class_through_compare_and_measuring(
         assert again == found
         assert np.array_equal(again.models[own.space].points, found.models[own.space].points)
     levels = [
-        he.measure_samples(CHAIN, space, map=1, delta=0.5, epochs=10, negatives=5, **where).level
+        he.measure_samples(
+            CHAIN, space, loss="logistic", excess=10, delta=0.9, epochs=30, rate=0.3, **where
+        ).level
         for space in (Downhill(2), he.Euclidean(2))
     ]
-    assert levels[0] > levels[1] + 0.05
+    assert levels[0] < 0.8 * levels[1]
 
 
 @pytest.mark.slow

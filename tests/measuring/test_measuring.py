@@ -133,7 +133,7 @@ def test_a_loss_function_can_be_scored():
         ("samples karate --measure --map 2", "at most 1"),
         ("samples karate --measure --excess 0", "above 0"),
         ("samples karate --measure --delta 1e-9", "at least 0.001"),
-        ("samples karate --measure --samples 100", "drop samples"),
+        ("samples karate --measure --samples 100", "drop --samples"),
         ("samples karate --measure --map 0.5 --loss distortion", "distortion loss"),
         ("samples karate --measure --spaces H2,tree", "give a target MAP"),
         ("samples karate --measure --spaces H2,Q2", "unknown space"),

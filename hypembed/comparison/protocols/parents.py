@@ -94,9 +94,13 @@ class ParentRound(RankingRound):
         )
 
     def all_data(self) -> TrainingData:
-        closure = replace(closure_of(self.graph), read_as=self.graph.read_as)
-        direct = direct_edges(self.graph)
-        return replace(super().all_data(), graph=closure, direct=direct, splitter=SecondParents())
+        return replace(
+            super().all_data(),
+            graph=closure_of(self.graph),
+            direct=direct_edges(self.graph),
+            splitter=SecondParents(),
+            source=self.graph.record,
+        )
 
     def prepared(self, learner: Learner, model: Scorer) -> Scorer:
         return LeavesLast(model, self.training)

@@ -1,6 +1,7 @@
 """The protocol of Suzuki et al.: train on M noisy tuples, and score by the expected risk."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TypeVar, cast
 
@@ -64,6 +65,9 @@ class SampleRound(Round):
     def data(self, share: float = 1.0) -> TrainingData:
         options = self.plan.options | ProblemOptions(samples=self.size(share))
         return TrainingData(self.graph, options, self.seed, self.plan.epochs, goal="samples")
+
+    def all_data(self) -> TrainingData:
+        return replace(super().all_data(), goal="links")
 
     def size(self, share: float) -> int:
         assert self._task.samples is not None
