@@ -18,6 +18,7 @@ from hypembed.support.transactions import written_at_once
 
 if TYPE_CHECKING:
     from hypembed.models.embedding import Embedding
+    from hypembed.models.scorer import Scorer
 
 _INTERRUPTED = 130
 

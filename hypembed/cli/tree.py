@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from hypembed.cli.flags import with_flags
 from hypembed.cli.options import (
     GraphArgument,
     JsonOption,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from hypembed.trees.scores import TreeScores
 
 _DIGITS = 7
+_EXPORT_FLAGS = ("--min-length", "--weights", "--relative")
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def tree(
     try:
         model.check_exportable()
     except InputError as error:
-        note(f"warning: {error}")
+        note(f"warning: {with_flags(str(error), _EXPORT_FLAGS)}")
     scores = score_tree(model, edges, seed=seed, threads=threads, progress=False if quiet else None)
     facts = {
         "nodes": len(model),

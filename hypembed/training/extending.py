@@ -53,13 +53,14 @@ def extend(
         model: A trained or an imported model. Its space and radius stay.
         graph: The whole grown graph, with its old edges too. A source that is not yet a `Graph`
             is read as the model's was. A node's text finds it, so 7 is the model's "7".
-        free: Let the old points and any popularity move as well. By default they keep every bit.
+        free: Let the old points and any popularity move as well. By default they stay exactly.
         seed: Fixes the start and every draw.
         progress: Whether to show a bar. By default, only a terminal gets one.
         options: Those of `fit`, but for `radius`, `samples` and early stopping. The loss and the
             law are by default the model's. Fixed points get a fifth of `fit`'s epochs.
     """
-    checkpoint, seed = resolve_checkpoint(options), check_count("seed", seed, least=0)
+    checkpoint = resolve_checkpoint(options)
+    seed = check_count("seed", seed, least=0)
     source = read_like(model, graph)
     if not isinstance(model, Embedding):
         raise InputError(
@@ -78,7 +79,8 @@ def extend(
     job = Job(problem, _training(problem, options, free), "random", seed, 0 if free else old)
     check_job(job)
     generator = np.random.default_rng(seed)
-    points, popularity = attached_start(grown, model.space, model.points, generator), None
+    points = attached_start(grown, model.space, model.points, generator)
+    popularity = None
     if model.popularity is not None:
         popularity = attached_popularity(problem, model.popularity)
     start = Embedding(grown.names, points, model.space, popularity=popularity)
@@ -149,7 +151,7 @@ def _old_rows(names: Names, old: Names) -> Integers:
 def _problem_options(model: Embedding, given: dict[str, Any]) -> dict[str, Any]:
     for option in ("radius", "samples"):
         if given.get(option) is not None:
-            raise InputError(f"extend keeps the model's ball and draws afresh: drop {option}")
+            raise InputError(f"extend keeps the model's ball and draws afresh: drop `{option}`")
     own = model.record.objective
     if own is None:
         return given

@@ -62,10 +62,12 @@ def fit(
         checkpoint_seconds: How often it is written: every 60 seconds, on Ctrl-C and at the end.
         validation: Links outside the graph. The run stops early once its MAP on them has ceased
             to rise, and returns the best points that it saw.
-        held_out: In place of `validation`, the share of the graph's own edges to hold out for it.
+        held_out: In place of `validation`, the share of the graph's own edges to hold out for it,
+            or an `EdgeSplitter` that chooses them.
         patience: How many of the run's 50 checks may pass without a better MAP: 5.
     """
-    checkpoint, seed = resolve_checkpoint(options), check_count("seed", seed, least=0)
+    checkpoint = resolve_checkpoint(options)
+    seed = check_count("seed", seed, least=0)
     problem = _problem(graph, space, options_of(ProblemOptions, options))
     if problem.matches_matrix and leaves_size_open(space):
         problem = problem.in_space(sized_for_matrix(problem, options.get("radius")))

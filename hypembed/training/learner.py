@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hypembed.geometry import Factor, Radius, Space, SpaceLike
+from hypembed.geometry import Radius, Space, SpaceLike
 from hypembed.geometry.notation import popularity_suffix, split_notation
 from hypembed.models.data import TrainingData
 from hypembed.models.embedding import Embedding
@@ -54,7 +54,7 @@ class EmbeddingLearner(Learner):
         space = Space(given, radius)
         space.check_accurate()
         written = split_notation(given)[0] if isinstance(given, str) else map(str, space.factors)
-        defaults = tuple(_rescaled(factor, factor.scale, None) for factor in space.factors)
+        defaults = tuple(one.resized(scale=one.scale, radius=None) for one in space.factors)
         return cls(space, tuple(written), radius is None and space.factors == defaults, rate)
 
     @classmethod
@@ -183,7 +183,8 @@ class EmbeddingLearner(Learner):
         for place, knob in enumerate(self._scale_knobs):
             if knob is not None:
                 radius = None if self.default_radius else factors[place].radius
-                factors[place] = _rescaled(factors[place], _rounded(scales[place]), radius)
+                scale = _rounded(scales[place])
+                factors[place] = factors[place].resized(scale=scale, radius=radius)
         return self.target.with_factors(factors)
 
     def settled(self, model: Scorer) -> Self:
@@ -207,10 +208,6 @@ def with_learner(model: Embedding) -> Embedding:
     """The model, which now remembers the learner that its record describes."""
     model.learner = EmbeddingLearner.repeating(model)
     return model
-
-
-def _rescaled(factor: Factor, scale: float, radius: float | None) -> Factor:
-    return type(factor)(factor.dimension, scale=scale, radius=radius)
 
 
 def _radii(space: Space) -> list[float]:

@@ -24,6 +24,7 @@ def _apply(first, second, results):
         store(results[3], at, (x > y) * max(x, 2) - abs(min(-y, -1.0)) / 3)
 
 
+@pytest.mark.slow
 def test_series_are_exact_to_rounding():
     generator = np.random.default_rng(0)
     x, y = 10 ** generator.uniform(-20, 25, size=(2, 8000))

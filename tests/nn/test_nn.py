@@ -18,6 +18,7 @@ OPTIMIZERS = {
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 @pytest.mark.parametrize("space", ["E4", "H4", "H4:-0.3", "S4:1", "I4", "H2xS2:1xE2"])
+@pytest.mark.slow
 def test_geoopts_optimizers_train_every_module(space, optimizer):
     kind, rate, sparse = OPTIMIZERS[optimizer]
     torch.manual_seed(0)

@@ -91,6 +91,7 @@ def assert_resumes_exactly(*arguments, function=None, **options):
     ],
     ids=lambda options: "-".join(options),
 )
+@pytest.mark.slow
 def test_a_resumed_run_equals_an_unbroken_one(options):
     assert_resumes_exactly(KARATE, "H2xS2", **SHORT | options)
 
@@ -98,6 +99,7 @@ def test_a_resumed_run_equals_an_unbroken_one(options):
 @pytest.mark.parametrize(
     "options", [{"held_out": 0.2}, {"optimizer": "adam", "epochs": 1}], ids=str
 )
+@pytest.mark.slow
 def test_popularity_resumes_exactly(options):
     assert_resumes_exactly(KARATE, "E2+pop", **SHORT | {"epochs": 1} | options)
     assert read_archive("c.npz")[0]["version"] == 3
@@ -109,17 +111,20 @@ def test_rows_in_float32_resume_exactly(monkeypatch):
     assert np.array_equal(points, points.astype(np.float32))
 
 
+@pytest.mark.slow
 def test_a_pool_of_paths_that_is_renewed_resumes_exactly(monkeypatch):
     monkeypatch.setattr(paths, "_LENGTHS_KEPT", 1)
     assert_resumes_exactly(KARATE, "H2", loss="distortion", **SHORT | {"epochs": 20})
 
 
+@pytest.mark.slow
 def test_early_stopping_resumes_exactly_before_and_after_its_cut():
     options = {"held_out": 0.2, "patience": 2, "learn_curvature": True, "epochs": 100}
     model = assert_resumes_exactly(KARATE, "H4", init="random", **SHORT | options)
     assert 0 < model.settings["best_epoch"] < model.settings["last_epoch"] < 100
 
 
+@pytest.mark.slow
 def test_an_extension_resumes_exactly():
     graph = nx.karate_club_graph()
     model = he.fit(graph, "H2", **SHORT)
@@ -145,6 +150,7 @@ def test_a_finished_run_is_returned_without_training_again():
     assert again.settings["seconds"] == first.settings["seconds"] > 0
 
 
+@pytest.mark.slow
 def test_a_process_killed_in_mid_write_resumes_exactly(run):
     code = """if True:
         import os, signal, sys, numpy

@@ -44,6 +44,8 @@ from tests.helpers import (
 )
 from tests.training import simulator
 
+pytestmark = pytest.mark.slow
+
 on_a_gpu = needs_gpu(cuda.is_available())
 
 

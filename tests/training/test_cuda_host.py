@@ -17,6 +17,8 @@ from hypembed.training import jobs, resources
 from hypembed.training.options import resolve_training
 from tests.helpers import LAWS, in_process_with
 
+pytestmark = pytest.mark.slow
+
 PROBLEMS = [
     *({"space": "H2", "law": law, "noise": 0.1} for law in LAWS),
     {"space": "H20xS2xE9", "negatives": 3, "loss": "hinge", "threshold": 2},

@@ -18,6 +18,7 @@ def error(model, matrix):
 
 @pytest.mark.parametrize("unit", [1e-3, 4e3])
 @pytest.mark.parametrize("truth", ["E2", "H2:-4", "S2:1"])
+@pytest.mark.slow
 def test_a_bare_space_finds_the_distances_and_the_curvature_in_any_unit(truth, unit):
     space = he.Space(truth)
     matrix = unit * he.Embedding(range(30), random_points(space, 30), space).distance_matrix()
@@ -28,6 +29,7 @@ def test_a_bare_space_finds_the_distances_and_the_curvature_in_any_unit(truth, u
 
 
 @pytest.mark.parametrize("truth", ["H2:-4", "S2:1"])
+@pytest.mark.slow
 def test_the_command_finds_the_unit_and_the_curvature_too(truth, run, tmp_path):
     space = he.Space(truth)
     matrix = 4e3 * he.Embedding(range(30), random_points(space, 30), space).distance_matrix()
@@ -69,6 +71,7 @@ def test_near_twins_do_not_spoil_the_other_distances():
 
 
 @pytest.mark.parametrize("space", ["E2", "H2xE1", "E2+pop"])
+@pytest.mark.slow
 def test_a_model_of_a_matrix_is_saved_resumed_and_extended_in_its_unit(space, tmp_path):
     matrix = 500 * FLAT
     he.save(he.fit(matrix[:25, :25], space, epochs=50), tmp_path / "model.npz")
@@ -85,6 +88,7 @@ def test_the_law_of_edges_keeps_the_unit_too():
 
 
 @pytest.mark.parametrize("measured_rows", [60, 20])
+@pytest.mark.slow
 def test_a_table_with_gaps_starts_well_enough_to_find_a_hyperbolic_disc(measured_rows):
     generator, space = np.random.default_rng(0), he.Space("H2")
     angles, radii = generator.uniform(0, 2 * np.pi, 60), generator.uniform(3, 5, 60)
@@ -103,6 +107,7 @@ def test_a_table_with_gaps_starts_well_enough_to_find_a_hyperbolic_disc(measured
     assert errors["auto"] < 0.05 < errors["random"]
 
 
+@pytest.mark.slow
 def test_compare_takes_a_matrix_as_it_is():
     comparison = he.compare(FLAT, ["E2", "E1"], seeds=2, epochs=3, threads=1, progress=False)
     assert (comparison.settings["protocol"], comparison.best) == ("distortion", "E2")

@@ -23,6 +23,7 @@ def links_of(model):
 
 @pytest.mark.parametrize("learn_curvature", [False, True])
 @pytest.mark.filterwarnings("ignore:some held-out links are the ones")
+@pytest.mark.slow
 def test_the_best_points_are_returned_and_the_run_ends_early(learn_curvature):
     model = he.fit(
         SPLIT.train, "H5", validation=SPLIT.test, learn_curvature=learn_curvature, **OPTIONS
@@ -39,6 +40,7 @@ def test_the_best_points_are_returned_and_the_run_ends_early(learn_curvature):
     assert (model.space != he.Space("H5")) == learn_curvature
 
 
+@pytest.mark.slow
 def test_checks_do_not_change_the_course_of_a_run():
     watched = he.fit(SPLIT.train, "H5", validation=SPLIT.test, patience=51, **OPTIONS)
     assert np.array_equal(watched.losses, he.fit(SPLIT.train, "H5", **OPTIONS).losses)
@@ -88,6 +90,7 @@ def test_other_links_still_certify_it():
         he.certify_links(drawn, SPLIT.train, inner.test)
 
 
+@pytest.mark.slow
 def test_a_sample_from_part_of_the_graph_certifies_nothing():
     options = OPTIONS | {"samples": 3000, "epochs": 20}
     with pytest.raises(he.InputError, match="did not come from this graph's law"):
@@ -119,6 +122,7 @@ def test_impossible_stopping_is_refused(options, message):
         he.fit(**{"graph": "karate", "space": "H2"} | options)
 
 
+@pytest.mark.slow
 def test_the_command_stops_by_a_file_or_by_a_share(run, tmp_path):
     train, links = tmp_path / "train.tsv", tmp_path / "links.tsv"
     run("split", "lesmis", train, links)

@@ -40,6 +40,7 @@ on_a_gpu = needs_gpu(torch.cuda.is_available())
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("space", SPACES)
+@pytest.mark.slow
 def test_engines_agree_on_one_tuple(space, loss):
     moves = [
         assert_same_step("torch", space, loss, squared, rate, radius)
@@ -50,6 +51,7 @@ def test_engines_agree_on_one_tuple(space, loss):
 
 
 @pytest.mark.parametrize("space", SPACES)
+@pytest.mark.slow
 def test_the_derivatives_of_pairs_with_one_head_are_autograds(space):
     for factor in he.Space(space).factors:
         part = he.Space(factor)
@@ -87,6 +89,7 @@ def test_a_head_with_no_tail_to_take_still_borrows_one():
     assert np.isclose(engine.chart(), points).all(axis=1).tolist() == [True] + [False] * 5
 
 
+@pytest.mark.slow
 def test_engines_agree_on_a_hierarchy():
     tree = nx.balanced_tree(4, 4, nx.DiGraph).reverse()
     graph = he.read_graph(tree, closure=True)
@@ -100,6 +103,7 @@ def test_engines_agree_on_a_hierarchy():
 
 
 @pytest.mark.parametrize("text", ["H3", "H2:-4", "S3:1"])
+@pytest.mark.slow
 def test_adam_matches_geoopt(text):
     """Steps are short, as geoopt retracts on the sphere. In flat space its rule is another."""
     space = he.Space(text)
@@ -166,6 +170,7 @@ def on_meta(monkeypatch):
     ids=str,
 )
 @pytest.mark.parametrize("size", [1, 64])
+@pytest.mark.slow
 def test_a_step_never_leaves_the_device(on_meta, options, size):
     engine = on_meta(**options)
     with OnlyOnDevice():
@@ -271,6 +276,7 @@ def test_a_gpu_trains_and_a_step_never_waits_for_it(optimizer):
         torch.cuda.set_sync_debug_mode("default")
 
 
+@pytest.mark.slow
 def test_a_second_process_compiles_nothing():
     he.fit("karate", "H2", epochs=1)
     code = """
@@ -283,6 +289,7 @@ print(len(train.stats.cache_hits), len(train.stats.cache_misses), "torch" in sys
     assert python(code) == "1 0 False"
 
 
+@pytest.mark.slow
 def test_an_edit_to_an_inlined_file_recompiles(tmp_path):
     shutil.copy(Path(he.__file__).parent / "kernels/compiling.py", tmp_path)
     (tmp_path / "entry.py").write_text(

@@ -19,6 +19,7 @@ GRAPH = nx.planted_partition_graph(3, 30, 0.4, 0.01, seed=0)
 
 @pytest.mark.filterwarnings("ignore::hypembed.HypembedWarning")
 @parametrize_with_checks([he.Embedder(epochs=1), he.Embedder(metric="precomputed", epochs=1)])
+@pytest.mark.slow
 def test_the_checks_of_scikit_learn(estimator, check):
     check(estimator)
 

@@ -128,8 +128,8 @@ def test_links_that_stopped_an_earlier_model_certify_nothing():
     [
         ({"graph": TREE}, "no node that the model lacks"),
         ({"graph": nx.path_graph("abc")}, "shares no node"),
-        ({"radius": 3}, "drop radius"),
-        ({"samples": 100}, "drop samples"),
+        ({"radius": 3}, "drop `radius`"),
+        ({"samples": 100}, "drop `samples`"),
         ({"learn_curvature": True}, "would move the old points"),
         ({"seed": -1}, "seed must be at least 0"),
         ({"model": "m.npz"}, "expected a model"),

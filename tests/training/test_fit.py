@@ -14,6 +14,7 @@ KARATE = he.read_graph("karate")
 
 
 @pytest.mark.parametrize(("space", "least"), [("H5", 0.96), ("E50", 0.85)])
+@pytest.mark.slow
 def test_default_settings_reconstruct_mammals(space, least):
     assert he.evaluate(he.fit("mammals", space), "mammals").map >= least
 
@@ -21,6 +22,7 @@ def test_default_settings_reconstruct_mammals(space, least):
 @pytest.mark.parametrize("law", LAWS)
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("space", ["E4", "H4", "S4", "I4", "H2xE2"])
+@pytest.mark.slow
 def test_any_loss_goes_with_any_space_and_law(space, loss, law):
     for squared in (False, True):
         problem = he.Problem(KARATE, space, loss=loss, law=law, squared=squared, negatives=3)
@@ -39,6 +41,7 @@ def risk(problem, points, pairs):
 @pytest.mark.parametrize("dimension", [1, 2, 3, 10, 768])
 @pytest.mark.parametrize("letter", "EHSI")
 @pytest.mark.parametrize("init", ["auto", "spectral"])
+@pytest.mark.slow
 def test_every_dimension_trains(letter, dimension, init):
     model = he.fit(KARATE, f"{letter}{dimension}", epochs=60, negatives=5, init=init)
     assert model.points.shape == (34, dimension + (letter in "HS"))
@@ -51,6 +54,7 @@ def test_every_dimension_trains(letter, dimension, init):
 @pytest.mark.parametrize(
     ("space", "radius"), [("H2", None), ("H3", 25), ("H2", 3), ("E2", 2), ("S2", 1), ("I2", 2)]
 )
+@pytest.mark.slow
 def test_wild_rates_leave_finite_points_inside_the_radius(space, radius, rate, threads):
     options = {"radius": radius, "rate": rate, "threads": threads, "negatives": 10}
     for engine, epochs in (("compiled", 100), ("torch", 2)):
@@ -58,6 +62,7 @@ def test_wild_rates_leave_finite_points_inside_the_radius(space, radius, rate, t
         assert model.space.radii(model.points).max() <= model.space.factors[0].radius * (1 + 1e-12)
 
 
+@pytest.mark.slow
 def test_two_threads_train_as_well_as_one():
     one, two = (he.fit("mammals", "H5", epochs=60, negatives=10, threads=count) for count in (1, 2))
     assert he.evaluate(two, "mammals").map == pytest.approx(
@@ -103,6 +108,7 @@ def test_one_directed_edge_needs_the_noisy_law():
         he.fit(edge, "H2")
 
 
+@pytest.mark.slow
 def test_a_long_path_is_split_and_trained_in_linear_memory():
     nodes = 200_000
     he.fit(KARATE, "E2", epochs=1)
@@ -136,6 +142,7 @@ def test_a_loss_of_ones_own_runs_on_the_torch_engine():
     np.testing.assert_allclose(own.points, built_in.points, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_adam_trains():
     model = he.fit(KARATE, "H3xS2", optimizer="adam", epochs=30, negatives=10, init="random")
     assert he.evaluate(model, KARATE).map > 0.8
@@ -148,6 +155,7 @@ def test_training_goes_on_from_a_model_whatever_its_order():
 
 
 @pytest.mark.parametrize("text", ["E2", "S2"])
+@pytest.mark.slow
 def test_the_spectral_start_recovers_the_geometry_that_a_graph_came_from(text):
     space, generator = he.Space(text), np.random.default_rng(0)
     points = generator.normal(size=(300, 3)) if text == "S2" else generator.random((300, 2))
@@ -210,7 +218,7 @@ def test_impossible_options_are_refused(options, message):
 
 def test_a_missing_gpu_is_named(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(he.InputError, match=r"no GPU.*--device cpu"):
+    with pytest.raises(he.InputError, match=r'no GPU.*`device="cpu"`'):
         he.fit(KARATE, "H2", device="cuda")
 
 
@@ -222,6 +230,7 @@ def test_a_misspelt_option_is_a_type_error():
 @pytest.mark.parametrize(
     ("space", "radius", "halved"), [("E64", None, True), ("H64", 9, True), ("H64", 11, False)]
 )
+@pytest.mark.slow
 def test_a_large_table_is_held_in_float32_where_the_radius_allows(space, radius, halved):
     model = he.fit(
         "tree:100,2", space, radius=radius, epochs=8, negatives=10, init="random", rate=1
@@ -234,6 +243,7 @@ def test_a_large_table_is_held_in_float32_where_the_radius_allows(space, radius,
 
 @pytest.mark.parametrize("loss", ["softmax", "logistic", "hinge", "margin"])
 @pytest.mark.parametrize("space", ["E2", "H2", "I2"])
+@pytest.mark.slow
 def test_default_rates_lower_the_loss_with_fifty_negatives(space, loss):
     losses = he.fit(KARATE, space, loss=loss, epochs=200).losses
     assert losses[-5:].mean() < losses[0]

@@ -45,6 +45,7 @@ def compiled_costs(nodes, grids, node, centre, stride, tried):
 
 
 @pytest.mark.parametrize("surface", SURFACES.values(), ids=SURFACES)
+@pytest.mark.slow
 def test_a_place_costs_what_the_sum_over_all_nodes_gives(surface):
     graph, generator = clustered(), np.random.default_rng(0)
     places = surface.side * generator.random((300, surface.dimension))
@@ -89,6 +90,7 @@ def test_levels_keep_the_mass_and_the_edges_between_groups():
 
 
 @pytest.mark.parametrize("space", ["H2", "E2", "S2"])
+@pytest.mark.slow
 def test_the_default_beats_the_spectral_start(space):
     graph = clustered()
     searched, plain = (
@@ -146,6 +148,7 @@ def test_the_seed_fixes_the_layout():
     assert not np.allclose(first.points, other.points)
 
 
+@pytest.mark.slow
 def test_runs_that_share_a_search_end_as_they_would_alone(searches):
     graph, shared = clustered(), SharedStart("auto")
     settings = [("H2", {}), ("H2:-2", {"rate": 0.1}), ("H2", {"radius": 4}), ("H2@2", {})]

@@ -5,6 +5,7 @@ import pytest
 
 import hypembed as he
 from hypembed.nn import SpaceEmbedding
+from hypembed.training.learner import EmbeddingLearner
 
 KARATE = he.read_graph("karate", weights="ignore")
 ROWS = np.random.default_rng(0).normal(size=(12, 3))
@@ -41,6 +42,7 @@ def test_it_survives_the_unit_of_a_distance_matrix():
     assert_kept(he.fit(matrix, Magnified(2), learn_curvature=True, epochs=1).space)
 
 
+@pytest.mark.slow
 def test_it_survives_the_estimator_and_the_torch_module():
     model = he.Embedder(Magnified(2), epochs=1).fit(ROWS).model_
     assert_kept(model.space)
@@ -63,6 +65,17 @@ def test_a_checkpoint_does_not_resume_in_another_geometry(saved, wanted, tmp_pat
     he.fit(KARATE, saved, **options)
     with pytest.raises(he.InputError, match="custom geometry"):
         he.fit(KARATE, wanted, **options)
+
+
+def test_a_model_is_trained_again_in_it():
+    assert_kept(he.fit(KARATE, Magnified(2), **SHORT).learner.space)
+
+
+def test_tuning_resizes_it():
+    learner = EmbeddingLearner.of(Magnified(2))
+    moved = learner.moved({"H": 1}, he.fit(KARATE, Magnified(2), **SHORT))
+    assert_kept(moved.space)
+    assert moved.space.factors[0].scale == 2
 
 
 def test_the_tree_learner_refuses_it():

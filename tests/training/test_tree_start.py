@@ -64,6 +64,7 @@ def test_with_a_fixed_sample_the_start_sees_nothing_else(init):
     assert np.array_equal(first.points, second.points)
 
 
+@pytest.mark.slow
 def test_the_tree_start_helps_on_a_closure():
     scores = {
         init: he.evaluate(he.fit("mammals", "H2", init=init, epochs=40), "mammals").map

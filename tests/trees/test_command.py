@@ -59,6 +59,7 @@ def test_a_unit_length_tree_is_offered_a_remedy_that_helps(run):
 
 
 @pytest.mark.filterwarnings("default::hypembed.support.errors.HypembedWarning")
+@pytest.mark.slow
 def test_weights_are_lengths_unless_they_are_called_strengths(run, edges):
     assert "[default: length]" in " ".join(run("tree", "--help").out.split())
     graph = edges("a b 1 / b c 2 / c a 9")

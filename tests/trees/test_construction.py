@@ -35,6 +35,7 @@ def weighted(*edges):
 
 
 @pytest.mark.parametrize("graph", TREES.values(), ids=TREES)
+@pytest.mark.slow
 def test_the_promise_holds_after_saving_and_export(graph, tmp_path):
     he.save(embed_tree(graph), tmp_path / "tree.npz")
     model = he.load(tmp_path / "tree.npz")
@@ -51,6 +52,7 @@ def test_the_promise_holds_after_saving_and_export(graph, tmp_path):
 
 
 @pytest.mark.parametrize(("scale", "radius"), [("least", 1), ("lemma", 1), (2, 2000)])
+@pytest.mark.slow
 def test_a_long_path_is_exact(scale, radius, tmp_path):
     model = embed_tree(nx.path_graph(2000), scale=scale)
     points = exported(model, tmp_path)
@@ -67,6 +69,7 @@ def test_a_long_path_is_exact(scale, radius, tmp_path):
     epsilon=st.floats(0.05, 1),
     rule=st.sampled_from(["least", "lemma"]),
 )
+@pytest.mark.slow
 def test_random_weighted_trees_keep_the_promise(
     tmp_path_factory, count, seed, spread, epsilon, rule
 ):
@@ -104,6 +107,7 @@ def test_the_root_moves_no_distance():
     np.testing.assert_allclose(all_pairs(first), all_pairs(second), rtol=1e-11)
 
 
+@pytest.mark.slow
 def test_a_very_deep_tree_needs_no_recursion():
     model = embed_tree(nx.to_scipy_sparse_array(nx.path_graph(60_000)), scale=3, root=0)
     assert model.distance(0, 59_999) == pytest.approx(3 * 59_999, rel=1e-12)
@@ -186,6 +190,7 @@ def test_a_graph_that_the_tree_does_not_span_is_not_scored():
         score_tree(embed_tree(nx.path_graph(4)), nx.star_graph(3))
 
 
+@pytest.mark.slow
 def test_neither_torch_nor_numba_is_loaded():
     code = """
 import sys

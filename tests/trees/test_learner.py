@@ -19,6 +19,7 @@ def failures(posed, seeds):
 
 
 @pytest.mark.filterwarnings("ignore::hypembed.support.errors.HypembedWarning")
+@pytest.mark.slow
 def test_1657_samples_nearly_always_leave_no_excess_risk():
     assert failures(problem(), 400) <= 35
     assert failures(problem(samples=400), 10) == 10

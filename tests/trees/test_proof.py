@@ -64,6 +64,7 @@ def test_below_its_hypothesis_the_proof_claims_nothing():
     assert proven_distortion(tree, 1.09, 0.1) == math.inf
 
 
+@pytest.mark.slow
 def test_a_large_tree_is_proved_and_sampled(monkeypatch):
     monkeypatch.setattr("hypembed.trees.scores._SAMPLED_PAIRS", 1_000_000)
     model = embed_tree("tree:5,5")
