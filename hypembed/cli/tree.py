@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from hypembed.trees.scores import TreeScores
 
 _DIGITS = 7
-_EXPORT_FLAGS = ("--min-length", "--weights", "--relative")
+_EXPORT_FLAGS = dict.fromkeys(["--min-length", "--weights", "--relative"])
 
 
 @dataclass(frozen=True)

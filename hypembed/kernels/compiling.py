@@ -26,12 +26,8 @@ def inlined(function: Function) -> Function:
 
     Only compiled code may call it: leaving out the wrappers for Python saves a third of the time.
     """
-    return cast(
-        Function,
-        numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(
-            function
-        ),
-    )
+    no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(forceinline=True, **no_wrappers, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:

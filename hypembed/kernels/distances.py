@@ -11,7 +11,7 @@ from hypembed.kernels.lanes import LANES, load, spread, store
 from hypembed.kernels.layout import aligned_zeros, factor_records, padded, vector_columns
 from hypembed.support.arrays import Array, Floats, Integers, dot
 
-# So many columns of the matrix keep their points in the nearest caches while every row is done.
+# The columns in a tile, whose points stay in the nearest caches while every row is done.
 _TILE = 512
 
 
@@ -20,7 +20,8 @@ class DistanceTable:
 
     def __init__(self, space: Space, chart: Floats) -> None:
         self._count, self._root = len(chart), space.has_distance
-        self._factors, parts, start = factor_records(space), [], 0
+        self._factors = factor_records(space)
+        parts, start = [], 0
         for record, (factor, columns, _) in zip(self._factors, vector_columns(space), strict=True):
             vector = chart[:, columns]
             # The stored conformal factor is exact, where one from the norm would not be.

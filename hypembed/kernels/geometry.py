@@ -15,9 +15,8 @@ import math
 from hypembed.geometry.popularity import LONGEST_STEP
 from hypembed.kernels.codes import EUCLIDEAN, LORENTZ, SPHERE
 from hypembed.kernels.compiling import inlined
-from hypembed.kernels.lanes import Numbers
+from hypembed.kernels.lanes import Numbers, polynomial
 from hypembed.kernels.layout import RATE, VALUE
-from hypembed.kernels.series import polynomial
 from hypembed.support.arrays import Array
 
 # Guards a division by zero where the dividend is zero too, and changes no other result.

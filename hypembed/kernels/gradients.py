@@ -15,10 +15,9 @@ from hypembed.kernels.lanes import (
     store,
     zero_lanes,
 )
-from hypembed.kernels.layout import VALUE, KernelObjective
+from hypembed.kernels.layout import VALUE, KernelObjective, Workspace
 from hypembed.kernels.losses import finish, negative_term, pair_weight, thinned
 from hypembed.kernels.sampling import uniform
-from hypembed.kernels.workspace import Workspace
 from hypembed.support.arrays import Array
 
 # A dissimilarity so large that, as a negative's, it is never the least.

@@ -6,6 +6,8 @@ row's own precision. The formulas take eight pairs, or nodes, at a time, in floa
 
 Threads share the rows without locks. A move is small in every coordinate, so a row that two
 threads write at once is still near both results.
+
+On a large graph most of a step is spent waiting for memory. Prefetching changes no result.
 """
 
 from typing import Any
@@ -14,19 +16,18 @@ import numpy as np
 
 from hypembed.kernels.compiling import inlined, kernel
 from hypembed.kernels.gradients import measure_pairs, score_pairs, weigh_pairs
-from hypembed.kernels.in_place import is_plain_sum, move_in_place
-from hypembed.kernels.lanes import LANES, lane_count
-from hypembed.kernels.layout import KernelObjective
-from hypembed.kernels.prefetching import prefetch_excluded, prefetch_nodes, prefetch_positive
-from hypembed.kernels.sampling import Source, draw_negatives, draw_positives
+from hypembed.kernels.lanes import LANES, lane_count, prefetch
+from hypembed.kernels.layout import VALUE, KernelObjective, Workspace
+from hypembed.kernels.sampling import SHORT_ROW, Source, draw_negatives, draw_positives, peek
 from hypembed.kernels.updates import (
     assign_slots,
+    is_plain_sum,
     list_active,
+    move_in_place,
     move_nodes,
     move_popularity,
     sum_steps,
 )
-from hypembed.kernels.workspace import Workspace
 from hypembed.support.arrays import Array
 
 
@@ -71,15 +72,15 @@ def _train(
         if one == 0:
             _draw_group(source, work)
             for early in range(ahead):
-                prefetch_nodes(rows, popularity, work, early, width)
+                _prefetch_nodes(rows, popularity, work, early, width)
         if len(source.multipliers):
             for pair in range(work.heads.shape[1]):
                 work.multipliers[pair] = source.multipliers[work.origins[one], pair]
         measure_pairs(rows, objective, work, one, width)
-        # From here a long chain of arithmetic leaves the way to memory free.
-        prefetch_positive(source, work)
+        # A long chain of arithmetic follows, during which memory can be fetched for free.
+        _prefetch_positive(source, work)
         if one + ahead < group:
-            prefetch_nodes(rows, popularity, work, one + ahead, width)
+            _prefetch_nodes(rows, popularity, work, one + ahead, width)
         score_pairs(popularity, objective, work, one)
         total += weigh_pairs(objective, work)
         _move(rows, popularity, objective, work, one, rate, width)
@@ -119,5 +120,54 @@ def _draw_group(source: Source, work: Workspace) -> None:
     Going through a group of tuples once for each look-up lets their waits overlap.
     """
     draw_positives(source, work.state, work.heads, work.tails, work.origins)
-    prefetch_excluded(source, work)
+    _prefetch_excluded(source, work)
     draw_negatives(source, work.state, work.heads, work.tails, work.origins)
+
+
+@inlined
+def _prefetch_positive(source: Source, work: Workspace) -> None:
+    """Prefetch the edge that will likely be drawn for this position of the next group.
+
+    Each tuple takes one random number for its slopes, and then one for its edge in the next group.
+    """
+    table = source.positive
+    edge = int(peek(work.state, len(work.heads) + 1) * len(table.edge_tails))
+    prefetch(table.edge_heads, edge)
+    prefetch(table.edge_tails, edge)
+
+
+@inlined
+def _prefetch_excluded(source: Source, work: Workspace) -> None:
+    """Prefetch the tails that each head of the group may not draw as negatives."""
+    if len(source.sample) or not source.keeps_head:
+        return
+    table = source.negative
+    for head in work.heads[:, 0]:
+        start, stop = table.skip_offsets[head], table.skip_offsets[head + 1]
+        prefetch(table.open_weights, head)
+        for skip in range(start, min(stop, start + SHORT_ROW), LANES):
+            prefetch(table.skip_keys, skip)
+        prefetch(table.skip_keys, stop)
+
+
+@inlined
+def _prefetch_nodes(rows: Array, popularity: Array, work: Workspace, one: int, width: int) -> None:
+    """Prefetch what tuple `one` reads of its nodes. Its pairs seldom have more than two heads."""
+    first, second = work.heads[one, 0], work.heads[one, 1]
+    _prefetch_row(rows[first], width)
+    if second != first:
+        _prefetch_row(rows[second], width)
+    for tail in work.tails[one]:
+        _prefetch_row(rows[tail], width)
+    if popularity.size:
+        for tail in work.tails[one]:
+            prefetch(popularity[VALUE], tail)
+
+
+@inlined
+def _prefetch_row(row: Array, width: int) -> None:
+    """A `width` that is a constant spares a short row the loop."""
+    for at in range(0, width, lane_count(row)):
+        prefetch(row, at)
+    for at in range(width, len(row), lane_count(row)):
+        prefetch(row, at)

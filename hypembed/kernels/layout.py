@@ -1,4 +1,4 @@
-"""How a problem is laid out for the kernels: codes for its geometries and loss, and padded rows."""
+"""The kernels' memory: a problem as plain numbers, padded rows, and each thread's workspace."""
 
 import math
 from collections.abc import Iterator
@@ -9,13 +9,14 @@ from numpy.typing import DTypeLike
 
 from hypembed.geometry import Factor, Space
 from hypembed.kernels.codes import GEOMETRY_CODES, LOSS_CODES
-from hypembed.kernels.lanes import CACHE_LINE
+from hypembed.kernels.lanes import CACHE_LINE, LANES
 from hypembed.problem.losses import Loss
 from hypembed.support.arrays import Array, Floats
 
 VALUE, RATE = range(2)  # the rows of `pack_popularity`
-# See `thinned`. The second keeps the steps that it makes short at high rates too.
-FAINT_SLOPE, _LONGEST_FAINT_STEP = 0.03, 0.06
+FAINT_SLOPE = 0.03  # see `thinned`
+# At high rates `thinned` gets a lower threshold, so that its steps stay this short.
+_LONGEST_FAINT_STEP = 0.06
 _FACTOR = np.dtype(
     [
         ("geometry", np.int64),
@@ -27,6 +28,8 @@ _FACTOR = np.dtype(
         ("cap", np.float64),  # the radius on a part of a sphere, and otherwise 0
     ]
 )
+_TUPLES_PER_GROUP = 32
+_BUCKETS_PER_PAIR = 32
 
 
 class KernelObjective(NamedTuple):
@@ -40,7 +43,7 @@ class KernelObjective(NamedTuple):
     gradient_factor: float  # how many times the gradient of that sum is the one from `measure`
     faint: float  # see `thinned`
     in_place: bool  # whether a step may take the shortcut of `move_in_place`
-    fixed: int  # so many first rows stay where they are
+    fixed: int  # the number of leading rows that do not move
     popular_ends: int  # whose popularity a score takes: nobody's, the tail's, or both ends'
     popularity_limit: float
 
@@ -69,7 +72,7 @@ def kernel_objective(
         faint=0.0 if exact else faint,
         in_place=flat and dtype == np.float32 and not (exact or fixed),
         fixed=fixed,
-        popular_ends=space.has_popularity * (1 if directed else 2),
+        popular_ends=(1 if directed else 2) if space.has_popularity else 0,
         popularity_limit=space.popularity_limit or 0.0,
     )
 
@@ -109,7 +112,7 @@ def lines_of_factors(space: Space, dtype: DTypeLike) -> list[int]:
 
 
 def padded(count: int, dtype: DTypeLike = np.float64) -> int:
-    """So many numbers, rounded up to whole cache lines."""
+    """A count of numbers, rounded up to whole cache lines."""
     lanes = CACHE_LINE // np.dtype(dtype).itemsize
     return -(-count // lanes) * lanes
 
@@ -145,3 +148,66 @@ def unpack(space: Space, rows: Array, popularity: Array) -> Floats:
     for _, vector, packed in vector_columns(space, rows.dtype):
         chart[:, vector] = rows[:, packed]
     return chart
+
+
+class Workspace(NamedTuple):
+    """A slot is a distinct node that the current tuple moves. Floats are padded to the lanes."""
+
+    state: Array  # of the random numbers
+    # For each tuple of a group that is drawn together:
+    heads: Array
+    tails: Array
+    origins: Array
+    # For each pair of the current tuple:
+    is_positive: Array
+    is_negative: Array
+    multipliers: Array
+    pair_sums: Array
+    parts: Array  # for each factor, the four results of `measure`
+    values: Array  # its dissimilarity
+    scores: Array  # that, less any popularity
+    slopes: Array  # of the loss in its score
+    weights: Array
+    active: Array  # for each pair that has weight: its number, its head's slot and its tail's
+    # For each slot:
+    node_of_slot: Array
+    bucket_of_slot: Array
+    steps: Array  # 0 between tuples
+    slot_slopes: Array  # of the loss in the scores that take its popularity; 0 between tuples
+    slot_sums: Array
+    slot_moves: Array
+    # A hash table from node to 1 + slot, small enough for the nearest cache; 0 between tuples.
+    buckets: Array
+    # For each factor, in lanes: the running slope in its log scale, over its squared scale.
+    scale_slopes: Array
+
+
+def workspace(seed: int, pairs: int, factors: int, rows: Array) -> Workspace:
+    lanes, slots = padded(pairs), padded(2 * pairs)
+    work = Workspace(
+        state=aligned_zeros((1,), np.uint64),
+        heads=aligned_zeros((_TUPLES_PER_GROUP, pairs), np.uint32),
+        tails=aligned_zeros((_TUPLES_PER_GROUP, pairs), np.uint32),
+        origins=aligned_zeros((_TUPLES_PER_GROUP,), np.uint32),
+        is_positive=aligned_zeros((lanes,)),
+        is_negative=aligned_zeros((lanes,)),
+        multipliers=aligned_zeros((lanes,)),
+        pair_sums=aligned_zeros((3, lanes)),
+        parts=aligned_zeros((factors, 4, lanes)),
+        values=aligned_zeros((lanes,)),
+        scores=aligned_zeros((lanes,)),
+        slopes=aligned_zeros((lanes,)),
+        weights=aligned_zeros((lanes,)),
+        active=aligned_zeros((pairs, 3), np.uint32),
+        node_of_slot=aligned_zeros((slots,), np.uint32),
+        bucket_of_slot=aligned_zeros((slots,), np.uint32),
+        steps=aligned_zeros((slots, rows.shape[1]), rows.dtype),
+        slot_slopes=aligned_zeros((slots,)),
+        slot_sums=aligned_zeros((3, slots)),
+        slot_moves=aligned_zeros((2, slots)),
+        buckets=aligned_zeros((2 ** (_BUCKETS_PER_PAIR * pairs).bit_length(),), np.uint16),
+        scale_slopes=aligned_zeros((factors, LANES)),
+    )
+    work.state[0] = seed
+    work.is_positive[0] = work.is_negative[1:pairs] = work.multipliers[:] = 1
+    return work

@@ -11,7 +11,6 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from hypembed.kernels import series  # noqa: F401  (it gives lanes their `exp` and `log1p`)
 from hypembed.kernels.compiling import inlined, kernel
 from hypembed.kernels.lanes import LANES, Numbers, lane_min, load, nearest_whole, spread, store
 from hypembed.kernels.sampling import uniform
@@ -23,13 +22,13 @@ Place: TypeAlias = tuple[float, float]
 LONGEST_ODDS = 36.0
 # Two nodes in one place cost much, but not infinitely much.
 _SHORTEST_ODDS = 1e-6
-# So many costs can be multiplied without overflow, and then take one logarithm between them.
+# Costs are multiplied in runs of this length, which cannot overflow, to save logarithms.
 _FACTORS_PER_LOGARITHM = 16
 # In a row of cells with more nodes than this, some stand in for the rest. Otherwise the leaves of
 # a hub, which may all jump to it at once, would take quadratic time.
 _VISITS, _VISITS_PER_EDGE = 64, 16
 # A place that costs this many temperatures more than another is as good as never chosen.
-_HOPELESS = 4.0
+_NEGLIGIBLE_EXCESS = 4.0
 
 
 class Nodes(NamedTuple):
@@ -78,7 +77,7 @@ def _move(nodes: Nodes, grids: Grids, work: SearchArrays, node: int, heat: float
     """The node stays, takes one of seven steps, or jumps to one of eight places by a neighbour."""
     places, tried, least = nodes.places, work.tried, math.inf
     for start in range(0, 2 * LANES, LANES):
-        centre = _by_a_neighbor(nodes, work, node) if start else (places[node, 0], places[node, 1])
+        centre = _near_neighbor(nodes, work, node) if start else (places[node, 0], places[node, 1])
         # Its own stride keeps the eight together, so that few non-edges are near any of them.
         stride = nodes.strides[node] * uniform(work.state)
         store(tried[0], start, centre[0] + stride * _random_lanes(work))
@@ -87,8 +86,8 @@ def _move(nodes: Nodes, grids: Grids, work: SearchArrays, node: int, heat: float
         x, y = load(tried[0], start), load(tried[1], start)
         cost, refund = _edge_cost(nodes, node, x, y)
         # Non-edges only add to the cost, and they are most of the work.
-        if lane_min(cost) < least + _HOPELESS * heat:
-            cost += _crowding(nodes, grids, node, centre, stride, x, y) - refund
+        if lane_min(cost) < least + _NEGLIGIBLE_EXCESS * heat:
+            cost += _non_edge_cost(nodes, grids, node, centre, stride, x, y) - refund
             least = min(least, lane_min(cost))
         store(tried[2], start, cost)
     chosen = _choose(tried[2], least, heat, work.state)
@@ -97,7 +96,7 @@ def _move(nodes: Nodes, grids: Grids, work: SearchArrays, node: int, heat: float
 
 
 @inlined
-def _by_a_neighbor(nodes: Nodes, work: SearchArrays, node: int) -> Place:
+def _near_neighbor(nodes: Nodes, work: SearchArrays, node: int) -> Place:
     """A random place within the stride of a random neighbour."""
     first, degree = nodes.offsets[node], nodes.offsets[node + 1] - nodes.offsets[node]
     neighbor = nodes.tails[first + int(uniform(work.state) * degree)]
@@ -122,24 +121,24 @@ def _odds(nodes: Nodes, node: int, other: int, x: Numbers, y: Numbers) -> Number
 
 
 @inlined
-def _surprise(odds: Numbers) -> Numbers:
+def _inverse_chance(odds: Numbers) -> Numbers:
     """One over the chance of no link, scaled to fall to 1 at the longest odds."""
     return max((1 + 1 / (odds + _SHORTEST_ODDS)) * (LONGEST_ODDS / (LONGEST_ODDS + 1)), 1.0)
 
 
 @inlined
 def _edge_cost(nodes: Nodes, node: int, x: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
-    """The cost of the node's edges, and what `_crowding` wrongly charges for them as non-edges."""
+    """The cost of the node's edges, and what `_non_edge_cost` wrongly charges for them."""
     cost = refund = spread(0.0)
     for edge in range(nodes.offsets[node], nodes.offsets[node + 1]):
         odds, weight = _odds(nodes, node, nodes.tails[edge], x, y), nodes.weights[edge]
         cost += weight * math.log1p(odds)
-        refund += min(weight, 1.0) * math.log1p(_surprise(odds) - 1)
+        refund += min(weight, 1.0) * math.log1p(_inverse_chance(odds) - 1)
     return cost, refund
 
 
 @inlined
-def _crowding(
+def _non_edge_cost(
     nodes: Nodes, grids: Grids, node: int, centre: Place, stride: float, x: Numbers, y: Numbers
 ) -> Numbers:
     """The cost of having no edge at all, in places within `stride` of the centre."""
@@ -162,7 +161,7 @@ def _crowding(
             for position in range(first, past, step):
                 other = grids.members[np.uint64(position - (position >= end) * length)]
                 if other != node:
-                    product *= 1 + step * (_surprise(_odds(nodes, node, other, x, y)) - 1)
+                    product *= 1 + step * (_inverse_chance(_odds(nodes, node, other, x, y)) - 1)
                     factors += 1
                     if factors == _FACTORS_PER_LOGARITHM:
                         cost, product, factors = cost + math.log1p(product - 1), spread(1.0), 0
@@ -213,3 +212,32 @@ def _cell(nodes: Nodes, grids: Grids, node: int) -> int:
     column = _span(nodes.places[node, 0], 0.0, shape[1])[0]
     cell: int = shape[0] + _span(nodes.places[node, 1], 0.0, shape[2])[0] * shape[1] + column
     return cell
+
+
+@kernel
+def group_nodes(
+    offsets: Array,
+    tails: Array,
+    weights: Array,
+    order: Array,
+    heaviest: float,
+    masses: Array,
+    leaders: Array,
+) -> None:
+    """Coarsen a graph: each ungrouped node joins the group with most edge weight per mass.
+
+    `leaders` starts at -1, and ends with one node's row for each group. That node's entry of
+    `masses` grows into the group's mass, which may not pass `heaviest`.
+    """
+    for node in order:
+        if leaders[node] >= 0:
+            continue
+        chosen, best_pull = node, 0.0
+        for edge in range(offsets[node], offsets[node + 1]):
+            leader = tails[edge] if leaders[tails[edge]] < 0 else leaders[tails[edge]]
+            pull = weights[edge] / masses[leader]
+            if pull > best_pull and masses[leader] + masses[node] <= heaviest:
+                chosen, best_pull = leader, pull
+        leaders[node] = leaders[chosen] = chosen
+        if chosen != node:
+            masses[chosen] += masses[node]

@@ -10,9 +10,9 @@ from hypembed.problem.tables import PairTable
 from hypembed.support.arrays import Array
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
-# Looking at each of up to so many excluded tails is quicker than a binary search among them.
+# Up to this many excluded tails, a linear scan is quicker than a binary search.
 SHORT_ROW = 256
-# From so many negatives on, a loop over them fills the vector unit.
+# A loop over at least this many negatives fills the vector unit.
 _MANY_TAILS = 16
 
 

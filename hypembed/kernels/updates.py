@@ -1,13 +1,17 @@
 """The second half of a step: summing each node's gradients, and moving it."""
 
+import math
+
 import numpy as np
 
 from hypembed.kernels.compiling import inlined
 from hypembed.kernels.geometry import confine_to_cap, cut_square, step, step_popularity
-from hypembed.kernels.lanes import LANES, lane_count, lane_sums, load, store, zero_lanes
-from hypembed.kernels.layout import KernelObjective
-from hypembed.kernels.workspace import Workspace
+from hypembed.kernels.lanes import LANES, lane_count, lane_sums, load, spread, store, zero_lanes
+from hypembed.kernels.layout import KernelObjective, Workspace
 from hypembed.support.arrays import Array
+
+# Close points have a high gain under plain distance, where a step's length ignores the gap.
+_MOST_GAIN = 0.5
 
 
 @inlined
@@ -130,3 +134,44 @@ def _hold_fixed(work: Workspace, slots: int, fixed: int) -> None:
     for slot in range(slots):
         if work.node_of_slot[slot] < fixed:
             work.slot_moves[0, slot], work.slot_moves[1, slot] = 1.0, 0.0
+
+
+@inlined
+def is_plain_sum(factor: Array, work: Workspace, rate: float) -> bool:
+    """Whether no node of the tuple can pass the longest step or the radius, in one flat factor."""
+    lengths = gains = norms = spread(0.0)
+    for at in range(0, len(work.weights), LANES):
+        gap, own = load(work.pair_sums[0], at), load(work.parts[0, 1], at)
+        norm = max(load(work.pair_sums[1], at), load(work.pair_sums[2], at))
+        gain = rate * abs(load(work.weights, at))
+        # The gradient is the gap where `own` is 0, and the other end where it is -1.
+        lengths += gain * math.sqrt(gap + own * (gap - norm))
+        gains, norms = gains + gain, norms + norm
+    length, total_gain, norm_squared = lane_sums(lengths, gains, norms)
+    # A pair passes on the earlier moves of its two ends, times its gain. So moves grow by at most
+    # exp(2 x the total gain), which is below this factor up to the limit.
+    length *= 1 + 4 * total_gain
+    room = factor.limit - length
+    is_short = (total_gain <= _MOST_GAIN) & (length <= factor.longest_step)
+    return bool(is_short & (room > 0) & (norm_squared <= room * room))
+
+
+@inlined
+def move_in_place(
+    rows: Array, work: Workspace, one: int, pairs: int, rate: float, width: int
+) -> None:
+    """A shortcut that moves both ends of each active pair at once, where `is_plain_sum` allows.
+
+    In flat space a step is a plain sum, unless it must be cut to length or stopped at the radius.
+    This saves three passes over each row. A node that is in two pairs takes its second move from
+    where the first left it, and so ends a little off the exact step.
+    """
+    parts, width = work.parts[0], width or rows.shape[1]
+    for pair in work.active[:pairs, 0]:
+        head, tail = rows[work.heads[one, pair]], rows[work.tails[one, pair]]
+        weight = -rate * work.weights[pair]
+        own, apart = weight * parts[1, pair], weight * parts[2, pair]
+        for at in range(0, width, lane_count(rows)):
+            x, y = load(head, at), load(tail, at)
+            store(head, at, x + (own * x + apart * (x - y)))
+            store(tail, at, load(tail, at) + (own * y - apart * (x - y)))

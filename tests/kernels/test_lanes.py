@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import hypembed as he
-import hypembed.kernels.series
 from hypembed.kernels.distances import DistanceTable
 from hypembed.kernels.lanes import LANES, load, store
 from tests import oracle

@@ -87,7 +87,7 @@ def test_memory_is_estimated_well_and_all_given_back(call, options):
 
 def compiled_code():
     """The PTX, and the number of kernels that every kind of problem needs between them."""
-    from hypembed.kernels.cuda.compiling import device_kernel
+    from hypembed.kernels.cuda import device_kernel
     from hypembed.training.gpu import cuda_engine
 
     kernels = set()

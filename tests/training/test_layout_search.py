@@ -40,7 +40,7 @@ def compiled_costs(nodes, grids, node, centre, stride, tried):
     layout_search._sort_into_cells(nodes, grids)
     x, y = load(tried[0], 0), load(tried[1], 0)
     cost, refund = layout_search._edge_cost(nodes, node, x, y)
-    crowding = layout_search._crowding(nodes, grids, node, centre, stride, x, y)
+    crowding = layout_search._non_edge_cost(nodes, grids, node, centre, stride, x, y)
     store(tried[2], 0, cost + crowding - refund)
 
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numba import cuda
 
+from hypembed.kernels.cuda import device_function
 from hypembed.kernels.cuda.batch import HEAD, TAIL, Batch
-from hypembed.kernels.cuda.compiling import device_function
 from hypembed.kernels.geometry import extent, measure
 from hypembed.kernels.layout import VALUE, KernelObjective
 from hypembed.kernels.losses import finish, negative_term, pair_weight, thinned
@@ -49,11 +49,8 @@ def _measure_factor(factor: Array, head: Array, tail: Array) -> tuple[float, flo
 def weigh_pairs(objective: KernelObjective, chance: float, batch: Batch, slot: int) -> None:
     """Set the `weights` of this thread's pairs, and add to `slopes` and the block's `totals`."""
     block = cuda.blockIdx.x
-    values, multipliers, weights = (
-        batch.values[block],
-        batch.multipliers[block],
-        batch.weights[slot],
-    )
+    values, multipliers = batch.values[block], batch.multipliers[block]
+    weights = batch.weights[slot]
     loss, positive_slope, share = _take_slopes(objective, batch.scores[block], multipliers, weights)
     if cuda.threadIdx.x == 0:
         batch.totals[block, 0] += loss

@@ -8,8 +8,8 @@ threads or blocks there are.
 import numpy as np
 from numba import cuda
 
+from hypembed.kernels.cuda import device_function
 from hypembed.kernels.cuda.batch import HEAD, TAIL
-from hypembed.kernels.cuda.compiling import device_function
 from hypembed.kernels.sampling import Source, draw_pair, draw_tail, jumped, kept_head, uniform
 from hypembed.problem.samplers import PathPool
 from hypembed.support.arrays import Array

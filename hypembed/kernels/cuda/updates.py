@@ -2,8 +2,8 @@
 
 from numba import cuda
 
+from hypembed.kernels.cuda import device_function
 from hypembed.kernels.cuda.batch import HEAD, TAIL, Batch
-from hypembed.kernels.cuda.compiling import device_function
 from hypembed.kernels.geometry import confine_to_cap, cut_square, step, step_popularity
 from hypembed.kernels.lanes import LANES
 from hypembed.kernels.layout import KernelObjective

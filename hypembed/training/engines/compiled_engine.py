@@ -9,14 +9,15 @@ from hypembed.kernels.kernel import train
 from hypembed.kernels.layout import (
     RATE,
     KernelObjective,
+    Workspace,
     kernel_objective,
     lines_of_factors,
     pack,
     pack_popularity,
     unpack,
+    workspace,
 )
 from hypembed.kernels.sampling import Source
-from hypembed.kernels.workspace import Workspace, workspace
 from hypembed.models.record import Training
 from hypembed.problem.laws import UniformLaw
 from hypembed.problem.problem import Problem

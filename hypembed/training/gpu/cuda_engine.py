@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
+from hypembed.kernels.cuda import device_kernel
 from hypembed.kernels.cuda.batch import empty_batch
-from hypembed.kernels.cuda.compiling import device_kernel
 from hypembed.kernels.cuda.gradients import WARP
 from hypembed.kernels.cuda.kernel import train
 from hypembed.kernels.layout import RATE, KernelObjective, pack, pack_popularity, padded, unpack

@@ -10,9 +10,15 @@ import numpy as np
 from scipy import sparse
 
 from hypembed.graphs import Graph
-from hypembed.kernels.coarsening import group_nodes
 from hypembed.kernels.lanes import LANES
-from hypembed.kernels.layout_search import LONGEST_ODDS, Grids, Nodes, SearchArrays, sweep
+from hypembed.kernels.layout_search import (
+    LONGEST_ODDS,
+    Grids,
+    Nodes,
+    SearchArrays,
+    group_nodes,
+    sweep,
+)
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.machine import stop_if_cancelled
 from hypembed.support.progress import Advance, progress_bar
