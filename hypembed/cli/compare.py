@@ -146,7 +146,7 @@ def compare(
         write_report(result, report, command=context.obj, title=Path(graph).name)
     if as_json:
         return
-    files = {"The report": report, "The table": table, f"The refitted {result.winner}": out}
+    files = {"The report": report, "The table": table, f"The winner, {result.winner},": out}
     for what, path in files.items():
         if path is not None:
             say(f"{what} is in {path}.")

@@ -7,6 +7,7 @@ import numpy as np
 
 from hypembed.graphs.splitters import EdgeSplitter, NewLeaves
 from hypembed.learners.registry import LearnerLike, make_learner
+from hypembed.models.data import TrainingData
 from hypembed.models.functions import ScorerLike, as_scorer, is_plain
 from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
@@ -72,6 +73,13 @@ def predict_links(
     else:
         trained, learner = None, make_learner(cast(LearnerLike, model or "blend"))
     question = Question.of(graph, trained, node, new, pairs, top, hierarchy)
+    # A table of counts, for one, can be trained again only on a sample.
+    if (
+        trained is not None
+        and learner is not None
+        and learner.refusal(TrainingData(question.graph))
+    ):
+        learner = None
     _check_answerable(question, learner)
     calibration, assumption, check, rough = None, None, None, False
     if learner is None:

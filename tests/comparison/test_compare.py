@@ -34,6 +34,7 @@ def on_a_square():
     return he.compare(graph, "H2,E2", epochs=15, threads=1)
 
 
+@pytest.mark.slow
 def test_hyperbolic_space_wins_on_a_tree(on_a_tree):
     assert (on_a_tree.protocol, on_a_tree.best, on_a_tree.tied) == ("reconstruction", "H2", ["H2"])
     assert on_a_tree.verdict.startswith("Use H2 (hyperbolic")
@@ -41,11 +42,13 @@ def test_hyperbolic_space_wins_on_a_tree(on_a_tree):
     assert on_a_tree.signs.gromov_max == 0
 
 
+@pytest.mark.slow
 def test_reconstruction_guarantees_nothing_and_says_so(on_a_tree):
     assert on_a_tree.results[1].certificate is None
     assert on_a_tree.guarantee.startswith("There is no guarantee, since every tested edge")
 
 
+@pytest.mark.slow
 def test_flat_space_wins_on_the_held_out_links_of_a_geometric_graph(on_a_square):
     assert (on_a_square.protocol, on_a_square.best) == ("links", "E2")
     assert "E2" in on_a_square.above_baselines
@@ -54,6 +57,7 @@ def test_flat_space_wins_on_the_held_out_links_of_a_geometric_graph(on_a_square)
     ]
 
 
+@pytest.mark.slow
 def test_a_learning_curve_rises_to_the_score_and_has_a_bound_at_each_point(on_a_square):
     row = on_a_square.results[1]
     sizes = [point.size for point in row.curve]
@@ -65,12 +69,14 @@ def test_a_learning_curve_rises_to_the_score_and_has_a_bound_at_each_point(on_a_
     assert not row.certificate.vacuous
 
 
+@pytest.mark.slow
 def test_no_geometry_beats_the_baseline_on_a_random_graph():
     result = he.compare(nx.gnm_random_graph(120, 600, seed=1), "E2,H2", epochs=5, threads=1)
     assert result.above_baselines == []
     assert result.outcome != "geometry"
 
 
+@pytest.mark.slow
 def test_a_score_is_that_of_a_plain_fit_on_the_written_split(tmp_path):
     result = he.compare("lesmis", ["E2", "H2xS2"], seed=3, splits=tmp_path, **BRIEF)
     parts = {
@@ -93,6 +99,7 @@ def test_a_score_is_that_of_a_plain_fit_on_the_written_split(tmp_path):
         assert row.scores[1] == pytest.approx(ranking.map, abs=1e-12)
 
 
+@pytest.mark.slow
 def test_a_split_of_ones_own_is_used_and_its_test_edges_steer_no_tuning():
     outer = he.split_edges("lesmis", 0.2, seed=0)
     inner = he.split_edges(outer.train, 0.1, seed=0)
@@ -113,6 +120,7 @@ def test_a_split_that_leaks_is_refused_by_name():
         he.compare(nx.karate_club_graph(), test=nx.Graph([(1, 0), (0, 9)]))
 
 
+@pytest.mark.slow
 def test_test_edges_on_unknown_nodes_are_scored_with_a_warning():
     test = nx.Graph([(0, 9), (0, 99), (1, 33)])
     with pytest.warns(he.HypembedWarning, match="1 nodes, such as 99, are in no training edge"):
@@ -120,6 +128,7 @@ def test_test_edges_on_unknown_nodes_are_scored_with_a_warning():
     assert "tested on 3 hidden" in result.reason
 
 
+@pytest.mark.slow
 def test_a_tree_is_scored_by_the_exact_risk_of_the_models_on_one_sample():
     result = he.compare("tree:3,2", "E2,H2", samples=300, noise=0.01, **BRIEF)
     assert (result.protocol, result.metric, result.unit) == ("samples", "risk", "tuples")
@@ -134,6 +143,7 @@ def test_a_tree_is_scored_by_the_exact_risk_of_the_models_on_one_sample():
         assert [point.size for point in row.curve] == [38, 75, 150, 225, 300]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("graph", "held_out", "reason"),
     [
@@ -151,6 +161,7 @@ def test_too_few_spare_edges_fall_back_to_samples(graph, held_out, reason):
     assert "one seed may be luck" in result.verdict
 
 
+@pytest.mark.slow
 def test_transitivity_finds_the_held_out_edges_of_a_closure():
     tree = nx.balanced_tree(2, 5, create_using=nx.DiGraph).reverse()
     result = he.compare(nx.transitive_closure(tree), "E2", **BRIEF)
@@ -159,6 +170,7 @@ def test_transitivity_finds_the_held_out_edges_of_a_closure():
     assert transitivity.score > degree.score + 0.1
 
 
+@pytest.mark.slow
 def test_settings_that_are_given_are_not_tuned():
     result = he.compare("lesmis", "H2:-4,H2", rate=0.25, radius=3, **BRIEF)
     fixed, free = ([one.as_dict() for one in row.tuned] for row in result.results)
@@ -166,11 +178,13 @@ def test_settings_that_are_given_are_not_tuned():
     assert all((one["radius"], one["rate"]) == ([3], 0.25) for one in free)
 
 
+@pytest.mark.slow
 def test_signatures_are_searched_beside_the_listed_spaces():
     result = he.compare("lesmis", "E2", dimension=3, epochs=1, seeds=1, threads=1)
     assert [row.space for row in result.results] == ["E2", "E3", "S3", "H3", "H2xE1", "S2xE1"]
 
 
+@pytest.mark.slow
 def test_results_depend_on_neither_the_workers_nor_the_store_and_settings_repeat_them(tmp_path):
     alone = he.compare("lesmis", "E2,H2", store=tmp_path, **BRIEF)
     with ThreadPoolExecutor(2) as pool:
@@ -181,6 +195,7 @@ def test_results_depend_on_neither_the_workers_nor_the_store_and_settings_repeat
     assert np.array_equal(stored.models["H2"].points, alone.models["H2"].points)
 
 
+@pytest.mark.slow
 def test_the_command_starts_with_the_verdict_and_names_the_protocol(run):
     flags = ("--spaces", "E2,H2", "--epochs", 2, "--seeds", 2, "--threads", 1)
     printed, found = run("compare", "lesmis", *flags), run("compare", "lesmis", *flags, "--json")
@@ -192,6 +207,7 @@ def test_the_command_starts_with_the_verdict_and_names_the_protocol(run):
     assert [row["space"] for row in found.json["results"]] == ["E2", "H2"]
 
 
+@pytest.mark.slow
 def test_the_command_reads_back_the_split_that_it_wrote(run, tmp_path):
     flags = ("--spaces", "E2", "--epochs", 2, "--seeds", 1, "--threads", 1, "--json")
     drawn = run("compare", "mammals", "--splits", tmp_path, *flags).json
@@ -228,6 +244,7 @@ def test_bad_comparisons_are_refused(options, message):
         he.compare("tree:2,3", **options)
 
 
+@pytest.mark.slow
 def test_test_edges_are_read_like_the_training_edges_but_not_closed(run, tmp_path):
     train, test = tmp_path / "train.txt", tmp_path / "test.txt"
     train.write_text("".join(f"n{(child - 1) // 2} n{child}\n" for child in range(1, 31)))
@@ -241,6 +258,7 @@ def test_test_edges_are_read_like_the_training_edges_but_not_closed(run, tmp_pat
         assert edge_set(written) == {("n3", "n2"), ("n4", "n3")}
 
 
+@pytest.mark.slow
 def test_every_point_of_a_learning_curve_gets_as_many_steps_from_the_same_start(monkeypatch):
     runs = []
 

@@ -31,7 +31,8 @@ def test_a_geometry_keeps_its_class_through_compare_and_measuring(
     found = he.compare(CHAIN, [Downhill(2), he.Euclidean(2)], **options, **where)
     own, flat = found.results
     assert own.auc > flat.auc + 0.2
-    for model in (found.models[own.space], found.refit()):
+    alone = he.compare(CHAIN, Downhill(2), **options, threads=1)
+    for model in (found.models[own.space], alone.refit()):
         assert type(model.space.factors[0]) is Downhill
     if where["store"]:
         again = he.compare(CHAIN, [Downhill(2), he.Euclidean(2)], **options, **where)
@@ -120,3 +121,11 @@ def test_tables_hold_the_scores_and_keep_a_label_as_text(tmp_path):
     for suffix, row in expected.items():
         found.write_table(tmp_path / f"scores.{suffix}")
         assert f"\n{row}" in (tmp_path / f"scores.{suffix}").read_text()
+
+
+@pytest.mark.slow
+def test_a_users_geometry_gets_no_bound_on_its_risk():
+    found = he.compare("tree:2,2", Downhill(2), rate=0.3, radius=5, **BRIEF)
+    point = found.results[0].curve[-1]
+    assert (found.protocol, point.certificate, point.excess_bound) == ("samples", None, None)
+    assert "states no range for its scores" in found.guarantee

@@ -55,6 +55,7 @@ def test_leaves_come_last_and_every_other_order_is_kept():
         assert np.array_equal(np.argsort(after), np.lexsort((before, rows >= 40)))
 
 
+@pytest.mark.slow
 def test_parents_are_compared_with_rules_that_see_the_direct_edges(tmp_path):
     found = he.compare(ontology(), "E2+pop,tree", protocol="parents", splits=tmp_path, **BRIEF)
     rules = {row.baseline: row.score for row in found.baselines}
@@ -83,6 +84,7 @@ def test_a_question_that_the_graph_cannot_answer_is_refused(graph, options, mess
         he.compare(graph, **BRIEF | options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("closed", "words"), [(False, "looks like a list of parents"), (True, "is a closure")]
 )
@@ -93,6 +95,7 @@ def test_a_hierarchy_is_pointed_to_the_parents_protocol(closed, words):
     assert "--protocol parents asks" in hint
 
 
+@pytest.mark.slow
 def test_a_table_of_flat_distances_is_found_to_be_flat():
     matrix = 1000 * squareform(pdist(np.random.default_rng(0).random((40, 2))))
     graph = he.read_graph(nx.from_numpy_array(matrix), weights="length")
@@ -132,6 +135,7 @@ def test_the_edges_law_matches_the_given_lengths():
     assert model.settings["law"] == "edges"
 
 
+@pytest.mark.slow
 def test_a_table_of_counts_reaches_the_bayes_risk():
     found = he.compare("tree:3,3", "E2", **BRIEF)
     options = {key: found.settings[key] for key in ("loss", "noise")}
@@ -148,6 +152,7 @@ def test_a_large_graph_s_queries_are_sampled_and_it_says_so(monkeypatch):
     assert "tests the links of 200 of the" in drawn.sampling_remark()
 
 
+@pytest.mark.slow
 def test_the_default_spaces_meet_at_equal_sizes():
     found = he.compare("lesmis", epochs=1, seeds=1, threads=1)
     sizes = {row.space: row.dimension for row in found.results}
@@ -156,6 +161,7 @@ def test_the_default_spaces_meet_at_equal_sizes():
     assert not any("Add" in hint for hint in found.hints)
 
 
+@pytest.mark.slow
 def test_a_table_from_a_globe_gives_back_the_globe():
     points = np.random.default_rng(0).normal(size=(40, 3))
     matrix = squareform(np.arccos(1 - pdist(points, "cosine")))

@@ -59,6 +59,13 @@ def test_the_next_command_runs_after_any_protocol(run, tmp_path, monkeypatch, pr
     assert printed.status == 0, printed.err
 
 
+def test_a_saved_table_of_counts_lists_links_with_no_probabilities(run, tmp_path):
+    flags = ("--spaces", "E2", "--seeds", 2, "--out", tmp_path / "counts.npz", "--json")
+    assert run("compare", "karate", *flags, *BRIEF).json["winner"] == "counts"
+    with pytest.warns(he.HypembedWarning, match="no probabilities"):
+        assert he.predict_links("karate", he.load(tmp_path / "counts.npz")).expected is None
+
+
 @pytest.mark.parametrize("space", ["H2", "E2+pop", "S2xH2"])
 def test_a_refit_has_all_the_edges_and_the_tuned_settings(space):
     found = he.compare("lesmis", space, epochs=6, seeds=1, threads=1)

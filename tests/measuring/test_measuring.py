@@ -58,10 +58,11 @@ def test_a_learner_whose_chance_of_a_miss_is_known():
     assert found.guarantee.startswith(f"With 95% confidence, {found.samples} samples are enough")
 
 
+@pytest.mark.slow
 def test_a_stored_measurement_is_not_run_again(tmp_path, monkeypatch):
     first = collect(delta=0.5, store=tmp_path)
     assert len(list(tmp_path.iterdir())) == first.total_runs
-    monkeypatch.setattr(Collector, "learn", None)
+    monkeypatch.setattr(he.Learner, "train", None)
     assert collect(delta=0.5, store=tmp_path).curve == first.curve
 
 
@@ -72,6 +73,7 @@ def test_a_target_out_of_reach_ends_after_the_runs_on_unlimited_data(capsys):
     assert "runs of" in capsys.readouterr().err.splitlines()[0]
 
 
+@pytest.mark.slow
 def test_samples_sets_the_measured_sizes_beside_the_proved_ones(run, tmp_path):
     line = f"samples tree:2,2 --spaces H2,E2+pop --loss ramp --noise 0.01 {QUICK} --json"
     spaces = run(*line.split(), "--plot", tmp_path / "sizes.svg").json["spaces"]
@@ -84,12 +86,14 @@ def test_samples_sets_the_measured_sizes_beside_the_proved_ones(run, tmp_path):
     assert list(spaces) == ["H2", "E2+pop"]
 
 
+@pytest.mark.slow
 def test_a_loss_with_no_exact_risk_is_scored_on_a_test_sample(run):
     text = run(*f"samples tree:2,2 --space H2 --negatives 2 --excess 0.3 {QUICK}".split()).out
     assert "loss on a fixed test sample" in text.splitlines()[0]
     assert "default radius of 20" in text
 
 
+@pytest.mark.slow
 def test_a_measured_crossover_says_when_a_model_beats_every_flat_one(run, tmp_path):
     line = f"crossover tree:12,1 --threshold 9 {QUICK} --epochs 300 --json"
     answer = run(*line.split(), "--plot", tmp_path / "crossover.svg").json
@@ -119,6 +123,7 @@ def test_a_ramp_given_as_an_object_is_trained_at_its_own_threshold():
     assert data.problem(he.Space("H2")).loss == Hinge(threshold=9, squared=False)
 
 
+@pytest.mark.slow
 def test_a_loss_function_can_be_scored():
     problem = he.Problem("karate", "E1", loss=lambda near, far: near.exp() - far.sum(dim=1))
     assert problem.loss.value(np.zeros(2), np.ones((2, 3))).tolist() == [-2, -2]

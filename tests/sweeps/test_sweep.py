@@ -113,6 +113,7 @@ def two_workers(request):
             yield {"executor": client.get_executor(pure=False)}
 
 
+@pytest.mark.slow
 def test_workers_get_shared_once_and_pass_on_outcomes_warnings_and_errors(two_workers, tmp_path):
     arrivals = tmp_path / "arrivals"
     with he.Sweep(Tally(arrivals), **two_workers) as sweep:
@@ -132,6 +133,7 @@ def test_workers_get_shared_once_and_pass_on_outcomes_warnings_and_errors(two_wo
             sweep.map(sweep_runs.unsavable, ["set", "set"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["processes", "cluster"])
 def test_a_killed_worker_costs_only_its_run(
     place, request, mammals, points_of_one_process, tmp_path
@@ -148,6 +150,7 @@ def test_a_killed_worker_costs_only_its_run(
     assert place == "cluster" or set(made.values()) == {1}
 
 
+@pytest.mark.slow
 def test_runs_on_threads_give_the_same_points(mammals, points_of_one_process, tmp_path):
     with ThreadPoolExecutor(3) as pool:
         points = swept({"graph": mammals, "marks": str(tmp_path)}, embed, SEEDS, executor=pool)
@@ -155,6 +158,7 @@ def test_runs_on_threads_give_the_same_points(mammals, points_of_one_process, tm
     np.testing.assert_array_equal(points, points_of_one_process)
 
 
+@pytest.mark.slow
 def test_a_run_that_always_kills_its_process_is_named():
     with he.Sweep(None, threads=2) as sweep:
         with pytest.raises(he.InputError, match=r"3 workers in turn died .* task 'fatal'"):
@@ -162,18 +166,21 @@ def test_a_run_that_always_kills_its_process_is_named():
         assert sweep.map(echo, [1]) == [1]
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_up_on_a_fatal_run_and_frees_the_sweep(dask_cluster):
     with pytest.raises(he.InputError, match=r"2 workers in turn died .* task 'fatal'"):
         swept(triangle(), die, ["fatal"], cluster=dask_cluster.scheduler_address)
     wait_until(lambda: not dask_cluster.scheduler.tasks)
 
 
+@pytest.mark.slow
 def test_a_broken_executor_is_reported():
     pool = ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn"))
     with pool, pytest.raises(he.InputError, match="the executor lost a worker"):
         swept(None, die, ["fatal"], executor=pool)
 
 
+@pytest.mark.slow
 def test_an_executors_workers_hold_one_sweep_at_a_time(process_pool):
     for shared in range(3):
         assert swept(shared, sweep_runs.held_data, range(4), executor=process_pool) == [1] * 4
@@ -192,6 +199,7 @@ class Remote(ThreadPoolExecutor):
         return self.pool.submit(function, call, sent)
 
 
+@pytest.mark.slow
 def test_workers_on_other_machines_are_sent_shared_when_they_ask(process_pool, tmp_path):
     remote, arrivals = Remote(process_pool), tmp_path / "arrivals"
     with he.Sweep((Tally(arrivals), np.zeros(10_000)), executor=remote) as sweep:
@@ -251,6 +259,7 @@ except KeyboardInterrupt:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["Ctrl-C", "kill"])
 def test_a_script_without_a_guard_ends_leaving_its_finished_runs_and_no_worker(ending, tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
@@ -280,6 +289,7 @@ def test_a_sweep_resumes_after_an_error(tmp_path):
     assert starts(marks) == {"a": 1, "b": 1, "bad": 1, "c": 1}
 
 
+@pytest.mark.slow
 def test_whatever_a_run_depends_on_is_in_its_key(tmp_path, monkeypatch):
     shareds = [
         None,
@@ -331,6 +341,7 @@ def test_a_damaged_run_is_made_again(kept, tmp_path):
     assert stored(tmp_path, None, echo, ["whole"]) == ["whole"]
 
 
+@pytest.mark.slow
 def test_no_spoiled_byte_is_read_as_another_outcome():
     run = FinishedRun({"points": np.arange(3.0)}, ["a warning"])
     content, refused = encode_run(run), 0
@@ -411,12 +422,14 @@ def test_a_worker_refuses_another_version_and_a_module_that_it_lacks():
         runs.make_run(runs.Call(0, absent, task), data)
 
 
+@pytest.mark.slow
 def test_a_cluster_needs_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(he.InputError, match=r'pip install "\.\[cluster\]"'):
         he.Sweep(None, cluster="never contacted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("port", ["closed", "silent"])
 def test_an_unreachable_scheduler_is_reported(port, monkeypatch):
     pytest.importorskip("distributed")
@@ -430,6 +443,7 @@ def test_an_unreachable_scheduler_is_reported(port, monkeypatch):
             he.Sweep(None, cluster=address)
 
 
+@pytest.mark.slow
 def test_a_workers_address_is_not_taken_for_the_schedulers(dask_cluster):
     wait_until(lambda: dask_cluster.scheduler.workers)
     with pytest.raises(he.InputError, match="that is a Dask Worker"):

@@ -122,6 +122,8 @@ class SampleRound(Round):
         )
 
     def certify(self, model: Scorer, share: float, candidates: int) -> Certified | None:
+        if not np.isfinite(model.score_range).all():
+            return None
         proof = certify(
             model,
             self._task_of(model),
@@ -132,6 +134,11 @@ class SampleRound(Round):
             progress=False,
         )
         return Certified.of("risk", proof)
+
+    def guarantee(self, label: str, certificate: Certified | None) -> str:
+        if certificate is None:
+            return f"There is no guarantee, since {label} states no range for its scores."
+        return super().guarantee(label, certificate)
 
     def excess_bound(self, learner: Learner, share: float) -> tuple[float | None, bool]:
         if (found := self._proved(bound, learner, share)) is None:
