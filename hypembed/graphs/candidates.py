@@ -13,10 +13,10 @@ from hypembed.support.arrays import Integers
 
 @dataclass(frozen=True, eq=False)
 class CandidateLinks:
-    """A gap is a pair of nodes that has no edge, and could have one.
+    """The pairs of nodes that have no edge, and could have one.
 
-    In a `hierarchy`, whose `edges` are the direct ones, a node and its ancestor are no gap in
-    either order: the link upward is implied, and the one downward would close a cycle.
+    In a `hierarchy`, whose `edges` are the direct ones, a node and its ancestor are no candidate
+    in either order: the link upward is implied, and the one downward would close a cycle.
     """
 
     edges: Graph
@@ -29,16 +29,16 @@ class CandidateLinks:
 
     @cached_property
     def settled(self) -> Graph:
-        """Each head's `candidates` in this graph are its gaps."""
+        """The pairs that are no candidates, as a graph."""
         return self.known.undirected() if self.hierarchy else self.edges
 
-    def holds(self, heads: Integers, tails: Integers) -> NDArray[np.bool_]:
-        """Whether each pair of rows is a gap."""
+    def contains(self, heads: Integers, tails: Integers) -> NDArray[np.bool_]:
+        """Whether each pair of rows is a candidate."""
         possible = (heads != tails) & ~self.edges.names.on_one_side(heads, tails)
         held: NDArray[np.bool_] = possible & (self.settled.find_edges(heads, tails) < 0)
         return held
 
     def contains_unordered(self, heads: Integers, tails: Integers) -> NDArray[np.bool_]:
-        """`holds`, but an undirected gap counts only from its earlier row."""
-        held: NDArray[np.bool_] = self.holds(heads, tails) & (self.edges.directed | (heads < tails))
+        """`contains`, but an undirected pair counts only from its earlier row."""
+        held: NDArray[np.bool_] = self.contains(heads, tails) & (self.edges.directed | (heads < tails))
         return held
