@@ -12,7 +12,7 @@ from scipy import stats
 
 import hypembed as he
 from hypembed.problem import paths
-from hypembed.problem.samplers import Sample
+from hypembed.problem.tables import Sample
 from hypembed.training.engines.engine import Stretch
 from hypembed.training.jobs import engine_class
 from hypembed.training.options import resolve_training

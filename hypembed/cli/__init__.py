@@ -19,12 +19,11 @@ from hypembed.cli import (
     gnn,
     graphs,
     models,
-    plot,
     predict,
     tree,
 )
 from hypembed.cli.flags import flags_of, with_flags
-from hypembed.cli.groups import with_option_groups
+from hypembed.cli.options import with_option_groups
 from hypembed.cli.output import forgiving_stderr, held_stdout, note, say
 from hypembed.cli.writing import with_safe_writes
 from hypembed.support.errors import DISK_FULL, InputError
@@ -52,7 +51,7 @@ for command in (
     models.neighbors,
     predict.predict,
     predict.is_a,
-    plot.plot,
+    models.plot,
     models.export,
     models.import_,
     tree.tree,

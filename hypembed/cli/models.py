@@ -48,7 +48,7 @@ def evaluate(
     if every node's true links come first. GRAPH is read as the model's graph was.
     """
     import hypembed
-    from hypembed.graphs.distances import is_distance_matrix
+    from hypembed.graphs.statistics import is_distance_matrix
     from hypembed.trees.spanning import count_raised
 
     if (distortion or routing) and train is not None:
@@ -170,3 +170,51 @@ def import_(
     save(model, out)
     score = {} if model.popular is None else {"score": model.popular.describe(model.space)}
     print_facts({"nodes": len(model), "space": str(model.space), **score, "out": str(out)}, as_json)
+
+
+def plot(
+    model: ModelArgument,
+    graph: Annotated[
+        str | None,
+        Argument(metavar="[GRAPH]", help="Gives the edges and colours. A tree has its own."),
+    ] = None,
+    *,
+    out: Annotated[Path, Option(help="A .png, .svg or .pdf file."), Output.FIGURE],
+    beside: Annotated[
+        Path | None, Option(metavar="MODEL", help="A second model of the same nodes, to draw too.")
+    ] = None,
+    center: Annotated[
+        str | None,
+        Option(metavar="NODE", help="Move this node to the middle, keeping all distances."),
+    ] = None,
+    labels: Annotated[int, Option(help="The most nodes to name in a panel.")] = 16,
+    exact: Annotated[
+        bool,
+        Option("--exact", help="Draw the Poincaré disk as it is, even with every node on the rim."),
+    ] = False,
+    classes: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Colour by these: a node's name and its class in each row."),
+    ] = None,
+    reading: Reading,
+) -> None:
+    """Draw a model in the Poincaré disk, the plane or the sphere.
+
+    Each factor of a product gets a panel.
+    """
+    import hypembed
+    from hypembed.storage.saving import load_placement
+
+    embedding = load_placement(model)
+    edges = None if graph is None else reading.as_trained(embedding.record.graph).read(graph)
+    other = None if beside is None else load_placement(beside)
+    hypembed.plot(
+        embedding,
+        edges,
+        out,
+        beside=other,
+        center=center,
+        labels=labels,
+        exact=exact,
+        classes=classes,
+    )

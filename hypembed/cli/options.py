@@ -1,6 +1,9 @@
 """The arguments and options that commands share. The library checks their values."""
 
-from dataclasses import asdict, dataclass, replace
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, is_dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -211,3 +214,28 @@ class ProblemFlags:
         except ValueError:
             raise InputError(f"cannot read the radius {self.radius!r}: write 5, or 5,2.5") from None
         return asdict(self) | {"radius": radius}
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer each dataclass parameter of `command` as that class's fields."""
+    groups: dict[str, type] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(parameter.annotation).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def flat(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(
+                **{key: values.pop(key) for key in inspect.signature(group).parameters}
+            )
+        command(**values)
+
+    by_keyword = [one.replace(kind=inspect.Parameter.KEYWORD_ONLY) for one in parameters]
+    vars(flat)["__signature__"] = inspect.Signature(by_keyword)
+    flat.__annotations__ = {one.name: one.annotation for one in parameters}
+    return flat

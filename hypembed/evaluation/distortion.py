@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hypembed.evaluation.blocks import choose_rows, map_blocks
-from hypembed.graphs.distances import distances_from
+from hypembed.graphs.statistics import distances_from
 from hypembed.models.provenance import aligned, read_like
 from hypembed.models.scorer import Scorer
 from hypembed.readers import GraphLike

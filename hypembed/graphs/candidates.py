@@ -40,5 +40,7 @@ class CandidateLinks:
 
     def contains_unordered(self, heads: Integers, tails: Integers) -> NDArray[np.bool_]:
         """`contains`, but an undirected pair counts only from its earlier row."""
-        held: NDArray[np.bool_] = self.contains(heads, tails) & (self.edges.directed | (heads < tails))
+        held: NDArray[np.bool_] = self.contains(heads, tails) & (
+            self.edges.directed | (heads < tails)
+        )
         return held

@@ -14,8 +14,7 @@ from hypembed.learners.registry import LearnerLike, make_learner
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
-from hypembed.problem.contract import check_law
-from hypembed.problem.laws import Law
+from hypembed.problem.laws import Law, check_law
 from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError, muted
 

@@ -8,10 +8,10 @@ from scipy.sparse import csgraph
 
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.graphs.distances import LEAST_SHARE_OF_MEAN, distances_from, is_distance_matrix
+from hypembed.graphs.statistics import LEAST_SHARE_OF_MEAN, distances_from, is_distance_matrix
 from hypembed.problem.laws import Law
 from hypembed.problem.pairs import PairLaw
-from hypembed.problem.samplers import PathPool, Sample, Sampler
+from hypembed.problem.tables import PathPool, Sample, Sampler
 from hypembed.support.arrays import Integers, State, spans
 from hypembed.support.errors import InputError, warn
 

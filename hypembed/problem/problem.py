@@ -11,7 +11,7 @@ import numpy as np
 
 from hypembed.geometry import Radius, Space, SpaceLike
 from hypembed.graphs import Graph
-from hypembed.graphs.distances import is_distance_matrix
+from hypembed.graphs.statistics import is_distance_matrix
 from hypembed.problem.laws import Law, check_has_edge
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective, ObjectiveOptions

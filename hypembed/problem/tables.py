@@ -1,10 +1,4 @@
-"""The look-up tables from which every engine draws pairs, and drawing from them in batches.
-
-No draw is ever rejected. To give head i a tail that is not its neighbour, the tails' weights are
-laid end to end, a position is drawn in the length that remains without the neighbours, and the
-position is moved past the neighbours that lie before it. That is one binary search in i's row,
-however dense the graph is. In a bipartite graph, each run of rows on i's own side is passed as one.
-"""
+"""The look-up tables from which engines draw pairs, and samplers that hand them tuples instead."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -12,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from hypembed.problem.pairs import PairLaw
-from hypembed.support.arrays import Array, Floats, Integers, namespace
+from hypembed.support.arrays import Array, Floats, Integers, State, namespace
 from hypembed.support.machine import check_memory
 
 Uniform: TypeAlias = Callable[[tuple[int, ...]], Array]
@@ -146,3 +140,60 @@ def _draw_tails(table: PairTable, heads: Array, fractions: Array) -> Array:
 def _locate(ends: Array, values: Array) -> Array:
     """How many of the rising `ends` are at most each value."""
     return namespace(values).searchsorted(ends, values, side="right")
+
+
+class Sample(NamedTuple):
+    """Tuples of shape (M, 1 + K, 2) to draw from, and a multiplier of each pair's score."""
+
+    pairs: Integers
+    multipliers: Floats | None = None
+
+
+class PathPool(NamedTuple):
+    """The shortest paths from some nodes to all others, in NumPy arrays or in torch tensors.
+
+    A tuple drawn from it has one source as its head, and other nodes of that source's component
+    as its tails. A pair's score is multiplied by one over its path's length, to a `power`.
+    """
+
+    sources: Array
+    lengths: Array  # a row for each source, and a column for each node
+    members: Array  # all nodes, sorted by component
+    places: Array  # for each node, in `members`: its component's start, itself, and the end
+    power: int  # 1, or 2 for the squared loss
+
+    def pairs(self, chosen: Array, fractions: Array) -> tuple[Array, Array, Array]:
+        """Heads, tails and multipliers, for a column of rows and a number in [0, 1) a pair."""
+        xp, heads = namespace(fractions), self.sources[chosen]
+        start, own, stop = (self.places[:, column][heads] for column in range(3))
+        places = start + xp.asarray(fractions * (stop - start - 1), dtype=xp.int64)
+        tails = self.members[places + (places >= own)]
+        lengths = xp.asarray(self.lengths[chosen, tails], dtype=xp.float64)
+        return heads, tails, 1 / lengths**self.power
+
+    def renewed_since(self, sources: Integers) -> Integers:
+        """The rows that a copy of this pool must fetch again, if it was made with `sources`."""
+        return np.flatnonzero(self.sources != sources)
+
+
+class Sampler:
+    """Gives each stretch of a run the same fixed sample, or none."""
+
+    # The most tuples that one `draw` should be asked for, if its memory sets a limit.
+    most_tuples: int | None = None
+
+    def __init__(self, fixed: Integers | None, multipliers: Floats | None = None) -> None:
+        self._fixed = None if fixed is None else Sample(fixed, multipliers)
+
+    def draw(self, tuples: int) -> Sample | None:
+        return self._fixed
+
+    def supply_device(self, tuples: int) -> Sample | PathPool | None:
+        """In place of `draw`: what a GPU draws the tuples from. Valid until the next call."""
+        return self._fixed
+
+    def state(self) -> State:
+        return {}
+
+    def restore(self, state: State) -> None:
+        pass

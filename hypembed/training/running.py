@@ -10,7 +10,7 @@ import numpy as np
 from hypembed.geometry import Space
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
-from hypembed.problem.samplers import Sampler
+from hypembed.problem.tables import Sampler
 from hypembed.support.arrays import Floats, State
 from hypembed.support.errors import InputError, warn
 from hypembed.training.engines.engine import Engine, Stretch

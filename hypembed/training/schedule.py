@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from hypembed.graphs import Graph
-from hypembed.graphs.distances import is_distance_matrix
+from hypembed.graphs.statistics import is_distance_matrix
 from hypembed.problem.problem import Problem
 
 _WARM_UP, _DECAY = 0.1, 0.5

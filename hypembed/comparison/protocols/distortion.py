@@ -9,8 +9,8 @@ from hypembed.comparison.findings import DISTORTION
 from hypembed.comparison.protocols.round import GivenEdges, Plan, SplitRound
 from hypembed.evaluation.distortion import best_scale
 from hypembed.graphs import Graph
-from hypembed.graphs.distances import LEAST_SHARE_OF_MEAN
 from hypembed.graphs.splits import divide
+from hypembed.graphs.statistics import LEAST_SHARE_OF_MEAN
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer

@@ -17,7 +17,7 @@ from hypembed.kernels.cuda.sampling import draw_tuple
 from hypembed.kernels.cuda.updates import add_steps, claim_nodes, move_claimed_nodes
 from hypembed.kernels.layout import KernelObjective
 from hypembed.kernels.sampling import Source
-from hypembed.problem.samplers import PathPool
+from hypembed.problem.tables import PathPool
 from hypembed.support.arrays import Array
 
 

@@ -11,7 +11,7 @@ from numba import cuda
 from hypembed.kernels.cuda import device_function
 from hypembed.kernels.cuda.batch import HEAD, TAIL
 from hypembed.kernels.sampling import Source, draw_pair, draw_tail, jumped, kept_head, uniform
-from hypembed.problem.samplers import PathPool
+from hypembed.problem.tables import PathPool
 from hypembed.support.arrays import Array
 
 # A pair takes at most three numbers. The first pair's span holds two more, for the whole tuple.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hypembed.graphs.distances import is_distance_matrix
+from hypembed.graphs.statistics import is_distance_matrix
 from hypembed.problem.laws import Law
 from hypembed.problem.losses.loss import RateContext, Unbounded
 from hypembed.problem.paths import EdgeLengthLaw, PathLaw

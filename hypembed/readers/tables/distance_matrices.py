@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hypembed.graphs.distances import LEAST_SHARE_OF_MEAN
 from hypembed.graphs.graph import check_size
+from hypembed.graphs.statistics import LEAST_SHARE_OF_MEAN
 from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.tables.grids import Grid, first_cell
 from hypembed.support.arrays import Floats

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hypembed.graphs.distances import LEAST_SHARE_OF_MEAN
 from hypembed.graphs.graph import check_size
+from hypembed.graphs.statistics import LEAST_SHARE_OF_MEAN
 from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.tables.columns import column_position
 from hypembed.readers.tables.distance_matrices import checked_distances

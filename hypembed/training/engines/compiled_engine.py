@@ -21,8 +21,7 @@ from hypembed.kernels.sampling import Source
 from hypembed.models.record import Training
 from hypembed.problem.laws import UniformLaw
 from hypembed.problem.problem import Problem
-from hypembed.problem.samplers import Sample
-from hypembed.problem.tables import pair_table
+from hypembed.problem.tables import Sample, pair_table
 from hypembed.support.arrays import Floats, State
 from hypembed.training.engines.engine import Outcome, Stretch
 

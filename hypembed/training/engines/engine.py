@@ -3,7 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from hypembed.geometry import Space
-from hypembed.problem.samplers import PathPool, Sample
+from hypembed.problem.tables import PathPool, Sample
 from hypembed.support.arrays import Floats, State
 
 

@@ -13,8 +13,7 @@ from hypembed.geometry import Euclidean
 from hypembed.geometry.popularity import less_popularity
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
-from hypembed.problem.samplers import PathPool, Sample
-from hypembed.problem.tables import draw_tuples
+from hypembed.problem.tables import PathPool, Sample, draw_tuples
 from hypembed.support.arrays import Floats, Integers, State, dot, join, norm
 from hypembed.support.devices import checked_device
 from hypembed.support.errors import InputError

@@ -10,7 +10,7 @@ from hypembed.kernels.cuda.kernel import train
 from hypembed.kernels.layout import RATE, KernelObjective, pack, pack_popularity, padded, unpack
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
-from hypembed.problem.samplers import PathPool, Sample
+from hypembed.problem.tables import PathPool, Sample
 from hypembed.support.arrays import Floats, State
 from hypembed.training.engines.compiled_engine import stretch_objective, tuple_source, with_sample
 from hypembed.training.engines.engine import Outcome, Stretch
