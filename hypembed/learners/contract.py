@@ -6,7 +6,6 @@ import cloudpickle
 import numpy as np
 
 from hypembed.geometry import Factor
-from hypembed.geometry.contract import check_factor
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import merged
 from hypembed.graphs.splitters import EdgeSplitter
@@ -14,7 +13,8 @@ from hypembed.learners.registry import LearnerLike, make_learner
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
-from hypembed.problem.laws import Law, check_law
+from hypembed.problem.contract import check_law
+from hypembed.problem.laws import Law
 from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError, muted
 
@@ -32,6 +32,9 @@ def check(subject: LearnerLike | Scorer | EdgeSplitter | Law, graph: GraphLike =
         graph: A small graph of the kind that a learner or a splitter is meant for.
     """
     if isinstance(subject, Factor):
+        # This one loads torch.
+        from hypembed.geometry.contract import check_factor
+
         check_factor(subject)
     elif isinstance(subject, Law):
         check_law(subject)

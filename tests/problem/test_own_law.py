@@ -8,7 +8,8 @@ import pytest
 import hypembed as he
 from hypembed.bounds import GraphCounts
 from hypembed.evaluation.risk import exact_or_sampled_risk
-from hypembed.problem.laws import LAWS, NoisyLaw, SkipGramLaw, UniformLaw, check_law
+from hypembed.problem.contract import check_law
+from hypembed.problem.laws import LAWS, NoisyLaw, SkipGramLaw, UniformLaw
 from tests.helpers import ENGINES, random_points
 
 
