@@ -26,7 +26,7 @@ from hypembed.models.data import Goal, TrainingData
 from hypembed.models.learner import Learner
 from hypembed.problem.losses import SeparableLoss
 from hypembed.problem.problem import MOST_DRAWN_PAIRS, Problem, ProblemOptions, Task
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, random_stream
 from hypembed.support.errors import InputError, check_count, check_fraction, muted
 from hypembed.support.files import PathLike
 from hypembed.support.machine import check_threads
@@ -100,7 +100,7 @@ class Recipe:
             return graph, None
         task = self.task(graph, self.learners[0])
         count = max(_TEST_PAIRS // (1 + task.law.negatives), _LEAST_TEST_TUPLES)
-        return graph, task.draw(count, np.random.default_rng([seed, _TEST_STREAM]))
+        return graph, task.draw(count, random_stream(seed, _TEST_STREAM))
 
 
 class Job(NamedTuple):

@@ -14,7 +14,7 @@ from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.problem.problem import ProblemOptions
-from hypembed.support.arrays import Integers
+from hypembed.support.arrays import Integers, random_stream
 from hypembed.training.schedule import default_epochs
 
 DELTA = 0.05
@@ -78,7 +78,7 @@ class Round(ABC):
     Tuning may call `data` and `validate` only, and neither looks at the test data.
 
     Attributes:
-        name: The protocol's name in `--protocol`.
+        name: The protocol's name in the argument `protocol`.
         question: What it asks, as a clause that follows "asks".
         unit: What `size` counts.
         holds_out: Whether `held_out` plays a part.
@@ -116,7 +116,7 @@ class Round(ABC):
 
     def generator(self, purpose: str) -> np.random.Generator:
         """Draws that no other purpose shares, and `fit` with this seed neither."""
-        return np.random.default_rng([self.seed, *purpose.encode()])
+        return random_stream(self.seed, purpose)
 
     @abstractmethod
     def data(self, share: float = 1.0) -> TrainingData:
