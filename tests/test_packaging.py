@@ -50,4 +50,4 @@ print(hypembed.__file__, found.best)
     assert python(code, cwd=installed) == f"{installed / 'hypembed' / '__init__.py'} H2"
     assert "H2" in (installed / "mammals.html").read_text(encoding="utf-8")
     assert (installed / "hypembed/py.typed").exists()
-    assert "Princeton" in (installed / "hypembed/graphs/data/WORDNET-LICENSE").read_text()
+    assert "Princeton" in (installed / "hypembed/readers/data/WORDNET-LICENSE").read_text()

@@ -45,7 +45,7 @@ OWN_VALUES = {
     "is-a": {"child": "a", "parent": "b"},
     "gnn": {"model": "sgc"},
 }
-SUFFIXES = {Output.FIGURE: ".svg", Output.REPORT: ".html", Output.TABLE: ".tsv", Output.FOLDER: ""}
+SUFFIXES = {Output.FIGURE: ".svg", Output.REPORT: ".html", Output.TABLE: ".csv", Output.FOLDER: ""}
 OLD = b"an older file"
 
 pytestmark = pytest.mark.filterwarnings("default::hypembed.HypembedWarning")

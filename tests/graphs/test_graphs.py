@@ -117,7 +117,7 @@ def test_a_split_says_how_many_edges_it_could_hold_out():
 
 
 def test_a_tree_cannot_be_split_and_is_offered_another_protocol():
-    with pytest.raises(he.InputError, match='would cut it.*protocol="reconstruction"'):
+    with pytest.raises(he.InputError, match=r'would cut it.*protocol="reconstruction"'):
         he.split_edges("tree:3,3")
 
 
