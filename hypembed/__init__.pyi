@@ -42,6 +42,7 @@ from .graphs.splitters import SecondParents as SecondParents
 from .graphs.splitters import SpareEdges as SpareEdges
 from .graphs.splitters import Splitter as Splitter
 from .graphs.statistics import Signs as Signs
+from .graphs.times import LatestEdges as LatestEdges
 from .learners.blend.model import Blend as Blend
 from .learners.contract import check as check
 from .learners.rules.rule import Rule as Rule

@@ -48,6 +48,16 @@ def checked_weights(
     return amounts
 
 
+def checked_times(times: ArrayLike, proper: ArrayLike) -> Floats:
+    try:
+        moments: Floats = np.asarray(times, dtype=np.float64)[np.asarray(proper)]
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError(f"each edge needs one number as its time ({error})") from None
+    if not np.isfinite(moments).all():
+        raise InputError("an edge's time is missing or infinite: give each edge a finite one")
+    return moments
+
+
 def merged_repeats(
     keys: Integers, amounts: Floats | None, meaning: str
 ) -> tuple[Integers, Floats | None]:

@@ -4,18 +4,27 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from hypembed.graphs.csr import checked_rows, checked_weights, matrix_of_keys, merged_repeats
+from hypembed.graphs.csr import (
+    checked_rows,
+    checked_times,
+    checked_weights,
+    matrix_of_keys,
+    merged_repeats,
+)
 from hypembed.graphs.record import GraphRecord, ReadAs
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.machine import check_memory
 from hypembed.support.names import Name, Names
+
+TimeUnit: TypeAlias = Literal["unix", "year", "number"]
+"""Seconds since 1970, as dates are held too; calendar years; or numbers of no known unit."""
 
 WEIGHT_MEANINGS = ("strength", "length", "ignore")
 MOST_NODES = 100_000_000
@@ -31,6 +40,7 @@ class Graph:
     The ordered edges from row `i` end at `tails[offsets[i]:offsets[i + 1]]`, in rising order.
     An undirected edge is held in both orders. A weighted graph has either `strengths`, which
     say how often an edge is sampled, or `lengths`, which shortest paths add up.
+    A dated graph has `times`: when each ordered edge first appeared, in `time_unit`.
     `read_as` says how `read_graph` took the source, and is None for a graph made any other way.
     """
 
@@ -43,6 +53,8 @@ class Graph:
     loops_dropped: int = 0
     repeats_merged: int = 0
     read_as: ReadAs | None = None
+    times: Floats | None = None
+    time_unit: TimeUnit = "number"
 
     @classmethod
     def from_rows(
@@ -54,10 +66,12 @@ class Graph:
         *,
         directed: bool = False,
         weights: str = "strength",
+        times: ArrayLike | None = None,
+        time_unit: TimeUnit = "number",
     ) -> "Graph":
-        """Build a graph from edges given as positions in `names`, with optional weights.
+        """Build a graph from edges given as positions in `names`, with any weights and times.
 
-        Loops are dropped. Repeats merge: strengths add, and lengths keep the least.
+        Loops are dropped. Repeats merge: strengths add, and lengths and times keep the least.
         """
         meaning = check_choice("weights", weights, WEIGHT_MEANINGS)
         names = Names.of(names)
@@ -78,7 +92,7 @@ class Graph:
         if not directed:
             matrix = sparse.csr_array(matrix + matrix.T)
         amounts = None if amounts is None else matrix.data
-        return cls(
+        graph = cls(
             names,
             offsets=matrix.indptr.astype(np.int64),
             tails=matrix.indices.astype(np.int32, copy=False),
@@ -88,6 +102,14 @@ class Graph:
             loops_dropped=len(proper) - len(heads),
             repeats_merged=len(heads) - len(keys),
         )
+        if times is None:
+            return graph
+        first = np.full(len(graph.tails), np.inf)
+        moments = checked_times(times, proper)
+        np.minimum.at(first, graph.find_edges(heads, tails), moments)
+        if not directed:
+            np.minimum.at(first, graph.find_edges(tails, heads), moments)
+        return replace(graph, times=first, time_unit=time_unit)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # What is cached is several times the graph's size, and quick to find again.
@@ -158,6 +180,12 @@ class Graph:
         values = None if self._values is None else self._values[once]
         return self.heads[once], self.tails[once], values
 
+    def edge_times(self) -> Floats | None:
+        """The times of the edges that `edge_rows` gives, if the graph is dated."""
+        if self.times is None or self.directed:
+            return self.times
+        return self.times[self.heads < self.tails]
+
     def tails_of(self, row: int) -> Integers:
         return self.tails[self.offsets[row] : self.offsets[row + 1]]
 
@@ -202,6 +230,17 @@ class Graph:
             directed=self.directed,
             strengths=None if self.strengths is None else self.strengths[mask],
             lengths=None if self.lengths is None else self.lengths[mask],
+            times=None if self.times is None else self.times[mask],
+            time_unit=self.time_unit,
+        )
+
+    def subgraph(self, nodes: NDArray[np.bool_]) -> "Graph":
+        """The nodes where the mask is true, in their order, with the edges between them."""
+        inside = self.with_edges(nodes[self.heads] & nodes[self.tails])
+        rows = np.cumsum(nodes, dtype=np.int32) - 1
+        offsets = np.append(inside.offsets[:-1][nodes], len(inside.tails))
+        return replace(
+            inside, names=self.names.only(nodes), offsets=offsets, tails=rows[inside.tails]
         )
 
     def on_nodes(self, names: Names) -> "Graph":
@@ -218,18 +257,31 @@ class Graph:
             check_across(names, rows[heads], rows[tails])
         elif self.names.sides is not None:
             names = names.sided(~np.isin(np.arange(len(names)), rows[~self.names.sides]))
-        meaning = self.weights or "ignore"
         moved = Graph.from_rows(
-            names, rows[heads], rows[tails], values, directed=self.directed, weights=meaning
+            names,
+            rows[heads],
+            rows[tails],
+            values,
+            directed=self.directed,
+            weights=self.weights or "ignore",
+            times=self.edge_times(),
+            time_unit=self.time_unit,
         )
-        return replace(moved, read_as=self.read_as)
+        return replace(moved, read_as=self.read_as, repeats_merged=self.repeats_merged)
 
     def undirected(self) -> "Graph":
         """This graph without directions. Opposite edges merge as repeats do."""
         if not self.directed:
             return self
-        meaning = self.weights or "ignore"
-        return Graph.from_rows(self.names, self.heads, self.tails, self._values, weights=meaning)
+        return Graph.from_rows(
+            self.names,
+            self.heads,
+            self.tails,
+            self._values,
+            weights=self.weights or "ignore",
+            times=self.times,
+            time_unit=self.time_unit,
+        )
 
     @property
     def record(self) -> GraphRecord:

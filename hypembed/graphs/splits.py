@@ -44,6 +44,15 @@ def merged(*parts: Graph) -> Graph:
     return Graph.from_rows(parts[0].names, heads, tails, directed=parts[0].directed)
 
 
+def on_linked_nodes(training: Graph, *tests: Graph) -> list[Graph]:
+    """These graphs on the nodes that have a training edge, as a file of those edges has them.
+
+    A test edge to any other node is left out: no model could have named that node.
+    """
+    linked = training.degrees > 0
+    return [graph if linked.all() else graph.subgraph(linked) for graph in (training, *tests)]
+
+
 def joined_pairs(graph: Graph) -> tuple[Integers, Integers]:
     """A key for each joined pair of nodes, in rising order, and which of them each edge joins."""
     lower = np.minimum(graph.heads, graph.tails).astype(np.int64)

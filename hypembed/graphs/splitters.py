@@ -39,6 +39,10 @@ class EdgeSplitter(Splitter[Graph]):
         """Whether the graph has an edge of the kind that this hides."""
         return graph.edge_count > 1
 
+    def next_round(self, graph: Graph, kept: Graph) -> Graph:
+        """The graph to split for more examples, after `graph` was split and `kept` remained."""
+        return graph
+
     def heads(self, graph: Graph) -> Integers:
         """The nodes that may have lost an edge in this way."""
         return np.arange(graph.node_count)
@@ -155,7 +159,3 @@ class NewLeaves(EdgeSplitter):
 
     def assumption(self, share: float) -> str:
         return "the new term is like the leaves that the hierarchy has"
-
-
-SPLITTERS = {kind.name: kind for kind in (RandomEdges, SpareEdges, SecondParents, NewLeaves)}
-"""Those that a saved file can name."""

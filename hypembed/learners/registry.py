@@ -11,7 +11,7 @@ from hypembed.learners.rules.closeness import (
     PageRank,
     ResourceAllocation,
 )
-from hypembed.learners.rules.degree import Degree, Transitivity
+from hypembed.learners.rules.degree import Degree, Recent, Transitivity
 from hypembed.learners.rules.lookup import Counts, Detour
 from hypembed.learners.rules.rule import Rule, RuleLearner
 from hypembed.models.data import TrainingData
@@ -39,6 +39,7 @@ class SpanningTreeLearner(Learner):
 
 RULES: list[type[Rule]] = [
     Degree,
+    Recent,
     Transitivity,
     Counts,
     CommonNeighbors,
@@ -64,6 +65,13 @@ def make_learner(
         return RuleLearner(given)
     if isinstance(given, Scorer):
         raise InputError("a trained model may have seen the test links: give its `learner`")
+    if isinstance(given, type):
+        raise InputError(f"give an instance of {given.__name__}: only a Rule goes as its class")
+    if hasattr(given, "shape"):
+        raise InputError(
+            "a matrix of scores may have seen the test links: give the function that makes it, "
+            "as Learner.from_function(label, function)"
+        )
     if callable(given):
         raise InputError("give a function of a graph as Learner.from_function(label, function)")
     if isinstance(given, str):

@@ -20,9 +20,9 @@ from hypembed.support.options import without_none
 
 _LEAST_COUNT_SHARE = 0.25
 
-Goal: TypeAlias = Literal["links", "parents", "reconstruction", "samples", "lengths"]
-"""What a scorer is wanted for: to rank missing links, missing parents or the training edges, to
-have a low loss on new samples, or to give the lengths between pairs."""
+Goal: TypeAlias = Literal["links", "future", "parents", "reconstruction", "samples", "lengths"]
+"""What a scorer is wanted for: to rank missing links, later links, missing parents or the training
+edges, to have a low loss on new samples, or to give the lengths between pairs."""
 
 
 @dataclass(frozen=True, eq=False)

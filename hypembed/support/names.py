@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -68,6 +69,13 @@ class Names(tuple[Name, ...]):
         result = copy.copy(self)
         result.labels = texts if any(texts) else None
         return result
+
+    def only(self, kept: NDArray[np.bool_]) -> Self:
+        """The names where the mask is true, with their labels and sides."""
+        names = type(self)(compress(self, kept)).labelled(
+            self.labels and compress(self.labels, kept)
+        )
+        return names.sided(None if self.sides is None else self.sides[kept])
 
     def label(self, row: int) -> str | None:
         return (self.labels[row] or None) if self.labels else None

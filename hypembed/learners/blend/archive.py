@@ -7,12 +7,16 @@ import numpy as np
 
 from hypembed.graphs import Graph
 from hypembed.graphs.candidates import CandidateLinks
-from hypembed.graphs.splitters import SPLITTERS
+from hypembed.graphs.splitters import NewLeaves, RandomEdges, SecondParents, SpareEdges
+from hypembed.graphs.times import LatestEdges
 from hypembed.learners.blend.features import PairFeatures
 from hypembed.learners.blend.learner import BlendLearner
 from hypembed.learners.blend.model import Blend, BlendNetwork
 from hypembed.models.embedding import Embedding
 from hypembed.support.errors import InputError
+
+_KINDS = RandomEdges, SpareEdges, SecondParents, NewLeaves, LatestEdges
+SPLITTERS = {kind.name: kind for kind in _KINDS}
 
 
 def blend_contents(blend: Blend) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -40,7 +40,7 @@ class BlendLearner(Learner):
     makes_shortlists = True
 
     def refusal(self, data: TrainingData) -> str | None:
-        if data.sample is not None or data.goal not in ("links", "parents"):
+        if data.sample is not None or data.goal not in ("links", "future", "parents"):
             return 'the blend predicts missing links: compare it under `protocol="links"`'
         return None
 

@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from hypembed.graphs import Graph
+from hypembed.graphs.times import edge_ages
 from hypembed.learners.rules.rule import Rule
 from hypembed.models.data import TrainingData
 from hypembed.models.scorer import blocks_of_pairs
@@ -13,6 +14,9 @@ from hypembed.support.arrays import Floats, Integers
 
 _ENTRIES_PER_BLOCK = 2**24
 _MOST_HEADS_PER_BLOCK = 256
+# An edge counts 1 / e times as much once this share of the edges has come after it.
+RECENT_MEMORY = 0.02
+_IDLE = 1e-9
 
 
 class Degree(Rule):
@@ -34,6 +38,25 @@ class Degree(Rule):
     def scores(self, heads: Integers, tails: Integers) -> Floats:
         products: Floats = self._head_factors[heads] * self._tail_factors[tails]
         return products
+
+
+class Recent(Degree):
+    """`Degree` with old edges fading, so that the nodes which were active last come first."""
+
+    name = "recent"
+    title = "recent activity"
+    meaning = "puts first the nodes that gained the most edges lately"
+
+    @classmethod
+    def suits(cls, data: TrainingData) -> bool:
+        return data.goal == "future"
+
+    def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
+        super().__init__(graph, generator)
+        fading = np.exp(-edge_ages(graph) / RECENT_MEMORY)
+        # The degree, with its random part, breaks ties between nodes that have long been idle.
+        for factors, ends in ((self._head_factors, graph.heads), (self._tail_factors, graph.tails)):
+            factors[:] = 1 / (np.bincount(ends, fading, len(self)) + _IDLE / factors)
 
 
 class Transitivity(Rule):
