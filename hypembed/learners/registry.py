@@ -63,17 +63,7 @@ def make_learner(
         return given
     if isinstance(given, type) and issubclass(given, Rule):
         return RuleLearner(given)
-    if isinstance(given, Scorer):
-        raise InputError("a trained model may have seen the test links: give its `learner`")
-    if isinstance(given, type):
-        raise InputError(f"give an instance of {given.__name__}: only a Rule goes as its class")
-    if hasattr(given, "shape"):
-        raise InputError(
-            "a matrix of scores may have seen the test links: give the function that makes it, "
-            "as Learner.from_function(label, function)"
-        )
-    if callable(given):
-        raise InputError("give a function of a graph as Learner.from_function(label, function)")
+    _refuse_lookalikes(given)
     if isinstance(given, str):
         name = given.strip().lower().replace("-", "_")
         for learner in NAMED_LEARNERS:
@@ -86,6 +76,21 @@ def make_learner(
                 f"learner from {names}"
             )
     return EmbeddingLearner.of(given, radius, rate)
+
+
+def _refuse_lookalikes(given: object) -> None:
+    """Say what to give in place of something that is easily taken for a learner."""
+    if isinstance(given, Scorer):
+        raise InputError("a trained model may have seen the test links: give its `learner`")
+    if isinstance(given, type):
+        raise InputError(f"give an instance of {given.__name__}: only a Rule goes as its class")
+    if hasattr(given, "shape"):
+        raise InputError(
+            "a matrix of scores may have seen the test links: give the function that makes it, "
+            "as Learner.from_function(label, function)"
+        )
+    if callable(given):
+        raise InputError("give a function of a graph as Learner.from_function(label, function)")
 
 
 def rules_for(data: TrainingData) -> list[RuleLearner]:

@@ -132,3 +132,12 @@ def test_a_new_rule_enters_a_comparison_by_one_class_and_one_registration(monkey
     found = he.compare(band, "E1,tree", epochs=1, seeds=2, threads=1)
     assert (found.strongest_baseline, found.outcome) == ("near", "baseline")
     assert isinstance(found.models["tree"], he.TreeEmbedding)
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [(he.Euclidean, "an instance of Euclidean"), (np.eye(3), "the function that makes it")],
+)
+def test_a_class_or_a_matrix_in_place_of_a_learner_is_told_what_to_give(given, advice):
+    with pytest.raises(he.InputError, match=advice):
+        he.check(given)
