@@ -9,6 +9,7 @@ from hypembed.comparison.significance import above_baselines, is_ahead, tied_wit
 from hypembed.geometry import Space
 from hypembed.geometry.notation import GEOMETRIES
 from hypembed.learners.registry import NAMED_LEARNERS
+from hypembed.learners.rules.rule import RuleLearner
 from hypembed.models.learner import Learner
 
 # A score within this share of a better one is close to it.
@@ -62,9 +63,13 @@ def judge(
     best = results[min(close)[-1]]
     controls = _controls(learners, results, metric, best.dimension)
     outcome = _outcome(best.space in above, top, rule, metric)
-    all_embed = all(learner.space is not None or learner in NAMED_LEARNERS for learner in learners)
-    noun = "embedding" if all_embed else "model"
+    noun = "embedding" if all(map(_embeds, learners)) else "model"
     return Verdict(best, top, rule, tied, above, outcome, controls, _cause(controls, metric), noun)
+
+
+def _embeds(learner: Learner) -> bool:
+    is_rule = isinstance(learner, RuleLearner)
+    return learner.space is not None or (learner in NAMED_LEARNERS and not is_rule)
 
 
 def _size(row: SpaceScores, top: SpaceScores) -> float:

@@ -77,7 +77,7 @@ class RuleLearner(Learner):
         return self.rule.meaning
 
     def refusal(self, data: TrainingData) -> str | None:
-        return None if self.rule.suits(data) else f"the {self.title} rule does not suit these data"
+        return None if self.rule.suits(data) else f"{self.title} does not suit these data"
 
     def learn(self, data: TrainingData) -> Rule:
         model = self.rule.from_data(data)
