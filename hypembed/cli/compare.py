@@ -167,7 +167,7 @@ def _next_for_links(
     from hypembed.graphs.hierarchy import is_hierarchy
 
     purpose = "list the likeliest missing links"
-    # A table of counts knows only the pairs that it saw, so it suggests no new link.
+    # A table of counts knows only the pairs that it saw, so its only new links are the noise.
     model = result.best if result.winner == "counts" else result.winner
     if saved is not None and model == result.winner:
         model = str(saved)

@@ -63,6 +63,8 @@ class Factor(ABC):
     itself also defines the other abstract methods, `unit_default_radius` and
     `unit_accurate_radius`, and if it is curved, `gradient`, `move` and `transport`.
 
+    Set an attribute of your own in `__init__`, after calling the parent's. Every copy keeps it.
+
     A geometry declares whether its `measure` is `symmetric` and a `metric`, and gives its `gram`
     if the bounds cover it. A subclass with a `measure` of its own inherits none of the three.
     """

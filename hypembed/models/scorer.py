@@ -13,7 +13,7 @@ from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.models.record import Record
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, spans
 from hypembed.support.names import Name, Names
 
 Pairs: TypeAlias = tuple[Integers, Integers]
@@ -137,6 +137,6 @@ def blocks_of_pairs(heads: Integers, size: int) -> Iterator[tuple[Integers, Inte
     order = np.argsort(heads, kind="stable")
     rows, starts, lines = np.unique(heads[order], return_index=True, return_inverse=True)
     starts = np.append(starts, len(order))
-    for first in range(0, len(rows), size):
-        span = slice(starts[first], starts[min(first + size, len(rows))])
-        yield rows[first : first + size], order[span], lines[span] - first
+    for block in spans(len(rows), size):
+        pairs = slice(starts[block.start], starts[block.stop])
+        yield rows[block], order[pairs], lines[pairs] - block.start

@@ -131,9 +131,7 @@ def _embedding_contents(model: Embedding) -> tuple[dict[str, Any], dict[str, Any
     if (popular := model.popular) is None:
         return fields, arrays
     rule = {"directed": popular.directed, "squared": popular.squared}
-    fields |= {
-        "popularity": {"limit": model.space.popularity_limit, **rule},
-    }
+    fields["popularity"] = {"limit": model.space.popularity_limit, **rule}
     return fields, arrays | {"popularity": popular.values}
 
 
