@@ -6,7 +6,8 @@ Commands import the library inside their functions, so that `--help` answers at 
 import shlex
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -18,6 +19,7 @@ from hypembed.cli import (
     embed,
     gnn,
     graphs,
+    is_a,
     models,
     predict,
     tree,
@@ -50,7 +52,7 @@ for command in (
     models.evaluate,
     models.neighbors,
     predict.predict,
-    predict.is_a,
+    is_a.is_a,
     models.plot,
     models.export,
     models.import_,
@@ -101,10 +103,16 @@ def _in_flags(message: object) -> str:
     return with_flags(str(message), flags_of(app))
 
 
+@cache
+def _parser() -> Callable[..., object]:
+    """Calling `app` would build every command's parser again for each command line."""
+    return typer.main.get_command(app)
+
+
 def _run(words: Sequence[str]) -> int | str | None:
     try:
         # A report repeats the line that made it.
-        app(args=words, prog_name="hypembed", obj=shlex.join(["hypembed", *words]))
+        _parser()(args=words, prog_name="hypembed", obj=shlex.join(["hypembed", *words]))
     except SystemExit as ending:
         return ending.code
     return 0
