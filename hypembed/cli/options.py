@@ -128,13 +128,32 @@ class Reading:
             "manhattan and more."
         ),
     ] = None
+    time: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="The column that says when each edge appeared, by title or by number from 1, or "
+            "none. By default it has a title such as date, or holds ISO dates.",
+        ),
+    ] = None
+    labelled: Annotated[
+        bool | None,
+        Option(
+            "--labelled/--not-labelled",
+            help="Whether a column of 1 and 0 says which rows are links. By default it does in "
+            "held-out links, or under a title such as label.",
+        ),
+    ] = None
 
     def as_trained(self, record: "GraphRecord | None", *, links: bool = False) -> "Reading":
         """Read a graph, or held-out links, as a model's was, unless the options say otherwise."""
+        from hypembed.graphs.record import IfPresent
+
         if record is None:
             return self
-        # --closure applies to the graph, but never to the held-out links.
-        given = replace(self, closure=None) if links else self
+        # --closure applies to the graph, but never to the held-out links, which need no times.
+        time = self.time and IfPresent(self.time)
+        given = replace(self, closure=None, time=time) if links else self
         trained = record.read_options(links=links).items()
         return replace(given, **{key: one for key, one in trained if getattr(given, key) is None})
 

@@ -41,6 +41,7 @@ class Graph:
     An undirected edge is held in both orders. A weighted graph has either `strengths`, which
     say how often an edge is sampled, or `lengths`, which shortest paths add up.
     A dated graph has `times`: when each ordered edge first appeared, in `time_unit`.
+    `non_links` holds the pairs that a labelled table says are no edges, on the same nodes.
     `read_as` says how `read_graph` took the source, and is None for a graph made any other way.
     """
 
@@ -55,6 +56,7 @@ class Graph:
     read_as: ReadAs | None = None
     times: Floats | None = None
     time_unit: TimeUnit = "number"
+    non_links: "Graph | None" = None
 
     @classmethod
     def from_rows(

@@ -7,7 +7,13 @@ from hypembed.support.results import Result
 
 # These decide which graph a source holds. The others only describe one file's layout.
 _REMEMBERED: tuple[str, ...] = ("reverse", "closure", "columns", "node_names", "relations")
-_REMEMBERED += ("bipartite", "sides", "root_parent", "drop_zero_weights")
+_REMEMBERED += ("bipartite", "sides", "root_parent", "drop_zero_weights", "time", "labelled")
+
+
+class IfPresent(str):
+    """A column that another file had. A file that lacks it is read without it."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,8 @@ class ReadAs(Result):
     drop_zero_weights: bool = False
     neighbors: int | None = None
     metric: str | None = None
+    time: str | None = None
+    labelled: bool = False
     title_lines: list[int] = field(default_factory=list)
     given: dict[str, Any] = field(default_factory=dict)
 
@@ -48,7 +56,10 @@ class ReadAs(Result):
         # Held-out links must get the same prefixes, even if their own sides share no id.
         taken = {**self.given, "sides": self.sides}
         kept = {option: taken[option] for option in _REMEMBERED if taken.get(option) is not None}
-        return {key: one for key, one in kept.items() if one is not False or key == "bipartite"}
+        if "time" in kept:
+            kept["time"] = str(kept["time"])
+        off_matters = ("bipartite", "labelled")
+        return {key: one for key, one in kept.items() if one is not False or key in off_matters}
 
     def __str__(self) -> str:
         parts = [
@@ -57,6 +68,8 @@ class ReadAs(Result):
             self.title_lines and f"title on line {', '.join(map(str, self.title_lines))}",
             self.header is not None and ("header" if self.header else "no header"),
             self.columns and f"columns {','.join(self.columns)}",
+            self.time and f"times from column {self.time}",
+            self.labelled and "rows labelled 0 are no links",
             self.node_names and f"names from {self.node_names}",
             self.relations and f"relations {','.join(self.relations[:8])}",
             self.neighbors and f"{self.neighbors} nearest by {self.metric} distance",
@@ -83,12 +96,15 @@ class GraphRecord:
     def read_options(self, *, links: bool = False) -> dict[str, Any]:
         """The options of `read_graph` that read another source in the same way.
 
-        Held-out `links` are never closed: their own closure is not a part of the graph's.
+        Held-out `links` are never closed: their own closure is not a part of the graph's. They
+        may come with labelled non-links.
         """
         kept = self.read_with or {}
         return {
             "directed": self.directed,
             "weights": self.weights or "ignore",
+            **({"labelled": True} if links else {}),
             **{option: kept[option] for option in _REMEMBERED if option in kept},
+            **({"time": IfPresent(kept["time"])} if "time" in kept else {}),
             **({"closure": False} if links else {}),
         }

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from numpy.typing import ArrayLike
 
+from hypembed.graphs.graph import TimeUnit
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name
 
@@ -31,6 +32,8 @@ class ReadKeywords(TypedDict, total=False):
     drop_zero_weights: bool | None
     neighbors: int | None
     metric: str | None
+    time: str | int | None
+    labelled: bool | None
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class ReadOptions:
     drop_zero_weights: bool | None = None
     neighbors: int | None = None
     metric: str | None = None
+    time: str | None = None
+    labelled: bool | None = None
 
     @property
     def by_neighbors(self) -> bool:
@@ -84,10 +89,12 @@ class Edges:
         weights: What the `values` mean unless the caller says otherwise.
         choices: What the reader took, as fields of `ReadAs`.
         labels: A second name for each node, for people to read. They may repeat or be missing.
+        synonyms: For each node, the other texts that it goes by.
         sides: Whether each node is on the second side, if the source lists two sides. A name may
             then occur on both.
         says_bipartite: Whether the source says that its heads and its tails are the two sides.
         side_names: What the source calls the heads' side and the tails'.
+        is_link: False for each pair that the source labels as no edge.
     """
 
     names: Sequence[Name]
@@ -101,6 +108,10 @@ class Edges:
     sides: ArrayLike | None = None
     says_bipartite: bool = False
     side_names: tuple[str, str] | None = None
+    times: ArrayLike | None = None
+    time_unit: TimeUnit = "number"
+    is_link: ArrayLike | None = None
+    synonyms: Sequence[Sequence[str]] | None = None
 
 
 def check_relations(name: str, wanted: Iterable[str], present: Collection[str]) -> None:

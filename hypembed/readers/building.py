@@ -5,28 +5,35 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hypembed.graphs.graph import Graph, check_across
 from hypembed.graphs.hierarchy import closure_rows
-from hypembed.graphs.record import ReadAs
+from hypembed.graphs.record import IfPresent, ReadAs
 from hypembed.readers.base import Edges, ReadOptions
 from hypembed.support.errors import InputError, warn
 from hypembed.support.names import Name
 
 _ALWAYS_APPLY = {"directed", "weights", "reverse", "closure", "format"}
-_ALWAYS_APPLY |= {"bipartite", "drop_zero_weights"}
+_ALWAYS_APPLY |= {"bipartite", "drop_zero_weights", "labelled"}
 
 
 def build_graph(edges: Edges, options: ReadOptions) -> Graph:
     """The graph, which says how it was read."""
     edges = with_sides(edges, options)
-    if options.drop_zero_weights and edges.values is not None:
-        edges = _without_zero_weights(edges)
     if options.reverse:
         edges = replace(edges, heads=edges.tails, tails=edges.heads)
+    non_links = None
+    if edges.is_link is not None:
+        is_link = np.asarray(edges.is_link, dtype=bool)
+        non_links = _as_given(_only(replace(edges, values=None, times=None), ~is_link), options)
+        edges = _only(edges, is_link)
+    if options.drop_zero_weights and edges.values is not None:
+        edges = _without_zero_weights(edges)
     if not options.weighted:
         edges = replace(edges, values=None)
     graph = _closure(edges, options) if options.closure else _as_given(edges, options)
+    choices = {**edges.choices, "time": None} if options.closure else edges.choices
     read_as = ReadAs(
         directed=graph.directed,
         weights=graph.weights or "ignore",
@@ -34,15 +41,27 @@ def build_graph(edges: Edges, options: ReadOptions) -> Graph:
         closure=bool(options.closure),
         bipartite=edges.sides is not None,
         drop_zero_weights=bool(options.drop_zero_weights),
+        labelled=non_links is not None,
         given=options.given(),
-        **edges.choices,
+        **choices,
     )
     for option in sorted(read_as.given.keys() - edges.choices.keys() - _ALWAYS_APPLY):
-        warn(f"`{option}` was ignored: a {read_as.format} graph has no use for it")
-    names = graph.names.labelled(edges.labels).sided(edges.sides)
+        if not isinstance(read_as.given[option], IfPresent):
+            warn(f"`{option}` was ignored: a {read_as.format} graph has no use for it")
+    names = graph.names.labelled(edges.labels).with_synonyms(edges.synonyms).sided(edges.sides)
     if edges.sides is not None:
         check_across(names, graph.heads, graph.tails)
-    return replace(graph, names=names, read_as=read_as)
+    if non_links is not None:
+        non_links = replace(non_links, names=names)
+    return replace(graph, names=names, read_as=read_as, non_links=non_links)
+
+
+def _only(edges: Edges, kept: NDArray[np.bool_]) -> Edges:
+    """The rows where the mask is true. The nodes stay."""
+    heads, tails = np.asarray(edges.heads)[kept], np.asarray(edges.tails)[kept]
+    values = None if edges.values is None else np.asarray(edges.values)[kept]
+    times = None if edges.times is None else np.asarray(edges.times)[kept]
+    return replace(edges, heads=heads, tails=tails, values=values, times=times, is_link=None)
 
 
 def _without_zero_weights(edges: Edges) -> Edges:
@@ -51,9 +70,7 @@ def _without_zero_weights(edges: Edges) -> Edges:
         values = np.asarray(edges.values, dtype=np.float64)
     except (TypeError, ValueError):
         return edges  # `Graph.from_rows` names the weight that is no number.
-    kept = (values != 0) & ~np.isnan(values)
-    heads, tails = np.asarray(edges.heads)[kept], np.asarray(edges.tails)[kept]
-    return replace(edges, heads=heads, tails=tails, values=values[kept])
+    return _only(replace(edges, values=values), (values != 0) & ~np.isnan(values))
 
 
 def _as_given(edges: Edges, options: ReadOptions) -> Graph:
@@ -67,6 +84,8 @@ def _as_given(edges: Edges, options: ReadOptions) -> Graph:
         edges.values,
         directed=bool(directed) and not both_ways,
         weights=options.weights or edges.weights,
+        times=edges.times,
+        time_unit=edges.time_unit,
     )
     return replace(graph, directed=True) if both_ways else graph
 
@@ -79,6 +98,8 @@ def _closure(edges: Edges, options: ReadOptions) -> Graph:
         )
     if edges.values is not None and np.size(edges.values):
         warn('a closure has no weights, so these were dropped: pass `weights="ignore"` to say so')
+    if edges.times is not None:
+        warn('a closure has no times, so these were dropped: pass `time="none"` to say so')
     direct = Graph.from_rows(edges.names, edges.heads, edges.tails, directed=True)
     directed = options.directed is not False
     closed = Graph.from_rows(direct.names, *closure_rows(direct), directed=directed)
@@ -113,6 +134,7 @@ def with_sides(edges: Edges, options: ReadOptions) -> Edges:
         heads=rows[np.asarray(edges.heads, dtype=np.int64)],
         tails=rows[np.asarray(edges.tails, dtype=np.int64)],
         labels=edges.labels and [edges.labels[row] for row in order],
+        synonyms=edges.synonyms and [edges.synonyms[row] for row in order],
         sides=None if options.bipartite is False else sides[order],
         choices={**edges.choices, "sides": prefixes},
     )
@@ -136,6 +158,7 @@ def _sides_of_the_ends(edges: Edges) -> Edges:
         heads=np.cumsum(in_first)[heads] - 1,
         tails=np.cumsum(in_second)[tails] - 1 + in_first.sum(),
         labels=edges.labels and [edges.labels[row] for row in nodes],
+        synonyms=edges.synonyms and [edges.synonyms[row] for row in nodes],
         sides=np.arange(len(nodes)) >= in_first.sum(),
     )
 

@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from hypembed.graphs.graph import check_size
+from hypembed.graphs.record import IfPresent
 from hypembed.readers.base import Edges, ReadOptions
+from hypembed.readers.tables.times import is_time_title, only_time, read_times, wants_no_times
 from hypembed.readers.tables.titles import plain_title
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name
@@ -26,6 +28,13 @@ def from_networkx(
     attributes = {key for *_, data in edges for key in data}.union(defaults)
     weight = _weight_attribute(attributes, options, weight_titles)
     default = defaults.get(weight, 1.0)
+    time = _time_attribute(attributes - {weight}, options)
+    cells = [] if time is None else [data.get(time, defaults.get(time)) for *_, data in edges]
+    times, unit = read_times(
+        np.fromiter(cells, object),
+        time or "",
+        lambda at: f"the edge from {edges[at][0]!r} to {edges[at][1]!r}",
+    )
     return Edges(
         list(rows),
         [rows[head] for head, _, _ in edges],
@@ -33,8 +42,26 @@ def from_networkx(
         None if weight is None else [data.get(weight, default) for *_, data in edges],
         directed=source.is_directed(),
         sides=_sides(source) if options.two_sided else None,
-        choices={"columns": _ENDS if weight is None else [*_ENDS, weight]},
+        choices={"columns": _ENDS if weight is None else [*_ENDS, weight], "time": time},
+        times=None if time is None else times,
+        time_unit=unit,
     )
+
+
+def _time_attribute(keys: set[Any], options: ReadOptions) -> str | None:
+    attributes = sorted(key for key in keys if isinstance(key, str))
+    if wants_no_times(options):
+        return None
+    if options.time in attributes:
+        return options.time
+    if options.time and not isinstance(options.time, IfPresent):
+        raise InputError(
+            f"this graph's edges have no attribute {options.time!r}: give `time` one of "
+            f"{attributes[:8]}"
+        )
+    found = list(filter(is_time_title, attributes))
+    only_time("the edges' attributes", found)
+    return found[0] if found else None
 
 
 def _sides(source: Any) -> list[bool] | None:

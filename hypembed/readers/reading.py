@@ -12,7 +12,7 @@ from scipy import sparse
 from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
 from hypembed.graphs.record import GraphRecord
 from hypembed.readers.base import Edges, ReadKeywords, ReadOptions
-from hypembed.readers.building import build_graph, with_sides
+from hypembed.readers.building import build_graph
 from hypembed.readers.builtin import BUILTIN_NAMES, builtin_edges, is_builtin
 from hypembed.readers.convert import from_matrix, from_networkx
 from hypembed.readers.formats import FORMATS, read_file
@@ -21,7 +21,6 @@ from hypembed.readers.tables.features import nearest_in_sparse_matrix
 from hypembed.readers.tables.grids import grid_of_array
 from hypembed.readers.tables.matrices import matrix_edges
 from hypembed.support.errors import InputError, check_choice
-from hypembed.support.names import Name
 from hypembed.support.options import spelt_out, without_none
 
 _CHOICES: dict[str, Collection[str]] = {"weights": WEIGHT_MEANINGS, "format": FORMATS}
@@ -96,9 +95,13 @@ def read_graph(source: GraphLike, **options: Unpack[ReadKeywords]) -> Graph:
         drop_zero_weights: Leave out the edges whose weight is 0 or empty. Their nodes stay.
         neighbors: Join each row of a table of features, or of distances, to this many nearest.
         metric: The distance between rows of features, as scikit-learn names it: "euclidean".
+        time: The column, by title or by number from 1, or the attribute that says when each edge
+            appeared, or "none". By default it has a title such as date, or holds ISO dates.
+        labelled: Whether a column of 1 and 0 says which rows are links. The others become the
+            graph's `non_links`. By default it does if it has a title such as label.
     """
     checked = _checked(options)
-    kind, edges = _read_edges(source, checked)
+    kind, edges = read_edges(source, checked)
     return build_graph(replace(edges, choices={"format": kind, **edges.choices}), checked)
 
 
@@ -113,16 +116,6 @@ def read_alike(source: GraphLike, record: GraphRecord | None, *, links: bool = F
     return read_graph(source, **({} if record is None else record.read_options(links=links)))
 
 
-def read_pairs(source: GraphLike, record: GraphRecord) -> list[tuple[Name, ...]]:
-    """The two names in each row, in order and with repeats, read as this record's graph was."""
-    kept = record.read_with or {}
-    columns = kept.get("columns", [])[:2] or None
-    options = ReadOptions(weights="ignore", columns=columns, sides=kept.get("sides"))
-    edges = with_sides(_read_edges(source, options)[1], options)
-    ends = [[edges.names[row] for row in np.ravel(rows)] for rows in (edges.heads, edges.tails)]
-    return list(zip(*(ends[::-1] if kept.get("reverse") else ends), strict=True))
-
-
 def _checked(keywords: ReadKeywords) -> ReadOptions:
     given = without_none(keywords)
     for option, value in given.items():
@@ -131,12 +124,12 @@ def _checked(keywords: ReadKeywords) -> ReadOptions:
         elif option in ("columns", "relations", "sides"):
             items = value.split(",") if isinstance(value, str) else value
             given[option] = [str(item).strip() for item in items] or None
-        elif option == "root_parent":
+        elif option in ("root_parent", "time") and not isinstance(value, str):
             given[option] = str(value)
     return ReadOptions(**given)
 
 
-def _read_edges(source: Any, options: ReadOptions) -> tuple[str, Edges]:
+def read_edges(source: Any, options: ReadOptions) -> tuple[str, Edges]:
     """The kind of the source, and its edges."""
     if isinstance(source, Graph):
         raise InputError("this Graph has been read already: use it as it is")

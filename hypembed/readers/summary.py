@@ -7,6 +7,7 @@ import numpy as np
 from hypembed.graphs.hierarchy import is_acyclic
 from hypembed.graphs.record import ReadAs
 from hypembed.graphs.statistics import component_count, cycle_count
+from hypembed.graphs.times import format_time
 from hypembed.readers.reading import GraphLike, as_graph
 from hypembed.support.results import Result
 
@@ -19,6 +20,7 @@ class GraphSummary(Result):
         cycles: How many joined pairs lie outside a spanning forest. Directions play no part, so a
             term's second parent counts. `info` prints this as "edges beyond a tree".
         acyclic: Whether no path of a directed graph leads back to its start. None if undirected.
+        first_time, last_time: When the earliest and the latest edge of a dated graph appeared.
     """
 
     nodes: int
@@ -34,11 +36,17 @@ class GraphSummary(Result):
     repeats_merged: int
     read_as: ReadAs | None = None
     acyclic: bool | None = None
+    first_time: str | None = None
+    last_time: str | None = None
 
 
 def describe(graph: GraphLike) -> GraphSummary:
     """Count a graph's nodes, edges, components and degrees. Components ignore direction."""
     graph = as_graph(graph)
+    first_time = last_time = None
+    if graph.times is not None and graph.edge_count:
+        first_time = format_time(graph.times.min(), graph.time_unit)
+        last_time = format_time(graph.times.max(), graph.time_unit)
     return GraphSummary(
         nodes=graph.node_count,
         edges=graph.edge_count,
@@ -53,4 +61,6 @@ def describe(graph: GraphLike) -> GraphSummary:
         repeats_merged=graph.repeats_merged,
         read_as=graph.read_as,
         acyclic=is_acyclic(graph) if graph.directed else None,
+        first_time=first_time,
+        last_time=last_time,
     )

@@ -145,8 +145,8 @@ def test_loops_and_repeats_are_counted_and_their_nodes_stay(read):
 
 
 def test_a_numeric_column_that_is_not_taken_as_the_weight_is_named(read):
-    with pytest.warns(he.HypembedWarning, match="no weight was taken from 'year'"):
-        assert read("source,target,year\na,b,1999\n").weights is None
+    with pytest.warns(he.HypembedWarning, match="no weight was taken from 'travel_time'"):
+        assert read("source,target,travel_time\na,b,19\n").weights is None
 
 
 @pytest.mark.parametrize(

@@ -90,8 +90,7 @@ def test_a_score_among_other_numbers_is_the_weight(read):
         ("1 -1\n2 1\n3 1\n4 2\n", "root_parent='-1'", {"root_parent": -1}, NUMBERED),
         ("id,parent\n1,NULL\n2,1\n3,1\n4,2\n", "taken to mean", {"root_parent": "NULL"}, NUMBERED),
         ("child,parent\nUS,NA\nNY,US\n", "=''", {"root_parent": ""}, {("US", "NA"), ("NY", "US")}),
-        ("b a 1600000000\nc a 1600000900\nd b 1500000000\n", "times", {"columns": "1,2"}, TREE),
-        ("b,a,2020-01-31\nc,a,2020-02-01\nd,b,2021-05-05\n", "times", {"columns": "1,2"}, TREE),
+        ("b a 1600000000\nc a 1600000900\nd b 1500000000\n", "time='3'", {"time": "3"}, TREE),
         ("#Row\tID A\tID B\n7\t2\t1\n8\t3\t1\n9\t4\t2\n", "'ID A'", {"columns": "2,3"}, NUMBERED),
         ("1 7 0\n2 7 0\n3 7 1\n", "first rows", {"columns": "1,3"}, FROM_ZERO),
         (",V1,V2,V3\n1,0,0,0\n2,1,0,0\n3,1,0,0\n", "ite=False", {"bipartite": False}, STAR),
@@ -110,10 +109,8 @@ def test_what_is_not_settled_is_said_and_the_advice_is_right(read, text, advice,
 
 
 @pytest.mark.filterwarnings("ignore::hypembed.HypembedWarning")
-def test_placeholders_and_times_are_left_out_even_before_the_advice_is_taken(read):
+def test_placeholders_are_left_out_even_before_the_advice_is_taken(read):
     assert_is(read("id,parent,length\n1,-1,0\n2,1,1\n3,1,2\n4,2,1\n"), NUMBERED)
-    assert read("a b 1999\nb c 2004\n").weights is None
-    assert read("a b 1999\nb c 2004\n", weights="strength").weights == "strength"
     assert read("child,parent\nUS,NA\nFR,EU\n").edge_count == 2
 
 

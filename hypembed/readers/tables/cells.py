@@ -1,7 +1,8 @@
 """From the cells of a table's rows to edges: roots, relations and missing weights."""
 
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,9 @@ from numpy.typing import NDArray
 from hypembed.readers.base import Edges, ReadOptions, check_relations
 from hypembed.readers.tables.columns import Columns, warn_if_lengths
 from hypembed.readers.tables.header import NO_PARENT, FirstRows
+from hypembed.readers.tables.link_labels import is_label_title, read_labels
 from hypembed.readers.tables.text import shortened, warn_if_total
+from hypembed.readers.tables.times import read_times
 from hypembed.readers.tables.titles import NODE_TITLES, is_parent_title, names_ends, plain_title
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, warn
@@ -24,6 +27,7 @@ class Cells:
         weights: NaN where a cell is empty.
         place: What a message calls the row at a position.
         hint: What else to tell the user about an empty name.
+        times: Numbers, text or dates, as the source has them.
     """
 
     names: Sequence[Name]
@@ -33,6 +37,8 @@ class Cells:
     relations: tuple[Sequence[str], Integers] | None
     place: Callable[[int], str]
     hint: str = ""
+    times: NDArray[Any] | None = None
+    labels: tuple[Sequence[str], Integers] | None = None
 
 
 def table_edges(cells: Cells, sample: FirstRows, columns: Columns, options: ReadOptions) -> Edges:
@@ -50,10 +56,14 @@ def table_edges(cells: Cells, sample: FirstRows, columns: Columns, options: Read
     if not is_edge[-1]:
         warn_if_total(sample.name, str(cells.names[cells.heads[-1]]))
     is_edge &= wanted
+    labels = _labels(cells, sample, columns, options)
+    is_link = is_edge if labels is None else is_edge & labels
     if columns.weight is not None:
         # A root may be its own parent at length 0, and loops are dropped.
         own_parent = (cells.heads == cells.tails) & columns.is_parent_list
-        _check_weights(cells, is_edge & ~own_parent, options)
+        untitled = columns.time is None and not sample.title(columns.weight)
+        as_time = f"`time={columns.weight + 1}` if that column holds times, " if untitled else ""
+        _check_weights(cells, is_link & ~own_parent, options, as_time)
         warn_if_lengths(sample.name, sample.title(columns.weight), options)
 
     is_node = np.zeros(len(cells.names), dtype=bool)
@@ -71,13 +81,38 @@ def table_edges(cells: Cells, sample: FirstRows, columns: Columns, options: Read
             "columns": called,
             "relations": options.relations,
             "root_parent": options.root_parent,
+            "time": None if columns.time is None else sample.called(columns.time),
         },
+        is_link=None if labels is None else labels[is_edge],
     )
+    if cells.times is not None and columns.time is not None:
+        dated, times = np.flatnonzero(is_link), np.zeros(len(is_link))
+        title = sample.title(columns.time)
+        times[dated], unit = read_times(
+            cells.times[dated], title, lambda at: cells.place(dated[at])
+        )
+        edges = replace(edges, times=times[is_edge], time_unit=unit)
     if options.root_parent is None:
         _warn_of_placeholder(edges, sample, columns)
     if options.bipartite is None and options.sides is None and not columns.is_parent_list:
         _warn_of_shared_ids(sample, columns)
     return edges
+
+
+def _labels(
+    cells: Cells, sample: FirstRows, columns: Columns, options: ReadOptions
+) -> NDArray[np.bool_] | None:
+    if cells.labels is None or columns.label is None:
+        return None
+    title = sample.title(columns.label)
+    is_link = read_labels(*cells.labels, title, cells.place)
+    if is_link is not None and not (options.labelled and is_label_title(title)):
+        warn(
+            f"{sample.name}: column {sample.called(columns.label)} was read as labels, so "
+            f"{np.count_nonzero(~is_link):,} rows are no links: pass `labelled=False` if every row "
+            "is a link"
+        )
+    return is_link
 
 
 def _rows_named(names: Sequence[Name], words: Container[str]) -> list[int]:
@@ -126,7 +161,9 @@ def _check_roots(
         )
 
 
-def _check_weights(cells: Cells, is_edge: NDArray[np.bool_], options: ReadOptions) -> None:
+def _check_weights(
+    cells: Cells, is_edge: NDArray[np.bool_], options: ReadOptions, as_time: str
+) -> None:
     weights = np.asarray(cells.weights)
     absent = np.isnan(weights) | (weights == 0)
     fits = np.where(absent, bool(options.drop_zero_weights), (weights > 0) & (weights < np.inf))
@@ -138,6 +175,7 @@ def _check_weights(cells: Cells, is_edge: NDArray[np.bool_], options: ReadOption
         if np.isnan(weights[row]):
             problem = f"the weight {edge} is empty"
         remedy = "`drop_zero_weights=True` if such rows are no edges, or " if absent[row] else ""
+        remedy = as_time + remedy if weights[row] == 0 else remedy
         raise InputError(
             f'{cells.place(row)}: {problem}: pass {remedy}`weights="ignore"` if every row is an '
             "edge and the weights do not matter"

@@ -6,12 +6,15 @@ speaks against the first two, the reader shows the first rows and asks.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
+from hypembed.graphs.record import IfPresent
 from hypembed.readers.base import ReadOptions
 from hypembed.readers.tables.header import NO_PARENT, FirstRows
+from hypembed.readers.tables.link_labels import find_label, is_label_title
 from hypembed.readers.tables.numbers import WITH_THOUSANDS, is_number
+from hypembed.readers.tables.times import find_time, has_time_word, holds_dates, is_time_title
 from hypembed.readers.tables.titles import (
     BOOKKEEPING_TITLES,
     END_TITLES,
@@ -25,8 +28,6 @@ from hypembed.readers.tables.titles import (
 from hypembed.support.errors import InputError, warn
 
 _COLUMNS_COMPARED = 24
-# A year, a date, or the seconds or milliseconds from 1970 to a day between 1989 and 2033.
-_TIME = re.compile(r"(19|20)\d\d(-?[01]\d-?[0-3]\d.*)?|([6-9]|1\d)\d{8}(\d{3}|\.\d+)?")
 _POSITIVE = re.compile(r"[0.,]*[1-9]")
 _TO_CHOOSE = 'to choose, pass `columns="HEAD,TAIL,WEIGHT"` or `weights="ignore"`'
 
@@ -44,6 +45,8 @@ class Columns:
     weight: int | None
     relation: int | None
     is_parent_list: bool
+    time: int | None = None
+    label: int | None = None
 
     @property
     def used(self) -> list[int]:
@@ -57,7 +60,27 @@ def find_columns(sample: FirstRows, options: ReadOptions) -> Columns:
             f"{sample.name} has one column, {sample.shown}, and an edge needs two: "
             "check the separator"
         )
-    chosen = _chosen(sample, options.columns) if options.columns else _ends(sample, options)
+    chosen = _chosen(sample, options.columns) if options.columns else ()
+    free = [column for column in range(sample.first, sample.width) if column not in chosen[:2]]
+    label = find_label(sample, free, options) if sample.width > 2 else None
+    if label is not None and options.time == str(label + 1):
+        label = label if isinstance(options.time, IfPresent) else None
+    time = find_time(sample, [at for at in free if at not in (label, *chosen)], options)
+    # An untitled column of 1s may yet turn out to hold weights.
+    aside = [time, label if label is not None and is_label_title(sample.title(label)) else None]
+    kept = [column for column in range(sample.width) if column not in aside]
+    if chosen or len(kept) == sample.width:
+        return replace(_edge_columns(sample, chosen, options), time=time, label=label)
+    if len(kept) < 2 or (not sample.titles and options.weighted and kept[2:] not in ([], [2])):
+        raise sample.question()
+    found = _edge_columns(sample.only(kept), (), options)
+    weight, relation = (None if at is None else kept[at] for at in (found.weight, found.relation))
+    head, tail = kept[found.head], kept[found.tail]
+    return Columns(head, tail, weight, relation, found.is_parent_list, time, label)
+
+
+def _edge_columns(sample: FirstRows, chosen: tuple[int, ...], options: ReadOptions) -> Columns:
+    chosen = chosen or _ends(sample, options)
     head, tail = chosen[:2]
     others = [column for column in range(sample.first, sample.width) if column not in chosen]
     relation = _relation(sample, others, options.relations) if options.relations else None
@@ -247,6 +270,7 @@ def find_weight(sample: FirstRows, others: list[int], options: ReadOptions) -> i
     """The weights' column among `others`, which are those that hold no end."""
     if sample.titles is None:
         return _third_column(sample, options) if others else None
+    others = [column for column in others if not is_time_title(sample.title(column))]
     plain = {column: plain_title(sample.title(column)) for column in others}
     for title in WEIGHT_TITLES:
         for column in others:
@@ -259,7 +283,7 @@ def find_weight(sample: FirstRows, others: list[int], options: ReadOptions) -> i
     if numeric == others == [sample.width - 1] and plain[others[0]] not in BOOKKEEPING_TITLES:
         if plain[others[0]].isdecimal():
             return _third_column(sample, options)
-        if not re.search("time|date|year", plain[others[0]]):
+        if not has_time_word(sample.title(others[0])):
             title = sample.title(others[0])
             warn(f"{sample.name}: the column {title!r} was taken as the weight; {_TO_CHOOSE}")
             return others[0]
@@ -280,11 +304,7 @@ def warn_if_lengths(name: str, title: str, options: ReadOptions) -> None:
 def _third_column(sample: FirstRows, options: ReadOptions) -> int | None:
     """With no title to go by, the third of three columns is the weight if it looks like one."""
     head, middle, third = range(sample.first, sample.first + 3)
-    if options.weights is None and _holds_times(sample, third):
-        warn(
-            f"{sample.name}: the third column looks like times, such as {sample.rows[0][-1]!r}, so "
-            f"no weight was taken from it; {_TO_CHOOSE}"
-        )
+    if holds_dates(sample, third):
         return None
     if sample.is_text(third) and not any(map(WITH_THOUSANDS.fullmatch, sample.names(third))):
         raise sample.question()
@@ -299,10 +319,6 @@ def _third_column(sample: FirstRows, options: ReadOptions) -> int | None:
             f'otherwise `columns="{head + 1},{middle + 1},{third + 1}"`'
         )
     return third
-
-
-def _holds_times(sample: FirstRows, column: int) -> bool:
-    return len(sample.names(column)) > 1 and all(map(_TIME.fullmatch, sample.names(column)))
 
 
 def _could_be_tails(sample: FirstRows, head: int, middle: int, third: int) -> bool:

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, count, islice
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hypembed.graphs.graph import check_size
 from hypembed.readers.base import Edges, ReadOptions
@@ -15,10 +17,12 @@ from hypembed.readers.tables.columns import Columns, are_numbers, find_columns, 
 from hypembed.readers.tables.features import feature_edges, read_feature_opening
 from hypembed.readers.tables.grids import check_titles_are_no_data
 from hypembed.readers.tables.header import FirstRows, HeaderRule, Opening, is_counting
+from hypembed.readers.tables.link_labels import is_label_title
 from hypembed.readers.tables.matrices import has_zero_diagonal, is_matrix, matrix_edges, read_matrix
 from hypembed.readers.tables.misreadings import check_edge_list
 from hypembed.readers.tables.numbers import MISSING, WITH_THOUSANDS, NumberReader, is_number
 from hypembed.readers.tables.text import Table, line_error, shortened
+from hypembed.readers.tables.times import holds_dates, is_time_title
 from hypembed.readers.tables.titles import (
     RELATION_TITLES,
     WEIGHT_TITLES,
@@ -92,7 +96,7 @@ def _read_opening(table: Table, options: ReadOptions) -> tuple[Opening, FirstRow
     (line, first), *below = opening.rows
     if header is None and opening.titles is None and below:
         titled = FirstRows(table.name, first, table.rows(below[0][0]))
-        if _titles_fit(first, titled):
+        if _titles_fit(first, titled, options.time):
             return Opening(opening.skipped, first, below), titled
     return opening, FirstRows(table.name, opening.titles, table.rows(line))
 
@@ -106,7 +110,7 @@ def _is_matrix_of_nodes(table: Table, options: ReadOptions) -> bool:
     )
 
 
-def _titles_fit(titles: list[str], sample: FirstRows) -> bool:
+def _titles_fit(titles: list[str], sample: FirstRows, time: str | None) -> bool:
     """Whether a first row is a header by what lies below it, though all may be words."""
     names_rows = len(sample.rows) > 2 and sample.cells(0) == titles[1:][: len(sample.rows)]
     if names_rows and not is_number(titles[0]):
@@ -125,12 +129,23 @@ def _titles_fit(titles: list[str], sample: FirstRows) -> bool:
         return False
     if not set(titles).isdisjoint(chain.from_iterable(sample.rows)):
         return False
+    if len(titles) > 2 and (is_label_title(titles[-1]) or _titles_times(titles, sample, time)):
+        return True
     second = plain_title(titles[1])
     if second in WEIGHT_TITLES and sample.is_numeric(1):
         return True
     if len(titles) > 2 and (second in RELATION_TITLES or twin_of(titles, 0) or twin_of(titles, 1)):
         return True
     return parent_columns(sample) is not None
+
+
+def _titles_times(titles: list[str], sample: FirstRows, time: str | None) -> bool:
+    return any(
+        title.lower() == (time or "").lower() != "none"
+        or (is_time_title(title) and sample.is_numeric(column))
+        or (holds_dates(sample, column) and not any(map(str.isdecimal, title)))
+        for column, title in enumerate(titles)
+    )
 
 
 class _Collector:
@@ -142,7 +157,14 @@ class _Collector:
         self._names = Numbering(1 + table.size // _CHARACTERS_PER_SLOT)
         self._relations = Numbering(256)
         self._numbers = NumberReader(table.name)
-        self._used = columns.used + ([] if columns.relation is None else [columns.relation])
+        extra = columns.relation, columns.time, columns.label
+        self._used = columns.used + [column for column in extra if column is not None]
+        self._labels = Numbering(256)
+        self._label_rows: list[Integers] = []
+        self._times: list[NDArray[Any]] = []
+        # The times have their own decimal marks. Dates are read all together, at the end.
+        numeric = columns.time is not None and sample.is_numeric(columns.time)
+        self._numeric_times = NumberReader(table.name) if numeric else None
         self._least = max(self._used) + 1
         self._most = None if chosen and not self._titled else max(sample.width, self._least)
         self._lines: list[Sequence[int]] = []
@@ -158,19 +180,30 @@ class _Collector:
         self._ends.append(self._names.rows(ends).reshape(-1, 2))
         if self._columns.weight is not None:
             self._weights.append(self._read_weights(used, lines))
+        by_column = dict(zip(self._used, used, strict=True))
         if self._columns.relation is not None:
-            self._relation_rows.append(self._relations.rows(used[-1]))
+            self._relation_rows.append(self._relations.rows(by_column[self._columns.relation]))
+        if self._columns.label is not None:
+            self._label_rows.append(self._labels.rows(by_column[self._columns.label]))
+        if self._columns.time is not None:
+            times, reader = by_column[self._columns.time], self._numeric_times
+            self._times.append(reader.read(times, lines) if reader else np.array(times, object))
         self._lines.append(lines)
         self._count += len(lines)
         check_size(len(self._names.known), self._count)
 
     def cells(self) -> Cells:
         self._numbers.check_marks()
+        if self._numeric_times:
+            self._numeric_times.check_marks()
         (heads, tails), lines, name = np.concatenate(self._ends).T, self._lines, self._table.name
         self._ends.clear()
         relations = None
         if self._relation_rows:
             relations = list(self._relations.known), np.concatenate(self._relation_rows)
+        labels = None
+        if self._label_rows:
+            labels = list(self._labels.known), np.concatenate(self._label_rows)
         return Cells(
             list(self._names.known),
             heads,
@@ -178,6 +211,8 @@ class _Collector:
             np.concatenate(self._weights) if self._weights else None,
             relations,
             lambda row: f"{name}, line {next(islice(chain.from_iterable(lines), row, None))}",
+            times=np.concatenate(self._times) if self._times else None,
+            labels=labels,
         )
 
     def _plain(self, first_line: int, block: str) -> tuple[Sequence[int], list[list[str]]] | None:

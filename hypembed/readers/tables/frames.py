@@ -49,6 +49,11 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions, name: str = "the data 
 
     hint = ". pandas.read_csv needs keep_default_na=False to keep a name such as NA"
     cells = Cells(names.tolist(), rows[::2], rows[1::2], weights, relations, place, hint)
+    if columns.time is not None:
+        cells = replace(cells, times=_times(frame.iloc[:, columns.time]))
+    if columns.label is not None:
+        labels, words = pd.factorize(_ids(frame.iloc[:, columns.label]))
+        cells = replace(cells, labels=(list(map(str, words)), labels))
     return table_edges(cells, sample, columns, options)
 
 
@@ -122,6 +127,14 @@ def _numbers(cells: "pd.Series[Any]", name: str) -> Floats:
         raise InputError(
             f'{name} has a weight that is no number ({error}): mend it, or pass `weights="ignore"`'
         ) from None
+
+
+def _times(column: "pd.Series[Any]") -> np.ndarray:
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    return column.astype(object).where(column.notna(), None).to_numpy()
 
 
 def _ids(column: "pd.Series[Any]") -> np.ndarray:

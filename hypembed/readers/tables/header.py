@@ -195,6 +195,14 @@ class FirstRows:
         self.first = 1 if titles and len(titles) > 2 and not titles[0] else 0
         self._names: dict[int, set[str]] = {}
 
+    def only(self, columns: list[int]) -> "FirstRows":
+        """These columns alone. Messages still show the whole rows."""
+        rows = ([fields[at] for at in columns if at < len(fields)] for fields in self.rows)
+        titles = self.titles and [self.titles[at] for at in columns]
+        part = FirstRows(self.name, titles, enumerate(rows))
+        part.complete, part.shown = self.complete, self.shown
+        return part
+
     def title(self, column: int) -> str:
         return self.titles[column] if self.titles else ""
 

@@ -154,14 +154,19 @@ def _check_untitled_columns(
 ) -> None:
     """Without a header, an index or a column of measurements passes for nodes."""
     indexed = sample.width == 3 and separator != " " and len(sample.rows) > 2
-    if indexed and is_counting(sample.cells(0)) and "".join(sample.rows[-1]).isdecimal():
+    if (
+        indexed
+        and columns.head == 0
+        and is_counting(sample.cells(0))
+        and "".join(sample.rows[-1]).isdecimal()
+    ):
         warn(
             f"{sample.name}: the first column counts the rows, and was read as nodes: pass "
             '`columns="2,3"` if it is an index, or else `columns="1,2,3"`'
         )
     elif columns.tail == 1 and (
         holds_measurements(sample, 0, 1)
-        or (sample.width > 2 and sample.is_text(2) and not options.weighted)
+        or (sample.width > 2 and sample.is_text(2) and not options.weighted and columns.time != 2)
     ):
         warn(
             f"{sample.name}: in rows such as {sample.shown}, the first two were read as nodes: "

@@ -1,0 +1,66 @@
+"""The column that says whether a row is a link, as the test files of benchmarks have."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hypembed.readers.base import ReadOptions
+from hypembed.readers.tables.header import FirstRows
+from hypembed.readers.tables.text import shortened
+from hypembed.readers.tables.titles import WEIGHT_TITLES, plain_title
+from hypembed.support.arrays import Integers
+from hypembed.support.errors import InputError, warn
+
+_TITLES = {"label", "labels", "edgelabel", "y", "class", "truth", "exists"}
+_TITLES |= {"link", "linked", "islink", "isedge", "positive", "ispositive"}
+_ANSWERS = dict.fromkeys(["1", "+1", "true", "yes", "pos", "positive"], True)
+_ANSWERS |= dict.fromkeys(["0", "-1", "false", "no", "neg", "negative"], False)
+
+
+def is_label_title(title: str) -> bool:
+    return plain_title(title) in _TITLES
+
+
+def find_label(sample: FirstRows, free: list[int], options: ReadOptions) -> int | None:
+    """The labels' column among the `free` ones: by its title, or else if labels are expected."""
+    if options.labelled is False:
+        return None
+    later = [at for at in free if at >= sample.first + 2 or sample.titles]
+    answers = {at: set(map(_answer, sample.names(at))) for at in later}
+    binary = [at for at in later if answers[at] and None not in answers[at]]
+    found = [at for at in binary if is_label_title(sample.title(at))]
+    if options.labelled and not found:
+        binary = [at for at in binary if at >= sample.first + 2]
+        found = [at for at in binary if plain_title(sample.title(at)) in ("", *WEIGHT_TITLES)]
+        # A long file may list all its links first.
+        found = [at for at in found if False in answers[at] or not sample.complete]
+        for column in [] if found else [at for at in binary if len(answers[at]) == 2][:1]:
+            warn(
+                f"{sample.name}: every row was read as a link: if {sample.title(column)!r} says "
+                "which rows are links, title it 'label', or else pass `labelled=False`"
+            )
+    if len(found) > 1:
+        raise InputError(
+            f"{sample.name}: columns {sample.called(found[0])} and {sample.called(found[1])} could "
+            "both say which rows are links: title only one 'label', or pass `labelled=False`"
+        )
+    return found[0] if found else None
+
+
+def read_labels(
+    words: Sequence[str], rows: Integers, title: str, place: Callable[[int], str]
+) -> NDArray[np.bool_] | None:
+    """Whether each row is a link, from its position in `words`. None if all are."""
+    answers = list(map(_answer, words))
+    if None in answers and is_label_title(title):
+        at = answers.index(None)
+        raise InputError(
+            f"{place(int((rows == at).argmax()))}: the label {shortened(words[at])} is neither 1 "
+            "nor 0: mend it, or pass `labelled=False` if every row is a link"
+        )
+    return None if None in answers or all(answers) else np.array(answers, dtype=bool)[rows]
+
+
+def _answer(cell: str) -> bool | None:
+    return _ANSWERS.get(cell.lower().removesuffix(".0"))
