@@ -9,6 +9,7 @@ from hypembed.bounds.calculator import (
     nu,
     sample_complexity,
 )
+from hypembed.bounds.certificates.checked import CheckedCertificate, certify_checked
 from hypembed.bounds.certificates.links import certify_links
 from hypembed.bounds.certificates.own_samples import certify_sample
 from hypembed.bounds.certificates.risk import RiskCertificate, certify
@@ -21,6 +22,7 @@ from hypembed.bounds.theorems.theorem import ExcessBound
 
 __all__ = [
     "Bounds",
+    "CheckedCertificate",
     "Complexity",
     "Crossover",
     "ExcessBound",
@@ -33,6 +35,7 @@ __all__ = [
     "SampleSizes",
     "bound",
     "certify",
+    "certify_checked",
     "certify_links",
     "certify_sample",
     "crossover",

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from hypembed.cli.options import (
     JsonOption,
-    ModelArgument,
     QuietOption,
     Reading,
     SeedOption,
@@ -65,7 +64,7 @@ class _Links:
 
 
 def certify(
-    model: ModelArgument,
+    model: Annotated[Path | None, Argument(metavar="[MODEL]", help="A saved model.")] = None,
     graph: Annotated[
         str | None, Argument(metavar="GRAPH", help="The graph that it was trained on.")
     ] = None,
@@ -91,6 +90,14 @@ def certify(
     independent: Annotated[
         bool, Option("--independent", help="Declare the rows of --sample independent draws.")
     ] = False,
+    checked: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="In place of MODEL and GRAPH: a list from `predict --check` with your answers. "
+            "Bounds how many of all its links are right.",
+        ),
+    ] = None,
     out: Annotated[
         Path | None,
         Option(help="Where to save the certified model, which --kind training rounds."),
@@ -105,15 +112,26 @@ def certify(
 
     By default it bounds the risk, the expected loss of a new tuple: a positive pair and its
     negative pairs. With --test it bounds the share of held-out links that are missed, and with
-    --sample the risk on your own data.
+    --sample the risk on your own data. With --checked it bounds how many of a list's links are
+    right, from those that you checked.
     """
     import hypembed
     from hypembed import bounds
     from hypembed.evaluation.risk import check_separable, expected_risk
     from hypembed.models.provenance import task_of
 
-    if (graph is None) == (sample is None):
-        raise InputError("give either the graph that the model was trained on, or --sample")
+    if checked is not None:
+        others: dict[str, Any] = {
+            "test": test,
+            "sample": sample,
+            "out": out,
+            "exact": exact or None,
+        }
+        others |= {"independent": independent or None, "candidates": candidates != 1 or None}
+        _refuse(others | _given(tuples, scoring, links), "does not go with --checked")
+        _certify_checked(checked, model, delta, as_json)
+        return
+    model = _check_inputs(model, graph, sample)
     of_tuples = _given(tuples) | {"exact": exact or None}
     if sample is None:
         _refuse({"independent": independent or None}, "needs --sample")
@@ -160,6 +178,26 @@ def certify(
         _print_certificate(result, extras)
     if out is not None:
         save_model(cast(hypembed.Embedding, result.model), out)
+
+
+def _certify_checked(path: Path, model: Path | None, delta: float, as_json: bool) -> None:
+    from hypembed.bounds import certify_checked
+
+    if model is not None:
+        raise InputError("--checked needs no model or graph: drop them")
+    certificate = certify_checked(path, delta=delta)
+    if as_json:
+        print_json(certificate.as_dict())
+    else:
+        say(certificate.guarantee)
+
+
+def _check_inputs(model: Path | None, graph: str | None, sample: Path | None) -> Path:
+    if model is None:
+        raise InputError("give a saved model, or a list that you checked with --checked")
+    if (graph is None) == (sample is None):
+        raise InputError("give either the graph that the model was trained on, or --sample")
+    return model
 
 
 def _print_certificate(result: "RiskCertificate", extras: dict[str, float]) -> None:
