@@ -36,7 +36,7 @@ def compare(
         Option(
             help="The models, joined by commas: E2,H2,E1+pop,E5,H5,E4+pop by default. E is flat "
             "space, H hyperbolic and S a sphere, and +pop adds a learnt popularity for each node. "
-            "tree and blend are models too."
+            "tree and blend are models too, and blend joins the default for a dated graph."
         ),
     ] = None,
     dimension: Annotated[
@@ -45,9 +45,10 @@ def compare(
     protocol: Annotated[
         str | None,
         Option(
-            help="The test: links (can hidden links be found?), parents (a term's missing "
-            "parent?), samples (links, from noisy samples?), distortion (hidden distances?) or "
-            "reconstruction (the known links?). By default it suits the graph."
+            help="The test: links (can hidden links be found?), future (the links that came "
+            "next?), parents (a term's missing parent?), samples (links, from noisy samples?), "
+            "distortion (hidden distances?) or reconstruction (the known links?). By default it "
+            "suits the graph."
         ),
     ] = None,
     thorough: Annotated[
@@ -74,11 +75,16 @@ def compare(
         str | None, Option(metavar="FILE", help="Your own edges to test on, beside those of GRAPH.")
     ] = None,
     splits: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Write each seed's data there."), Output.FOLDER
+        Path | None,
+        Option(metavar="FOLDER", help="Write each seed's or cut-off's data there."),
+        Output.FOLDER,
     ] = None,
     seeds: Annotated[
         int | None,
-        Option(help="How many seeds: 5, or 10 if thorough, and a few more past four spaces."),
+        Option(
+            help="How many seeds, or cut-offs in time: 5, or 10 if thorough, and a few more past "
+            "four spaces."
+        ),
     ] = None,
     seed: Annotated[int, Option(help="The first seed.")] = 0,
     epochs: Annotated[int | None, Option(help="The epochs of each run.")] = None,
@@ -164,9 +170,9 @@ def _next_for_links(
     result: "Comparison", source: list[str], saved: Path | None
 ) -> tuple[str, list[str]]:
     """What to do next, and the words of the command that does it."""
-    from hypembed.graphs.hierarchy import is_hierarchy
+    from hypembed.graphs.hierarchy import says_hierarchy
 
-    purpose = "list the likeliest missing links"
+    purpose = f"list the likeliest {'next' if result.cut_offs else 'missing'} links"
     # A table of counts knows only the pairs that it saw, so its only new links are the noise.
     model = result.best if result.winner == "counts" else result.winner
     if saved is not None and model == result.winner:
@@ -176,8 +182,10 @@ def _next_for_links(
         if model == result.winner:
             purpose += " (compare --out FILE keeps the tuned ones)"
     words = ["predict", *source, "--model", model]
-    # By default, `predict` would look for a hierarchy's missing parents, which was not tested.
-    if result.protocol != "parents" and is_hierarchy(result.graph):
+    if result.protocol == "parents":
+        words.append("--hierarchy")
+    elif says_hierarchy(result.graph):
+        # By default, `predict` would look for its missing parents, which was not tested.
         words.append("--no-hierarchy")
     return purpose, words
 
@@ -217,9 +225,10 @@ def _print_comparison(result: "Comparison") -> None:
     tuned = next(row for row in result.results if row.space == result.best).tuned
     if tuned:
         trained = result.models[result.best].settings
+        unfaded = ", and no fading" if result.cut_offs and tuned[0].memory is None else ""
         say(
-            f"Settings: For the first seed's {result.best}, tuning chose {tuned[0]}. It trained "
-            f"for {trained['epochs']:,} epochs on the {trained['loss']} loss."
+            f"Settings: For {result.first_round}'s {result.best}, tuning chose {tuned[0]}"
+            f"{unfaded}. It trained for {trained['epochs']:,} epochs on the {trained['loss']} loss."
         )
     say(f"Shape: {result.signs}")
     for hint in result.hints:
@@ -241,7 +250,12 @@ def _print_scores(result: "Comparison") -> None:
     print_table(("model", "numbers a node", metric.title, "±", *columns, "behind the top"), rows)
     say("")
     say(metric.definition)
-    if seeds > 1:
+    if seeds > 1 and result.cut_offs:
+        say(
+            f"Scores are means over {seeds} cut-offs, ± one standard deviation. The range for how "
+            "far a model is behind the top would have 95% confidence if they were independent."
+        )
+    elif seeds > 1:
         say(
             f"Scores are means over {seeds} seeds, ± one standard deviation. With 95% confidence, "
             "each model is behind the top by an amount in the range shown."

@@ -27,13 +27,14 @@ from hypembed.comparison.protocols.choice import (
     checked_options,
     choose_protocol,
 )
+from hypembed.comparison.protocols.future import why_few_cut_offs
 from hypembed.comparison.protocols.own_split import gather_edges, write_splits
 from hypembed.comparison.protocols.round import Plan, Round
 from hypembed.comparison.significance import seeds_needed
 from hypembed.comparison.verdict import judge
 from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.graphs.statistics import graph_signs
-from hypembed.learners.registry import LearnerLike, rules_for
+from hypembed.learners.registry import LearnerLike, make_learner, rules_for
 from hypembed.models.learner import Learner
 from hypembed.problem.problem import ProblemOptions
 from hypembed.readers import GraphLike, as_graph
@@ -105,19 +106,22 @@ def compare(
         graph: The graph or, with `test`, its training edges.
         spaces: The models: spaces, names such as "tree" and "blend", or learners of your own. Give
             one, a sequence, or names joined by commas. By default flat, hyperbolic and flat with
-            popularity meet at 2 and at 5 numbers a node.
+            popularity meet at 2 and at 5 numbers a node, and under "future" the blend joins them.
         dimension: Search the product signatures of this total dimension, beside any `spaces`.
-        protocol: "links" ranks hidden edges, and "parents" a hierarchy's hidden parents.
-            "samples" takes the risk after training on noisy tuples, "distortion" the error of
-            hidden distances, and "reconstruction" ranks the training edges. The default is
-            "distortion" for edges with lengths, "links" if enough can be hidden, or "samples".
+        protocol: "links" ranks hidden edges, "future" those that came after cut-offs in time, and
+            "parents" a hierarchy's hidden parents. "samples" takes the risk after training on
+            noisy tuples, "distortion" the error of hidden distances, and "reconstruction" ranks
+            the training edges. The default is "distortion" for edges with lengths, "future" for
+            edges with times, "links" if enough can be hidden, or "samples".
         thorough: Spend far longer, on more seeds, more tuning, longer runs and 16 numbers a node.
         held_out: The share of the edges or pairs to test on. It tunes on half as many more.
-            Or an `EdgeSplitter`: a third of the links that it hides are for tuning.
+            Or an `EdgeSplitter`: a third of the links that it hides are for tuning. Under "future",
+            it is each window's share of the edges up to its end.
         validation: Edges of your own to tune on. By default they are drawn from `graph`.
         test: Edges of your own to test on.
         splits: A folder to write each seed's data to.
         seeds: How many seeds to run: 5, or 10 if thorough, and a few more past four spaces.
+            Under "future" each has a cut-off of its own, so there may be fewer.
         seed: The first of them.
         epochs: Of each run.
         rate: A learning rate for every space, in place of tuning it.
@@ -133,19 +137,26 @@ def compare(
     radius = options.pop("radius", None)
     rate = None if rate is None else check_positive("rate", rate)
     learners = make_entries(spaces, dimension, radius, rate, effort.sizes)
-    count = seeds_needed(len(learners), effort.seeds) if seeds is None else seeds
+    seeds = None if seeds is None else check_count("seeds", seeds, most=_MOST_SEEDS)
     seed = check_count("seed", seed, least=0)
-    seed_list = list(range(seed, seed + check_count("seeds", count, most=_MOST_SEEDS)))
     edges = gather_edges(as_graph(graph), validation, test)
     splitter = held_out if isinstance(held_out, EdgeSplitter) else None
     share = _HELD_OUT if splitter is not None else check_fraction("held_out", held_out)
     kind, reason = choose_protocol(edges, protocol, share, splitter, options)
     options = checked_options(edges.graph, kind, options)
-    first = Plan(kind, share, 0, effort.runs, effort.queries, options, splitter).draw(edges, seed)
+    if spaces is None and dimension is None:
+        learners += map(make_learner, kind.extra_entries)
+    learners = list(map(kind.entered, learners))
+    count = kind.round_count(edges.graph, share, seeds or seeds_needed(len(learners), effort.seeds))
+    if seeds is not None and count < seeds:
+        raise InputError(f"{why_few_cut_offs(count)}: lower `seeds`")
+    seed_list = list(range(seed, seed + count))
+    plan = Plan(kind, share, 0, effort.runs, effort.queries, options, splitter, seed_list)
+    first = plan.draw(edges, seed)
     if epochs is None:
         epochs = first.default_epochs(effort.positives, effort.epochs)
     epochs = check_count("epochs", epochs, least=0, most=_MOST_EPOCHS)
-    plan = first.plan = replace(first.plan, epochs=epochs)
+    plan = first.plan = replace(plan, epochs=epochs)
     _check_learners(learners, first)
     if splits is not None:
         rounds = (plan.draw(edges, one) for one in seed_list)
@@ -153,7 +164,7 @@ def compare(
     with Sweep(
         edges, executor=executor, cluster=cluster, threads=threads, store=store, progress=progress
     ) as sweep:
-        outcomes, rule_scores = run_learners(sweep, plan, learners, seed_list, effort.curves)
+        outcomes, rule_scores = run_learners(sweep, plan, learners, effort.curves)
     settings = {
         "spaces": [learner.label for learner in learners],
         "protocol": kind.name,
@@ -201,12 +212,20 @@ def _findings(
     whole = first.edges.whole()
     curves = sum(len(run["curve"]) > 1 for run in outcomes[0])
     needed = (
-        sentences.data_needed(best, metric, first.unit, curves),
+        sentences.data_needed(best, metric, first.unit, curves, first.repeat),
+        first.curve_remark,
         first.provable_size(best_learner),
     )
-    asks = f"The {first.name} test asks {first.question}."
+    unseen = first.unseen_links()
+    the_test = (
+        f"The {first.name} test asks {first.question}.",
+        reason,
+        first.describe(),
+        sentences.left_out(unseen),
+        first.sampling_remark(),
+    )
     return Comparison(
-        verdict=sentences.verdict_in_words(verdict, metric),
+        verdict=sentences.verdict_in_words(verdict, metric, first.repeat),
         outcome=verdict.outcome,
         cause=verdict.cause,
         best=best.space,
@@ -214,7 +233,9 @@ def _findings(
         tied=verdict.tied,
         above_baselines=verdict.above,
         protocol=first.name,
-        reason=" ".join(filter(None, [asks, reason, first.describe(), first.sampling_remark()])),
+        reason=" ".join(filter(None, the_test)),
+        cut_offs=first.cut_offs(),
+        unseen_links=unseen,
         metric=metric.key,
         unit=first.unit,
         results=results,

@@ -1,8 +1,9 @@
 """The independent runs of a comparison, and the rows of scores that they add up to."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NotRequired, TypeAlias, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypeAlias, TypedDict
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,7 +21,7 @@ from hypembed.comparison.protocols.round import GivenEdges, Plan, Round
 from hypembed.comparison.significance import behind_top
 from hypembed.learners.registry import rules_for
 from hypembed.learners.rules.rule import RuleLearner
-from hypembed.learners.tuning import Attempt, tune
+from hypembed.learners.tuning import tune
 from hypembed.models.learner import Learner, Tuned
 from hypembed.models.scorer import Scorer
 from hypembed.storage.saving import can_save, contents_of, model_from
@@ -54,6 +55,14 @@ class SeedRun(TypedDict):
 RuleScores: TypeAlias = dict[str, dict[str, float]]
 
 
+class Trained(NamedTuple):
+    """A tuned learner, its model of a round's whole training data, and the time that one took."""
+
+    learner: Learner
+    model: Scorer
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Job:
     """One learner's work for one seed or, with no learner, that of all the rules.
@@ -71,9 +80,10 @@ class Job:
 
 
 def run_learners(
-    sweep: Sweep, plan: Plan, learners: list[Learner], seeds: list[int], curve_count: int
+    sweep: Sweep, plan: Plan, learners: list[Learner], curve_count: int
 ) -> tuple[list[list[SeedRun]], list[RuleScores]]:
     """Each learner's outcome for each seed, and for each seed the scores of the rules."""
+    seeds = plan.seeds
     jobs = [
         Job(
             plan,
@@ -125,14 +135,21 @@ def _run_learner(round_: Round, learner: Learner, job: Job) -> SeedRun:
     return outcome
 
 
-def _tune(round_: Round, learner: Learner) -> Attempt:
+def _tune(round_: Round, learner: Learner) -> Trained:
     def validate(model: Scorer) -> float:
         return round_.validate(round_.prepared(learner, model))
 
-    return tune(learner, round_.data(), validate, round_.plan.runs)
+    if (earlier := round_.tuning_data()) is None:
+        best = tune(learner, round_.data(), validate, round_.plan.runs)
+        return Trained(best.learner, best.model, best.seconds)
+    if learner.knobs:
+        learner = tune(learner, earlier, validate, round_.plan.runs).learner
+    began = time.perf_counter()
+    model = learner.train(round_.data())
+    return Trained(learner.settled(model), model, time.perf_counter() - began)
 
 
-def _tune_again(first: Round, learner: Learner) -> Attempt:
+def _tune_again(first: Round, learner: Learner) -> Trained:
     """Repeat the first seed's run as a worker made it, for what a store cannot keep."""
     with muted(), threadpool_limits(1):
         return _tune(first, learner)
@@ -140,7 +157,7 @@ def _tune_again(first: Round, learner: Learner) -> Attempt:
 
 def first_model(first: Round, learner: Learner, run: SeedRun) -> Scorer:
     if "model" in run:
-        return model_from(first.graph.names, *run["model"])
+        return model_from(first.data().graph.names, *run["model"])
     return _tune_again(first, learner).model
 
 

@@ -191,6 +191,10 @@ class Comparison(Result):
         tied: The top scorer, and every space that is not shown to be worse.
         above_baselines: The spaces that are shown to beat every baseline.
         protocol: The kind of test. `reason` says what it asks, and why it was chosen.
+        cut_offs: Under "future", their dates from the latest back. They stand in place of seeds:
+            each has one of a row's `scores`, and the first seed's models are the latest's.
+        unseen_links: How many test links were left out of the scores, since training had not seen
+            one of their nodes. Under "future" it is the sum over the cut-offs.
         metric: "map", where higher is better, or "risk" or "distortion", where lower is.
         unit: What a learning curve's sizes count, such as "edges" or "tuples".
         hints: What else may be worth comparing, in words.
@@ -213,6 +217,8 @@ class Comparison(Result):
     above_baselines: list[str]
     protocol: str
     reason: str
+    cut_offs: list[str]
+    unseen_links: int
     metric: str
     unit: str
     results: list[SpaceScores]
@@ -228,6 +234,16 @@ class Comparison(Result):
     winner: str
     _refit: Callable[[], Scorer] = field(repr=False, compare=False, metadata=NOT_PRINTED)
 
+    @property
+    def repeat(self) -> str:
+        """What each of a row's `scores` is for: "seed" or "cut-off"."""
+        return "cut-off" if self.cut_offs else "seed"
+
+    @property
+    def first_round(self) -> str:
+        """The one that `models` come from, in words."""
+        return "the latest cut-off" if self.cut_offs else "the first seed"
+
     def refit(self) -> Scorer:
         """Train the `winner` on all the data, with the settings that the first seed tuned."""
         return self._refit()
@@ -242,6 +258,12 @@ class Comparison(Result):
         """Write the rows of `to_pandas` to a .csv, or rounded to a .md or a .tex."""
         write_table(self._rows(), path)
 
+    def _dates(self) -> list[str]:
+        """The cut-offs as titles of columns, which must differ even if two fall on one day."""
+        if len(set(self.cut_offs)) == len(self.cut_offs):
+            return self.cut_offs
+        return [f"{date} ({number})" for number, date in enumerate(self.cut_offs, 1)]
+
     def _rows(self) -> list[dict[str, Any]]:
         metric = METRICS[self.metric]
         others = RANKING_KEYS[1:] if metric is MAP else ()
@@ -253,5 +275,6 @@ class Comparison(Result):
             {"model": label, "kind": kind, "dimension": dimension}
             | {metric.key: scores.score, "deviation": scores.deviation}
             | {key: getattr(scores, key) for key in others}
+            | {f"map after {date}": scores.scores[at] for at, date in enumerate(self._dates())}
             for label, kind, dimension, scores in [*rows, *rules]
         ]

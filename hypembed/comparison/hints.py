@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hypembed.comparison.entries import equal_spaces
+from hypembed.comparison.protocols.future import FutureRound
 from hypembed.comparison.protocols.links import LinkRound
 from hypembed.comparison.protocols.parents import (
     LEAST_TERMS,
@@ -53,7 +54,7 @@ def _size(learners: Sequence[Learner], verdict: Verdict) -> str | None:
 
 def _hierarchy(first: Round) -> str | None:
     graph = first.graph
-    if isinstance(first, ParentRound) or not is_hierarchy(graph):
+    if isinstance(first, ParentRound | FutureRound) or not is_hierarchy(graph):
         return None
     closed = _closed_share(graph, first.generator("chains"))
     if closed is None:

@@ -8,12 +8,20 @@ from hypembed.comparison.findings import Metric, Scores, SpaceScores
 from hypembed.comparison.verdict import CLOSE, Verdict, does_as_well, leads
 
 
-def verdict_in_words(verdict: Verdict, metric: Metric) -> str:
-    sentences = [*_choice(verdict, metric), _ties(verdict, metric), *_gain(verdict, metric)]
-    return " ".join(filter(None, sentences))
+def verdict_in_words(verdict: Verdict, metric: Metric, repeat: str = "seed") -> str:
+    """`repeat` is what each score is for: "seed" or "cut-off"."""
+    choice, ties = _choice(verdict, metric, repeat), _ties(verdict, metric, repeat)
+    return " ".join(filter(None, [*choice, ties, *_gain(verdict, metric)]))
 
 
-def _choice(verdict: Verdict, metric: Metric) -> list[str]:
+def left_out(unseen_links: int) -> str | None:
+    if not unseen_links:
+        return None
+    links = "1 more link is" if unseen_links == 1 else f"{unseen_links:,} more links are"
+    return f"{links} left out of the scores, for touching a node that training had not seen."
+
+
+def _choice(verdict: Verdict, metric: Metric, repeat: str) -> list[str]:
     best, rule, noun = verdict.best, verdict.rule, verdict.noun
     seeds = len(best.scores)
     kind = f"{best.title}, {_numbers(best)}" if best.dimension else best.title
@@ -33,23 +41,23 @@ def _choice(verdict: Verdict, metric: Metric) -> list[str]:
         ]
     figures = f"It has {own}, and the best simple rule, {rule.title}, has {rules}."
     if seeds == 1:
-        return [f"{model} leads the {noun}s, but one seed may be luck.", figures]
+        return [f"{model} leads the {noun}s, but one {repeat} may be luck.", figures]
     if verdict.above:
         return [
-            f"The best {noun} is {model}, but {seeds} seeds do not show that it beats every "
+            f"The best {noun} is {model}, but {seeds} {repeat}s do not show that it beats every "
             f"simple rule, as they do for {_listed(verdict.above)}.",
             figures,
         ]
-    doubt = f"{seeds} seeds do not show that any {noun} beats every simple rule."
+    doubt = f"{seeds} {repeat}s do not show that any {noun} beats every simple rule."
     return [doubt, f"The best {noun} is {model}.", figures]
 
 
-def _ties(verdict: Verdict, metric: Metric) -> str:
+def _ties(verdict: Verdict, metric: Metric, repeat: str) -> str:
     best, top = verdict.best, verdict.top
     others = [label for label in verdict.tied if label != best.space]
     if not others:
         return ""
-    seeds = "One seed" if len(best.scores) == 1 else f"{len(best.scores)} seeds"
+    seeds = f"One {repeat}" if len(best.scores) == 1 else f"{len(best.scores)} {repeat}s"
     sentence = f"{seeds} cannot tell {best.space} from {_listed(others)}"
     if best is top:
         return f"{sentence}."
@@ -88,13 +96,16 @@ def _cause(verdict: Verdict, curved: SpaceScores, metric: Metric) -> str:
     return f"Popularity gains over flat space, and curvature gains {gain}"
 
 
-def data_needed(best: SpaceScores, metric: Metric, unit: str, curves: int) -> str:
+def data_needed(
+    best: SpaceScores, metric: Metric, unit: str, curves: int, repeat: str = "seed"
+) -> str:
     """What the learning curve shows. `curves` is how many of the first seeds drew one."""
     *parts, full = best.curve
     # The other seeds' splits may be easier or harder, which would pass for an effect of the data.
     full = replace(full, score=fmean(best.scores[:curves]))
     half = parts[len(parts) // 2]
-    seeds = f" over the first {curves} seeds" if curves < len(best.scores) else ""
+    first = "first" if repeat == "seed" else "latest"
+    seeds = f" over the {first} {curves} {repeat}s" if curves < len(best.scores) else ""
     enough = full
     while parts and abs(parts[-1].score - full.score) <= CLOSE * full.score:
         enough = parts.pop()

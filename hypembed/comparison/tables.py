@@ -70,7 +70,7 @@ def _cells(rows: Rows) -> list[list[str]]:
         shown = rounded(value) if isinstance(value, float) else value
         return "" if shown is None else " ".join(str(shown).split())
 
-    header = [_TITLES.get(key, key) for key in rows[0]]
+    header = [_TITLES.get(key, key.replace("map after", "MAP after")) for key in rows[0]]
     return [header, *([cell(value) for value in row.values()] for row in rows)]
 
 

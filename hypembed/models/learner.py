@@ -19,12 +19,13 @@ from hypembed.support.results import Result
 
 @dataclass(frozen=True)
 class Tuned(Result):
-    """What tuning chose for one seed, as `fit` takes it."""
+    """What tuning chose for one seed, as `fit` takes it. There is a `memory` if edges faded."""
 
     space: str
     radius: list[float]
     rate: float
     popularity_rate: float | None = None
+    memory: float | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return without_none(super().as_dict())
@@ -41,6 +42,8 @@ class Tuned(Result):
                 parts.insert(0, "curvature " + ",".join(f"{one.curvature:.3g}" for one in curved))
         if self.popularity_rate:
             parts.append(f"popularity rate {self.popularity_rate:g}")
+        if self.memory:
+            parts.append(f"a memory of {100 * self.memory:g}% of the edges")
         return ", ".join(parts)
 
 

@@ -43,6 +43,7 @@ class EarlyStop:
     last_epoch: float
     validation_map: float
     validation_curve: list[list[float]]
+    unseen_links: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,9 @@ class Record:
         nodes_of_other_graph: How many of the first nodes may owe their points to other edges.
         radius_widened: Whether the radius was raised after training, to hold the points.
         from_closure: Whether it learnt from the closure of `graph`, which is a hierarchy.
+        is_a_threshold: The is-a score above which a pair is taken for a term and its ancestor.
+        is_a_accuracy: The share of trial pairs for which that was right.
+        memory: If the edges of `graph` faded with age, the share of them over which one fell by e.
     """
 
     objective: Objective | None = None
@@ -85,6 +89,9 @@ class Record:
     versions: dict[str, str] | None = None
     radius_widened: bool | None = None
     from_closure: bool | None = None
+    is_a_threshold: float | None = None
+    is_a_accuracy: float | None = None
+    memory: float | None = None
 
     def as_settings(self) -> dict[str, Any]:
         settings = {} if self.objective is None else self.objective.settings()

@@ -9,6 +9,7 @@ import numpy as np
 
 from hypembed.geometry import Radius, Space, SpaceLike
 from hypembed.geometry.notation import popularity_suffix, split_notation
+from hypembed.graphs.times import faded
 from hypembed.models.data import TrainingData
 from hypembed.models.embedding import Embedding
 from hypembed.models.learner import Learner, Tuned
@@ -24,6 +25,11 @@ from hypembed.training.starts.choice import SharedStart
 _SCALE_STEP = 2.0
 _RATE_STEP = 2.5
 _RADIUS_STEP = 0.7
+_MEMORY_STEP = 4.0
+# A memory is a share of the edges. Tuning takes one past the most for no fading, so that this is
+# one step from the default: fading often gains nothing.
+DEFAULT_MEMORY = 0.2
+_LEAST_MEMORY, _MOST_MEMORY = 0.005, 0.5
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class EmbeddingLearner(Learner):
             H2:-1 does not.
         default_radius: Whether the radii are the defaults, which follow the scales.
         rate, popularity_rate: None takes the default.
+        memory: How slowly a dated graph's edges fade, as `faded` takes it. With infinity they do
+            not. None takes the default for the goal "future", and no fading for any other.
         problem_options: If it repeats a model, that model's loss and law, in place of the data's.
         training_options: If it repeats a model, that model's other options of `fit`.
     """
@@ -45,6 +53,7 @@ class EmbeddingLearner(Learner):
     default_radius: bool = False
     rate: float | None = None
     popularity_rate: float | None = None
+    memory: float | None = None
     init: Any = "auto"
     problem_options: Mapping[str, Any] | None = None
     training_options: Mapping[str, Any] = field(default_factory=dict)
@@ -78,6 +87,7 @@ class EmbeddingLearner(Learner):
             tuple(map(str, model.space.factors)),
             rate=options.pop("rate", None),
             popularity_rate=options.pop("popularity_rate", None),
+            memory=record.memory or math.inf,
             init=start if start in ("spectral", "tree", "random") else "auto",
             problem_options=objective.changed({"samples": objective.samples}),
             training_options=options,
@@ -96,7 +106,9 @@ class EmbeddingLearner(Learner):
         return self.target
 
     def learn(self, data: TrainingData) -> Embedding:
-        problem = self._problem(data)
+        memory = self._memory_for(data)
+        seen = data if memory is None else replace(data, graph=faded(data.graph, memory))
+        problem = self._problem(seen)
         options: Any = {
             "epochs": data.epochs,
             "learn_curvature": data.goal == "lengths" and self._leaves_curvature_open,
@@ -107,7 +119,20 @@ class EmbeddingLearner(Learner):
         }
         job = Job(problem, resolve_training(problem, options), self.init, data.seed)
         check_job(job)
-        return train(job, None, data.progress)
+        model = train(job, None, data.progress)
+        if memory is not None:
+            model.rerecord(replace(model.record, graph=data.graph.record, memory=memory))
+        return model
+
+    def _memory_for(self, data: TrainingData) -> float | None:
+        """The memory with which the data's edges fade, or None if they do not."""
+        if data.graph.times is None or self.memory == math.inf:
+            return None
+        return DEFAULT_MEMORY if self.memory is None and data.goal == "future" else self.memory
+
+    def with_tuned_memory(self) -> Self:
+        """This learner with its memory among the knobs, for data whose goal is "future"."""
+        return replace(self, memory=self.memory or DEFAULT_MEMORY)
 
     def _problem(self, data: TrainingData) -> Problem:
         if self.problem_options is None:
@@ -141,7 +166,9 @@ class EmbeddingLearner(Learner):
     def knobs(self) -> list[str]:
         if self.problem_options is not None:
             return []
-        knobs = sorted(set(filter(None, self._scale_knobs)))
+        # The memory matters most, and tuning may run out before it reaches the last knobs.
+        knobs = [] if self.memory is None else ["memory"]
+        knobs += sorted(set(filter(None, self._scale_knobs)))
         if self.rate is None:
             knobs.append("rate")
         if self.popularity_rate is None and self.target.has_popularity:
@@ -155,8 +182,11 @@ class EmbeddingLearner(Learner):
 
     def moved(self, steps: Mapping[str, float], first: Scorer) -> Self | None:
         assert isinstance(first, Embedding)
-        if steps.get("radius", 0) < 0:
+        memory = self.memory and _rounded(self.memory * _MEMORY_STEP ** steps.get("memory", 0))
+        if steps.get("radius", 0) < 0 or (memory is not None and memory < _LEAST_MEMORY):
             return None
+        if memory is not None and memory > _MOST_MEMORY:
+            memory = math.inf
         rates: dict[str, Any] = {
             name: _rounded(rate * _RATE_STEP ** steps[name]) if steps.get(name) else rate
             for name, rate in _rates(first).items()
@@ -175,7 +205,7 @@ class EmbeddingLearner(Learner):
         except InputError:
             return None
         default_radius = self.default_radius and not steps.get("radius")
-        return replace(self, target=space, default_radius=default_radius, **rates)
+        return replace(self, target=space, default_radius=default_radius, memory=memory, **rates)
 
     def _with_scales(self, scales: list[float]) -> Space:
         """The space with these scales, in the factors whose scale is open."""
@@ -191,8 +221,10 @@ class EmbeddingLearner(Learner):
         assert isinstance(model, Embedding)
         assert model.record.summary is not None
         space = self._with_scales([factor.scale for factor in model.space.factors])
+        memory = model.record.memory or (None if self.memory is None else math.inf)
         # The rate was tuned for this start, which a thinner graph might not get by default.
-        return replace(self, target=space, init=model.record.summary.init, **_rates(model))
+        start = model.record.summary.init
+        return replace(self, target=space, memory=memory, init=start, **_rates(model))
 
     @property
     def tuned(self) -> Tuned | None:
@@ -201,7 +233,8 @@ class EmbeddingLearner(Learner):
         factors = zip(self.written, self._scale_knobs, self.target.factors, strict=True)
         parts = [text if knob is None else f"{text}@{one.scale:.3g}" for text, knob, one in factors]
         notation = "x".join(parts) + popularity_suffix(self.target.popularity_limit)
-        return Tuned(notation, _radii(self.target), self.rate, self.popularity_rate)
+        memory = None if self.memory == math.inf else self.memory
+        return Tuned(notation, _radii(self.target), self.rate, self.popularity_rate, memory)
 
 
 def with_learner(model: Embedding) -> Embedding:

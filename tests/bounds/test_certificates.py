@@ -232,6 +232,14 @@ def test_a_collapsed_model_finds_no_link(links):
     assert (result.measured, result.vacuous) == (1, True)
 
 
+def test_a_guarantee_that_rounds_down_to_nothing_is_vacuous(links):
+    model, split, _ = links
+    result = certify_links(model, split.train, split.test, top=5, unseen=10**6, delta=1e-300)
+    assert result.risk_bound < 1
+    assert "at least 0%" in result.guarantee
+    assert result.vacuous
+
+
 def test_a_top_that_holds_every_node_is_vacuous(links):
     model, split, _ = links
     result = certify_links(model, split.train, split.test, top=59)

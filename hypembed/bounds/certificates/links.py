@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from hypembed.bounds.certificates.hypergeometric import holdout_bound
 from hypembed.bounds.certificates.risk import RiskCertificate
 from hypembed.evaluation.blocks import map_blocks
+from hypembed.evaluation.held_out import leaked_pairs, without_unseen_links
 from hypembed.evaluation.ranking import with_split
 from hypembed.graphs import Graph
-from hypembed.graphs.splits import joined_pairs, shared_pairs
+from hypembed.graphs.splits import joined_pairs
 from hypembed.models.functions import ScorerLike
-from hypembed.models.provenance import aligned, other_exposure, training_graph
+from hypembed.models.provenance import other_exposure, training_graph
 from hypembed.models.scorer import Scorer
 from hypembed.problem.pairs import linkable_totals
 from hypembed.readers import GraphLike
@@ -47,6 +48,7 @@ def certify_links(
     The bound needs the scored links to be a uniform draw from a pool that training never saw.
     `split_edges` is not uniform over a graph's edges, as it keeps a spanning forest. So by default
     the pool is `test` itself: a random half is scored, and the bound is about the other half.
+    Links to a node that the model lacks are left out of that pool, and counted in `unseen_links`.
 
     Args:
         model: A trained model, a function of arrays of head rows and tail rows of `train`, or a
@@ -57,6 +59,7 @@ def certify_links(
         top: How many nearest nodes count as found.
         unseen: Vouch that `test` is a uniform draw from a pool that holds this many more links,
             none trained on. All of `test` is then scored, and the bound is about the others.
+            A link to a node that the model lacks then counts as missed.
         delta: The chance, over that draw, that the bound may fail.
         candidates: How many models, or values of `top`, were compared, if this is the best.
         seed: Fixes the half that is scored.
@@ -66,7 +69,8 @@ def certify_links(
     delta, top = check_fraction("delta", delta), check_count("top", top)
     log_prior = -math.log(check_count("candidates", candidates))
     model, train, test = with_split(model, train, test)
-    known, pool = training_graph(model, train), aligned(test, model)
+    known = training_graph(model, train)
+    pool, unseen_links = without_unseen_links(test, model.names, quiet=True)
     link_of_edge, links = _links(pool, known)
     if exposure := other_exposure(model, pool):
         raise InputError(f"{exposure}: certify by links that had no part in making the model")
@@ -81,6 +85,10 @@ def certify_links(
         model, known, pool.with_edges(scored[link_of_edge]), top, threads, progress
     )
     errors, count = len(np.unique(link_of_edge[scored[link_of_edge]][missed])), int(scored.sum())
+    if unseen is not None:
+        # Nobody knows how many of the pool's other links have such a node, so these are misses.
+        lost = len(joined_pairs(test)[0]) - links
+        errors, count = errors + lost, count + lost
     share = holdout_bound(errors, count, remaining, delta, log_prior=log_prior)
     # The share is a whole count over `remaining`, so whole numbers round the rest down exactly.
     percent = 100 * (remaining - round(share * remaining)) // remaining
@@ -89,20 +97,41 @@ def certify_links(
         f"{percent}% of the hidden links. It was tried on {count:,} of them, drawn at random, and "
         f"the claim is about the other {remaining:,}."
     )
+    if unseen_links:
+        guarantee += _about_unseen_links(unseen_links, are_misses=unseen is not None)
     vacuous = bool(
-        share >= 1 or top >= linkable_totals(known, np.ones(len(model)))[pool.heads].max()
+        percent == 0 or top >= linkable_totals(known, np.ones(len(model)))[pool.heads].max()
     )
     if vacuous:
         guarantee += " That says nothing, since a list drawn blindly would do as well."
     terms = {"top": top, "misses": errors, "unseen": remaining}
     return RiskCertificate(
-        share, "hypergeometric", delta, errors / count, count, vacuous, guarantee, terms, model
+        share,
+        "hypergeometric",
+        delta,
+        errors / count,
+        count,
+        vacuous,
+        guarantee,
+        terms,
+        model,
+        unseen_links,
+    )
+
+
+def _about_unseen_links(count: int, *, are_misses: bool) -> str:
+    links = "1 link" if count == 1 else f"{count:,} links"
+    if are_misses:
+        return f" The misses include {links} to a node that training had not seen."
+    return (
+        f" It is about links between nodes that the model has, and leaves out {links} to a node "
+        "that training had not seen."
     )
 
 
 def _links(test: Graph, known: Graph) -> tuple[Integers, int]:
     """Number the joined pairs, since opposite edges are held out together."""
-    if len(shared_pairs(test, known)):
+    if len(leaked_pairs(test, known)):
         raise InputError("some held-out links were trained on: give two graphs that share no pair")
     pairs, link_of_edge = joined_pairs(test)
     if len(pairs) < 2:

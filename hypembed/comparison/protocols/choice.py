@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias, cast
 import numpy as np
 
 from hypembed.comparison.protocols.distortion import DistortionRound, is_table
+from hypembed.comparison.protocols.future import FutureRound, possible_cut_offs, why_few_cut_offs
 from hypembed.comparison.protocols.links import LinkRound, link_counts
 from hypembed.comparison.protocols.parents import ParentRound
 from hypembed.comparison.protocols.ranking import ReconstructionRound, check_has_non_link
@@ -18,14 +19,26 @@ from hypembed.problem.problem import ProblemOptions, Task, speaks_of_links
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.options import without_none
 
-ProtocolName: TypeAlias = Literal["links", "parents", "samples", "distortion", "reconstruction"]
+ProtocolName: TypeAlias = Literal[
+    "links", "future", "parents", "samples", "distortion", "reconstruction"
+]
 PROTOCOLS: dict[str, type[Round]] = {
     protocol.name: protocol
-    for protocol in (LinkRound, ParentRound, SampleRound, DistortionRound, ReconstructionRound)
+    for protocol in (
+        LinkRound,
+        FutureRound,
+        ParentRound,
+        SampleRound,
+        DistortionRound,
+        ReconstructionRound,
+    )
 }
 
 # With fewer test edges than this, one lucky edge moves MAP by more than 0.05.
 _LEAST_TEST_EDGES = 20
+# Fewer could show no lead at all.
+_LEAST_CUT_OFFS = 3
+_OWN_SPLIT_CAVEAT = " It makes no use of the times, and tests the future only if your split does."
 
 
 def choose_protocol(
@@ -35,8 +48,9 @@ def choose_protocol(
     splitter: EdgeSplitter | None,
     given: ProblemOptions,
 ) -> tuple[type[Round], str]:
-    """The protocol and, unless it was asked for, a sentence that says why it was chosen."""
+    """The protocol, and what to say of why it was chosen and of any times that it ignores."""
     protocol = None if asked is None else PROTOCOLS[check_choice("protocol", asked, PROTOCOLS)]
+    caveat = "" if edges.graph.times is None else _OWN_SPLIT_CAVEAT
     if splitter is not None:
         if edges.test is not None or protocol not in (None, LinkRound):
             raise InputError(
@@ -44,15 +58,24 @@ def choose_protocol(
                 "give a share as `held_out`"
             )
         check_has_non_link(edges.graph)
-        return LinkRound, f"It hides the edges that your {type(splitter).__name__} chooses."
+        return LinkRound, f"It hides the edges that your {type(splitter).__name__} chooses.{caveat}"
     if edges.test is not None:
         _check_own_split(edges, protocol or LinkRound, held_out)
-        return LinkRound, "It uses the test edges that you gave."
+        return LinkRound, f"It uses the test edges that you gave.{caveat}"
     reason = ""
     if protocol is None:
         protocol, reason = _default_protocol(edges.graph, held_out, given)
     protocol.check(edges.graph, held_out)
+    if edges.graph.times is not None and protocol is not FutureRound:
+        reason = f"{reason} {_times_ignored(edges.graph, held_out)}".strip()
     return protocol, reason
+
+
+def _times_ignored(graph: Graph, held_out: float) -> str:
+    ignored = "It ignores the edges' times, so it is not a test of the future"
+    if (count := possible_cut_offs(graph, held_out, _LEAST_CUT_OFFS)) < _LEAST_CUT_OFFS:
+        return f"{ignored}. That needs {_LEAST_CUT_OFFS} cut-offs, and {why_few_cut_offs(count)}."
+    return f"{ignored}, as --protocol future is."
 
 
 def _check_own_split(edges: GivenEdges, protocol: type[Round], held_out: float) -> None:
@@ -75,6 +98,8 @@ def _default_protocol(
         return DistortionRound, "It was chosen because the graph is a table of distances."
     if graph.lengths is not None and not speaks_of_links(given):
         return DistortionRound, "It was chosen because the edges have lengths."
+    if possible_cut_offs(graph, held_out, _LEAST_CUT_OFFS) == _LEAST_CUT_OFFS:
+        return FutureRound, "It was chosen because the edges have times."
     validation, test, enough = link_counts(graph, held_out)
     if not test:
         return SampleRound, "It was chosen because hiding any edge of a tree or a forest cuts it."

@@ -62,6 +62,11 @@ class ParentRound(RankingRound):
 
     @classmethod
     def check(cls, graph: Graph, held_out: float) -> None:
+        if graph.bipartite:
+            raise InputError(
+                "the parents protocol needs a hierarchy, and this graph is bipartite: read it with "
+                '`bipartite=False`, or compare with `protocol="links"`'
+            )
         if not is_hierarchy(graph):
             cause = "has a cycle" if graph.directed else "is undirected"
             remedy = "mend that" if graph.directed else "read it with `directed=True`, child first"

@@ -59,8 +59,8 @@ class RankingRound(SplitRound):
         if heads <= self._queries:
             return None
         return (
-            f"Each seed tests the links of {self._queries:,} of the {heads:,} nodes that have any. "
-            "It draws them anew, so the ranges include the luck of that draw."
+            f"Each {self.repeat} tests the links of {self._queries:,} of the {heads:,} nodes that "
+            "have any. It draws them anew, so the ranges include the luck of that draw."
         )
 
     def validate(self, model: Scorer) -> float:

@@ -1,6 +1,7 @@
 """What a protocol gives each learner for one seed: data to train on, tune on and be tested on."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -29,6 +30,7 @@ class GivenEdges:
     graph: Graph
     validation: Graph | None = None
     test: Graph | None = None
+    unseen_links: int = 0
 
     @property
     def parts(self) -> list[Graph]:
@@ -58,6 +60,7 @@ class Plan:
         runs: How many short runs each learner gets for tuning.
         queries: The most nodes whose links are ranked.
         splitter: The user's own way to hide links, in place of the share `held_out`.
+        seeds: One for each round.
     """
 
     protocol: "type[Round]"
@@ -67,6 +70,7 @@ class Plan:
     queries: int
     options: ProblemOptions
     splitter: EdgeSplitter | None = None
+    seeds: Sequence[int] = (0,)
 
     def draw(self, edges: GivenEdges, seed: int) -> "Round":
         return self.protocol(edges, self, seed)
@@ -75,13 +79,16 @@ class Plan:
 class Round(ABC):
     """One seed's data. It follows from the edges, the plan and the seed, so any worker can draw it.
 
-    Tuning may call `data` and `validate` only, and neither looks at the test data.
+    Tuning may call `data`, `tuning_data` and `validate` only, and none looks at the test data.
 
     Attributes:
         name: The protocol's name in the argument `protocol`.
         question: What it asks, as a clause that follows "asks".
         unit: What `size` counts.
         holds_out: Whether `held_out` plays a part.
+        repeat: What tells one round from another: "seed" or "cut-off".
+        extra_entries: The learners that join the default spaces.
+        curve_remark: What to know of the learning curve, if its parts are not random.
     """
 
     name: ClassVar[str]
@@ -89,6 +96,9 @@ class Round(ABC):
     metric: ClassVar[Metric]
     unit: ClassVar[str]
     holds_out: ClassVar[bool] = False
+    repeat: ClassVar[str] = "seed"
+    extra_entries: ClassVar[tuple[str, ...]] = ()
+    curve_remark: ClassVar[str | None] = None
 
     def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:
         self.edges = edges
@@ -106,6 +116,16 @@ class Round(ABC):
         """The options of `Problem` for every run: those given, and this protocol's defaults."""
         return ProblemOptions(negatives=_NEGATIVES) | given
 
+    @classmethod
+    def round_count(cls, graph: Graph, held_out: float, wanted: int) -> int:
+        """How many of the rounds that are wanted the graph allows."""
+        return wanted
+
+    @classmethod
+    def entered(cls, learner: Learner) -> Learner:
+        """The learner with any knob that only this protocol tunes."""
+        return learner
+
     def default_epochs(self, positives: int, limits: tuple[int, int]) -> int:
         """The epochs in which a run draws about `positives` positive pairs."""
         return default_epochs(self.graph, positives, limits)
@@ -121,6 +141,10 @@ class Round(ABC):
     @abstractmethod
     def data(self, share: float = 1.0) -> TrainingData:
         """That share of the training data."""
+
+    def tuning_data(self) -> TrainingData | None:
+        """What the models that `validate` scores are trained on, if that is not `data`."""
+        return None
 
     def all_data(self) -> TrainingData:
         """The data with nothing hidden or sampled, for the model that is to be used."""
@@ -154,6 +178,14 @@ class Round(ABC):
     @abstractmethod
     def describe(self) -> str:
         """What each seed trains on, tunes on and is scored by."""
+
+    def cut_offs(self) -> list[str]:
+        """The time at which each of the plan's rounds cuts the graph, if they do."""
+        return []
+
+    def unseen_links(self) -> int:
+        """How many test links, in all rounds, go unscored since training lacks an end."""
+        return self.edges.unseen_links
 
     def sampling_remark(self) -> str | None:
         """What to know of the scores, if only a sample of the test data is scored."""
