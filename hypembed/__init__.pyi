@@ -4,6 +4,7 @@ from . import nn as nn
 from . import trees as trees
 from .bounds import bound as bound
 from .bounds import certify as certify
+from .bounds import certify_checked as certify_checked
 from .bounds import certify_links as certify_links
 from .bounds import certify_sample as certify_sample
 from .bounds import crossover as crossover
@@ -46,6 +47,7 @@ from .graphs.times import LatestEdges as LatestEdges
 from .learners.blend.model import Blend as Blend
 from .learners.contract import check as check
 from .learners.rules.rule import Rule as Rule
+from .learners.terms.model import Placer as Placer
 from .measuring.results import MeasuredCrossover as MeasuredCrossover
 from .measuring.results import MeasuredPoint as MeasuredPoint
 from .measuring.results import MeasuredSize as MeasuredSize
@@ -58,10 +60,13 @@ from .models.learner import Learner as Learner
 from .models.learner import Tuned as Tuned
 from .models.placement import Neighbor as Neighbor
 from .models.scorer import Scorer as Scorer
-from .prediction.generality import IsA as IsA
 from .prediction.generality import generality as generality
-from .prediction.generality import is_a as is_a
+from .prediction.is_a import IsA as IsA
+from .prediction.is_a import IsAAnswers as IsAAnswers
+from .prediction.is_a import is_a as is_a
+from .prediction.is_a import is_a_pairs as is_a_pairs
 from .prediction.predicting import predict_links as predict_links
+from .prediction.results import Backtest as Backtest
 from .prediction.results import Check as Check
 from .prediction.results import Link as Link
 from .prediction.results import Prediction as Prediction
@@ -80,6 +85,8 @@ from .storage.exporting import export as export
 from .storage.importing import import_vectors as import_vectors
 from .storage.saving import load as load
 from .storage.saving import save as save
+from .storage.serving import IndexVectors as IndexVectors
+from .storage.serving import index_vectors as index_vectors
 from .support.errors import HypembedWarning as HypembedWarning
 from .support.errors import InputError as InputError
 from .support.version import __version__ as __version__

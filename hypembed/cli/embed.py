@@ -63,6 +63,7 @@ def embed(
 ) -> None:
     """Train an embedding, and score how well it reconstructs the graph."""
     from hypembed import distortion, evaluate, fit
+    from hypembed.prediction.generality import record_threshold
 
     options = problem_flags.options() | asdict(training) | asdict(stopping)
     if sample_file is not None:
@@ -75,7 +76,10 @@ def embed(
             links_reading = reading.as_trained(edges.record, links=True)
             options["validation"] = links_reading.read(stopping.validation)
         model = fit(edges, space, init=init, progress=not quiet, **options)
-    save_model(model, out)
+    try:
+        record_threshold(model, edges)
+    finally:
+        save_model(model, out)
     ranking = evaluate(model, edges, queries=_QUERIES_SCORED, threads=training.threads)
     facts = {
         **run_facts(model),

@@ -1,40 +1,32 @@
-"""Questions about a hierarchy that a model answers alone, with no graph."""
+"""How general each term is, the is-a score that follows, and its threshold in a hierarchy."""
 
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from hypembed.models.placement import placement_of
+from hypembed.graphs import Graph
+from hypembed.graphs.hierarchy import says_hierarchy
+from hypembed.models.placement import Placement, placement_of
 from hypembed.models.scorer import Scorer
-from hypembed.support.arrays import Floats
-from hypembed.support.errors import InputError
-from hypembed.support.names import Name
-from hypembed.support.results import Result
+from hypembed.support.arrays import Floats, Integers, random_stream
 from hypembed.trees.embedding import TreeEmbedding
 
 _LANDMARKS = 256
 # What an is-a score loses for each unit by which the parent is less general than the child.
 _PENALTY = 10.0
+_CHILDREN_DRAWN = 2000
+_LEAST_CHILDREN = 10
+_MOST_LEVELS = 200
+_SIBLING_DRAWS = 16
 
 
-@dataclass(frozen=True)
-class IsA(Result):
-    """How well a model bears out that `child` is a kind of `parent`.
+class Threshold(NamedTuple):
+    """The is-a score above which the answer is yes, and the share of trial pairs it got right."""
 
-    Attributes:
-        score: Higher is likelier. `reverse_score` is that of the opposite claim.
-        rank: The place of `parent` among all other nodes as an ancestor of `child`, from 1.
-        more_general: The name of one of the two, or None if they are equally general.
-    """
-
-    child: Name
-    parent: Name
     score: float
-    reverse_score: float
-    rank: int
-    more_general: Name | None
-    child_label: str | None
-    parent_label: str | None
+    accuracy: float
 
 
 def generality(model: Scorer) -> Floats:
@@ -57,27 +49,115 @@ def generality(model: Scorer) -> Floats:
     return total / len(landmarks)
 
 
-def is_a(model: Scorer, child: Name, parent: Name) -> IsA:
-    """Score the claim that one term is a kind of another. Each is given by its name or its label.
+class IsAScores:
+    """Minus the model's score for a pair, less a penalty if the parent is the less general.
 
-    The score is minus the model's own for the pair, less a penalty if the parent is the less
-    general, as in Nickel and Kiela's "Poincaré embeddings for learning hierarchical
+    This is after Nickel and Kiela's "Poincaré embeddings for learning hierarchical
     representations".
     """
-    placement, names = placement_of(model), model.names
-    low, high = ends = names.rows([child, parent])
-    if low == high:
-        raise InputError(f"{child!r} and {parent!r} are the same node: name two")
-    general = generality(placement)
-    scores = -placement.scores_from(ends) - _PENALTY * (general[ends, None] - general).clip(min=0)
-    lead = general[high] - general[low]
-    return IsA(
-        names[low],
-        names[high],
-        score=float(scores[0, high]),
-        reverse_score=float(scores[1, low]),
-        rank=int(np.count_nonzero(np.delete(scores[0], low) >= scores[0, high])),
-        more_general=names[high if lead > 0 else low] if lead else None,
-        child_label=names.label(low),
-        parent_label=names.label(high),
+
+    def __init__(self, placement: Placement) -> None:
+        self._placement = placement
+        self.generality = generality(placement)
+
+    def of_pairs(self, children: Integers, parents: Integers) -> Floats:
+        lead = self.generality[children] - self.generality[parents]
+        return -self._placement.scores(children, parents) - _PENALTY * lead.clip(min=0)
+
+    def of_rows(self, children: Integers) -> Floats:
+        lead = self.generality[children, None] - self.generality
+        return -self._placement.scores_from(children) - _PENALTY * lead.clip(min=0)
+
+
+def record_threshold(model: Placement, graph: Graph) -> None:
+    """If the model's own graph is a hierarchy, keep its threshold for `is_a`."""
+    if says_hierarchy(graph) and (found := fit_threshold(IsAScores(model), graph)) is not None:
+        record = replace(model.record, is_a_threshold=found.score, is_a_accuracy=found.accuracy)
+        model.rerecord(record)
+
+
+def fit_threshold(scores: IsAScores, hierarchy: Graph) -> Threshold | None:
+    """The best threshold for half of some trial pairs, and its accuracy on the other half.
+
+    True and false pairs weigh the same. None if the hierarchy gives too few.
+    """
+    pairs = trial_pairs(hierarchy, random_stream(0, "is-a"))
+    if pairs is None:
+        return None
+    true = scores.of_pairs(*pairs.pop("ancestors"))
+    false = scores.of_pairs(*np.hstack(list(pairs.values())))
+    values = np.unique(np.append(true[::2], false[::2]))
+    if len(values) < 2 or not np.isfinite(values).all():
+        return None
+    cuts = (values[:-1] + values[1:]) / 2
+    best = cuts[[_accuracies(cuts, true[::2], false[::2]).argmax()]]
+    return Threshold(float(best[0]), float(_accuracies(best, true[1::2], false[1::2])[0]))
+
+
+def _accuracies(cuts: Floats, true: Floats, false: Floats) -> Floats:
+    missed, refused = (
+        np.searchsorted(np.sort(scores), cuts, side="right") / len(scores)
+        for scores in (true, false)
     )
+    return (1 - missed + refused) / 2
+
+
+def trial_pairs(hierarchy: Graph, generator: np.random.Generator) -> dict[str, Integers] | None:
+    """Rows of shape (2, P): some terms with one of their "ancestors", and false pairs by kind.
+
+    Those are the "reversed" pairs, and the same terms with "siblings" and with "random" others.
+    """
+    children = generator.permutation(np.unique(hierarchy.heads))[:_CHILDREN_DRAWN]
+    above = _ancestors(hierarchy, children) if len(children) >= _LEAST_CHILDREN else None
+    if above is None:
+        return None
+    ancestors = _drawn_from_rows(above, np.arange(len(children)), generator)
+    pairs = {"ancestors": np.stack([children, ancestors])}
+    pairs["reversed"] = pairs["ancestors"][::-1]
+    others = {
+        "siblings": _siblings(hierarchy, children, generator),
+        "random": generator.integers(hierarchy.node_count, size=len(children)),
+    }
+    for kind, tails in others.items():
+        is_above = np.ravel(sparse.csr_matrix(above)[np.arange(len(children)), tails])
+        pairs[kind] = np.stack([children, tails])[:, (tails != children) & (is_above == 0)]
+    return pairs
+
+
+def _ancestors(hierarchy: Graph, rows: Integers) -> "sparse.csr_array[np.float64] | None":
+    """The rows of the closure, without the rest of it. None if the hierarchy is too deep."""
+    up = hierarchy.adjacency()
+    reached = newest = up[rows]
+    for _ in range(_MOST_LEVELS):
+        further = (newest @ up).sign()
+        newest = further - further.multiply(reached)
+        if not newest.count_nonzero():
+            return sparse.csr_array(reached)
+        reached = reached + newest
+    return None
+
+
+def _siblings(hierarchy: Graph, children: Integers, generator: np.random.Generator) -> Integers:
+    """Another child of each one's parent, or itself if none is found.
+
+    The edges may be a closure. There a parent is the ancestor that has the most ancestors, and its
+    children are the descendants that have the fewest.
+    """
+    up, counts = hierarchy.adjacency(), np.diff(hierarchy.offsets)
+    parents = [max(hierarchy.tails_of(child), key=counts.__getitem__) for child in children]
+    below = _drawn_from_rows(
+        sparse.csr_array(up.T), np.tile(parents, (_SIBLING_DRAWS, 1)), generator
+    )
+    depths = np.where(below == children, np.inf, counts[below])
+    siblings: Integers = below[depths.argmin(axis=0), np.arange(len(children))]
+    return siblings
+
+
+def _drawn_from_rows(
+    matrix: "sparse.csr_array[np.float64]", rows: Integers, generator: np.random.Generator
+) -> Integers:
+    """The column of one entry in each of these rows."""
+    columns: Integers = matrix.indices[
+        generator.integers(matrix.indptr[rows], matrix.indptr[rows + 1])
+    ]
+    return columns

@@ -14,9 +14,11 @@ from hypembed.geometry.notation import GEOMETRIES
 from hypembed.learners.blend.archive import blend_contents, restored_blend
 from hypembed.learners.blend.model import Blend
 from hypembed.learners.rules.rule import Rule
+from hypembed.learners.terms.model import Placer
 from hypembed.models.embedding import Embedding
 from hypembed.models.placement import placement_of
 from hypembed.models.scorer import Scorer
+from hypembed.storage.placers import placer_arrays, restored_placer
 from hypembed.storage.rules import RULE_KEYS, restored_rule, rule_contents
 from hypembed.support.archives import DAMAGE, read_archive, write_archive
 from hypembed.support.arrays import Integers
@@ -28,7 +30,7 @@ from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.rooted import RootedTree
 
 Model: TypeAlias = Embedding | TreeEmbedding
-SavedModel: TypeAlias = Model | Blend | Rule
+SavedModel: TypeAlias = Model | Blend | Placer | Rule
 
 _TREE_ARRAYS = ("parents", "lengths", "slots")
 
@@ -62,6 +64,8 @@ def save(model: Scorer, path: PathLike) -> None:
         fields["sides"] = model.names.sides.astype(int).tolist()
     if model.names.labels:
         fields["labels"] = model.names.labels
+    if model.names.synonyms:
+        fields["synonyms"] = model.names.synonyms
     write_archive(path, fields | {"names": list(map(_checked_name, model.names))}, arrays)
 
 
@@ -109,6 +113,8 @@ def contents_of(model: Scorer) -> tuple[dict[str, Any], dict[str, Any]]:
         own, arrays = blend_contents(model)
         fields |= {"kind": "blend", "blend": own}
         arrays = points | arrays
+    elif type(model) is Placer:
+        fields, arrays = {"kind": "placer"}, placer_arrays(model)
     elif isinstance(model, Rule) and type(model) in RULE_KEYS:
         own, arrays = rule_contents(model)
         fields = {"kind": "rule", "rule": own}
@@ -142,6 +148,7 @@ def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> SavedModel:
         raise ValueError
     names = Names.of(map(_restored_name, header["names"]))
     names = names.sided(header.get("sides")).labelled(header.get("labels"))
+    names = names.with_synonyms(header.get("synonyms"))
     return model_from(names, header, archive)
 
 
@@ -153,6 +160,8 @@ def model_from(names: Names, header: Mapping[str, Any], archive: Mapping[str, An
     if header["kind"] == "tree":
         tree = RootedTree.checked(names, *(archive[name] for name in _TREE_ARRAYS))
         return TreeEmbedding(tree, header["scale"], header["threshold"], header["settings"])
+    if header["kind"] == "placer":
+        return restored_placer(names, archive, header["settings"])
     if header["kind"] == "rule":
         return restored_rule(names, header["rule"], archive, header["settings"])
     if header["kind"] != "points":

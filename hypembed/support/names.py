@@ -18,6 +18,7 @@ from hypembed.support.errors import InputError
 Name: TypeAlias = Hashable
 
 _MOST_NAMES_SEARCHED_FOR_HINTS = 200_000
+_MOST_MATCHES_LISTED = 10
 _FORMULA = r"[=+\-@'].*"
 # A whole number of up to 11 digits is shown as it was written.
 _NUMBER_OR_TIME = r"(?!(0|[1-9]\d{0,10})$)\s*\.?\d[\d\s.,:/%e+-]*"
@@ -38,11 +39,13 @@ class Names(tuple[Name, ...]):
     Attributes:
         labels: A second name for each node, such as the title of an ontology's term, or None if
             no node has one. Labels may repeat, and a node that has none has "".
+        synonyms: For each node, the other texts that it goes by, or None if no node has any.
         sides: In a bipartite graph, whether each node is on the second side. Otherwise None.
     """
 
     sides: NDArray[np.bool_] | None = None
     labels: tuple[str, ...] | None = None
+    synonyms: tuple[tuple[str, ...], ...] | None = None
 
     @classmethod
     def of(cls, names: Iterable[Name]) -> Self:
@@ -70,11 +73,35 @@ class Names(tuple[Name, ...]):
         result.labels = texts if any(texts) else None
         return result
 
+    def with_synonyms(self, synonyms: Iterable[Iterable[str]] | None) -> Self:
+        """The same names, with these synonyms in row order."""
+        if synonyms is None:
+            return self
+        groups = tuple(tuple(dict.fromkeys(filter(None, map(str, own)))) for own in synonyms)
+        if len(groups) != len(self):
+            raise InputError(
+                f"{len(self):,} nodes have {len(groups):,} lists of synonyms: give one for each"
+            )
+        result = copy.copy(self)
+        result.synonyms = groups if any(groups) else None
+        return result
+
+    def with_synonyms_of(self, *others: "Names") -> Self:
+        """The same names, each with the synonyms that it has in the last of these to give any."""
+        known = {
+            name: own
+            for names in others
+            for name, own in zip(names, names.synonyms or (), strict=False)
+            if own
+        }
+        return self.with_synonyms(known.get(name, ()) for name in self) if known else self
+
     def only(self, kept: NDArray[np.bool_]) -> Self:
-        """The names where the mask is true, with their labels and sides."""
+        """The names where the mask is true, with their labels, synonyms and sides."""
         names = type(self)(compress(self, kept)).labelled(
             self.labels and compress(self.labels, kept)
         )
+        names = names.with_synonyms(self.synonyms and compress(self.synonyms, kept))
         return names.sided(None if self.sides is None else self.sides[kept])
 
     def label(self, row: int) -> str | None:
@@ -96,24 +123,52 @@ class Names(tuple[Name, ...]):
 
     @cached_property
     def _rows_by_label(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, label in enumerate(self.labels or ()):
-            if label:
-                rows.setdefault(label, []).append(row)
-        return rows
+        return _rows_by_text((label,) for label in self.labels or ())
 
-    def find(self, name: Name) -> int | None:
-        """The row of the node with this name, or else with this label. None if there is none."""
+    @cached_property
+    def _rows_by_synonym(self) -> dict[str, list[int]]:
+        return _rows_by_text(self.synonyms or ())
+
+    @cached_property
+    def _rows_by_folded_title(self) -> dict[str, list[int]]:
+        titles = zip(map(str, self), self.labels or [""] * len(self), strict=True)
+        return _rows_by_text(map(folded, own) for own in titles)
+
+    @cached_property
+    def _rows_by_folded_synonym(self) -> dict[str, list[int]]:
+        return _rows_by_text(map(folded, own) for own in self.synonyms or ())
+
+    def find_name(self, name: Name) -> int | None:
+        """The row of the node with this very name, for matching one graph's nodes to another's."""
         try:
             return self._rows[name]
         except (KeyError, TypeError):
             # And the other way round: a model that came from a file knows the node 7 as "7".
-            if isinstance(name, int | np.integer):
-                return self._rows.get(str(name))
-        rows = self._rows_by_label.get(name, []) if isinstance(name, str) else []
-        if len(rows) > 1:
-            some = ", ".join(repr(self[row]) for row in rows[:5])
-            raise InputError(f"{len(rows):,} nodes have the label {name!r}: name one, as {some}")
+            return self._rows.get(str(name)) if isinstance(name, int | np.integer) else None
+
+    def matches(self, name: Name) -> list[int]:
+        """The rows with this name, or else this label, or else this synonym.
+
+        If there are none, letter case is ignored, but only among names with labels or synonyms.
+        """
+        if (row := self.find_name(name)) is not None:
+            return [row]
+        if not (isinstance(name, str) and (self.labels or self.synonyms)):
+            return []
+        return (
+            self._rows_by_label.get(name)
+            or self._rows_by_synonym.get(name)
+            or self._rows_by_folded_title.get(folded(name))
+            or self._rows_by_folded_synonym.get(folded(name), [])
+        )
+
+    def find(self, name: Name) -> int | None:
+        """The one row that `matches` gives, or None if there is none."""
+        if len(rows := self.matches(name)) > 1:
+            some = ", ".join(map(self.shown, rows[:_MOST_MATCHES_LISTED]))
+            raise InputError(
+                f"{len(rows):,} nodes have the label or synonym {name!r}: name one, as {some}"
+            )
         return rows[0] if rows else None
 
     def row(self, name: Name) -> int:
@@ -152,6 +207,19 @@ class Names(tuple[Name, ...]):
         if close:
             return f"did you mean {' or '.join(repr(texts[text]) for text in close)}?"
         return f"names look like {', '.join(map(repr, self[:3]))}"
+
+
+def folded(text: str) -> str:
+    """The text without regard to letter case or spacing."""
+    return " ".join(text.casefold().split())
+
+
+def _rows_by_text(texts_of_rows: Iterable[Iterable[str]]) -> dict[str, list[int]]:
+    rows: dict[str, list[int]] = {}
+    for row, texts in enumerate(texts_of_rows):
+        for text in set(filter(None, texts)):
+            rows.setdefault(text, []).append(row)
+    return rows
 
 
 def with_label(name: Name, label: str | None) -> str:

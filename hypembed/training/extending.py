@@ -132,6 +132,7 @@ def _grown(graph: Graph, old: Names) -> Graph:
             labels.get(row) or (old.label(row) if row < len(old) else None)
             for row in range(len(names))
         )
+    names = names.with_synonyms_of(old, graph.names)
     if old.sides is not None and graph.names.sides is not None:
         names = names.sided(np.append(old.sides, graph.names.sides[new]))
     renamed = Names.of(names[row] for row in rows).sided(graph.names.sides)

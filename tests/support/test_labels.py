@@ -24,7 +24,7 @@ def graph(tmp_path):
 def test_a_term_is_found_by_its_id_first_and_then_by_its_label(graph):
     assert graph.names.row("thing") == graph.names.row("T:1") == 0
     assert graph.names.shown(0) == "T:1 (thing)"
-    with pytest.raises(he.InputError, match=r"2 nodes have the label 'mouse'.*'T:2', 'T:3'"):
+    with pytest.raises(he.InputError, match=r"have the label or synonym 'mouse'.*T:2.*T:3"):
         graph.names.row("mouse")
     with pytest.raises(he.InputError, match="did you mean 'thing'"):
         graph.names.row("thng")

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,9 @@ from hypembed.support.errors import InputError, check_choice
 
 # A tag whose value is ids, which end where a comment or a list of qualifiers begins.
 _ID_TAG = re.compile(r"(id|is_a|relationship)\s*:((?:\\.|[^!{])*).*")
+_QUOTED = re.compile(r'"((?:\\.|[^"\\])*)"')
+# OBO 1.0 has a tag for each scope.
+_SYNONYM_TAGS = ("synonym", "exact_synonym", "narrow_synonym", "broad_synonym", "related_synonym")
 _NODE = re.compile(r"\s*\d+\s*\|\s*\d+\s*\|[ \t]*[^|\s]")
 _SCIENTIFIC_NAME = re.compile(r"^(\d+)\t\|\t([^\t\n]*)\t\|\t[^\t\n]*\t\|\tscientific name", re.M)
 
@@ -40,7 +45,18 @@ def read_obo(name: str, text: str, options: ReadOptions) -> Edges:
         directed=True,
         choices={"node_names": attribute, "relations": relations},
         labels=titles if attribute == "id" else list(graph),
+        synonyms=[_synonyms(term) for term in graph.nodes.values()],
     )
+
+
+def _synonyms(term: Mapping[str, Any]) -> list[str]:
+    quoted = (_QUOTED.match(value) for tag in _SYNONYM_TAGS for value in _values(term, tag))
+    return [re.sub(r"\\(.)", r"\1", found[1]) for found in quoted if found]
+
+
+def _values(term: Mapping[str, Any], tag: str) -> list[str]:
+    values = term.get(tag, [])
+    return [values] if isinstance(values, str) else list(values)
 
 
 def _regular(text: str) -> str:

@@ -23,6 +23,9 @@ _SKOS = "http://www.w3.org/2004/02/skos/core#"
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _SUBCLASS = f"{_RDFS}subClassOf"
 _LABELS = (f"{_RDFS}label", f"{_SKOS}prefLabel")
+_OBO = "http://www.geneontology.org/formats/oboInOwl#"
+_SYNONYMS = {f"{_OBO}has{scope}Synonym" for scope in ("", "Exact", "Narrow", "Broad", "Related")}
+_SYNONYMS |= {f"{_SKOS}altLabel", f"{_SKOS}hiddenLabel"}
 # Relative names are resolved against this, and lose it again.
 _BASE = "relative:/"
 
@@ -57,6 +60,7 @@ def read_rdf(name: str, content: bytes, options: ReadOptions) -> Edges:
         [rows[tail] for _, tail in pairs],
         directed=True,
         labels=labels if attribute == "id" else ids,
+        synonyms=[statements.synonyms.get(node, []) for node in ids],
         choices={"node_names": attribute, "relations": [spellings[one][0] for one in chosen]},
     )
 
@@ -93,6 +97,7 @@ class _Statements:
         self.links: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self.unnamed: dict[str, int] = defaultdict(int)
         self.labels: dict[str, str] = {}
+        self.synonyms: dict[str, list[str]] = defaultdict(list)
         deprecated: set[str] = set()
         blank: dict[tuple[str, Any], str] = {}
         restricted: list[tuple[str, Any]] = []
@@ -110,6 +115,8 @@ class _Statements:
             elif head and relation in _LABELS:
                 if head not in self.labels or (value.language or "").startswith("en"):
                     self.labels[head] = value.value
+            elif head and relation in _SYNONYMS:
+                self.synonyms[head].append(value.value)
             elif head and relation == f"{_OWL}deprecated" and value.value in ("true", "1"):
                 deprecated.add(head)
         self._add_implied(restricted, blank)

@@ -1,0 +1,1 @@
+"""The placer, which suggests parents for a term from its label alone."""
