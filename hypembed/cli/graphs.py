@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from hypembed.cli.options import GraphArgument, HeldOutOption, JsonOption, Reading, SeedOption
 from hypembed.cli.output import note, print_facts
@@ -32,23 +32,28 @@ def split(
     ],
     reading: Reading,
     held_out: HeldOutOption = 0.1,
+    by_time: Annotated[
+        bool, Option("--by-time", help="Hold out the latest edges, in place of random ones.")
+    ] = False,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Hold edges out for link prediction, keeping the rest connected."""
+    """Hold edges out for link prediction: random ones that leave it connected, or the latest."""
     from hypembed.evaluation.splitting import split_edges
     from hypembed.readers.writing import write_edge_list
 
     whole = reading.read(graph)
-    result = split_edges(whole, held_out, seed=seed)
+    result = split_edges(whole, held_out, seed=seed, by_time=by_time)
     write_edge_list(result.train, train)
     write_edge_list(result.test, test)
     needed = {
         "--directed": whole.directed,
-        "--weights length": whole.weights == "length",
+        "--weights length": result.train.weights == "length",
         "--bipartite": whole.bipartite,
     }
     if flags := [flag for flag, is_needed in needed.items() if is_needed]:
         note(f"read these two files with {' and '.join(flags)}")
-    counts = {name: getattr(result, name) for name in ("requested", "possible", "taken")}
-    print_facts(counts, as_json)
+    shown = ["requested", "possible", "taken"]
+    if by_time:
+        shown += ["unseen_links", "cut_off", *(["cut_off_time"] if as_json else [])]
+    print_facts({name: getattr(result, name) for name in shown}, as_json)

@@ -59,6 +59,8 @@ def evaluate(
     known = None if train is None else reading.as_trained(embedding.record.graph).read(train)
     shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
     facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()
+    if not as_json:
+        del facts["left_out"]  # Its two parts have their own lines.
     if math.isnan(facts["auc"]):
         note("there is no AUC, since these nodes have no non-neighbour to rank an edge against")
         if is_distance_matrix(edges) and not distortion:
@@ -128,16 +130,33 @@ def export(
     center: Annotated[
         str | None, Option(help="A node to move to the origin. No distance changes.")
     ] = None,
+    index: Annotated[
+        str | None,
+        Option(
+            help="neighbors or links: write item and query vectors, with names and labels, for an "
+            "inner-product index that finds those. FILE is an .npz."
+        ),
+    ] = None,
+    queries: Annotated[
+        int | None,
+        Option(help="With --index: the most query vectors for a node, where one is not exact: 6."),
+    ] = None,
 ) -> None:
-    """Write a model's coordinates for other programs."""
+    """Write a model's coordinates for other programs, or its vectors for a search index."""
     import hypembed
     from hypembed.storage.saving import load_placement
 
     if center is not None and coordinates == "tangent":
         raise InputError("tangent coordinates are always taken at the nodes' mean: drop --center")
-    loaded = load_placement(model)
+    if center is not None and index is not None:
+        raise InputError(
+            "vectors for an index are always centred at the nodes' mean: drop --center"
+        )
+    # A blend's points do not give its scores, so the library must see that it is one.
+    loaded: Any = load_placement(model) if index is None else hypembed.load(model)
     centred = loaded if center is None else hypembed.recenter(loaded, center)
-    hypembed.export(centred, file, format=format, coordinates=coordinates, relative=relative)
+    options: dict[str, Any] = {"relative": relative, "index": index, "queries": queries}
+    hypembed.export(centred, file, format=format, coordinates=coordinates, **options)
 
 
 def import_(

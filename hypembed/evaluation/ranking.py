@@ -7,16 +7,15 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from hypembed.evaluation.blocks import choose_rows, map_blocks, ratio_error
+from hypembed.evaluation.held_out import between_known_nodes, leaked_pairs, without_unseen_links
 from hypembed.graphs import Graph
-from hypembed.graphs.splits import shared_pairs
 from hypembed.models.functions import ScorerLike, as_scorer, is_plain
 from hypembed.models.provenance import aligned, has_other_edges, other_exposure, read_like
 from hypembed.models.scorer import Scorer
 from hypembed.readers import GraphLike, as_graph
 from hypembed.readers.reading import read_alike
-from hypembed.support.arrays import Floats, Integers, random_stream
+from hypembed.support.arrays import Floats, Integers, random_stream, spans
 from hypembed.support.errors import InputError, warn
-from hypembed.support.names import Names
 from hypembed.support.results import Result
 
 _HITS_AT = (1, 3, 10)
@@ -24,6 +23,7 @@ _NON_EDGES_FOR_AUC = 2_000_000
 # Up to this many true tails, counting each one's rivals is quicker than sorting them.
 _FEW_TO_COUNT = 4
 _QUERIES_PER_CHECK = 500
+_PAIRS_PER_BLOCK = 10_000
 # New edges that rank worse than this share of the old ones' MAP are worth a remark.
 _FAIR_SHARE = 0.9
 
@@ -35,8 +35,13 @@ class Ranking(Result):
     A true pair's rank is 1 plus the number of its query's non-neighbours that are at least as
     close. `mean_rank` and the hits average over pairs, and `map` over queries. `auc` is the chance
     that a true pair is closer than a non-edge from any query, a tie counting half. The two errors
-    are standard errors if the queries were sampled, and 0 if all were scored. `left_out` counts the
-    held-out links that could not be scored, since the model lacks one of their nodes.
+    are standard errors if the queries were sampled, and 0 if all were scored.
+
+    Attributes:
+        unseen_links: The held-out links that were left out, since the model lacks one of the nodes.
+        trained_links: Those that were left out since they are training edges too.
+        non_links: If the source labels some pairs as no links, how many of them were scored.
+            `auc` is then against just those.
     """
 
     protocol: str
@@ -50,7 +55,16 @@ class Ranking(Result):
     pairs: int
     mean_rank_error: float
     map_error: float
-    left_out: int
+    unseen_links: int = 0
+    trained_links: int = 0
+    non_links: int | None = None
+
+    _derived = ("left_out",)
+
+    @property
+    def left_out(self) -> int:
+        """How many held-out links were not scored, for either reason."""
+        return self.unseen_links + self.trained_links
 
 
 class _Query(NamedTuple):
@@ -77,7 +91,8 @@ def evaluate(
             Or a function of arrays of head rows and tail rows, or a square matrix, in which higher
             is likelier. Its rows are those of `train` if that is given, and otherwise of `graph`.
         graph: The edges to score: the training graph, or held-out links. A source that is
-            not yet a `Graph` is read as the model's was.
+            not yet a `Graph` is read as the model's was. Held-out links may be a later snapshot
+            that still holds the training edges, or a table that labels some rows as no links.
         train: With held-out links, the training graph, whose edges are then no competitors.
         queries: Score a random sample of this many heads, with error bars, in place of all.
         seed: Fixes that sample, and the non-edges of the AUC past two million pairs.
@@ -86,16 +101,22 @@ def evaluate(
     """
     if train is None:
         model, given = with_graph(model, graph)
+        true, known, unseen = aligned(given, model), None, 0
     else:
         model, train, given = with_split(model, train, graph)
-    true = aligned(given if train is None else _on_known_nodes(given, model), model)
-    known = None if train is None else aligned(as_graph(train), model)
-    _check_scorable(true, known)
+        links, unseen = without_unseen_links(given, model.names)
+        known = aligned(train, model)
+        true = _without_training_edges(links, known)
+    if not true.edge_count:
+        raise InputError("the graph has no edge to score: give one that has")
     _check_trained_on(model, true if known is None else known, links=known is not None)
     if known is not None and (exposure := other_exposure(model, true)):
         warn(f"{exposure}, so these scores may flatter it")
     ranking = rank_edges(model, true, known, queries, seed, threads=threads, progress=progress)
-    return replace(ranking, left_out=given.edge_count - true.edge_count)
+    if given.non_links is not None:
+        ranking = _against_non_links(ranking, model, true, given.non_links)
+    trained = given.edge_count - unseen - true.edge_count
+    return replace(ranking, unseen_links=unseen, trained_links=trained)
 
 
 def with_graph(model: ScorerLike, source: GraphLike) -> tuple[Scorer, Graph]:
@@ -142,35 +163,43 @@ def rank_edges(
     return _summarize(protocol, [query for block in blocks for query in block], len(heads))
 
 
-def _on_known_nodes(links: Graph, model: Scorer) -> Graph:
-    """The links between nodes that the model has. Training may never have seen some."""
-    known = np.array([model.names.find(name) is not None for name in links.names], dtype=bool)
-    kept = known[links.heads] & known[links.tails]
-    if known.all() or not kept.any():
-        return links
-    part = links.with_edges(kept)
-    if left_out := links.edge_count - part.edge_count:
-        warn(
-            f"{left_out:,} of the {links.edge_count:,} held-out links were left out, since the "
-            f"model lacks one of their nodes, such as {links.names[known.argmin()]!r}"
-        )
-    names = Names.of(name for name, has in zip(links.names, known, strict=True) if has)
-    rows = np.cumsum(known) - 1
-    return Graph.from_rows(names, rows[part.heads], rows[part.tails], directed=links.directed)
-
-
-def _check_scorable(true: Graph, known: Graph | None) -> None:
-    if not true.edge_count:
-        raise InputError("the graph has no edge to score: give one that has")
-    if known is not None and (known.find_edges(true.heads, true.tails) >= 0).any():
-        raise InputError(
-            "some held-out edges are in the training graph too: give two graphs that share no edge"
-        )
-    if known is not None and (opposite := len(shared_pairs(true, known))):
+def _without_training_edges(links: Graph, known: Graph) -> Graph:
+    """A later snapshot of a graph still holds the edges that the model was trained on."""
+    new = links.with_edges(known.find_edges(links.heads, links.tails) < 0)
+    if links.edge_count and not new.edge_count:
+        raise InputError("every held-out link is a training edge too: give some that are new")
+    if trained := links.edge_count - new.edge_count:
+        warn(f"{trained:,} held-out links are training edges too, and were left out of the scores")
+    if opposite := len(leaked_pairs(new, known)):
         warn(
             f"{opposite:,} held-out edges were trained on in the opposite direction, and distances "
             "are symmetric, so these scores flatter the model: hold both directions out together"
         )
+    return new
+
+
+def _against_non_links(ranking: Ranking, model: Scorer, true: Graph, labelled: Graph) -> Ranking:
+    """The same ranking, with the AUC of all the links against just these non-links."""
+    false = between_known_nodes(labelled, model.names)
+    if (both := true.find_edges(false.heads, false.tails) >= 0).any():
+        head, tail = (model.names[ends[both.argmax()]] for ends in (false.heads, false.tails))
+        raise InputError(
+            f"the pair of {head!r} and {tail!r} is labelled both as a link and as no link: keep "
+            "one of its rows, or pass `directed=True` if the order of a pair matters"
+        )
+    if not false.edge_count:
+        raise InputError(
+            "every labelled non-link touches a node that training has not seen: give some between "
+            "the model's nodes, or give the links alone"
+        )
+    if unseen := labelled.edge_count - false.edge_count:
+        warn(f"{unseen:,} non-links were left out: each touches a node that training has not seen")
+
+    def scores(pairs: Graph) -> Floats:
+        blocks = spans(len(pairs.tails), _PAIRS_PER_BLOCK)
+        return np.concatenate([model.scores(pairs.heads[at], pairs.tails[at]) for at in blocks])
+
+    return replace(ranking, auc=_auc(scores(true), scores(false)), non_links=false.edge_count)
 
 
 def _check_trained_on(model: Scorer, graph: Graph, *, links: bool) -> None:
@@ -211,23 +240,23 @@ def _summarize(protocol: str, queries: list[_Query], population: int) -> Ranking
     ranks = np.concatenate([query.ranks for query in queries])
     precisions = np.array([query.average_precision for query in queries])
     rank_sums, edges = np.array([(query.ranks.sum(), len(query.ranks)) for query in queries]).T
+    true = np.concatenate([query.true_distances for query in queries])
+    false = np.concatenate([query.false_distances for query in queries])
     return Ranking(
         protocol,
         float(ranks.mean()),
         float(precisions.mean()),
         **{f"hits_at_{cut}": float(np.mean(ranks <= cut)) for cut in _HITS_AT},
-        auc=_auc(queries),
+        auc=_auc(true, false),
         queries=len(queries),
         pairs=len(ranks),
         mean_rank_error=ratio_error(rank_sums, edges, population),
         map_error=ratio_error(precisions, np.ones(len(queries)), population),
-        left_out=0,
     )
 
 
-def _auc(queries: list[_Query]) -> float:
-    true = np.concatenate([query.true_distances for query in queries])
-    false = np.sort(np.concatenate([query.false_distances for query in queries]))
+def _auc(true: Floats, false: Floats) -> float:
+    false = np.sort(false)
     if not len(false):
         return math.nan
     closer = np.searchsorted(false, true, side="left") + np.searchsorted(false, true, side="right")

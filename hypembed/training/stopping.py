@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hypembed.evaluation.held_out import leaked_pairs, without_unseen_links
 from hypembed.evaluation.ranking import rank_edges
 from hypembed.evaluation.splitting import split_edges
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.graphs.splits import shared_pairs, split_sizes
+from hypembed.graphs.splits import split_sizes
 from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.models.embedding import Embedding
 from hypembed.models.record import EarlyStop, Record
@@ -33,6 +34,7 @@ class Validation:
     given: Graph
     held_out: float | None
     patience: int
+    unseen_links: int = 0
 
 
 def resolve_stopping(
@@ -48,7 +50,8 @@ def resolve_stopping(
     patience = check_count("patience", _PATIENCE if patience is None else patience)
     graph = problem.graph
     if held_out is None:
-        return problem, Validation(_checked_links(source, problem), graph, None, patience)
+        links, unseen = _checked_links(source, problem)
+        return problem, Validation(links, graph, None, patience, unseen)
     if source is not None:
         raise InputError("`validation` brings links and `held_out` draws them: drop either")
     if problem.supplied is not None:
@@ -83,33 +86,30 @@ def _split_by(splitter: EdgeSplitter, graph: Graph, seed: int) -> tuple[Graph, G
     edges = np.concatenate([graph.find_edges(part.heads, part.tails) for part in parts])
     if not np.array_equal(np.sort(edges), np.arange(len(graph.tails))):
         raise InputError(f"{name} must put each edge of the graph in one part, and add none")
-    if len(shared_pairs(links, rest)):
+    if len(leaked_pairs(links, rest)):
         raise InputError(f"{name} hides an edge and keeps the opposite one: hide both or neither")
     return rest, links
 
 
-def _checked_links(source: GraphLike | float | None, problem: Problem) -> Graph:
+def _checked_links(source: GraphLike | float | None, problem: Problem) -> tuple[Graph, int]:
     graph = problem.graph
     if source is None or isinstance(source, int | float):
         raise InputError(
             f"`validation` takes a graph of links: for a share, pass `held_out={source}`"
         )
     given = read_alike(source, graph.record, links=True)
-    try:
-        links = given.on_nodes(graph.names)
-    except InputError as error:
-        raise InputError(f"the graph does not cover the validation links: {error}") from None
+    links, unseen = without_unseen_links(given, graph.names, "validation")
     if not links.edge_count:
         raise InputError("the validation graph has no link: give one that has")
     trained = [graph]
     if problem.supplied is not None:
         trained.append(Graph.from_rows(graph.names, *problem.supplied[:, 0].T))
-    if any(len(shared_pairs(links, edges)) for edges in trained):
+    if any(len(leaked_pairs(links, edges)) for edges in trained):
         raise InputError(
             "some validation links are trained on too, in one direction or the other: give links "
             "that are not"
         )
-    return links
+    return links, unseen
 
 
 class Stopper:
@@ -162,7 +162,8 @@ class Stopper:
         curve = (self._checks / [len(self._problem.graph.tails), 1]).tolist()
         best_epoch, best_map = curve[self._best]
         share, patience = self._validation.held_out, self._validation.patience
-        return EarlyStop(share, patience, best_epoch, curve[-1][0], best_map, curve)
+        unseen = self._validation.unseen_links
+        return EarlyStop(share, patience, best_epoch, curve[-1][0], best_map, curve, unseen)
 
     def state(self) -> State:
         sizes = np.array([(factor.scale, factor.radius) for factor in self._best_space.factors])

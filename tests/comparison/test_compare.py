@@ -9,6 +9,8 @@ import pytest
 import hypembed as he
 from hypembed.training.learner import EmbeddingLearner
 
+pytestmark = pytest.mark.usefixtures("brief_runs")
+
 BRIEF = {"epochs": 3, "seeds": 2, "threads": 1}
 
 
@@ -77,6 +79,7 @@ def test_no_geometry_beats_the_baseline_on_a_random_graph():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("full_runs")
 def test_a_score_is_that_of_a_plain_fit_on_the_written_split(tmp_path):
     result = he.compare("lesmis", ["E2", "H2xS2"], seed=3, splits=tmp_path, **BRIEF)
     parts = {
@@ -100,6 +103,7 @@ def test_a_score_is_that_of_a_plain_fit_on_the_written_split(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("full_runs")
 def test_a_split_of_ones_own_is_used_and_its_test_edges_steer_no_tuning():
     outer = he.split_edges("lesmis", 0.2, seed=0)
     inner = he.split_edges(outer.train, 0.1, seed=0)
@@ -121,11 +125,11 @@ def test_a_split_that_leaks_is_refused_by_name():
 
 
 @pytest.mark.slow
-def test_test_edges_on_unknown_nodes_are_scored_with_a_warning():
+def test_test_edges_on_unknown_nodes_are_left_out_and_counted():
     test = nx.Graph([(0, 9), (0, 99), (1, 33)])
-    with pytest.warns(he.HypembedWarning, match="1 nodes, such as 99, are in no training edge"):
-        result = he.compare(nx.karate_club_graph(), "E2", test=test, **BRIEF)
-    assert "tested on 3 hidden" in result.reason
+    result = he.compare(nx.karate_club_graph(), "E2", test=test, **BRIEF)
+    assert "tested on 2 hidden" in result.reason
+    assert result.unseen_links == 1
 
 
 @pytest.mark.slow
@@ -171,6 +175,7 @@ def test_transitivity_finds_the_held_out_edges_of_a_closure():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("full_runs")
 def test_settings_that_are_given_are_not_tuned():
     result = he.compare("lesmis", "H2:-4,H2", rate=0.25, radius=3, **BRIEF)
     fixed, free = ([one.as_dict() for one in row.tuned] for row in result.results)
@@ -259,6 +264,7 @@ def test_test_edges_are_read_like_the_training_edges_but_not_closed(run, tmp_pat
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("full_runs")
 def test_every_point_of_a_learning_curve_gets_as_many_steps_from_the_same_start(monkeypatch):
     runs = []
 

@@ -79,7 +79,7 @@ def test_graphs_that_do_not_fit_the_model_are_refused():
     model, edge = on_a_line(a=0, b=1), nx.Graph([("a", "b")])
     with pytest.raises(he.InputError, match="does not cover the graph: unknown node 'z'"):
         he.evaluate(model, nx.Graph([("a", "z")]))
-    with pytest.raises(he.InputError, match="share no edge"):
+    with pytest.raises(he.InputError, match="is a training edge too"):
         he.evaluate(model, edge, train=edge)
 
 
@@ -180,5 +180,6 @@ def test_held_out_links_to_nodes_that_the_model_lacks_are_left_out_and_counted()
     with pytest.warns(he.HypembedWarning, match="2 of the 3 held-out links were left out"):
         ranking = he.evaluate(model, test, train=train)
     assert ranking.as_dict() == he.evaluate(model, nx.Graph(["ac"]), train=train).as_dict() | {
-        "left_out": 2
+        "unseen_links": 2,
+        "left_out": 2,
     }

@@ -118,8 +118,8 @@ def test_the_sides_go_through_the_commands(run, tmp_path, monkeypatch):
     assert (first[-1], second[-1], len(first), len(second)) == ("user:9", "item:9", 9, 7)
 
 
-def test_a_split_of_the_users_own_gives_new_nodes_their_sides(read, tmp_path):
-    (tmp_path / "test").write_text("c x\na z\n")
-    with pytest.warns(he.HypembedWarning, match="in no training edge"):
-        edges = gather_edges(read("a x\nb y\n", bipartite=True), None, tmp_path / "test")
-    assert sides_of(edges.graph) == sides_of(edges.test) == (["a", "b", "c"], ["x", "y", "z"])
+def test_a_split_of_the_users_own_keeps_the_training_graphs_sides(read, tmp_path):
+    (tmp_path / "test").write_text("c x\na z\nb x\n")
+    edges = gather_edges(read("a x\nb y\n", bipartite=True), None, tmp_path / "test")
+    assert sides_of(edges.graph) == sides_of(edges.test) == (["a", "b"], ["x", "y"])
+    assert (edges.test.edge_count, edges.unseen_links) == (1, 2)

@@ -111,7 +111,7 @@ def test_a_sample_from_part_of_the_graph_certifies_nothing():
         ({"validation": 0.1}, "pass `held_out=0.1`"),
         ({"validation": nx.Graph([(1, 0)])}, "trained on too"),
         ({"validation": nx.Graph([(0, 9)]), "samples": [[(9, 0), (0, 14)]]}, "trained on too"),
-        ({"validation": nx.Graph([(0, "x")])}, "does not cover the validation links"),
+        ({"validation": nx.Graph([(0, "x")])}, "every validation link touches a node"),
         ({"validation": he.Graph.from_rows([0], [], [])}, "has no link"),
         ({"held_out": 0.1, "samples": [[(0, 1), (0, 9)]]}, "sample of your own"),
         ({"held_out": 0.1, "graph": "tree:2,3"}, "is a tree"),

@@ -52,6 +52,7 @@ class RiskCertificate(Result):
         guarantee: What is guaranteed, in words.
         terms: The other quantities that the bound is made of.
         model: The embedding that is certified. For the training kind, it is the rounded one.
+        unseen_links: How many of the test links touch a node that the model lacks.
     """
 
     risk_bound: float
@@ -63,6 +64,7 @@ class RiskCertificate(Result):
     guarantee: str
     terms: dict[str, Any]
     model: Scorer = field(repr=False, metadata=NOT_PRINTED)
+    unseen_links: int = 0
 
 
 def certify(

@@ -9,51 +9,34 @@ from pathlib import Path
 import numpy as np
 
 from hypembed.comparison.protocols.round import GivenEdges, Round
+from hypembed.evaluation.held_out import leaked_pairs, without_unseen_links
 from hypembed.graphs import Graph
-from hypembed.graphs.splits import joined_pairs, shared_pairs
+from hypembed.graphs.splits import joined_pairs
 from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.readers import GraphLike
 from hypembed.readers.reading import read_alike
 from hypembed.readers.writing import write_edge_list
 from hypembed.support.arrays import Integers
-from hypembed.support.errors import InputError, warn
+from hypembed.support.errors import InputError
 from hypembed.support.files import replacing, writable_folder
-from hypembed.support.names import Name, Names
+from hypembed.support.names import Names
 from hypembed.support.transactions import written_together
 
 
 def gather_edges(graph: Graph, validation: GraphLike | None, test: GraphLike | None) -> GivenEdges:
-    """Put a split of the caller's own on one list of nodes, and refuse one that leaks."""
+    """Put a split of the caller's own on the training graph's nodes, and refuse one that leaks."""
     if test is None:
         if validation is not None:
             raise InputError("validation edges need test edges beside them: give both")
         return GivenEdges(graph)
-    given = {"validation": validation, "test": test}
     parts = {"training": graph}
-    parts |= {name: _held_out(one, graph, name) for name, one in given.items() if one is not None}
-    known = {*graph.names, *map(str, graph.names)}
-    new = {name: None for part in parts.values() for name in part.names if name not in known}
-    if new:
-        warn(
-            f"{len(new):,} nodes, such as {next(iter(new))!r}, are in no training edge, so no "
-            "space can predict their links"
-        )
-    names = Names.of([*graph.names, *new])
-    if graph.names.labels:
-        names = names.labelled([*graph.names.labels, *new.values()])
-    if graph.names.sides is not None:
-        names = names.sided([*graph.names.sides, *_sides_of(new, parts.values())])
-    parts = {name: part.on_nodes(names) for name, part in parts.items()}
+    if validation is not None:
+        links = _held_out(validation, graph, "validation")
+        parts["validation"] = without_unseen_links(links, graph.names, "validation")[0]
+    links = _held_out(test, graph, "test")
+    parts["test"], unseen = without_unseen_links(links, graph.names, "test", quiet=True)
     _check_apart(parts)
-    return GivenEdges(parts["training"], parts.get("validation"), parts["test"])
-
-
-def _sides_of(new: Iterable[Name], parts: Iterable[Graph]) -> list[bool]:
-    sides: dict[Name, bool] = {}
-    for part in parts:
-        if part.names.sides is not None:
-            sides.update(zip(part.names, part.names.sides.tolist(), strict=True))
-    return [sides.get(name, True) for name in new]
+    return GivenEdges(graph, parts.get("validation"), parts["test"], unseen)
 
 
 def _held_out(source: GraphLike, graph: Graph, name: str) -> Graph:
@@ -67,7 +50,7 @@ def _held_out(source: GraphLike, graph: Graph, name: str) -> Graph:
 
 def _check_apart(parts: dict[str, Graph]) -> None:
     for first, second in combinations(parts, 2):
-        common, names = shared_pairs(parts[second], parts[first]), parts[first].names
+        common, names = leaked_pairs(parts[second], parts[first]), parts[first].names
         if len(common):
             head, tail = common[0]
             raise InputError(

@@ -283,7 +283,7 @@ def find_weight(sample: FirstRows, others: list[int], options: ReadOptions) -> i
     if numeric == others == [sample.width - 1] and plain[others[0]] not in BOOKKEEPING_TITLES:
         if plain[others[0]].isdecimal():
             return _third_column(sample, options)
-        if not has_time_word(sample.title(others[0])):
+        if not has_time_word(sample.title(others[0])) and plain[others[0]] not in END_TITLES:
             title = sample.title(others[0])
             warn(f"{sample.name}: the column {title!r} was taken as the weight; {_TO_CHOOSE}")
             return others[0]

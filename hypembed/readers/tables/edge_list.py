@@ -17,7 +17,7 @@ from hypembed.readers.tables.columns import Columns, are_numbers, find_columns, 
 from hypembed.readers.tables.features import feature_edges, read_feature_opening
 from hypembed.readers.tables.grids import check_titles_are_no_data
 from hypembed.readers.tables.header import FirstRows, HeaderRule, Opening, is_counting
-from hypembed.readers.tables.link_labels import is_label_title
+from hypembed.readers.tables.link_labels import holds_labels, is_label_title
 from hypembed.readers.tables.matrices import has_zero_diagonal, is_matrix, matrix_edges, read_matrix
 from hypembed.readers.tables.misreadings import check_edge_list
 from hypembed.readers.tables.numbers import MISSING, WITH_THOUSANDS, NumberReader, is_number
@@ -129,7 +129,7 @@ def _titles_fit(titles: list[str], sample: FirstRows, time: str | None) -> bool:
         return False
     if not set(titles).isdisjoint(chain.from_iterable(sample.rows)):
         return False
-    if len(titles) > 2 and (is_label_title(titles[-1]) or _titles_times(titles, sample, time)):
+    if len(titles) > 2 and _titles_times_or_labels(titles, sample, time):
         return True
     second = plain_title(titles[1])
     if second in WEIGHT_TITLES and sample.is_numeric(1):
@@ -139,10 +139,11 @@ def _titles_fit(titles: list[str], sample: FirstRows, time: str | None) -> bool:
     return parent_columns(sample) is not None
 
 
-def _titles_times(titles: list[str], sample: FirstRows, time: str | None) -> bool:
+def _titles_times_or_labels(titles: list[str], sample: FirstRows, time: str | None) -> bool:
     return any(
         title.lower() == (time or "").lower() != "none"
         or (is_time_title(title) and sample.is_numeric(column))
+        or (is_label_title(title) and holds_labels(sample, column))
         or (holds_dates(sample, column) and not any(map(str.isdecimal, title)))
         for column, title in enumerate(titles)
     )

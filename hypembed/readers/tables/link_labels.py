@@ -22,13 +22,18 @@ def is_label_title(title: str) -> bool:
     return plain_title(title) in _TITLES
 
 
+def holds_labels(sample: FirstRows, column: int) -> bool:
+    cells = sample.names(column)
+    return bool(cells) and all(_answer(cell) is not None for cell in cells)
+
+
 def find_label(sample: FirstRows, free: list[int], options: ReadOptions) -> int | None:
     """The labels' column among the `free` ones: by its title, or else if labels are expected."""
     if options.labelled is False:
         return None
-    later = [at for at in free if at >= sample.first + 2 or sample.titles]
-    answers = {at: set(map(_answer, sample.names(at))) for at in later}
-    binary = [at for at in later if answers[at] and None not in answers[at]]
+    # The second column holds an end, wherever the labels are.
+    binary = [at for at in free if at != sample.first + 1 and holds_labels(sample, at)]
+    answers = {at: set(map(_answer, sample.names(at))) for at in binary}
     found = [at for at in binary if is_label_title(sample.title(at))]
     if options.labelled and not found:
         binary = [at for at in binary if at >= sample.first + 2]

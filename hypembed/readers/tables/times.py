@@ -24,8 +24,9 @@ _TITLES = _WORDS | {"createdat", "unixtime", "timestep", "when"}
 _UNITS: dict[str, TimeUnit] = {"year": "year", "unixtime": "unix", "timestep": "number"}
 _ISO_DATE = re.compile(r"\d{4}-[01]\d-[0-3]\d([T ]\d\d:.*)?")
 _DATE = re.compile(
-    r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b|\d{4}-\d\d$|\d{8}T\d|\d\d?[- ][a-z]{3,9}[- ]\d\d"
-    r"|([a-z]+,? )?(\d\d?\w*\.? )?[a-z]{3,9}\.? (.* )?\d{4}\b",
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2})(?![\d.])|\d{4}-\d\d$|\d{8}T\d"
+    r"|([a-z]+,? )?(?P<day>\d\d?\w*\.?[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"[a-z]*\W+(?(day)\d\d|(\d.*)?\d{4})",
     re.IGNORECASE,
 )
 _DAY_AND_MONTH = r"^(\d\d?)[-/.](\d\d?)[-/.]"
