@@ -8,6 +8,7 @@ import ast
 import re
 import shlex
 from collections.abc import Mapping
+from functools import cache
 
 import typer
 
@@ -22,7 +23,8 @@ _FUNCTION_FLAGS = {
 }
 
 
-def flags_of(app: typer.Typer) -> dict[str, str | None]:
+@cache
+def flags_of(app: typer.Typer) -> Mapping[str, str | None]:
     """Every command's flags, each with the flag that says the opposite, if there is one."""
     flags: dict[str, str | None] = {}
     for command in vars(typer.main.get_command(app))["commands"].values():

@@ -2,18 +2,19 @@
 
 import hashlib
 import pickle
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import cloudpickle
 import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own; only a loaded one can be limited.
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from hypembed.support.errors import HypembedWarning, InputError
 from hypembed.support.version import __version__
@@ -93,6 +94,19 @@ def make_run(call: Call, data: SharedData) -> bytes:
     return encode_run(FinishedRun(outcome, list(dict.fromkeys(messages))))
 
 
+def thread_pools() -> ThreadpoolController:
+    """The loaded BLAS and OpenMP libraries.
+
+    Finding them can take longer than a run, so it is done again only after an import.
+    """
+    return _find_thread_pools(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _find_thread_pools(module_count: int) -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 class _RunSettings:
     """One BLAS and OpenMP thread, and warnings collected run by run.
 
@@ -109,7 +123,7 @@ class _RunSettings:
     def applied(self) -> Iterator[list[str]]:
         messages: list[str] = []
         with self._lock:
-            limits = threadpool_limits(1)
+            limits = thread_pools().limit(limits=1)
             if not self._running:
                 self._undo.enter_context(warnings.catch_warnings())
                 warnings.simplefilter("always", HypembedWarning)

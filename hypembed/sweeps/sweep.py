@@ -6,8 +6,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
-from threadpoolctl import threadpool_limits
-
 from hypembed.support.errors import InputError, warn
 from hypembed.support.files import PathLike
 from hypembed.support.machine import check_threads
@@ -16,7 +14,7 @@ from hypembed.sweeps.cluster import Cluster
 from hypembed.sweeps.executors import GivenExecutor, LocalProcesses, ThisProcess, Workers
 from hypembed.sweeps.run_format import DamagedRunError, FinishedRun, decode_run
 from hypembed.sweeps.run_store import RunStore
-from hypembed.sweeps.runs import Call, SharedData, pack
+from hypembed.sweeps.runs import Call, SharedData, pack, thread_pools
 
 
 class Sweep:
@@ -95,7 +93,7 @@ class Sweep:
             note = f"{len(runs):,} from the store" if runs else ""
             with (
                 # For runs on this process's threads: one thread alone may set and reset OpenBLAS.
-                threadpool_limits(1),
+                thread_pools().limit(limits=1),
                 progress_bar(title, len(calls), self._progress) as advance,
                 closing(workers.run(calls)) as finished,
             ):
