@@ -1,20 +1,30 @@
 import gc
 import json
+from dataclasses import replace
 from typing import NamedTuple
-from unittest.mock import Mock
 
 import pytest
 from hypothesis import settings
 
 from hypembed.cli import main
+from hypembed.comparison import comparing
+from hypembed.training import running
+
+USUAL_EFFORT, USUAL_STRETCHES = comparing._QUICK, running._LEAST_STRETCHES
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
 
+def pytest_configure():
+    """Imports make millions of objects that stay, so looking for garbage among them is wasted."""
+    gc.disable()
+
+
 def pytest_collection_finish():
-    """Spare each full garbage collection the millions of objects that the imports made."""
     gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
 
 
 class Outcome(NamedTuple):
@@ -52,6 +62,31 @@ def brief_blends():
         yield
 
 
+@pytest.fixture(scope="module")
+def brief_runs():
+    """Less tuning, one learning curve, and fewer stretches, whose overhead is most of a tiny run.
+
+    A worker process still takes the usual number of stretches, and so finds other points.
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(comparing, "_QUICK", replace(comparing._QUICK, runs=2, curves=1))
+        patch.setattr(running, "_LEAST_STRETCHES", 10)
+        yield
+
+
+@pytest.fixture
+def full_runs(monkeypatch):
+    """Undo `brief_runs`, for a test of the tuning or of the accuracy that it reaches."""
+    monkeypatch.setattr(comparing, "_QUICK", USUAL_EFFORT)
+    monkeypatch.setattr(running, "_LEAST_STRETCHES", USUAL_STRETCHES)
+
+
+@pytest.fixture
+def brief_fits(monkeypatch):
+    """Ten epochs where none are asked for. The default is up to a thousand."""
+    monkeypatch.setattr("hypembed.training.options.default_epochs", lambda *_: 10)
+
+
 @pytest.fixture
 def brief_measurements(monkeypatch):
     """A rougher search and a smaller test sample. What is confirmed holds all the same."""
@@ -59,5 +94,3 @@ def brief_measurements(monkeypatch):
     monkeypatch.setattr("hypembed.measuring.procedure._BISECTIONS", 0)
     monkeypatch.setattr("hypembed.measuring.procedure._smaller_sizes", lambda *_: [(1, 8)])
     monkeypatch.setattr("hypembed.measuring.campaign._TEST_PAIRS", 0)
-    # Each call looks through every loaded library, which takes longer than these runs do.
-    monkeypatch.setattr("hypembed.sweeps.runs.threadpool_limits", Mock())

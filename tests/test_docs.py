@@ -40,13 +40,16 @@ def examples(page):
 def brief_comparisons(monkeypatch):
     """The same calls with less training, since a comparison at full size takes a minute."""
     for name in ("_QUICK", "_THOROUGH"):
-        brief = replace(getattr(comparing, name), seeds=2, runs=2, epochs=(2, 2))
+        brief = replace(
+            getattr(comparing, name), seeds=2, runs=2, curves=1, epochs=(2, 2), queries=50
+        )
         monkeypatch.setattr(comparing, name, brief)
     # Runs this short are over before a worker process has started.
     monkeypatch.setattr(sweep, "check_threads", lambda threads: threads or 1)
 
 
-@pytest.mark.usefixtures("brief_blends", "brief_comparisons")
+@pytest.mark.slow
+@pytest.mark.usefixtures("brief_blends", "brief_runs", "brief_fits", "brief_comparisons")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name
 )

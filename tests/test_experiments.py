@@ -3,7 +3,6 @@
 import importlib
 import runpy
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,8 @@ import pandas as pd
 import pytest
 
 import hypembed as he
-from hypembed.comparison import comparing
+
+pytestmark = pytest.mark.usefixtures("brief_runs")
 
 EXPERIMENTS = Path(__file__).parents[1] / "experiments"
 
@@ -34,11 +34,6 @@ def experiment(monkeypatch, tmp_path, capsys):
 
 
 @pytest.fixture
-def brief_tuning(monkeypatch):
-    monkeypatch.setattr(comparing, "_QUICK", replace(comparing._QUICK, runs=2))
-
-
-@pytest.fixture
 def gaps(monkeypatch):
     monkeypatch.syspath_prepend(EXPERIMENTS)
     return importlib.import_module("gaps")
@@ -51,6 +46,7 @@ def assert_gaps_in_order(table):
     assert not table.breaches.any()
 
 
+@pytest.mark.slow
 def test_only_the_spanning_tree_learner_beats_the_planes_bias(experiment):
     read = experiment("tree_crossover")
     table, sizes = read(), read("-sizes").set_index(["kind", "by", "beats"])
@@ -69,6 +65,7 @@ def test_only_the_spanning_tree_learner_beats_the_planes_bias(experiment):
     assert searched.E2 > 2 * searched.H2
 
 
+@pytest.mark.slow
 def test_the_gap_grows_no_faster_in_hyperbolic_space(experiment):
     table = experiment("radius_gap")()
     assert_gaps_in_order(table)
@@ -78,6 +75,7 @@ def test_the_gap_grows_no_faster_in_hyperbolic_space(experiment):
     assert growth.bernstein.H2 > 1e10 * growth.bernstein.E2
 
 
+@pytest.mark.slow
 def test_a_hub_raises_nu_far_more_than_the_widest_gap(experiment):
     table = experiment("imbalance")()
     assert_gaps_in_order(table)
@@ -91,7 +89,7 @@ def test_a_hub_raises_nu_far_more_than_the_widest_gap(experiment):
     assert (growth.widest < 1.5).all()
 
 
-@pytest.mark.usefixtures("brief_tuning")
+@pytest.mark.slow
 def test_a_graph_scores_best_in_the_geometry_that_it_was_drawn_from(experiment):
     table = experiment("true_geometry", column="answer")().set_index("source")
     leaders = table[["E2", "H2", "S2"]].idxmax(axis=1)
@@ -101,7 +99,7 @@ def test_a_graph_scores_best_in_the_geometry_that_it_was_drawn_from(experiment):
     assert table["E2+pop"]["uneven discs"] > table.H2["uneven discs"]
 
 
-@pytest.mark.usefixtures("brief_tuning")
+@pytest.mark.slow
 def test_real_graphs_come_by_name_or_by_path(experiment, tmp_path):
     (tmp_path / "tree.txt").write_text("".join(f"{node} {node // 3}\n" for node in range(1, 30)))
     table = experiment("real_graphs", "lesmis", str(tmp_path / "tree.txt"), column="tied")()
@@ -158,6 +156,7 @@ def test_the_search_with_the_law_fits_a_star_unless_the_plane_cannot(gaps, leave
     assert (excess < 1e-12) == fits
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("brief_measurements")
 def test_measured_sample_sizes_lie_far_below_the_proved_ones(experiment):
     table = experiment("sample_sizes", "tree:3,2", "--spaces=H5", column="too_few")()

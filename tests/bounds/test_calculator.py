@@ -20,6 +20,7 @@ NOISY = EXAMPLE | {"noise": 1e-4}
 WITNESSED = ("fast_rate", "exact_recovery", "spanning_tree")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(("excess", "delta"), [(0.5, 0.05), (0.002, 1e-6)])
 def test_the_least_sample_size_suffices_and_one_less_does_not(name, excess, delta):
@@ -39,6 +40,7 @@ def test_the_learners_least_sample_size_is_the_first_tooth_of_the_saw(noise):
         assert theorem.least_samples(0, delta) == 1 + np.flatnonzero(failures <= delta)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("space", "options", "names"),
     [

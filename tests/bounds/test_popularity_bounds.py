@@ -33,6 +33,7 @@ def test_a_gap_bound_holds_and_the_one_without_popularity_does_not(directed, nam
     assert fails_too_often(gaps.max(axis=1) > plain.gap, 0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("law", LAWS)
 def test_the_rademacher_term_of_popularity(directed, law):

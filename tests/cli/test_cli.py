@@ -106,6 +106,7 @@ def test_a_warning_is_one_line(run):
     assert outcome.err.startswith("warning: nothing moved")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -48,7 +48,10 @@ OWN_VALUES = {
 SUFFIXES = {Output.FIGURE: ".svg", Output.REPORT: ".html", Output.TABLE: ".csv", Output.FOLDER: ""}
 OLD = b"an older file"
 
-pytestmark = pytest.mark.filterwarnings("default::hypembed.HypembedWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("default::hypembed.HypembedWarning"),
+    pytest.mark.usefixtures("brief_runs"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -156,6 +159,7 @@ def test_every_path_is_marked_as_an_output_or_known_as_an_input(name):
     assert input_paths(name) - INPUTS == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_closed_pipe_costs_no_file_and_a_full_disk_no_older_one(name, run, monkeypatch):
     inputs, replaced = files(), write_older_files(name)
@@ -180,6 +184,7 @@ def test_a_closed_pipe_costs_no_file_and_a_full_disk_no_older_one(name, run, mon
     assert files() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WRITERS)
 def test_no_output_may_be_an_input_or_another_output(name, run):
     outputs, kinds, before = output_paths(name), outputs_of(COMMANDS[name]), files()
@@ -217,6 +222,7 @@ def test_a_file_that_a_reader_finds_by_itself_is_an_input_too(run):
     assert files() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "number"), [("fsync", 1), ("fsync", 2), *(("replace", n) for n in (1, 2, 3))]
 )
@@ -238,11 +244,13 @@ def test_an_export_that_lacks_only_its_last_byte_replaces_nothing(suffix, run):
     assert path.read_bytes() == whole
 
 
+@pytest.mark.slow
 def test_a_pdf_that_does_not_fit_gives_one_message(run):
     with files_limited_to(1000):
         assert_one_error(run("plot", "model.npz", "--out", "model.pdf"), "File too large")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["embed", "extend", "tree", "certify", "predict"])
 def test_a_model_that_cannot_be_written_goes_to_a_temporary_folder(name, run, monkeypatch):
     fail_call(monkeypatch, "fsync", 1)
@@ -252,6 +260,7 @@ def test_a_model_that_cannot_be_written_goes_to_a_temporary_folder(name, run, mo
     assert "a" in he.load(spare).names
 
 
+@pytest.mark.slow
 def test_a_result_is_printed_though_its_figure_is_not_written(run):
     with files_limited_to(20):
         outcome = run(*command_line("gnn"))

@@ -1,6 +1,8 @@
 """Users' own learners, geometries and splitters in a comparison."""
 
+import multiprocessing
 import os
+from concurrent.futures import ProcessPoolExecutor
 
 import networkx as nx
 import numpy as np
@@ -9,6 +11,8 @@ import pytest
 import hypembed as he
 from hypembed.graphs.splitters import EdgeSplitter, RandomEdges
 from tests.geometry.test_own_geometry import CHAIN, Downhill
+
+pytestmark = pytest.mark.usefixtures("brief_runs")
 
 BRIEF = {"epochs": 2, "seeds": 2, "threads": 1}
 
@@ -20,14 +24,20 @@ def paths(label, length):
     return he.Learner.from_function(label, train)
 
 
+@pytest.fixture(params=["here", "in a worker"])
+def where(request, tmp_path):
+    if request.param == "here":
+        yield {"threads": 1, "store": None}
+        return
+    # One worker serves all the sweeps, since each new one would import torch.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield {"executor": pool, "store": tmp_path}
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("threads", [1, 2])
-def test_a_geometry_keeps_its_class_through_compare_and_measuring(
-    threads, tmp_path, brief_measurements
-):
+def test_a_geometry_keeps_its_class_through_compare_and_measuring(where, brief_measurements):
     # No distance can tell the chain's links from their opposites, so the scores show the class too.
-    where = {"threads": threads, "store": tmp_path if threads > 1 else None}
-    options = {"protocol": "reconstruction", "epochs": 30, "seeds": 1, "rate": 0.3, "radius": 50}
+    options = {"protocol": "reconstruction", "epochs": 10, "seeds": 1, "rate": 0.3, "radius": 50}
     found = he.compare(CHAIN, [Downhill(2), he.Euclidean(2)], **options, **where)
     own, flat = found.results
     assert own.auc > flat.auc + 0.2
@@ -40,7 +50,7 @@ def test_a_geometry_keeps_its_class_through_compare_and_measuring(
         assert np.array_equal(again.models[own.space].points, found.models[own.space].points)
     levels = [
         he.measure_samples(
-            CHAIN, space, loss="logistic", excess=10, delta=0.9, epochs=30, rate=0.3, **where
+            CHAIN, space, loss="logistic", excess=10, delta=0.9, epochs=6, rate=0.3, **where
         ).level
         for space in (Downhill(2), he.Euclidean(2))
     ]

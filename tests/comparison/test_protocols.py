@@ -13,6 +13,8 @@ from hypembed.comparison.protocols.round import GivenEdges, Plan
 from hypembed.learners.registry import make_learner
 from tests.helpers import random_points
 
+pytestmark = pytest.mark.usefixtures("brief_runs")
+
 BRIEF = {"epochs": 3, "seeds": 2, "threads": 1}
 
 
@@ -96,6 +98,7 @@ def test_a_hierarchy_is_pointed_to_the_parents_protocol(closed, words):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("full_runs")
 def test_a_table_of_flat_distances_is_found_to_be_flat():
     matrix = 1000 * squareform(pdist(np.random.default_rng(0).random((40, 2))))
     graph = he.read_graph(nx.from_numpy_array(matrix), weights="length")
@@ -162,6 +165,7 @@ def test_the_default_spaces_meet_at_equal_sizes():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("full_runs")
 def test_a_table_from_a_globe_gives_back_the_globe():
     points = np.random.default_rng(0).normal(size=(40, 3))
     matrix = squareform(np.arccos(1 - pdist(points, "cosine")))

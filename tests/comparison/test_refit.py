@@ -10,14 +10,15 @@ import hypembed as he
 from hypembed.comparison import comparing
 from tests.comparison.test_protocols import ontology
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("brief_blends", "brief_runs", "brief_fits")]
 
 BRIEF = ("--epochs", 3, "--threads", 1)
 
 
-@pytest.fixture(autouse=True)
-def no_curves_past_the_first_seed(monkeypatch, brief_blends):
-    monkeypatch.setattr(comparing, "_QUICK", replace(comparing._QUICK, curves=1))
+@pytest.fixture
+def few_epochs(monkeypatch):
+    """A printed command does not repeat --epochs."""
+    monkeypatch.setattr(comparing, "_QUICK", replace(comparing._QUICK, positives=1, epochs=(3, 3)))
 
 
 def next_command(printed):
@@ -49,6 +50,7 @@ def test_the_saved_winner_predicts_by_the_printed_command(
     assert run("predict", graph, "--model", out, "--no-rehearse", "--threads", 1).status == 0
 
 
+@pytest.mark.usefixtures("few_epochs")
 @pytest.mark.parametrize("saved", [False, True])
 @pytest.mark.parametrize("protocol", ["links", "samples", "distortion", "reconstruction"])
 def test_the_next_command_runs_after_any_protocol(run, tmp_path, monkeypatch, protocol, saved):
@@ -67,6 +69,7 @@ def test_a_saved_table_of_counts_lists_links_with_no_probabilities(run, tmp_path
 
 
 @pytest.mark.parametrize("space", ["H2", "E2+pop", "S2xH2"])
+@pytest.mark.usefixtures("full_runs")
 def test_a_refit_has_all_the_edges_and_the_tuned_settings(space):
     found = he.compare("lesmis", space, epochs=6, seeds=1, threads=1)
     model, first = found.refit(), found.models[space]

@@ -38,6 +38,7 @@ def test_an_unsteady_top_scorer_does_not_shelter_a_poor_space():
     assert tied_with_top({"poor": poor, "steady": steady, "top": unsteady}) == ["top", "steady"]
 
 
+@pytest.mark.slow
 def test_the_intervals_hold_the_true_distances_from_the_top_all_at_once():
     means, deviations = np.array([1.0, 1.0, 0.9, 0.0]), np.array([1.0, 0.1, 0.3, 0.5])
     draws = np.random.default_rng(0).normal(means[:, None], deviations[:, None], (1000, 4, 5))
@@ -62,6 +63,7 @@ def test_a_few_spaces_get_the_seeds_asked_for():
     assert [seeds_needed(spaces, 5) for spaces in (1, 2, 3, 4)] == [5] * 4
 
 
+@pytest.mark.slow
 def test_equal_spaces_are_rarely_told_apart_from_each_other_or_from_a_baseline():
     draws = np.random.default_rng(0).normal(size=(1000, 5, 5))
     told_apart = sum(len(tied_with_top(dict(enumerate(one[1:])))) < 4 for one in draws)

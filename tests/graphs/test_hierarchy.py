@@ -54,6 +54,7 @@ def test_the_is_a_command_takes_and_shows_labels(run, tmp_path):
     assert "the same node" in run("is-a", path, "term 1", "1").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("added", "hint"),
     [

@@ -14,7 +14,7 @@ from hypembed.problem.losses import Hinge, Ramp
 EDGES = 6
 QUICK = "--measure --delta 0.5 --threads 1 --epochs 100"
 
-pytestmark = pytest.mark.usefixtures("brief_measurements")
+pytestmark = pytest.mark.usefixtures("brief_measurements", "brief_runs")
 
 
 class Seen(Scorer):
@@ -49,6 +49,7 @@ def collect(**options):
     return he.measure_samples(graph, Collector(), map=1, negatives=1, threads=1, **options)
 
 
+@pytest.mark.slow
 def test_a_learner_whose_chance_of_a_miss_is_known():
     found = collect()
     assert chance_of_an_unseen_edge(found.samples) <= 0.05 < chance_of_an_unseen_edge(found.too_few)
@@ -129,6 +130,7 @@ def test_a_loss_function_can_be_scored():
     assert problem.loss.value(np.zeros(2), np.ones((2, 3))).tolist() == [-2, -2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [

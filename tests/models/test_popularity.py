@@ -118,6 +118,7 @@ def test_a_step_is_cut_stops_at_the_limit_and_spares_fixed_nodes(engine):
     assert after[:, -1].min() == -1.2 < after[2:6, -1].max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -211,7 +212,7 @@ def test_no_export_or_import_loses_it_unseen(tmp_path):
     with np.load(tmp_path / "points.npz") as arrays:
         np.testing.assert_array_equal(arrays["popularity"], model.popularity)
     for format in ("npy", "word2vec"):
-        with pytest.warns(he.HypembedWarning, match="points alone"):
+        with pytest.raises(he.InputError, match="points alone"):
             he.export(model, tmp_path / "points", format=format)
     for written, read, remedy in [
         (model, "E3", "add"),

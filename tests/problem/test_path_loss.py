@@ -10,6 +10,7 @@ from hypembed.problem import paths
 from tests.helpers import ENGINES, make_engine, random_points, stretch_of
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lengths_kept", [2**25, 1], ids=["all sources", "a renewed pool"])
 def test_sampled_paths_are_uniform_and_have_their_lengths(monkeypatch, lengths_kept):
     monkeypatch.setattr(paths, "_LENGTHS_KEPT", lengths_kept)

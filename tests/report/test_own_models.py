@@ -7,6 +7,8 @@ import pytest
 
 import hypembed as he
 
+pytestmark = pytest.mark.usefixtures("brief_runs")
+
 
 class Stretched(he.Euclidean):
     pass

@@ -275,6 +275,7 @@ def test_the_command_draws_a_tree_and_imported_vectors(run, tmp_path, monkeypatc
     assert (tmp_path / "ball.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

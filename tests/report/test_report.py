@@ -13,7 +13,7 @@ from hypembed.report import charts
 from hypembed.report.page import make_gallery
 from tests.helpers import AWKWARD_NAMES, random_points
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("brief_runs")]
 
 MARKUP = ["</script>", '<img src="x" onerror="window.ran = 1">', "$x$", "<!--", "&amp;", "{{ 7 }}"]
 NAMES = [*MARKUP, *AWKWARD_NAMES]

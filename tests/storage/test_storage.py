@@ -100,6 +100,7 @@ def test_a_file_that_is_cut_anywhere_is_refused(path):
             he.load(path)
 
 
+@pytest.mark.slow
 def test_a_flipped_byte_is_refused_or_changes_nothing(tmp_path):
     """Some bytes of a zip, such as its dates, carry nothing that is read."""
     path, sample = tmp_path / "model.npz", np.array([[[0, 1], [1, 0]]])

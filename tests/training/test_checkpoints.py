@@ -292,6 +292,7 @@ def test_a_checkpoint_does_not_pass_for_a_model():
         he.load("c.npz")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
