@@ -108,8 +108,9 @@ def _text_rows(table: Table, file: _GraphFile) -> _Rows:
     rule = HeaderRule(lambda row: names_ends(row) or bool(file.ends_among(row)), name_columns=2)
     opening = rule.read(table)
     titles = opening.titles or []
-    # The tables that are written for spreadsheets have these titles, and no tabs.
-    guarded = table.separator != "\t" and bool(titled_ends(titles))
+    # Names get an apostrophe only in a .csv under such titles. A .tsv holds them as they are.
+    is_csv = table.separator != "\t" or table.name.lower().endswith(".csv")
+    guarded = is_csv and bool(titled_ends(titles))
     rows = [
         (f"line {line}", [_unguarded(cell) for cell in cells] if guarded else cells)
         for line, cells in (table.rows(opening.rows[0][0]) if opening.rows else ())
