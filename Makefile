@@ -34,7 +34,7 @@ test-gpu: .venv/installed-for-tests
 
 # Both ends of the ranges in setup.cfg: the main job, and then these tests.
 VERSION_TESTS ?= tests/cli/test_nothing_lost.py tests/test_docs.py
-VERSION_PACKAGES := --editable ".[cluster,formats,gnn]" hypothesis mpmath pytest
+VERSION_PACKAGES := --editable ".[cluster,formats,gnn]" faiss-cpu hypothesis mpmath pytest
 
 test-versions: test-lowest test-newest
 

@@ -68,8 +68,8 @@ from .prediction.is_a import is_a_pairs as is_a_pairs
 from .prediction.predicting import predict_links as predict_links
 from .prediction.results import Backtest as Backtest
 from .prediction.results import Check as Check
-from .prediction.results import Link as Link
 from .prediction.results import Prediction as Prediction
+from .prediction.tables import Link as Link
 from .problem.laws import Law as Law
 from .problem.losses import Loss as Loss
 from .problem.pairs import PairLaw as PairLaw

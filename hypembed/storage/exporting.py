@@ -3,21 +3,24 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hypembed.geometry import Space
 from hypembed.geometry.coordinates import checked_coordinates, column_titles
 from hypembed.models.embedding import Embedding
 from hypembed.storage.saving import Model, check_is_model
+from hypembed.storage.serving import IndexVectors, Target, index_vectors
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, check_choice, warn
 from hypembed.support.files import PathLike, replacing
 from hypembed.support.machine import check_memory
 from hypembed.support.names import Names, kept_as_text
+from hypembed.support.options import without_none
 from hypembed.support.progress import progress_bar
 from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.precise import digits_needed, on_disk, precise_points
@@ -49,6 +52,8 @@ def export(
     format: str | None = None,
     coordinates: str | None = None,
     relative: bool = False,
+    index: Target | None = None,
+    queries: int | None = None,
 ) -> None:
     """Write a model's names and coordinates, with every digit.
 
@@ -60,18 +65,40 @@ def export(
             "csv" is for spreadsheets: a header, and an apostrophe before any name that would not
             stay text. "npz" holds the arrays `names` and `points`, and "npy" the points alone.
             "word2vec" is the text that gensim reads. Popularity is the last column of a "tsv" or
-            a "csv", and the array `popularity` of an "npz"; the other two have no place for it.
+            a "csv", and the array `popularity` of an "npz"; the other two have no place for it,
+            and refuse a model that has it.
         coordinates: Of hyperbolic factors: "lorentz", or "poincare", which is word2vec's default.
             Or "tangent", for tools that assume flat space: see `Embedding.to_numpy`.
         relative: In place of a tree's coordinates, write each node's parent, and its edge's
             embedded length and angle.
+        index: In place of coordinates, write `index_vectors` for "neighbors" or "links" as an
+            "npz" with the arrays `names`, `labels`, `items`, `queries` and `exact`.
+        queries: With `index`, the most query vectors for a node.
     """
-    check_is_model("export", model)
     format = format_of(path, format, _FORMATS)
+    if index is not None:
+        if format != "npz" or relative or coordinates is not None:
+            raise InputError("`index` writes an .npz, and takes no `coordinates` or `relative`")
+        _write_index(path, index_vectors(model, index, **without_none({"queries": queries})))
+    elif queries is not None:
+        raise InputError("`queries` needs `index`: drop it")
+    else:
+        _write_coordinates(model, path, format, coordinates, relative)
+
+
+def _write_coordinates(
+    model: Model, path: PathLike, format: str | None, coordinates: str | None, relative: bool
+) -> None:
+    check_is_model("export", model)
     if format is None:
         raise InputError(
             f"cannot tell a format from {path}: end it in .tsv, .csv, .npz or .npy, "
             'or name the format, as with `format="word2vec"`'
+        )
+    if model.popularity is not None and format in _WITHOUT_POPULARITY:
+        raise InputError(
+            f"the {format} format holds points alone, and without their popularity they rank "
+            "links differently: export a .tsv, .csv or .npz, which keep it"
         )
     if relative:
         _check_relative(model, format, coordinates)
@@ -90,11 +117,6 @@ def export(
         else:
             floats = model if isinstance(model, Embedding) else model.to_embedding()
             _write_floats(temporary, format, floats, floats.to_numpy(coordinates=coordinates))
-    if model.popularity is not None and format in _WITHOUT_POPULARITY:
-        warn(
-            f"the {format} format holds points alone, and without their popularity they rank "
-            "links differently: export a .tsv, .csv or .npz to keep it"
-        )
     if format == "word2vec" and poincare:
         _warn_if_not_gensims_ball(model.space)
     elif format == "word2vec" and precise:
@@ -143,7 +165,7 @@ def _warn_if_scaled(space: Space) -> None:
 
 def _write_floats(path: Path, format: str, model: Embedding, points: Floats) -> None:
     names = model.names
-    kept = model.popularity is not None and format not in _WITHOUT_POPULARITY
+    kept = model.popularity is not None
     extras: dict[str, Any] = {POPULARITY_TITLE: model.popularity} if kept else {}
     if format in _TEXT_WRITERS:
         titles = [*column_titles(points.shape[1]), *extras]
@@ -160,10 +182,28 @@ def _write_floats(path: Path, format: str, model: Embedding, points: Floats) -> 
             np.save(content, points)
             file.write(content.getbuffer())
         else:
-            texts = list(map(str, names))
-            # NumPy pads every name to the longest, at four bytes a character.
-            check_memory(4 * len(texts) * max(map(len, texts), default=0), "export a .tsv")
-            np.savez(file, names=np.array(texts, dtype=str), points=points, **extras)
+            np.savez(file, names=_text_array(names, "export a .tsv"), points=points, **extras)
+
+
+def _write_index(path: PathLike, vectors: IndexVectors) -> None:
+    names, remedy = vectors.names, "use `index_vectors` in Python"
+    _check_names(names, "npz")
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        np.savez(
+            file,
+            names=_text_array(names, remedy),
+            labels=_text_array(names.labels or [""] * len(names), remedy),
+            items=vectors.items,
+            queries=vectors.queries,
+            exact=vectors.exact,
+        )
+
+
+def _text_array(values: Iterable[object], remedy: str) -> NDArray[np.str_]:
+    texts = list(map(str, values))
+    # NumPy pads every text to the longest, at four bytes a character.
+    check_memory(4 * len(texts) * max(map(len, texts), default=0), remedy)
+    return np.array(texts, dtype=str)
 
 
 def _precise_table(model: TreeEmbedding, poincare: bool) -> _Table:
