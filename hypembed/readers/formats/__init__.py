@@ -133,9 +133,9 @@ def read_file(path: PathLike, options: ReadOptions) -> tuple[str, Edges]:
     """The file's format and its edges."""
     name, encoding = source_name(path), options.encoding
     content = read_bytes(path)
-    kind = options.format or _find_format(name, content)
+    kind = options.format or find_format(name, content)
     if kind in _CONTENTS_OF_TABLES and content.startswith((b"\x93NUMPY", b"PAR1")):
-        kind = _find_format(name, content)
+        kind = find_format(name, content)
     if FORMATS[kind].takes_bytes:
         edges = FORMATS[kind].read(name, content, options)
     else:
@@ -146,7 +146,7 @@ def read_file(path: PathLike, options: ReadOptions) -> tuple[str, Edges]:
     return kind, replace(edges, choices={"encoding": encoding, **edges.choices})
 
 
-def _find_format(name: str, content: bytes) -> str:
+def find_format(name: str, content: bytes) -> str:
     """The content wins over the suffix, which people give loosely."""
     start = _as_ascii(content[:_BYTES_INSPECTED]).lstrip()
     end = _as_ascii(content[-_BYTES_INSPECTED:]).rstrip()
