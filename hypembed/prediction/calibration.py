@@ -20,7 +20,7 @@ Calibration: TypeAlias = Callable[[Floats], Floats]
 """Gives scores their probabilities. A higher score never gets a higher one."""
 
 # No number of hidden edges makes a link certain.
-_MOST_CHANCE = 0.995
+MOST_PROBABILITY = 0.995
 # A fitted curve bends at the scores that these shares of the hidden links beat.
 _KNOT_SHARES = np.arange(1, 10) / 10
 # A weak pull on each rise of the log-odds, which keeps them finite when hidden links lead.
@@ -56,9 +56,8 @@ def fitted(hidden: Floats, others: Floats, weights: Floats, ceiling: float) -> C
 
 
 def _with_nothing_hidden(chances: Floats, ceiling: float) -> Floats:
-    # A ceiling of 1 is that of new terms: each lacks all its parents, as the hidden ones did.
-    shift = np.log1p(-ceiling) if ceiling < 1 else 0.0
-    probabilities: Floats = expit(logit(chances.clip(max=_MOST_CHANCE)) + shift)
+    shift = np.log1p(-ceiling)
+    probabilities: Floats = expit(logit(chances.clip(max=MOST_PROBABILITY)) + shift)
     return probabilities
 
 

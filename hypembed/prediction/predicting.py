@@ -1,31 +1,33 @@
-"""`predict_links`: the likeliest missing links of a graph."""
+"""`predict_links`: the links that a graph is likeliest to lack, or to gain."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
-from hypembed.graphs.splitters import EdgeSplitter, NewLeaves
-from hypembed.learners.registry import LearnerLike, make_learner
-from hypembed.models.data import TrainingData
+from hypembed.graphs import Graph
+from hypembed.graphs.hierarchy import descendants_of, is_hierarchy
+from hypembed.learners.registry import LearnerLike
 from hypembed.models.functions import ScorerLike, as_scorer, is_plain
-from hypembed.models.learner import Learner
+from hypembed.models.provenance import aligned, read_like
 from hypembed.models.scorer import Scorer
-from hypembed.prediction.calibration import Calibration
+from hypembed.prediction.evidence import Evidence
+from hypembed.prediction.grounds import Grounds, model_and_evidence
 from hypembed.prediction.listing import Scored, best_links, best_links_of
-from hypembed.prediction.pairs import PairsLike
-from hypembed.prediction.question import Question
-from hypembed.prediction.rehearsal import Rehearsal
-from hypembed.prediction.results import Link, Prediction
+from hypembed.prediction.new_terms import place_terms
+from hypembed.prediction.pairs import PairsLike, named_pairs, rows_of_pairs
+from hypembed.prediction.question import Question, Running, candidates_of, check_is_hierarchy
+from hypembed.prediction.reasons import reasons_for
+from hypembed.prediction.results import Prediction
+from hypembed.prediction.tables import Link
 from hypembed.readers import GraphLike, as_graph
-from hypembed.support.arrays import Integers
-from hypembed.support.errors import InputError, check_count, check_fraction, warn
+from hypembed.readers.reading import read_alike
+from hypembed.support.errors import InputError, check_count, check_fraction
+from hypembed.support.files import PathLike
 from hypembed.support.names import Name
 
 _MOST_LINKS = 1_000_000
-# Without a shortlist, a list for the whole graph takes a score for every pair.
-_MOST_NODES_FOR_EVERY_PAIR = 300_000
-_PAIRS_PER_MEDIAN = 1001
 
 
 def predict_links(
@@ -34,163 +36,185 @@ def predict_links(
     *,
     node: Name | None = None,
     new: bool = False,
+    new_terms: PathLike | Sequence[str] | None = None,
     pairs: PairsLike | None = None,
+    branch: Name | None = None,
     top: int = 10,
-    missing: float = 0.1,
+    horizon: str | float | None = None,
+    earlier: GraphLike | None = None,
+    missing: float | None = None,
     hierarchy: bool | None = None,
     rehearse: bool = True,
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Prediction:
-    """List the likeliest missing links of a graph or of one node, or score given pairs.
+    """List the likeliest links of a graph or of one node, or score given pairs.
+
+    Probabilities need evidence: times in the graph, an `earlier` release, or a stated `missing`.
 
     Args:
         graph: The known edges. A source that is not yet a `Graph` is read as the model's was.
         model: A trained model, or a learner to train: a space, a name such as "adamic_adar", or
-            your own. The default is "blend".
+            your own. The default is "blend", or on a dated graph "recent" if that did better.
         node: List this node's links only, by its name or label. In a hierarchy, its parents.
         new: `node` is the label of a term that the hierarchy does not have yet.
-        pairs: Score these, in order: a file, a data frame, or pairs of names. A name that the
-            graph lacks is a node with no edges.
-        top: How many links to list.
-        missing: The share of the true edges that is assumed to be missing, at random.
+        new_terms: The labels of many such terms, or a file with one a line.
+        pairs: Score these, in order: a file, a data frame, or pairs of names. A pair with a name
+            that the graph lacks gets no score.
+        branch: In a hierarchy, list only the terms under this one.
+        top: How many links to list, or how many parents for each new term.
+        horizon: In a dated graph, by when a link must arrive, such as "30 days". The default is
+            until the new links are a tenth of all.
+        earlier: An older release of the graph. What was added since then is the evidence.
+        missing: State that this share of the true edges is missing, at random.
         hierarchy: Whether edges run from child to ancestor, so that implied links and descendants
-            are left out. By default they do if the graph is directed and has no cycle.
-        rehearse: Train the model again with some edges hidden, to see what such a list finds.
-            Without that, only a blend gives probabilities.
+            are left out. By default they do if the source says so, as an ontology does.
+        rehearse: Train the model again on less data, to see what such a list finds. Without that,
+            only a blend with a stated `missing` gives probabilities.
         seed: Fixes the hidden edges and the training. On one thread a run repeats exactly.
         threads: By default, one for each core.
         progress: Whether to show bars. By default, only a terminal gets them.
     """
-    top, missing = check_count("top", top, most=_MOST_LINKS), check_fraction("missing", missing)
-    running = check_count("seed", seed, least=0), threads, progress
+    top = check_count("top", top, most=_MOST_LINKS)
+    running = Running(check_count("seed", seed, least=0), threads, progress)
+    _check_one_question(node, new, new_terms, pairs, branch)
+    given = read_like(model, graph) if isinstance(model, Scorer) else as_graph(graph)
     if is_plain(model):
-        graph = as_graph(graph)
-        model = as_scorer(cast(ScorerLike, model), graph.names)
-    if isinstance(model, Scorer):
-        trained, learner = model, model.learner
-    else:
-        trained, learner = None, make_learner(cast(LearnerLike, model or "blend"))
-    question = Question.of(graph, trained, node, new, pairs, top, hierarchy)
-    # A table of counts, for one, can be trained again only on a sample.
-    if (
-        trained is not None
-        and learner is not None
-        and learner.refusal(TrainingData(question.graph))
-    ):
-        learner = None
-    _check_answerable(question, learner)
-    calibration, assumption, check, rough = None, None, None, False
-    if learner is None:
-        assert trained is not None
-        warn(
-            "there are no probabilities, as this model does not say how to train it again with "
-            "edges hidden: for those, give a learner as `model`, or a model that one trained"
+        model = as_scorer(cast(ScorerLike, model), given.names)
+    grounds = Grounds(
+        horizon,
+        None if earlier is None else read_alike(earlier, given.record),
+        None if missing is None else check_fraction("missing", missing),
+        rehearse,
+    )
+    if new or new_terms is not None:
+        labels = [str(node)] if new_terms is None else new_terms
+        return _place(given, labels, model, top, branch, grounds, running)
+    trained = model if isinstance(model, Scorer) else None
+    edges = given if trained is None else aligned(given, trained)
+    candidates = candidates_of(edges, trained, True if branch is not None else hierarchy)
+    question = Question(edges, candidates, top, running)
+    if node is not None:
+        question = replace(question, node=edges.names.row(node))
+    if pairs is not None:
+        named = named_pairs(pairs, given)
+        question = replace(question, pairs=named, pair_rows=rows_of_pairs(named, edges.names))
+    if branch is not None:
+        question = replace(question, branch=descendants_of(edges, edges.names.row(branch)))
+    trained, evidence = model_and_evidence(question, cast("Scorer | LearnerLike", model), grounds)
+    if hierarchy is None and not candidates.hierarchy and is_hierarchy(edges):
+        remark = "The graph has no cycle. If its edges run from child to parent, add --hierarchy."
+        evidence = replace(evidence, remarks=[*evidence.remarks, remark])
+    return _prediction(question, trained, evidence, grounds.missing)
+
+
+def _check_one_question(
+    node: object, new: bool, new_terms: object, pairs: object, branch: object
+) -> None:
+    if sum(asked is not None for asked in (node, new_terms, pairs)) > 1:
+        raise InputError("`node`, `new_terms` and `pairs` are different questions: give only one")
+    if new and (not isinstance(node, str) or not node.strip()):
+        raise InputError("`new` needs the new term's label: give that as `node`")
+    if branch is not None and pairs is not None:
+        raise InputError("`branch` narrows a list, and `pairs` are all scored: drop one of them")
+
+
+def _place(
+    graph: Graph,
+    labels: PathLike | Sequence[str],
+    model: object,
+    top: int,
+    branch: Name | None,
+    grounds: Grounds,
+    running: Running,
+) -> Prediction:
+    check_is_hierarchy(graph, "new terms")
+    if model is not None and not isinstance(model, Scorer):
+        raise InputError("a new term is placed by its label, with a model of its own: drop `model`")
+    if grounds.missing is not None or grounds.horizon is not None:
+        raise InputError(
+            "new terms get their probabilities from `earlier` alone: drop `missing` and `horizon`"
         )
-    elif trained is None or rehearse or trained.splitter is not None:
-        splitter = question.splitter(learner)
-        trained = _train(question, learner, splitter, *running) if trained is None else trained
-        _check_same_kind(trained, splitter)
-        if rehearse or trained.splitter == splitter:
-            rehearsal = Rehearsal(question, splitter, trained, missing, *running)
-            calibration, assumption = rehearsal.calibration(), splitter.assumption(missing)
-            check = rehearsal.check() if rehearse and pairs is None else None
-            rough = rehearsal.is_rough
-    links = _links(question, _answer(question, trained, *running), calibration)
-    expected = sum(link.probability or 0.0 for link in links if not link.known)
+    row = None if branch is None else graph.names.row(branch)
+    return place_terms(
+        graph, labels, model, top=top, branch=row, earlier=grounds.earlier, **running._asdict()
+    )
+
+
+def _prediction(
+    question: Question, model: Scorer, evidence: Evidence, missing: float | None
+) -> Prediction:
+    scored = _answer(question, model)
+    links = _links(question, scored, evidence)
+    open_scores = scored.scores[question.candidates.contains(scored.heads, scored.tails)]
+    expected = expected_range = None
+    if evidence.probabilities is not None and evidence.count_range is not None:
+        expected = float(evidence.probabilities(open_scores).sum())
+        expected_range = evidence.count_range(open_scores)
+    links, unknown_names = _with_unknown_pairs(question, links)
     return Prediction(
         links,
-        None if calibration is None else expected,
-        missing,
-        assumption,
-        rough,
-        check,
-        question.candidates.hierarchy,
-        question.unknown_names,
-        trained,
+        model,
+        hierarchy=question.candidates.hierarchy,
+        basis=evidence.basis,
+        expected=expected,
+        expected_range=expected_range,
+        missing=missing,
+        assumption=evidence.assumption,
+        horizon=evidence.horizon,
+        rough=evidence.rough,
+        check=evidence.check,
+        backtest=evidence.backtest,
+        unknown_names=unknown_names,
+        remarks=evidence.remarks,
     )
 
 
-def _train(
-    question: Question,
-    learner: Learner,
-    splitter: EdgeSplitter,
-    seed: int,
-    threads: int | None,
-    progress: bool | None,
-) -> Scorer:
-    data = question.training_data(question.candidates, splitter, closure=True)
-    if (refusal := learner.refusal(data)) is not None:
-        raise InputError(f"{learner.label} cannot predict these links: {refusal}")
-    source = question.graph.record
-    return learner.train(
-        replace(data, source=source, seed=seed, threads=threads, progress=progress)
-    )
-
-
-def _check_same_kind(model: Scorer, splitter: EdgeSplitter) -> None:
-    if model.splitter is not None and (model.splitter == NewLeaves()) != (splitter == NewLeaves()):
-        raise InputError(
-            "this model learnt to find links of another kind, such as the parents of new terms: "
-            "drop `model` to train one for this question"
-        )
-
-
-def _check_answerable(question: Question, learner: Learner | None) -> None:
-    graph = question.graph
-    scores_every_pair = learner is None or not learner.makes_shortlists
-    if len(question.candidates.settled.tails) == graph.pair_count:
-        raise InputError("every pair of nodes is linked already, so no link can be missing")
-    too_many = graph.node_count > _MOST_NODES_FOR_EVERY_PAIR
-    if scores_every_pair and question.is_of_whole_graph and too_many:
-        raise InputError(
-            f"this model would score every pair of {graph.node_count:,} nodes, and the limit "
-            f"is {_MOST_NODES_FOR_EVERY_PAIR:,}: ask about `node` or `pairs`, or drop `model`"
-        )
-    if unplaced := len(question.names) - graph.node_count:
-        warn(
-            f"the model lacks {unplaced:,} of the names, such as {question.names[-1]!r}, so their "
-            "pairs get a typical pair's score: drop `model` to score them as nodes with no edge"
-        )
-
-
-def _answer(
-    question: Question,
-    model: Scorer,
-    seed: int,
-    threads: int | None,
-    progress: bool | None,
-) -> Scored:
+def _answer(question: Question, model: Scorer) -> Scored:
+    if question.pair_rows is not None:
+        heads, tails = question.pair_rows[question.pair_rows.min(axis=1) >= 0].T
+        return Scored.of(model, heads, tails)
+    candidates, top, branch = question.candidates, question.top, question.branch
     if question.node is not None:
-        return best_links_of(model, question.candidates, question.node, question.top)
-    if question.pairs is None:
-        return best_links(
-            model, question.candidates, np.arange(len(model)), question.top, threads, progress
-        )
-    return _scored_pairs(model, question.pairs, np.random.default_rng(seed))
+        return best_links_of(model, candidates, question.node, top, branch)
+    heads = np.arange(len(model)) if branch is None else np.flatnonzero(branch)
+    return best_links(model, candidates, heads, top, question.running, branch)
 
 
-def _scored_pairs(model: Scorer, pairs: Integers, generator: np.random.Generator) -> Scored:
-    placed, scores = pairs.max(axis=1) < len(model), np.empty(len(pairs))
-    scores[placed] = model.scores(*pairs[placed].T)
-    if not placed.all():
-        drawn = generator.integers(len(model), size=(2, _PAIRS_PER_MEDIAN))
-        scores[~placed] = np.median(model.scores(*drawn))
-    return Scored(pairs[:, 0], pairs[:, 1], scores)
-
-
-def _links(question: Question, scored: Scored, calibration: Calibration | None) -> list[Link]:
-    (heads, tails, scores), candidates, names = scored, question.candidates, question.names
-    placed = np.maximum(heads, tails) < question.graph.node_count
-    known, possible = np.zeros(len(heads), dtype=bool), heads != tails
-    known[placed] = candidates.known.find_edges(heads[placed], tails[placed]) >= 0
-    possible[placed] = candidates.contains(heads[placed], tails[placed])
-    chances = [None] * len(heads)
-    if calibration is not None:
-        chances = np.where(possible, calibration(scores), known).tolist()
-    columns = heads.tolist(), tails.tolist(), scores.tolist(), chances, known.tolist()
+def _links(question: Question, scored: Scored, evidence: Evidence) -> list[Link]:
+    candidates, names = question.candidates, question.graph.names
+    known = scored.are_in(candidates.known)
+    probabilities: Sequence[float | None] = [None] * len(known)
+    if evidence.probabilities is not None:
+        possible = candidates.contains(scored.heads, scored.tails)
+        probabilities = np.where(possible, evidence.probabilities(scored.scores), known).tolist()
+    reasons: Sequence[str | None] = [None] * len(known)
+    if candidates.hierarchy and question.pairs is None:
+        reasons = reasons_for(candidates.edges, scored.heads, scored.tails)
     return [
-        Link(names[head], names[tail], -score, chance, sure, names.label(head), names.label(tail))
-        for head, tail, score, chance, sure in zip(*columns, strict=True)
+        Link(
+            names[head],
+            names[tail],
+            score=-float(scored.scores[place]),
+            probability=probabilities[place],
+            known=bool(known[place]),
+            head_label=names.label(head),
+            tail_label=names.label(tail),
+            reason=reasons[place],
+        )
+        for place, (head, tail) in enumerate(zip(scored.heads, scored.tails, strict=True))
     ]
+
+
+def _with_unknown_pairs(question: Question, scored: list[Link]) -> tuple[list[Link], int]:
+    """The links with the pairs that have no score in their places, and how many names are new."""
+    if question.pairs is None or question.pair_rows is None:
+        return scored, 0
+    links = []
+    unknown: set[Name] = set()
+    remaining = iter(scored)
+    for pair, rows in zip(question.pairs, question.pair_rows.tolist(), strict=True):
+        unknown.update(name for name, row in zip(pair, rows, strict=True) if row < 0)
+        links.append(next(remaining) if min(rows) >= 0 else Link(pair[0], pair[1], None, None))
+    return links, len(unknown)

@@ -1,27 +1,34 @@
 """What a call of `predict_links` asks, checked and put into rows."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hypembed.graphs import Graph
 from hypembed.graphs.candidates import CandidateLinks
-from hypembed.graphs.hierarchy import direct_edges, is_hierarchy
+from hypembed.graphs.hierarchy import direct_edges, is_hierarchy, says_hierarchy
 from hypembed.graphs.splitters import EdgeSplitter, NewLeaves, RandomEdges, SecondParents
-from hypembed.models.data import TrainingData
+from hypembed.graphs.times import LatestEdges
+from hypembed.models.data import Goal, TrainingData
 from hypembed.models.learner import Learner
-from hypembed.models.provenance import aligned, has_other_edges, read_like
+from hypembed.models.provenance import has_other_edges
 from hypembed.models.scorer import Scorer
-from hypembed.prediction.pairs import PairsLike, named_pairs, rows_of_pairs
-from hypembed.readers import GraphLike
-from hypembed.readers.reading import as_graph
 from hypembed.support.arrays import Integers
-from hypembed.support.errors import InputError, warn
-from hypembed.support.names import Name, Names
+from hypembed.support.errors import InputError, muted, warn
+from hypembed.support.names import Name
 
 _LEAST_EDGES = 5
 _LEAST_SECOND_PARENTS = 20
+
+
+class Running(NamedTuple):
+    """How to run whatever is trained or scored."""
+
+    seed: int
+    threads: int | None
+    progress: bool | None
 
 
 @dataclass(frozen=True)
@@ -30,57 +37,27 @@ class Question:
 
     Attributes:
         graph: On the nodes of the model, if one is given.
-        names: The graph's, and after them any in the pairs that a given model lacks too.
-        pairs: Rows among `names`, of shape (P, 2).
-        unknown_names: How many names in the pairs the user's graph lacks.
+        pairs: As the user named them.
+        pair_rows: Their rows, of shape (P, 2), with -1 for a name that the graph lacks.
+        branch: A mask of the only nodes that may be listed.
     """
 
     graph: Graph
     candidates: CandidateLinks
-    names: Names
-    node: int | None
-    pairs: Integers | None
-    unknown_names: int
     top: int
-
-    @classmethod
-    def of(
-        cls,
-        source: GraphLike,
-        model: Scorer | None,
-        node: Name | None,
-        new: bool,
-        pairs: PairsLike | None,
-        top: int,
-        hierarchy: bool | None,
-    ) -> Self:
-        if node is not None and pairs is not None:
-            raise InputError("`node` lists links and `pairs` scores them: give one or the other")
-        if new and model is not None:
-            raise InputError(
-                "a trained model has no place for a new term: drop `model`, or give the term a "
-                "parent in the graph and add it to the model with `extend`"
-            )
-        given = as_graph(source) if model is None else read_like(model, source)
-        graph = _with_new_term(given, node) if new else given
-        if model is not None:
-            graph = aligned(graph, model)
-        names, rows, unknown = graph.names, None, 0
-        if pairs is not None:
-            names, rows = rows_of_pairs(named_pairs(pairs, given), names)
-            unknown = sum(given.names.find(names[row]) is None for row in np.unique(rows))
-            if model is None and unknown:
-                graph = graph.on_nodes(names)
-        row = None if node is None else names.row(node)
-        return cls(graph, _candidates(graph, model, hierarchy), names, row, rows, unknown, top)
+    running: Running
+    node: int | None = None
+    pairs: list[tuple[Name, ...]] | None = None
+    pair_rows: Integers | None = None
+    branch: NDArray[np.bool_] | None = None
 
     @property
     def is_of_whole_graph(self) -> bool:
-        return self.node is None and self.pairs is None
+        return self.node is None and self.pairs is None and self.branch is None
 
-    def splitter(self, learner: Learner) -> EdgeSplitter:
-        """The way in which the links that are asked for are taken to have gone missing."""
-        edges, node = self.candidates.edges, self.node
+    def random_splitter(self) -> EdgeSplitter:
+        """How to hide links like those that went missing at random."""
+        edges = self.candidates.edges
         if edges.edge_count < _LEAST_EDGES:
             raise InputError(
                 f"it takes at least {_LEAST_EDGES} edges to hide some and learn from the rest, and "
@@ -88,10 +65,6 @@ class Question:
             )
         if not self.candidates.hierarchy:
             return RandomEdges()
-        # A term with no edge has only its label to go by.
-        is_new = node is not None and not edges.degrees[node] and self.names.label(node)
-        if is_new and learner.reads_labels:
-            return NewLeaves()
         if np.count_nonzero(np.diff(edges.offsets) > 1) >= _LEAST_SECOND_PARENTS:
             return SecondParents()
         warn(
@@ -100,18 +73,42 @@ class Question:
         )
         return RandomEdges()
 
-    def training_data(
-        self, candidates: CandidateLinks, splitter: EdgeSplitter, *, closure: bool
+    def data(self, known: CandidateLinks, splitter: EdgeSplitter) -> TrainingData:
+        """What a learner gets if these edges are known. Of a hierarchy, that is the closure."""
+        goal: Goal = "future" if isinstance(splitter, LatestEdges) else "links"
+        data = TrainingData(known.known, goal=goal, splitter=splitter, **self.running._asdict())
+        return replace(data, goal="parents", direct=known.edges) if known.hierarchy else data
+
+    def train(self, learner: Learner, splitter: EdgeSplitter) -> Scorer:
+        """The model that answers the question."""
+        data = self.data(self.candidates, splitter)
+        if (refusal := learner.refusal(data)) is not None:
+            raise InputError(f"{learner.label} cannot predict these links: {refusal}")
+        return learner.train(replace(data, source=self.graph.record))
+
+    def data_like(
+        self, model: Scorer, known: CandidateLinks, splitter: EdgeSplitter
     ) -> TrainingData:
-        """What a learner gets if only these edges are known: their closure, or a subgraph."""
-        if closure and candidates.hierarchy:
-            direct = candidates.edges
-            return TrainingData(candidates.known, goal="parents", direct=direct, splitter=splitter)
-        known = candidates.known.find_edges(self.graph.heads, self.graph.tails) >= 0
-        return TrainingData(self.graph.with_edges(known), splitter=splitter)
+        """What the model's learner gets if only these edges are known."""
+        data = self.data(known, model.splitter or splitter)
+        # A model that holds a hierarchy always works from its closure.
+        if not known.hierarchy or model.record.from_closure or model.candidates is not None:
+            return data
+        # Any other trained on the graph as it was given, which may have some implied edges.
+        if self.graph.edge_count == self.candidates.edges.edge_count:
+            return replace(data, graph=known.edges, goal="links", direct=None)
+        return replace(data, goal="links", direct=None)
+
+    def train_like(self, model: Scorer, known: CandidateLinks, splitter: EdgeSplitter) -> Scorer:
+        """The same kind of model, from these edges only."""
+        learner: Learner = model.learner
+        # A warning about this thinner graph would read as one about the user's.
+        with muted():
+            return learner.train(self.data_like(model, known, splitter))
 
 
-def _candidates(graph: Graph, model: Scorer | None, hierarchy: bool | None) -> CandidateLinks:
+def candidates_of(graph: Graph, model: Scorer | None, hierarchy: bool | None) -> CandidateLinks:
+    """The links that the graph may lack, as a network or as a hierarchy."""
     other_edges = model is not None and has_other_edges(model, graph)
     if model is not None and model.candidates is not None:
         if other_edges or hierarchy not in (None, model.candidates.hierarchy):
@@ -119,37 +116,31 @@ def _candidates(graph: Graph, model: Scorer | None, hierarchy: bool | None) -> C
                 "this model was made for another graph, or another `hierarchy`: give the same "
                 "ones, or drop `model` to train a new one"
             )
-        return model.candidates
-    if other_edges:
+        if model.splitter == NewLeaves():
+            raise InputError(
+                "this model learnt to find links of another kind, the parents of new terms: drop "
+                "`model` to train one for this question"
+            )
+        hierarchy = model.candidates.hierarchy
+    elif other_edges:
         warn(
-            "the model was trained on other edges than these, so the probabilities, which come "
+            "the model was trained on other edges than these, so any probabilities, which come "
             "from training on these, may not fit it: check `directed`, `reverse` and `closure`"
         )
-    possible = is_hierarchy(graph)
-    if hierarchy and not possible:
-        raise InputError(f"{_why_no_hierarchy(graph)}, or drop `hierarchy`")
-    if possible and hierarchy is not False:
-        return CandidateLinks(direct_edges(graph), hierarchy=True)
-    return CandidateLinks(graph)
+    if hierarchy is None:
+        hierarchy = says_hierarchy(graph) or bool(model and model.record.from_closure)
+    if not hierarchy:
+        return CandidateLinks(graph)
+    check_is_hierarchy(graph, "missing parents")
+    return CandidateLinks(direct_edges(graph), hierarchy=True)
 
 
-def _with_new_term(graph: Graph, label: Name | None) -> Graph:
-    """The graph and one more node, which has no edge."""
-    names = graph.names
-    if not isinstance(label, str) or not label.strip():
-        raise InputError("`new` needs the new term's label: give that as `node`")
-    if (row := names.find(label)) is not None:
-        raise InputError(f"the graph has {names.shown(row)} already: drop `new`")
-    if not is_hierarchy(graph):
-        raise InputError(f"`new` suggests parents, but {_why_no_hierarchy(graph)}")
-    # Once any node has a label, the blend reads the words of the names as well.
-    labels = [*(names.labels or [""] * len(names)), label]
-    return graph.on_nodes(Names.of([*names, label]).labelled(labels))
-
-
-def _why_no_hierarchy(graph: Graph) -> str:
-    fault = "has a cycle or two sides" if graph.directed else "is undirected"
-    return (
-        f"this graph {fault}, so it is no hierarchy: read edges from child to parent with "
-        "`directed=True`"
-    )
+def check_is_hierarchy(graph: Graph, purpose: str) -> None:
+    if is_hierarchy(graph):
+        return
+    start = f"this graph is no hierarchy, which {purpose} need:"
+    if graph.bipartite:
+        raise InputError(f"{start} it has two sides")
+    if graph.directed:
+        raise InputError(f"{start} it has a cycle, so mend that")
+    raise InputError(f"{start} it is undirected, so read it with `directed=True`, child first")

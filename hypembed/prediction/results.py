@@ -1,15 +1,12 @@
 """What `predict_links` returns."""
 
-import csv
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from hypembed.models.scorer import Scorer
-from hypembed.storage.exporting import format_of
-from hypembed.support.errors import InputError
-from hypembed.support.files import PathLike, replacing
-from hypembed.support.names import Name, kept_as_text
+from hypembed.prediction.tables import Link, link_table, write_links
+from hypembed.support.files import PathLike
 from hypembed.support.results import NOT_PRINTED, Result
 
 if TYPE_CHECKING:
@@ -17,24 +14,7 @@ if TYPE_CHECKING:
 
 CONFIDENCE = 0.95
 
-
-@dataclass(frozen=True)
-class Link(Result):
-    """A pair of nodes. In a hierarchy, `tail` is suggested as a parent of `head`.
-
-    Attributes:
-        score: Higher is likelier. Only its order has a meaning.
-        probability: That the link is real, or None for an embedding that was not rehearsed.
-        known: Whether the graph has this link already, or implies it. Only given pairs can be.
-    """
-
-    head: Name
-    tail: Name
-    score: float
-    probability: float | None
-    known: bool = False
-    head_label: str | None = None
-    tail_label: str | None = None
+Basis: TypeAlias = Literal["dates", "earlier", "stated"]
 
 
 @dataclass(frozen=True)
@@ -43,9 +23,10 @@ class Check(Result):
 
     Attributes:
         scope: "graph" for one list, or "node" for a list for each node.
-        certified_recall: With 95% confidence, the same lists hold at least this share of the
-            links that are really missing, if those went missing at random. None where the hidden
-            ones were not drawn at random from all edges, as a hierarchy's second parents are not.
+        certified_recall: With 95% confidence, a link that went missing at random had at least this
+            chance to be on those lists. None where the hidden ones were not drawn at random from
+            all edges, or where the rehearsal speaks against the stated share of missing links.
+        unseen_links: The hidden links to a node that had no other edge. No list can hold them.
     """
 
     scope: str
@@ -54,6 +35,7 @@ class Check(Result):
     found: int
     recall: float
     certified_recall: float | None
+    unseen_links: int
 
     def __str__(self) -> str:
         each = " for each node" if self.scope == "node" else ""
@@ -61,14 +43,35 @@ class Check(Result):
             f"In a rehearsal with {self.hidden:,} known links hidden, a list of {self.top:,}{each} "
             f"found {self.found:,} of them ({self.recall:.1%})."
         )
+        if self.unseen_links:
+            text += f" No list could hold the {self.unseen_links:,} to a node with no other edge."
         if self.certified_recall is None:
             return text
-        if not (least := math.floor(1000 * self.certified_recall) / 1000):
-            return f"{text} That is too few to certify any share of the missing links."
+        least = math.floor(1000 * self.certified_recall) / 1000
+        if not least:
+            return f"{text} That is too few to certify anything."
         return (
-            f"{text} With {CONFIDENCE:.0%} confidence, it also held at least {least:.1%} of the "
-            "links that are really missing."
+            f"{text} With {CONFIDENCE:.0%} confidence, a link that is really missing at random had "
+            f"a chance of at least {least:.1%} to be on that list."
         )
+
+
+@dataclass(frozen=True)
+class Backtest(Result):
+    """What a list for the whole graph would have found, had it been made at an earlier time.
+
+    Attributes:
+        cut_off: The last time that its model saw, or "the earlier release".
+        arrived: The links that followed within the horizon, between nodes that the model had.
+        unseen_links: The other links that followed, each to a new node. No list can hold them.
+        found: How many of the list's `top` links arrived.
+    """
+
+    cut_off: str
+    arrived: int
+    unseen_links: int
+    top: int
+    found: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,84 +79,68 @@ class Prediction(Result):
     """Links, best first or in the order of the given pairs.
 
     Attributes:
-        expected: The sum of the probabilities of the links that are not known.
-        assumption: What the probabilities and the certified recall rest on, in words.
-        rough: Whether the graph is so small that the probabilities rest on few hidden edges.
-        hierarchy: Whether the graph was taken for one, so that the links are missing parents.
-        unknown_names: How many names among the given pairs the graph lacks.
         model: What gave the scores. `save` keeps it for later.
+        hierarchy: Whether the graph was taken for one, so that the links are missing parents.
+        basis: What the probabilities rest on: the graph's "dates", an "earlier" release, or a
+            "stated" share of missing links. With None there are no probabilities.
+        expected: The sum of the probabilities of the links that are not known.
+        expected_range: An estimate of where the true number lies, nine times in ten.
+        missing: The stated share of missing links.
+        assumption: What makes the evidence apply to this list, in words.
+        horizon: By when a link must arrive, in words.
+        rough: Whether the probabilities rest on few links.
+        check: What a rehearsal found, under a stated share.
+        backtest: What earlier lists would have found, latest first.
+        unknown_names: How many names among the given pairs the graph lacks.
+        remarks: What else to know, in sentences.
     """
 
     links: list[Link]
-    expected: float | None
-    missing: float
-    assumption: str | None
-    rough: bool
-    check: Check | None
-    hierarchy: bool
-    unknown_names: int
     model: Scorer = field(repr=False, metadata=NOT_PRINTED)
+    hierarchy: bool = False
+    basis: Basis | None = None
+    expected: float | None = None
+    expected_range: tuple[float, float] | None = None
+    missing: float | None = None
+    assumption: str | None = None
+    horizon: str | None = None
+    rough: bool = False
+    check: Check | None = None
+    backtest: list[Backtest] = field(default_factory=list)
+    unknown_names: int = 0
+    remarks: list[str] = field(default_factory=list)
 
     def sentences(self) -> list[str]:
         """How far the links can be trusted, in words."""
-        said = []
-        if self.expected is not None:
-            count = sum(not link.known for link in self.links)
-            said.append(
-                f"Expect about {self.expected:,.1f} of these {count:,} to be real, assuming that "
-                f"{self.assumption}."
-            )
+        said = [] if self.expected is None else [self._expectation(self.expected)]
         if self.rough:
-            said.append("The probabilities are rough, since few edges of this graph can be hidden.")
+            said.append("The probabilities are rough, since they rest on few links.")
         if self.check is not None:
             said.append(str(self.check))
         if self.unknown_names:
             said.append(
-                f"Names that the graph lacks, each taken as a node with no edge: "
-                f"{self.unknown_names:,}."
+                f"The graph lacks {self.unknown_names:,} of the names, so their pairs get no score."
             )
-        return said
+        return said + self.remarks
+
+    def _expectation(self, expected: float) -> str:
+        count = sum(link.probability is not None and not link.known for link in self.links)
+        outcome = "be real" if self.horizon is None else f"arrive {self.horizon}"
+        text = f"Expect about {expected:,.1f}"
+        if self.expected_range is not None:
+            text += " (likely {:,.0f} to {:,.0f})".format(*self.expected_range)
+        return f"{text} of these {count:,} to {outcome}, assuming that {self.assumption}."
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each link."""
         import pandas as pd
 
-        return pd.DataFrame(self._rows(), columns=self._titles())
+        titles, rows = link_table(self.links)
+        return pd.DataFrame(rows, columns=titles)
 
-    def write(self, path: PathLike) -> None:
-        """Write the links under a header: a .tsv for programs, or a .csv for spreadsheets."""
-        for_spreadsheet = check_table_path(path) == "csv"
-        # Without a byte-order mark, Excel does not take a file for UTF-8.
-        encoding = "utf-8-sig" if for_spreadsheet else "utf-8"
-        with (
-            replacing(path) as temporary,
-            temporary.open("w", encoding=encoding, newline="") as file,
-        ):
-            writer = csv.writer(
-                file, "excel" if for_spreadsheet else "excel-tab", lineterminator="\n"
-            )
-            writer.writerow(titles := self._titles())
-            for row in self._rows():
-                cells = zip(titles, row, strict=True)
-                writer.writerow([_guarded(*cell) for cell in cells] if for_spreadsheet else row)
+    def write(self, path: PathLike, *, check: int | None = None, seed: int = 0) -> None:
+        """Write the links under a header: a .tsv for programs, or a .csv for spreadsheets.
 
-    def _titles(self) -> list[str]:
-        labelled = any(link.head_label or link.tail_label for link in self.links)
-        labels = ["head_label", "tail_label"] if labelled else []
-        return ["head", "tail", "score", "probability", "known", *labels]
-
-    def _rows(self) -> list[list[Any]]:
-        titles = self._titles()
-        return [[getattr(link, title) for title in titles] for link in self.links]
-
-
-def check_table_path(path: PathLike) -> str:
-    """The format that the suffix names."""
-    if (format := format_of(path, None, ("tsv", "csv"))) is None:
-        raise InputError(f"cannot tell a format from {path}: end it in .tsv or .csv")
-    return format
-
-
-def _guarded(title: str, value: object) -> object:
-    is_text = title.startswith(("head", "tail")) and value is not None
-    return kept_as_text(str(value)) if is_text else value
+        `check` marks that many rows, drawn at random, for you to answer: see `certify_checked`.
+        """
+        write_links(self.links, path, check, seed)

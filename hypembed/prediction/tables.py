@@ -1,22 +1,42 @@
-"""A list of links as a table, in which some rows may be drawn for the user to check."""
+"""Links, and their table, in which some rows may be drawn for the user to check."""
 
 import csv
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 from hypembed.bounds.certificates.checked import CHECK_TITLES, draw_rows
 from hypembed.storage.exporting import format_of
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike, replacing
-from hypembed.support.names import kept_as_text
-
-if TYPE_CHECKING:
-    from hypembed.prediction.results import Link
+from hypembed.support.names import Name, kept_as_text
+from hypembed.support.results import Result
 
 _TEXT_TITLES = ("head", "tail", "head_label", "tail_label", "reason")
 
 
-def link_table(links: Sequence["Link"]) -> tuple[list[str], list[list[Any]]]:
+@dataclass(frozen=True)
+class Link(Result):
+    """A pair of nodes. In a hierarchy, `tail` is suggested as a parent of `head`.
+
+    Attributes:
+        score: Higher is likelier. Only its order has a meaning. None if a name is unknown.
+        probability: That the link is real, or will arrive. None without evidence for one.
+        known: Whether the graph has this link already, or implies it. Only given pairs can be.
+        reason: In a hierarchy, what speaks for the suggestion.
+    """
+
+    head: Name
+    tail: Name
+    score: float | None
+    probability: float | None
+    known: bool = False
+    head_label: str | None = None
+    tail_label: str | None = None
+    reason: str | None = None
+
+
+def link_table(links: Sequence[Link]) -> tuple[list[str], list[list[Any]]]:
     """The titles, and a row for each link. Labels and reasons are there if any link has one."""
     titles = ["head", "tail", "score", "probability", "known"]
     if any(link.head_label or link.tail_label for link in links):
@@ -27,7 +47,7 @@ def link_table(links: Sequence["Link"]) -> tuple[list[str], list[list[Any]]]:
 
 
 def write_links(
-    links: Sequence["Link"], path: PathLike, check: int | None = None, seed: int = 0
+    links: Sequence[Link], path: PathLike, check: int | None = None, seed: int = 0
 ) -> None:
     """Write the links under a header: a .tsv for programs, or a .csv for spreadsheets.
 

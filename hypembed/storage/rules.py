@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.graphs import Graph
+from hypembed.graphs.archive import graph_contents, graph_from
 from hypembed.graphs.candidates import CandidateLinks
 from hypembed.learners.registry import RULES
 from hypembed.learners.rules.lookup import Detour
@@ -23,18 +23,15 @@ def rule_contents(rule: Rule) -> tuple[dict[str, Any], dict[str, Any]]:
     hierarchy = rule.candidates is not None and rule.candidates.hierarchy
     # A hierarchy's rule works from the direct edges, without their directions.
     graph = rule.graph if rule.candidates is None else rule.candidates.edges
-    heads, tails, values = graph.edge_rows()
-    fields = {
+    fields, arrays = graph_contents(graph)
+    fields |= {
         "name": RULE_KEYS[type(rule)],
-        "directed": graph.directed,
-        "weights": graph.weights or "ignore",
         "hierarchy": hierarchy,
         "from_sample": rule.candidates is None,
         "symmetric": rule.symmetric,
         "generator": rule.generator_state,
     }
-    arrays = {} if values is None else {"weights": values}
-    return fields, arrays | {"edges": np.stack([heads, tails], axis=1)}
+    return fields, arrays
 
 
 def restored_rule(
@@ -43,12 +40,8 @@ def restored_rule(
     kinds = {key: rule for rule, key in RULE_KEYS.items()}
     if fields["name"] not in kinds:
         raise InputError(f"it holds an unknown rule, {fields['name']!r}: upgrade hypembed")
-    heads, tails = arrays["edges"].T
-    values = None if fields["weights"] == "ignore" else arrays["weights"]
-    directed, hierarchy = bool(fields["directed"]), bool(fields["hierarchy"])
-    graph = Graph.from_rows(
-        names, heads, tails, values, directed=directed, weights=fields["weights"]
-    )
+    graph = graph_from(names, fields, arrays)
+    hierarchy = bool(fields["hierarchy"])
     generator = np.random.default_rng()
     generator.bit_generator.state = fields["generator"]
     rule = kinds[fields["name"]](graph.undirected() if hierarchy else graph, generator)

@@ -20,7 +20,10 @@ from hypembed.storage.saving import can_save
 NETWORK = nx.connected_watts_strogatz_graph(40, 6, 0.2, seed=0)
 nx.set_edge_attributes(NETWORK, {edge: 1 + sum(edge) % 3 for edge in NETWORK.edges}, "weight")
 PLAIN = he.read_graph(NETWORK, weights="ignore")
+TIMES = np.arange(PLAIN.edge_count) * 7 % 100
+DATED = he.Graph.from_rows(PLAIN.names, *PLAIN.edge_rows(), times=TIMES)
 SITUATIONS = [
+    {"graph": DATED, "goal": "future", "splitter": he.LatestEdges()},
     {"graph": PLAIN},
     {"graph": he.read_graph(nx.gnm_random_graph(40, 150, seed=0, directed=True))},
     {"graph": PLAIN, "goal": "samples", "options": {"loss": "ramp", "noise": 0.01, "samples": 900}},

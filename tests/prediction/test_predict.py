@@ -1,6 +1,6 @@
 import csv
 import itertools
-from dataclasses import replace
+import warnings
 from pathlib import Path
 
 import networkx as nx
@@ -11,12 +11,9 @@ from scipy.special import expit
 import hypembed as he
 from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.splits import divide
-from hypembed.graphs.splitters import RandomEdges
 from hypembed.learners.blend.walks import Walk, walks_in
 from hypembed.prediction import listing
 from hypembed.prediction.calibration import fitted, from_log_odds
-from hypembed.prediction.question import Question
-from hypembed.prediction.rehearsal import Rehearsal
 from tests.helpers import edges_of
 
 pytestmark = [pytest.mark.usefixtures("brief_blends"), pytest.mark.slow]
@@ -28,7 +25,7 @@ PARTS, FAULTS = [f"part{k}" for k in range(12)], [f"fault{k}" for k in range(12)
 
 @pytest.fixture(scope="module")
 def predicted(brief_blends):
-    return he.predict_links(KNOWN, top=100, threads=1)
+    return he.predict_links(KNOWN, top=100, missing=0.1, threads=1)
 
 
 @pytest.fixture(scope="module")
@@ -98,37 +95,6 @@ def test_a_blend_scores_a_pair_alike_alone_in_a_row_and_reversed(predicted):
     np.testing.assert_array_equal(scores, model.scores(tails, heads))
 
 
-def test_an_embeddings_probabilities_come_from_training_it_again(embedding):
-    result = he.predict_links(KNOWN, embedding, top=100)
-    right = len(set(pairs_of(result)) & edges_of(HIDDEN))
-    assert result.expected == pytest.approx(right, abs=15)
-    assert he.predict_links(KNOWN, embedding, top=100, missing=0.3).expected > result.expected
-    with pytest.warns(he.HypembedWarning, match="fewer links seem to be missing"):
-        he.predict_links(KNOWN, embedding, missing=0.7)
-    imported = he.Embedding(KNOWN.names, embedding.points, "E8")
-    with pytest.warns(he.HypembedWarning, match="there are no probabilities"):
-        assert he.predict_links(KNOWN, imported).links[0].probability is None
-
-
-def test_the_certified_recall_holds_for_the_missing_links_where_the_bare_recall_does_not():
-    model, certified, bare = he.fit(KNOWN, "E4", epochs=5, negatives=3, init="random"), 0, 0
-    for seed in range(20):
-        missing, known = divide(CLIQUES, 0.1, np.random.default_rng(seed))
-        question = replace(
-            Question.of(KNOWN, model, None, False, None, 400, None),
-            graph=known,
-            candidates=CandidateLinks(known),
-        )
-        rehearsal = Rehearsal(question, RandomEdges(), model, 0.1, seed, 1, False)
-        check, best = rehearsal.check(), rehearsal._best[0].best(400)
-        truth = (
-            np.count_nonzero(missing.find_edges(best.heads, best.tails) >= 0) / missing.edge_count
-        )
-        certified += 0 < check.certified_recall <= truth
-        bare += check.recall <= truth
-    assert certified >= 18 > 15 >= bare
-
-
 def test_calibration_recovers_the_truth_although_missing_links_count_as_false():
     generator = np.random.default_rng(0)
     scores = generator.normal(4, 3, size=60_000)
@@ -144,13 +110,18 @@ def test_calibration_recovers_the_truth_although_missing_links_count_as_false():
 
 def test_pairs_keep_their_order_and_repeats_and_new_names_are_counted(tmp_path, run):
     (tmp_path / "pairs.txt").write_text("33 1\n0 1\nnew 0\n5 5\n33 1\nnew other\n")
-    result = run("predict", "karate", "--pairs", tmp_path / "pairs.txt", "--json").json
+    result = run(
+        "predict", "karate", "--pairs", tmp_path / "pairs.txt", "--missing", 0.1, "--json"
+    ).json
     links = result["links"]
     assert [str(link["head"]) for link in links] == ["33", "0", "new", "5", "33", "new"]
     assert [link["known"] for link in links] == [False, True, False, False, False, False]
     assert (links[1]["probability"], links[3]["probability"], result["unknown_names"]) == (1, 0, 2)
     assert links[0] == links[4]
     assert result["rough"]
+    assert [(link["score"], link["probability"]) for link in (links[2], links[5])] == [
+        (None, None)
+    ] * 2
 
 
 @pytest.mark.parametrize("flag", [None, "--directed", "--undirected"])
@@ -158,14 +129,6 @@ def test_a_list_of_parents_that_is_read_without_directions_gets_a_hint(flag, tmp
     (tmp_path / "terms.csv").write_text("child,parent\ndog,mammal\n")
     outcome = run("predict", tmp_path / "terms.csv", *filter(None, [flag]))
     assert ("add --directed" in outcome.err) == (flag is None)
-
-
-def test_a_name_that_the_model_lacks_gets_a_typical_score(embedding):
-    pairs = [*sorted(edges_of(HIDDEN))[:1], ("new", 0)]
-    with pytest.warns(he.HypembedWarning, match="lacks 1 of the names"):
-        result = he.predict_links(KNOWN, embedding, pairs=pairs, rehearse=False)
-    assert result.links[0].score > result.links[1].score
-    assert result.unknown_names == 1
 
 
 def test_a_bipartite_graph_gets_links_across_its_sides_only():
@@ -190,8 +153,9 @@ def test_in_a_hierarchy_no_ancestor_or_descendant_is_suggested():
     model = he.fit(acyclic, "E3+pop", epochs=2)
     related = set(nx.transitive_closure(acyclic).edges)
     gaps = set(itertools.permutations(acyclic, 2)) - related - {pair[::-1] for pair in related}
-    assert set(pairs_of(he.predict_links(acyclic, model, top=9999))) == gaps
-    as_network = he.predict_links(acyclic, model, top=9999, hierarchy=False, rehearse=False)
+    assert set(pairs_of(he.predict_links(acyclic, model, top=9999, hierarchy=True))) == gaps
+    as_network = he.predict_links(acyclic, model, top=9999)
+    assert "add --hierarchy" in as_network.remarks[-1]
     assert len(as_network.links) == len(acyclic) * (len(acyclic) - 1) - 130
 
 
@@ -200,25 +164,14 @@ def test_a_saved_blend_suggests_a_missing_parent_by_id_and_label(ontology, tmp_p
     first = run(*asked, "--save", tmp_path / "blend.npz", "--json").json
     assert (first["links"][0]["tail"], first["links"][0]["tail_label"]) == ("T:13", "fault0")
     assert run(*asked, "--model", tmp_path / "blend.npz", "--json").json == first
+    assert "all of the parent's words" in first["links"][0]["reason"]
     assert "T:13 (fault0)" in run(*asked, "--model", tmp_path / "blend.npz").out
     assert run("neighbors", tmp_path / "blend.npz", "root").status == 0
-
-
-def test_no_recall_is_certified_from_second_parents_which_are_no_uniform_draw(ontology):
-    question = Question.of(ontology, None, None, False, None, 10_000, None)
-    model = he.Embedding(question.names, np.arange(len(question.names))[:, None], "E1")
-    rehearsal = Rehearsal(question, he.SecondParents(), model, 0.1, 0, 1, False)
-    rehearsal._model = model
-    check = rehearsal.check()
-    assert check.found > 0
-    assert check.certified_recall is None
 
 
 def test_a_new_term_gets_its_parents_from_its_label(ontology):
     result = he.predict_links(ontology, node="fault1 of part2", new=True, top=2, rehearse=False)
     assert {link.tail_label for link in result.links} == {"fault1", "part2"}
-    with pytest.raises(he.InputError, match="links of another kind"):
-        he.predict_links(result.model.candidates.edges, result.model)
 
 
 def test_a_blend_with_a_part_of_the_wrong_shape_is_refused(predicted, tmp_path):
@@ -251,12 +204,16 @@ def test_the_table_keeps_names_as_text_in_a_spreadsheet(tmp_path):
 @pytest.mark.parametrize(
     ("graph", "options", "message"),
     [
-        (KNOWN, {"node": 1, "pairs": [(0, 1)]}, "one or the other"),
+        (KNOWN, {"node": 1, "pairs": [(0, 1)]}, "give only one"),
         (KNOWN, {"node": "nobody"}, "unknown node"),
         (KNOWN, {"node": "term", "new": True}, "is undirected"),
         (KNOWN, {"hierarchy": True}, "no hierarchy"),
         (KNOWN, {"pairs": ["ab"]}, "not a pair"),
         (KNOWN, {"pairs": [("a", "b")]}, "name no node"),
+        (KNOWN, {"missing": 0.1, "earlier": KNOWN}, "different kinds of evidence"),
+        (KNOWN, {"horizon": "3 days"}, "have no times"),
+        (KNOWN, {"earlier": KNOWN}, "no link that the earlier release lacks"),
+        (nx.star_graph(9), {}, "cuts a node off"),
         (KNOWN, {"missing": 1}, "missing"),
         (nx.path_graph(4), {}, "at least 5 edges"),
         (nx.complete_graph(6), {}, "no link can be missing"),
@@ -294,9 +251,9 @@ def test_the_walks_are_the_rules_and_pass_over_a_hub_that_would_join_all_pairs()
 
 
 @pytest.mark.parametrize("name", ["adamic_adar", "Resource-Allocation", "E4+pop", "tree"])
-@pytest.mark.filterwarnings("ignore:there are no probabilities")
 def test_a_learner_is_trained_by_name_and_saved_for_later(name, run, tmp_path):
-    first = run("predict", "karate", "--model", name, "--save", tmp_path / "m.npz", "--json").json
+    asked = "predict", "karate", "--model", name, "--missing", 0.1, "--json"
+    first = run(*asked, "--save", tmp_path / "m.npz").json
     assert first["check"]["hidden"] == 8
     again = run("predict", "karate", "--model", tmp_path / "m.npz", "--no-rehearse", "--json")
     assert [link["score"] for link in again.json["links"]] == [
@@ -313,7 +270,7 @@ def test_a_learner_of_ones_own_gets_a_list_and_a_certificate_like_the_rule_that_
     learner = he.Learner.from_function(
         "shared", lambda graph: graph.adjacency() @ graph.adjacency()
     )
-    own = he.predict_links(KNOWN, learner, top=100)
+    own = he.predict_links(KNOWN, learner, top=100, missing=0.1)
     rule = he.predict_links(KNOWN, "common_neighbors", top=100)
     assert own.model.learner is learner
     assert [link.score for link in own.links] == pytest.approx([link.score for link in rule.links])
@@ -327,8 +284,32 @@ def test_a_model_that_learnt_from_a_closure_says_so_and_is_rehearsed_on_one(onto
         seen.append(graph)
         return graph.adjacency().T @ graph.adjacency()
 
-    model = he.predict_links(ontology, he.Learner.from_function("own", train)).model
-    he.predict_links(ontology, model)
+    model = he.predict_links(ontology, he.Learner.from_function("own", train), missing=0.1).model
+    assert he.predict_links(ontology, model, missing=0.1).check.certified_recall is None
     assert len(seen) == 3
     assert all(len(graph.tails_of(graph.names.row("T:40"))) in (2, 3) for graph in seen)
     assert all(graph.find_edges(*graph.names.rows(["T:40", "T:0"])[:, None]) >= 0 for graph in seen)
+
+
+def test_a_branch_narrows_the_list_to_the_terms_under_it(ontology):
+    graph = he.read_graph(ontology)
+    everything = he.predict_links(graph, "degree", top=100_000)
+    under = {"part3", *(f"{fault} of part3" for fault in FAULTS)}
+    inside = [link for link in everything.links if {link.head_label, link.tail_label} <= under]
+    assert he.predict_links(graph, "degree", branch="part3", top=100_000).links == inside != []
+
+
+@pytest.mark.parametrize(
+    ("text", "hierarchy"),
+    [
+        ("citing,cited\nb,a\nc,b\nd,c\nd,a\ne,d\n", False),
+        ("child,parent\nb,a\nc,b\nd,c\ne,a\nf,a\n", True),
+        ("source,target\nb,a\nc,b\nc,a\nd,b\nd,a\n", True),
+    ],
+)
+def test_a_graph_with_no_cycle_is_a_hierarchy_only_if_it_says_so(text, hierarchy, tmp_path):
+    (tmp_path / "edges.csv").write_text(text)
+    graph = he.read_graph(tmp_path / "edges.csv", directed=True, header=True)
+    with warnings.catch_warnings(action="ignore"):
+        result = he.predict_links(graph, "degree", pairs=[("c", "a")])
+    assert result.hierarchy == result.links[0].known == hierarchy

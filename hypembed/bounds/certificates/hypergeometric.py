@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import betaincinv, logsumexp
 
 from hypembed.support.errors import InputError, check_count, check_finite, check_fraction
 
@@ -37,6 +37,15 @@ def holdout_bound(
 
     # With no unseen error the tail is 1, so the search can start from one.
     return bisect_left(range(1, unseen + 1), True, key=is_rejected) / unseen
+
+
+def least_share(found: int, drawn: int, delta: float) -> float:
+    """Bound from below the share of a population that is marked, whatever its size.
+
+    `found` of `drawn` uniformly drawn items were marked. This is Clopper and Pearson's bound. A
+    draw without replacement has the thinner tail from two found items on, so it holds there too.
+    """
+    return float(betaincinv(found, drawn - found + 1, delta)) if found > 1 else 0.0
 
 
 def _log_cdf(seen: int, draws: int, population: int, marked: int) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.graphs import Graph
+from hypembed.graphs.archive import graph_contents, graph_from
 from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.splitters import NewLeaves, RandomEdges, SecondParents, SpareEdges
 from hypembed.graphs.times import LatestEdges
@@ -23,16 +23,15 @@ def blend_contents(blend: Blend) -> tuple[dict[str, Any], dict[str, Any]]:
     """The header's fields and the arrays."""
     if type(blend.splitter) not in SPLITTERS.values():
         raise InputError("a file holds no code, so it cannot hold a blend with your own splitter")
-    edges = blend.candidates.edges
-    fields = {
-        "directed": edges.directed,
+    fields, arrays = graph_contents(blend.candidates.edges)
+    fields |= {
         "hierarchy": blend.candidates.hierarchy,
         "hiding": blend.splitter.name,
         "splitter": vars(blend.splitter),
         "limits": list(blend.features.limits),
         "embedding_settings": blend.embedding.settings,
     }
-    return fields, {"edges": np.stack(edges.edge_rows()[:2], axis=1), **blend.network._asdict()}
+    return fields, arrays | blend.network._asdict()
 
 
 def restored_blend(
@@ -42,12 +41,11 @@ def restored_blend(
     settings: Mapping[str, Any],
 ) -> Blend:
     """Parts that do not fit together raise a `ValueError`."""
-    heads, tails = arrays["edges"].T
-    edges = Graph.from_rows(embedding.names, heads, tails, directed=bool(fields["directed"]))
+    edges = graph_from(embedding.names, fields, arrays)
     limits = [int(limit) for limit in fields["limits"]]
     features = PairFeatures(CandidateLinks(edges, bool(fields["hierarchy"])), embedding, limits)
     network = BlendNetwork(*(arrays[name].astype(np.float32) for name in BlendNetwork._fields))
-    width = len(features.of_pairs(heads[:1], tails[:1])) + 1
+    width = len(features.of_pairs(edges.heads[:1], edges.tails[:1])) + 1
     shapes = [(width,), (len(network.inner), width), (len(network.inner) + 1,)]
     for part, shape in zip(network, shapes, strict=True):
         if part.shape != shape or not np.isfinite(part).all():

@@ -7,21 +7,26 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from hypembed.graphs import Graph
 from hypembed.graphs.candidates import CandidateLinks
+from hypembed.graphs.times import edge_ages
 from hypembed.learners.blend.walks import walks_in
 from hypembed.models.embedding import Embedding
-from hypembed.models.scorer import blocks_of_pairs
-from hypembed.support.arrays import Array, Integers
+from hypembed.models.scorer import Pairs, blocks_of_pairs
+from hypembed.support.arrays import Array, Floats, Integers
 
 _ENTRIES_PER_BLOCK = 2**23
 _MOST_HEADS_PER_BLOCK = 512
 _LONGEST_SHORTLIST_WALK = 3
 _SHORTLISTED_PER_EDGE = 3
+_MOST_ACTIVE = 200
+_MEMORIES = (0.02, 0.1)
 
 
 class PairFeatures:
     """The embedding's score and distance, the short walks between the ends, and facts of each end.
 
+    If the graph has times, they include each end's age and recent activity.
     Saved blends rely on these numbers and on their order. To change them is a new file format.
 
     Attributes:
@@ -59,7 +64,7 @@ class PairFeatures:
         distances = self.embedding.dissimilarities_from(heads)
         return self._table(heads[:, None], np.arange(len(self.embedding)), distances, walked)
 
-    def shortlist(self, heads: Integers, count: int) -> tuple[Integers, Integers]:
+    def shortlist(self, heads: Integers, count: int) -> Pairs:
         """The pairs that short walks favour: `count` for each head, and more for a hub."""
         short = [walk for walk in self._walks if len(walk.steps) <= _LONGEST_SHORTLIST_WALK]
         parts = [sparse.csr_array(walk.values_from(heads)) for walk in short]
@@ -70,7 +75,16 @@ class PairFeatures:
         lines, tails = lines[order], tails[order]
         counts = count + _SHORTLISTED_PER_EDGE * np.diff(self.candidates.edges.offsets)[heads]
         best = np.arange(len(lines)) - np.searchsorted(lines, lines) < counts[lines]
-        return heads[lines[best]], tails[best]
+        return self._with_active_pairs(heads, heads[lines[best]], tails[best])
+
+    def _with_active_pairs(self, block: Integers, heads: Integers, tails: Integers) -> Pairs:
+        active = np.intersect1d(block, self._most_active)
+        if not len(active):
+            return heads, tails
+        more = np.stack(np.meshgrid(active, self._most_active)).reshape(2, -1)
+        more = more[:, self.candidates.contains_unordered(*more)]
+        heads, tails = np.unique(np.hstack([[heads, tails], more]), axis=1)
+        return heads, tails
 
     def _table(self, heads: Integers, tails: Integers, distances: Array, walked: Array) -> Array:
         # The embedding's score is the distance less popularity, which is among the ends' facts.
@@ -98,7 +112,36 @@ class PairFeatures:
             known = self.candidates.known
             counts += [np.bincount(edges.tails, minlength=count), np.diff(known.offsets)]
             counts.append(np.bincount(known.tails, minlength=count))
-        return np.array([self.embedding.popularity, reach, *np.log1p(counts)], dtype=np.float32)
+        facts = [self.embedding.popularity, reach, *np.log1p(counts)]
+        if edges.times is not None:
+            facts += _facts_of_time(edges)
+        return np.array(facts, dtype=np.float32)
+
+    @cached_property
+    def _most_active(self) -> Integers:
+        """The nodes that gained the most edges lately. Their new links need close no short walk."""
+        if self.candidates.edges.times is None:
+            return np.arange(0)
+        return np.argsort(-_facts_of_time(self.candidates.edges)[0])[:_MOST_ACTIVE]
+
+
+def _facts_of_time(graph: Graph) -> list[Floats]:
+    """The logs of each node's degrees with old edges fading, and of its first and last edge's age.
+
+    Each has a floor, since how long ago a node fell idle soon ceases to matter.
+    """
+    ages, count = edge_ages(graph), graph.node_count
+    sides = (graph.heads, graph.tails) if graph.directed else (graph.heads,)
+    facts = [
+        np.log(np.bincount(ends, np.exp(-ages / memory), count) + 0.03)
+        for memory in _MEMORIES
+        for ends in sides
+    ]
+    oldest, newest = np.zeros(count), np.ones(count)
+    for ends in sides:
+        np.maximum.at(oldest, ends, ages)
+        np.minimum.at(newest, ends, ages)
+    return [*facts, np.log(oldest + 0.01), np.log(newest + 0.003)]
 
 
 def _entries(matrix: Array, lines: Integers, columns: Integers) -> Array:

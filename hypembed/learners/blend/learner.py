@@ -1,13 +1,17 @@
 """The learner of a blend, which learns what missing links look like by hiding some from itself."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
+from hypembed.graphs import Graph
 from hypembed.graphs.candidates import CandidateLinks
-from hypembed.graphs.splitters import RandomEdges
+from hypembed.graphs.splits import on_linked_nodes
+from hypembed.graphs.splitters import EdgeSplitter, RandomEdges
+from hypembed.graphs.times import LatestEdges, cut_at
 from hypembed.learners.blend.features import PairFeatures
 from hypembed.learners.blend.model import Blend
 from hypembed.learners.blend.network import Examples, examples_of, fit_network
@@ -15,6 +19,7 @@ from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.record import Record
 from hypembed.support.arrays import random_stream
+from hypembed.support.errors import InputError
 from hypembed.support.progress import progress_bar
 from hypembed.training.fitting import fit
 from hypembed.training.schedule import default_epochs
@@ -28,6 +33,9 @@ _EPOCH_LIMITS = (10, 100)
 _MOST_ROUNDS = 6
 _LINKS_WANTED = 4000
 _EDGES_IN_ALL_ROUNDS = 1_000_000
+# In a dated graph each round goes further back, to a time that is less like the present.
+_MOST_DATED_ROUNDS = 3
+_LEAST_ISOLATED_SHARE = 0.25
 
 
 class BlendLearner(Learner):
@@ -45,27 +53,64 @@ class BlendLearner(Learner):
         return None
 
     def learn(self, data: TrainingData) -> Blend:
+        splitter = _usable_splitter(data)
         candidates = data.candidates
-        # A learning curve's thinnest graphs may be forests.
-        splitter = data.splitter if data.splitter.can_split(candidates.edges) else RandomEdges()
+        if not isinstance(splitter, LatestEdges):
+            # Edges that are hidden at random say nothing of what recency is worth.
+            candidates = replace(candidates, edges=replace(candidates.edges, times=None))
         generator = random_stream(data.seed, "blend")
         affordable = math.ceil(_EDGES_IN_ALL_ROUNDS / candidates.known.edge_count)
         most_rounds = min(_MOST_ROUNDS, affordable)
+        if isinstance(splitter, LatestEdges):
+            most_rounds = min(most_rounds, _MOST_DATED_ROUNDS)
         rounds: list[Examples] = []
         with progress_bar("blend", most_rounds + 2, data.progress) as advance:
             features = _features(candidates, data)
             advance(1)
-            while len(rounds) < most_rounds and _link_count(rounds) < _LINKS_WANTED:
-                kept, hidden = splitter.split(candidates.edges, generator)
-                thinned = _features(replace(candidates, edges=kept), data, features.limits)
-                rounds.append(examples_of(thinned, hidden, splitter.heads(kept), generator))
-                advance(1)
+            for kept, hidden in islice(_splits(candidates.edges, splitter, generator), most_rounds):
+                if hidden.edge_count:
+                    thinned = _features(replace(candidates, edges=kept), data, features.limits)
+                    rounds.append(examples_of(thinned, hidden, splitter.heads(kept), generator))
+                    advance(1)
+                if _link_count(rounds) >= _LINKS_WANTED:
+                    break
+            if not rounds:
+                raise InputError(
+                    "each edge that the blend hides cuts a node off, so it cannot learn what a "
+                    'missing link looks like: try a rule, such as `model="degree"`'
+                )
             examples = Examples(*map(np.concatenate, zip(*rounds, strict=True)))
             network = fit_network(examples, generator)
             advance(most_rounds + 1 - len(rounds))
         trained = features.embedding.record
         record = Record(graph=trained.graph, seed=data.seed, versions=trained.versions)
         return Blend(features, network, splitter, record)
+
+
+def _usable_splitter(data: TrainingData) -> EdgeSplitter:
+    """The data's own, unless it has nothing to hide, as in a forest or a very short history."""
+    splitter, edges = data.splitter, data.candidates.edges
+    if not splitter.can_split(edges):
+        return RandomEdges()
+    if isinstance(splitter, LatestEdges):
+        later = on_linked_nodes(*cut_at(edges, splitter.cut_off(edges)))[1]
+        return splitter if later.edge_count else RandomEdges()
+    return splitter
+
+
+def _splits(
+    graph: Graph, splitter: EdgeSplitter, generator: np.random.Generator
+) -> Iterator[Sequence[Graph]]:
+    """The kept and the hidden edges of one round after another."""
+    isolated = np.count_nonzero(graph.degrees == 0)
+    while splitter.can_split(graph):
+        kept, hidden = splitter.split(graph, generator)
+        graph = splitter.next_round(graph, kept)
+        # A file of edges lacks the nodes that lost all of theirs, and a past the nodes to come.
+        # Only a graph that lists such nodes can gain by learning that they have missing links.
+        cut_off = np.count_nonzero(kept.degrees == 0) - isolated
+        lists_them = graph is not kept and isolated >= _LEAST_ISOLATED_SHARE * cut_off
+        yield (kept, hidden) if lists_them else on_linked_nodes(kept, hidden)
 
 
 def _link_count(rounds: list[Examples]) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from hypembed.graphs import Graph
+from hypembed.graphs.times import edge_ages
 from hypembed.support.arrays import Array, Floats, Integers
 
 Matrix: TypeAlias = "sparse.csr_array[Any]"
@@ -23,6 +24,7 @@ _WORK_PER_HEAD = 3000
 _WORK_IN_ALL = 3e8
 # A chance is read by its logarithm, down to about one over this.
 _CHANCE_SCALE = 1e4
+_WALK_MEMORY = 0.1
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,16 @@ def walks_in(graph: Graph) -> list[Walk]:
     walks = _directed_walks(graph) if graph.directed else _undirected_walks(graph)
     if graph.directed and graph.names.labels:
         walks += _walks_through_words(graph)
+    if graph.times is not None:
+        walks.append(_recent_walk(graph))
     return walks
+
+
+def _recent_walk(graph: Graph) -> Walk:
+    """Resource allocation, in which old edges fade."""
+    plain = graph.undirected()
+    edges = plain.adjacency(np.exp(-edge_ages(plain) / _WALK_MEMORY)).astype(np.float32)
+    return Walk([edges, _scaled(edges, 1 / plain.degrees.clip(min=1))], scale=100)
 
 
 def _undirected_walks(graph: Graph) -> list[Walk]:
@@ -116,10 +127,15 @@ def _walks_through_words(graph: Graph) -> list[Walk]:
     ]
 
 
+def words_of(label: str) -> list[str]:
+    """A label's distinct words, in their order and without letter case."""
+    return list(dict.fromkeys(re.findall(r"[^\W_]+", label.casefold())))
+
+
 def _words(labels: Sequence[str]) -> Matrix:
     """Which words each label has."""
     columns: dict[str, int] = {}
-    found = [dict.fromkeys(re.findall(r"[^\W_]+", label.casefold())) for label in labels]
+    found = [words_of(label) for label in labels]
     indices = [columns.setdefault(word, len(columns)) for words in found for word in words]
     offsets = np.cumsum([0, *map(len, found)])
     parts = np.ones(len(indices), np.float32), np.array(indices, np.int64), offsets
