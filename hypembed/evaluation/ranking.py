@@ -18,7 +18,6 @@ from hypembed.support.arrays import Floats, Integers, random_stream, spans
 from hypembed.support.errors import InputError, warn
 from hypembed.support.results import Result
 
-_HITS_AT = (1, 3, 10)
 _NON_EDGES_FOR_AUC = 2_000_000
 # Up to this many true tails, counting each one's rivals is quicker than sorting them.
 _FEW_TO_COUNT = 4
@@ -246,7 +245,9 @@ def _summarize(protocol: str, queries: list[_Query], population: int) -> Ranking
         protocol,
         float(ranks.mean()),
         float(precisions.mean()),
-        **{f"hits_at_{cut}": float(np.mean(ranks <= cut)) for cut in _HITS_AT},
+        hits_at_1=float(np.mean(ranks <= 1)),
+        hits_at_3=float(np.mean(ranks <= 3)),
+        hits_at_10=float(np.mean(ranks <= 10)),
         auc=_auc(true, false),
         queries=len(queries),
         pairs=len(ranks),

@@ -97,13 +97,13 @@ def certify_links(
         f"{percent}% of the hidden links. It was tried on {count:,} of them, drawn at random, and "
         f"the claim is about the other {remaining:,}."
     )
-    if unseen_links:
-        guarantee += _about_unseen_links(unseen_links, are_misses=unseen is not None)
     vacuous = bool(
         percent == 0 or top >= linkable_totals(known, np.ones(len(model)))[pool.heads].max()
     )
     if vacuous:
         guarantee += " That says nothing, since a list drawn blindly would do as well."
+    if unseen_links:
+        guarantee += _about_unseen_links(unseen_links, are_misses=unseen is not None)
     terms = {"top": top, "misses": errors, "unseen": remaining}
     return RiskCertificate(
         share,
