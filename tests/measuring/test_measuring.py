@@ -95,6 +95,7 @@ def test_a_loss_with_no_exact_risk_is_scored_on_a_test_sample(run):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("full_runs")
 def test_a_measured_crossover_says_when_a_model_beats_every_flat_one(run, tmp_path):
     line = f"crossover tree:12,1 --threshold 9 {QUICK} --epochs 300 --json"
     answer = run(*line.split(), "--plot", tmp_path / "crossover.svg").json

@@ -224,7 +224,6 @@ def test_one_worker_is_this_process(threads, tasks):
     assert pids == [os.getpid()] * tasks
 
 
-@pytest.mark.slow
 def test_runs_in_this_process_borrow_its_blas_and_warnings():
     with threadpool_limits(2), ThreadPoolExecutor(3) as pool:
         before = threadpool_info(), list(warnings.filters), warnings.showwarning

@@ -70,6 +70,7 @@ def test_two_threads_train_as_well_as_one():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("samples", [None, 200])
 def test_one_seed_on_one_thread_repeats_exactly(engine, samples):
