@@ -173,14 +173,11 @@ def _next_for_links(
     from hypembed.graphs.hierarchy import says_hierarchy
 
     purpose = f"list the likeliest {'next' if result.cut_offs else 'missing'} links"
-    # A table of counts knows only the pairs that it saw, so its only new links are the noise.
-    model = result.best if result.winner == "counts" else result.winner
-    if saved is not None and model == result.winner:
+    model = result.winner
+    if saved is not None:
         model = str(saved)
     elif any(row.space == model and row.tuned for row in result.results):
-        purpose += f", by {model} with its default settings"
-        if model == result.winner:
-            purpose += " (compare --out FILE keeps the tuned ones)"
+        purpose += f", by {model} with its default settings (--out FILE keeps the tuned ones)"
     words = ["predict", *source, "--model", model]
     if result.protocol == "parents":
         words.append("--hierarchy")

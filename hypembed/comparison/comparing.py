@@ -208,7 +208,10 @@ def _findings(
         learner.label: first_model(first, learner, runs[0])
         for learner, runs in zip(learners, outcomes, strict=True)
     }
-    winner = rules[baselines.index(verdict.rule)] if verdict.outcome == "baseline" else best_learner
+    strongest = rules[baselines.index(verdict.rule)]
+    # A table of counts can win a test on samples, but is of no use beyond the pairs that it saw.
+    rule_wins = verdict.outcome == "baseline" and strongest.rule.generalises
+    winner = strongest if rule_wins else best_learner
     whole = first.edges.whole()
     curves = sum(len(run["curve"]) > 1 for run in outcomes[0])
     needed = (

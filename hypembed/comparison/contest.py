@@ -169,7 +169,7 @@ def refit(first: Round, learner: Learner, model: Scorer, tuned: Sequence[Tuned])
         is_complete = bool(tuned) and settled.tuned == tuned[0]
         learner = settled if is_complete else _tune_again(first, learner).learner
     data = first.all_data()
-    # A table of counts, for one, can learn from a sample only.
+    # A learner of the user's own may take a sample only.
     return learner.train(first.data() if learner.refusal(data) else data)
 
 

@@ -29,6 +29,7 @@ class Scorer(ABC):
         names: The nodes, in row order.
         symmetric: Whether a pair has the same score in both orders.
         metric: Whether the score is a distance.
+        generalises: Whether its scores say anything of pairs that it has not seen as links.
         validation: The links that early stopping chose it by, as rows of shape (L, 2), or None.
         learner: The `Learner` that trains such a model on another graph, or None if that is not
             known, as for imported vectors.
@@ -39,6 +40,7 @@ class Scorer(ABC):
     names: Names
     symmetric: bool = False
     metric: bool = False
+    generalises: bool = True
     validation: Integers | None = None
     # The module that defines `Learner` imports this one.
     learner: Any = None

@@ -50,6 +50,11 @@ def model_and_evidence(
     model = given if isinstance(given, Scorer) else None
     learner = given.learner if isinstance(given, Scorer) else make_learner(given or "blend")
     _check_answerable(question, learner)
+    if model is not None and not model.generalises:
+        raise InputError(
+            "this model only looks up the pairs that it saw, so it suggests no new link: name "
+            "another `model`, or drop it"
+        )
     edges = question.candidates.edges
     if grounds.horizon is not None or (
         edges.times is not None and grounds.earlier is None and grounds.missing is None

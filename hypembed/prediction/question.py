@@ -19,7 +19,6 @@ from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, muted, warn
 from hypembed.support.names import Name
 
-_LEAST_EDGES = 5
 _LEAST_SECOND_PARENTS = 20
 
 
@@ -58,11 +57,6 @@ class Question:
     def random_splitter(self) -> EdgeSplitter:
         """How to hide links like those that went missing at random."""
         edges = self.candidates.edges
-        if edges.edge_count < _LEAST_EDGES:
-            raise InputError(
-                f"it takes at least {_LEAST_EDGES} edges to hide some and learn from the rest, and "
-                f"this graph has {edges.edge_count}: give a larger one"
-            )
         if not self.candidates.hierarchy:
             return RandomEdges()
         if np.count_nonzero(np.diff(edges.offsets) > 1) >= _LEAST_SECOND_PARENTS:

@@ -60,7 +60,7 @@ class Rehearsal:
         if not (train or gives_log_odds):
             return no_evidence("this model needs the rehearsal for them")
         if not self._hidden.edge_count:
-            return no_evidence("each hidden link cut a node off, so none could be found again")
+            return no_evidence("no link can be hidden without cutting a node off")
         check = self.check() if train and self._question.pairs is None else None
         if train and (refutation := self._refutation()) is not None:
             check = check and replace(check, certified_recall=None)

@@ -117,8 +117,8 @@ def _parts(value: Any) -> Iterable[Any]:
     if type(value) in (np.ndarray, np.memmap) and not value.dtype.hasobject:
         return value.dtype.descr, value.shape, value.tobytes()
     if isinstance(value, Graph):
-        # The fingerprint alone takes 7 and "7" for one name, and ignores labels, direction and times.
-        names = list(value.names), value.names.labels
+        # The fingerprint takes 7 and "7" for one name, and ignores labels, direction and times.
+        names = list(value.names), value.names.labels, value.names.synonyms
         dropped = int(value.loops_dropped), int(value.repeats_merged)
         return *names, value.directed, value.fingerprint, value.times, value.time_unit, *dropped
     if isinstance(value, type | FunctionType | ModuleType | CodeType):

@@ -9,7 +9,7 @@ import pytest
 
 import hypembed as he
 from hypembed.bounds.certificates.checked import draw_rows, least_right
-from hypembed.prediction.results import Link
+from hypembed.prediction.tables import Link
 from hypembed.prediction.tables import write_links
 
 

@@ -8,6 +8,7 @@ import pytest
 
 import hypembed as he
 from hypembed.comparison import comparing
+from hypembed.learners.registry import make_learner
 from tests.comparison.test_protocols import ontology
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("brief_blends", "brief_runs", "brief_fits")]
@@ -61,11 +62,14 @@ def test_the_next_command_runs_after_any_protocol(run, tmp_path, monkeypatch, pr
     assert printed.status == 0, printed.err
 
 
-def test_a_saved_table_of_counts_lists_links_with_no_probabilities(run, tmp_path):
-    flags = ("--spaces", "E2", "--seeds", 2, "--out", tmp_path / "counts.npz", "--json")
-    assert run("compare", "karate", *flags, *BRIEF).json["winner"] == "counts"
-    with pytest.warns(he.HypembedWarning, match="no probabilities"):
-        assert he.predict_links("karate", he.load(tmp_path / "counts.npz")).expected is None
+def test_a_table_of_counts_that_wins_leaves_the_best_model_to_be_saved(run, tmp_path):
+    flags = ("--spaces", "E2", "--seeds", 2, "--out", tmp_path / "model.npz", "--json")
+    found = run("compare", "karate", *flags, *BRIEF).json
+    assert (found["outcome"], found["strongest_baseline"]) == ("baseline", "counts")
+    assert found["winner"] == str(he.load(tmp_path / "model.npz").space) == "E2"
+    data = he.TrainingData(he.read_graph("karate"), {"samples": 500}, goal="samples")
+    with pytest.raises(he.InputError, match="suggests no new link"):
+        he.predict_links("karate", make_learner("counts").train(data))
 
 
 @pytest.mark.parametrize("space", ["H2", "E2+pop", "S2xH2"])

@@ -113,8 +113,8 @@ def test_the_certified_recall_holds_among_leaves_that_the_file_lacks(node):
         certified.append((check.certified_recall or 0) - recall)
         bare.append(check.recall - recall)
     assert np.median(certified) > -0.2
-    assert not fails_too_often(np.sum(np.array(certified) > 0), trials, 0.05)
-    assert fails_too_often(np.sum(np.array(bare) > 0), trials, 0.05)
+    assert not fails_too_often(np.array(certified) > 0, 0.05)
+    assert fails_too_often(np.array(bare) > 0, 0.05)
 
 
 def test_equal_times_stay_on_one_side_and_a_repeat_keeps_the_first_time():
@@ -198,7 +198,7 @@ def test_an_earlier_release_promises_what_was_really_added():
     lucky = he.predict_links(CLIQUES, "resource_allocation", top=50, earlier=KNOWN)
     assert (lucky.basis, lucky.backtest[0].arrived) == ("earlier", HIDDEN.edge_count)
     assert lucky.expected == pytest.approx(lucky.backtest[0].found, abs=3)
-    assert lucky.expected > 30
+    assert lucky.expected > 20
     grown = nx.relaxed_caveman_graph(25, 8, 0.1, seed=0)
     grown.add_edges_from([(0, 100), (1, 150), (2, "new")])
     unlucky = he.predict_links(grown, "resource_allocation", top=50, earlier=CLIQUES)

@@ -5,7 +5,7 @@ import pytest
 
 import hypembed as he
 from hypembed.prediction.pairs import named_pairs, rows_of_pairs
-from hypembed.prediction.results import Link
+from hypembed.prediction.tables import Link
 from hypembed.prediction.tables import write_links
 from hypembed.support.names import Names
 

@@ -26,6 +26,7 @@ from hypembed.training.schedule import default_epochs
 
 _SPACE = "E32+pop"
 _NEGATIVES = 15
+_LEAST_EDGES = 5
 # Longer training fits the known edges better, and the missing ones worse.
 _POSITIVES = 400_000
 _EPOCH_LIMITS = (10, 100)
@@ -50,6 +51,8 @@ class BlendLearner(Learner):
     def refusal(self, data: TrainingData) -> str | None:
         if data.sample is not None or data.goal not in ("links", "future", "parents"):
             return 'the blend predicts missing links: compare it under `protocol="links"`'
+        if data.candidates.edges.edge_count < _LEAST_EDGES:
+            return f"it takes at least {_LEAST_EDGES} edges to hide some and learn from the rest"
         return None
 
     def learn(self, data: TrainingData) -> Blend:

@@ -22,6 +22,7 @@ class Counts(Rule):
     name = "counts"
     title = "a table of counts"
     meaning = "looks up how often each pair was drawn as a link"
+    generalises = False
 
     def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
         """The graph's strengths are the shares."""
