@@ -62,11 +62,15 @@ class IsAScores:
 
     def of_pairs(self, children: Integers, parents: Integers) -> Floats:
         lead = self.generality[children] - self.generality[parents]
-        return -self._placement.scores(children, parents) - _PENALTY * lead.clip(min=0)
+        return _penalised(self._placement.scores(children, parents), lead)
 
     def of_rows(self, children: Integers) -> Floats:
         lead = self.generality[children, None] - self.generality
-        return -self._placement.scores_from(children) - _PENALTY * lead.clip(min=0)
+        return _penalised(self._placement.scores_from(children), lead)
+
+
+def _penalised(scores: Floats, child_leads: Floats) -> Floats:
+    return -scores - _PENALTY * child_leads.clip(min=0)
 
 
 def record_threshold(model: Placement, graph: Graph) -> None:

@@ -156,7 +156,8 @@ def _threshold(model: Scorer, scores: IsAScores, graph: GraphLike | None) -> Thr
     if not isinstance(graph, Graph):
         # The model may have been trained without directions, but the edges must have them here.
         options = {} if model.record.graph is None else model.record.graph.read_options()
-        graph = read_graph(graph, **options | {"directed": True, "closure": False})
+        options.update(directed=True, closure=False)
+        graph = read_graph(graph, **options)
     hierarchy = aligned(graph, model)
     if not is_hierarchy(hierarchy):
         raise InputError("`graph` is no hierarchy: give edges from child to parent, with no cycle")

@@ -44,7 +44,7 @@ class Evidence:
         kept = hierarchy.with_edges(present[hierarchy.heads] & present[hierarchy.tails])
         self._up = kept.adjacency().astype(np.float32)
         self._down = sparse.csr_array(self._up.T)
-        self._children = self._down.sum(axis=1)
+        self._children: Array = self._down.sum(axis=1)
         grandchildren = self._down @ self._children
         self._counts = np.log1p([self._children, grandchildren, self._up.sum(axis=1)])
         letters, words = (

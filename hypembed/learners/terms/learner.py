@@ -72,7 +72,7 @@ def hidden_terms(hierarchy: Graph, generator: np.random.Generator) -> NDArray[np
     Hiding leaves alone would teach that a new term has old siblings, and many have none.
     """
     up, count = hierarchy.adjacency(), hierarchy.node_count
-    below = np.zeros(count)
+    below: Array = np.zeros(count)
     for _ in range(_MOST_BELOW_A_SMALL_TERM + 1):
         below = (below + 1) @ up
     small = below <= _MOST_BELOW_A_SMALL_TERM

@@ -29,7 +29,8 @@ def title_of(names: Names, row: int) -> str:
 def unit_rows(matrix: Matrix) -> Matrix:
     lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1))
     scales = 1 / np.maximum(lengths, np.float32(1e-6))
-    return sparse.csr_array(matrix.multiply(scales[:, None]), dtype=np.float32)
+    values = matrix.data * np.repeat(scales, np.diff(matrix.indptr))
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 class Vocabulary:
