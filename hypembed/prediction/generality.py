@@ -70,7 +70,8 @@ class IsAScores:
 
 
 def _penalised(scores: Floats, child_leads: Floats) -> Floats:
-    return -scores - _PENALTY * child_leads.clip(min=0)
+    penalties: Floats = _PENALTY * child_leads.clip(min=0)
+    return -scores - penalties
 
 
 def record_threshold(model: Placement, graph: Graph) -> None:

@@ -42,7 +42,7 @@ OWN_VALUES = {
     # Both targets are out of reach, so the measurements end after eight runs.
     "samples": {"loss": "hinge", "measure": True, "least_map": 1},
     "crossover": {"graph": "tree:1,3", "measure": True, "space": "E2"},
-    "is-a": {"child": "a", "parent": "b"},
+    "is-a": {"child": "a", "parent": "b", "graph": "chain.tsv"},
     "gnn": {"model": "sgc"},
 }
 SUFFIXES = {Output.FIGURE: ".svg", Output.REPORT: ".html", Output.TABLE: ".csv", Output.FOLDER: ""}
@@ -60,6 +60,7 @@ def originals(tmp_path_factory):
     names = "abcdefghijké"
     rows = [f"{names[row]}\t{names[row - step]}\n" for row in range(12) for step in (1, 2)]
     (folder / "edges.tsv").write_text("".join(rows), "utf-8")
+    (folder / "chain.tsv").write_text("".join(rows[2::2]), "utf-8")
     (folder / "grown.tsv").write_text("".join(rows) + "a\tnew\n", "utf-8")
     model = he.fit(folder / "edges.tsv", "H2", loss="hinge", epochs=1, threads=1)
     he.save(model, folder / "model.npz")
