@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from hypembed.graphs.attributes import Attributes
 from hypembed.graphs.csr import (
     checked_rows,
     checked_times,
@@ -42,6 +43,7 @@ class Graph:
     say how often an edge is sampled, or `lengths`, which shortest paths add up.
     A dated graph has `times`: when each ordered edge first appeared, in `time_unit`.
     `non_links` holds the pairs that a labelled table says are no edges, on the same nodes.
+    `attributes` holds any features and classes of the nodes.
     `read_as` says how `read_graph` took the source, and is None for a graph made any other way.
     """
 
@@ -56,6 +58,7 @@ class Graph:
     read_as: ReadAs | None = None
     times: Floats | None = None
     time_unit: TimeUnit = "number"
+    attributes: Attributes = field(default_factory=Attributes)
     non_links: "Graph | None" = None
 
     @classmethod
@@ -115,7 +118,7 @@ class Graph:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # What is cached is several times the graph's size, and quick to find again.
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+        return type(self), tuple(getattr(self, one.name) for one in fields(self))
 
     @property
     def node_count(self) -> int:
@@ -234,6 +237,7 @@ class Graph:
             lengths=None if self.lengths is None else self.lengths[mask],
             times=None if self.times is None else self.times[mask],
             time_unit=self.time_unit,
+            attributes=self.attributes,
         )
 
     def subgraph(self, nodes: NDArray[np.bool_]) -> "Graph":
@@ -242,13 +246,18 @@ class Graph:
         rows = np.cumsum(nodes, dtype=np.int32) - 1
         offsets = np.append(inside.offsets[:-1][nodes], len(inside.tails))
         return replace(
-            inside, names=self.names.only(nodes), offsets=offsets, tails=rows[inside.tails]
+            inside,
+            names=self.names.only(nodes),
+            offsets=offsets,
+            tails=rows[inside.tails],
+            attributes=self.attributes.at(np.flatnonzero(nodes)),
         )
 
     def on_nodes(self, names: Names) -> "Graph":
         """The same edges among `names`, which must include this graph's nodes, in that order.
 
         Names that have no sides take this graph's, and those that it lacks join the second.
+        Attributes are kept unless there are further nodes, whose own are not known.
         """
         rows = names.rows(self.names)
         heads, tails, values = self.edge_rows()
@@ -269,13 +278,15 @@ class Graph:
             times=self.edge_times(),
             time_unit=self.time_unit,
         )
+        if len(names) == self.node_count:
+            moved = replace(moved, attributes=self.attributes.at(np.argsort(rows)))
         return replace(moved, read_as=self.read_as, repeats_merged=self.repeats_merged)
 
     def undirected(self) -> "Graph":
         """This graph without directions. Opposite edges merge as repeats do."""
         if not self.directed:
             return self
-        return Graph.from_rows(
+        plain = Graph.from_rows(
             self.names,
             self.heads,
             self.tails,
@@ -284,6 +295,7 @@ class Graph:
             times=self.times,
             time_unit=self.time_unit,
         )
+        return replace(plain, attributes=self.attributes)
 
     @property
     def record(self) -> GraphRecord:

@@ -1,6 +1,7 @@
 """Hierarchies, whose edges run from a node to its ancestors, and the transitive closure."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,8 @@ def is_acyclic(graph: Graph) -> bool:
 
 def closure_of(graph: Graph) -> Graph:
     """An edge from each node to each of its ancestors."""
-    return Graph.from_rows(graph.names, *closure_rows(graph), directed=True)
+    closure = Graph.from_rows(graph.names, *closure_rows(graph), directed=True)
+    return replace(closure, attributes=graph.attributes)
 
 
 def direct_edges(hierarchy: Graph) -> Graph:

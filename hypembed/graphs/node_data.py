@@ -4,11 +4,12 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 
+from hypembed.graphs.attributes import Features
 from hypembed.graphs.filters import Sparse
 from hypembed.graphs.labels import UNLABELLED, as_numbers
 from hypembed.graphs.node_splitters import NodeSplit
@@ -19,8 +20,6 @@ from hypembed.support.names import Name
 if TYPE_CHECKING:
     import torch
 
-Features: TypeAlias = Any
-"""A float32 matrix with a row per node: a SciPy CSR array, or a dense NumPy one."""
 
 _MOST_SPARSE_DENSITY = 0.1
 

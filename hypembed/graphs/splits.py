@@ -1,5 +1,7 @@
 """Dividing and joining sets of edges on the same nodes."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -41,7 +43,8 @@ def merged(*parts: Graph) -> Graph:
     """All the edges of graphs on the same nodes, without their weights."""
     heads = np.concatenate([part.heads for part in parts])
     tails = np.concatenate([part.tails for part in parts])
-    return Graph.from_rows(parts[0].names, heads, tails, directed=parts[0].directed)
+    whole = Graph.from_rows(parts[0].names, heads, tails, directed=parts[0].directed)
+    return replace(whole, attributes=parts[0].attributes)
 
 
 def on_linked_nodes(training: Graph, *tests: Graph) -> list[Graph]:

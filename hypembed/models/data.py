@@ -20,9 +20,12 @@ from hypembed.support.options import without_none
 
 _LEAST_COUNT_SHARE = 0.25
 
-Goal: TypeAlias = Literal["links", "future", "parents", "reconstruction", "samples", "lengths"]
+Goal: TypeAlias = Literal[
+    "links", "future", "classes", "parents", "reconstruction", "samples", "lengths"
+]
 """What a scorer is wanted for: to rank missing links, later links, missing parents or the training
-edges, to have a low loss on new samples, or to give the lengths between pairs."""
+edges, to have a low loss on new samples, to give the lengths between pairs, or to tell all nodes'
+classes from those that the graph's attributes show."""
 
 
 @dataclass(frozen=True, eq=False)

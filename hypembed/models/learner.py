@@ -124,6 +124,16 @@ class Learner(ABC):
         """Whether its scores are in the loss's units. Otherwise only their order has a meaning."""
         return self.space is not None
 
+    @property
+    def uses_edges(self) -> bool:
+        """Whether a node's score or class depends on its own edges."""
+        return True
+
+    @property
+    def uses_features(self) -> bool:
+        """Whether it reads the nodes' features, where the graph has any."""
+        return False
+
     def refusal(self, data: TrainingData) -> str | None:
         """Why it cannot learn from such data, or None if it can."""
         return None

@@ -30,6 +30,8 @@ class Scorer(ABC):
         symmetric: Whether a pair has the same score in both orders.
         metric: Whether the score is a distance.
         generalises: Whether its scores say anything of pairs that it has not seen as links.
+        class_probabilities: If it learnt classes, a row for each node and a column for each of
+            `class_names`.
         validation: The links that early stopping chose it by, as rows of shape (L, 2), or None.
         learner: The `Learner` that trains such a model on another graph, or None if that is not
             known, as for imported vectors.
@@ -41,6 +43,8 @@ class Scorer(ABC):
     symmetric: bool = False
     metric: bool = False
     generalises: bool = True
+    class_probabilities: Floats | None = None
+    class_names: tuple[Name, ...] = ()
     validation: Integers | None = None
     # The module that defines `Learner` imports this one.
     learner: Any = None

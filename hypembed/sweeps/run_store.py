@@ -117,10 +117,11 @@ def _parts(value: Any) -> Iterable[Any]:
     if type(value) in (np.ndarray, np.memmap) and not value.dtype.hasobject:
         return value.dtype.descr, value.shape, value.tobytes()
     if isinstance(value, Graph):
-        # The fingerprint takes 7 and "7" for one name, and ignores labels, direction and times.
+        # The fingerprint covers only the names' text, the edges and the weights.
         names = list(value.names), value.names.labels, value.names.synonyms
         dropped = int(value.loops_dropped), int(value.repeats_merged)
-        return *names, value.directed, value.fingerprint, value.times, value.time_unit, *dropped
+        others = value.directed, value.times, value.time_unit, value.attributes
+        return *names, value.fingerprint, *others, *dropped
     if isinstance(value, type | FunctionType | ModuleType | CodeType):
         return _parts_of_code(value)
     if type(value) in _WRAPPERS:
