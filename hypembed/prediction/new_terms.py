@@ -11,7 +11,8 @@ from hypembed.learners.terms.model import Placer, Suggestion
 from hypembed.models.data import TrainingData
 from hypembed.models.scorer import Scorer
 from hypembed.prediction.added_terms import LEAST_ADDED, AddedTerms, history_of
-from hypembed.prediction.results import Link, Prediction
+from hypembed.prediction.results import Prediction
+from hypembed.prediction.tables import Link
 from hypembed.readers.source import read_text
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.files import PathLike
