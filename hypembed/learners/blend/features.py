@@ -42,9 +42,11 @@ class PairFeatures:
         walks = walks_in(candidates.edges)
         self.limits = [walk.affordable_limit() for walk in walks] if limits is None else limits
         self._walks = [walk.limited(most) for walk, most in zip(walks, self.limits, strict=True)]
-        self._components = csgraph.connected_components(
-            candidates.edges.adjacency(), directed=False
-        )[1]
+        # A growing graph's component is soon larger than any that was learnt from.
+        self._components = None
+        if candidates.edges.times is None:
+            adjacency = candidates.edges.adjacency()
+            self._components = csgraph.connected_components(adjacency, directed=False)[1]
         self.heads_per_block = int(
             np.clip(_ENTRIES_PER_BLOCK // len(embedding), 1, _MOST_HEADS_PER_BLOCK)
         )
@@ -89,7 +91,8 @@ class PairFeatures:
     def _table(self, heads: Integers, tails: Integers, distances: Array, walked: Array) -> Array:
         # The embedding's score is the distance less popularity, which is among the ends' facts.
         columns = [distances, np.log(distances + 0.1), *walked]
-        columns.append(self._components[heads] == self._components[tails])
+        if self._components is not None:
+            columns.append(self._components[heads] == self._components[tails])
         for facts in self._facts:
             ends = facts[heads], facts[tails]
             columns += (
@@ -107,7 +110,9 @@ class PairFeatures:
         plain = edges.undirected()
         lengths = self.embedding.dissimilarities(plain.heads, plain.tails)
         reach = np.bincount(plain.heads, lengths, count) / plain.degrees.clip(min=1)
-        counts = [np.diff(edges.offsets), np.bincount(self._components)[self._components]]
+        counts = [np.diff(edges.offsets)]
+        if self._components is not None:
+            counts.append(np.bincount(self._components)[self._components])
         if edges.directed:
             known = self.candidates.known
             counts += [np.bincount(edges.tails, minlength=count), np.diff(known.offsets)]

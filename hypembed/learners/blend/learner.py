@@ -83,7 +83,8 @@ class BlendLearner(Learner):
                     'missing link looks like: try a rule, such as `model="degree"`'
                 )
             examples = Examples(*map(np.concatenate, zip(*rounds, strict=True)))
-            network = fit_network(examples, generator)
+            # A network would learn what was peculiar to the past. A linear fit carries on better.
+            network = fit_network(examples, generator, linear=isinstance(splitter, LatestEdges))
             advance(most_rounds + 1 - len(rounds))
         trained = features.embedding.record
         record = Record(graph=trained.graph, seed=data.seed, versions=trained.versions)

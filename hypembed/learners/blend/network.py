@@ -62,12 +62,14 @@ def _candidates_from(
     return np.hstack([near, drawn[:, far]]), weights
 
 
-def fit_network(examples: Examples, generator: np.random.Generator) -> BlendNetwork:
+def fit_network(
+    examples: Examples, generator: np.random.Generator, *, linear: bool
+) -> BlendNetwork:
     """Nearly all false pairs are plainly false, and would teach a network nothing.
 
     So a logistic regression, the pilot, picks false pairs in proportion to their odds of being
     links, and its log-odds are added back afterwards. This is after Fithian and Hastie's "Local
-    case-control sampling".
+    case-control sampling". If the blend is to be `linear`, the pilot is all of it.
     """
     from sklearn.exceptions import ConvergenceWarning
 
@@ -80,7 +82,11 @@ def fit_network(examples: Examples, generator: np.random.Generator) -> BlendNetw
         # Both models get a fixed number of steps.
         warnings.simplefilter("ignore", ConvergenceWarning)
         pilot, shown = _pilot(scaled, generator)
-        inner, outer = _members(scaled.table[shown], scaled.linked[shown], generator)
+        if linear:
+            # This one unit gives back what the network's min(0, pilot) cuts off.
+            inner, outer = pilot[None], np.array([1.0, 0.0])
+        else:
+            inner, outer = _members(scaled.table[shown], scaled.linked[shown], generator)
 
     def unscaled(rows: Array) -> Array:
         slopes = rows[..., :-1] / spread
