@@ -36,7 +36,8 @@ class Scorer(ABC):
         learner: The `Learner` that trains such a model on another graph, or None if that is not
             known, as for imported vectors.
         candidates: If it holds a graph and scores from that, the links which that graph may lack.
-        splitter: If its scores are minus the log-odds that a splitter hid the pair, that splitter.
+        splitter: If it learnt to find what a splitter hides, that one. Its scores are then minus
+            the log-odds that a pair is hidden.
     """
 
     names: Names

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from hypembed.graphs import Graph
-from hypembed.learners.blend.walks import words_of
+from hypembed.learners.terms.wording import words_of
 from hypembed.support.arrays import Integers
 
 

@@ -127,15 +127,10 @@ def _walks_through_words(graph: Graph) -> list[Walk]:
     ]
 
 
-def words_of(label: str) -> list[str]:
-    """A label's distinct words, in their order and without letter case."""
-    return list(dict.fromkeys(re.findall(r"[^\W_]+", label.casefold())))
-
-
 def _words(labels: Sequence[str]) -> Matrix:
     """Which words each label has."""
     columns: dict[str, int] = {}
-    found = [words_of(label) for label in labels]
+    found = [dict.fromkeys(re.findall(r"[^\W_]+", label.casefold())) for label in labels]
     indices = [columns.setdefault(word, len(columns)) for words in found for word in words]
     offsets = np.cumsum([0, *map(len, found)])
     parts = np.ones(len(indices), np.float32), np.array(indices, np.int64), offsets

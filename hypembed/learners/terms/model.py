@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from hypembed.graphs import Graph
 from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.hierarchy import descendants_of
+from hypembed.graphs.splitters import NewLeaves
 from hypembed.learners.terms.evidence import SHORTLIST, Evidence, Shortlists
 from hypembed.learners.terms.wording import Wording, title_of, words_of
 from hypembed.models.record import Record
@@ -52,6 +53,7 @@ class Placer(Scorer):
     """
 
     candidates: CandidateLinks
+    splitter = NewLeaves()
 
     def __init__(
         self,
