@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 from hypembed.geometry import Radius, SpaceLike
 from hypembed.learners.blend.learner import BlendLearner
+from hypembed.learners.classes import CLASS_BASELINES, ClassLearner, Smoothed
 from hypembed.learners.rules.closeness import (
     AdamicAdar,
     CommonNeighbors,
@@ -51,7 +52,13 @@ RULES: list[type[Rule]] = [
 ]
 """Every comparison scores each of these that suits its data. Of equals, the first is named."""
 
-NAMED_LEARNERS: list[Learner] = [SpanningTreeLearner(), BlendLearner(), *map(RuleLearner, RULES)]
+NAMED_LEARNERS: list[Learner] = [
+    SpanningTreeLearner(),
+    BlendLearner(),
+    Smoothed(),
+    *map(RuleLearner, RULES),
+    *CLASS_BASELINES,
+]
 """Their labels go wherever a space's notation does."""
 
 
@@ -93,5 +100,8 @@ def _refuse_lookalikes(given: object) -> None:
         raise InputError("give a function of a graph as Learner.from_function(label, function)")
 
 
-def rules_for(data: TrainingData) -> list[RuleLearner]:
+def rules_for(data: TrainingData) -> list[RuleLearner | ClassLearner]:
+    """The baselines that suit the data."""
+    if data.goal == "classes":
+        return [baseline for baseline in CLASS_BASELINES if baseline.refusal(data) is None]
     return [RuleLearner(rule) for rule in RULES if rule.suits(data)]

@@ -15,8 +15,10 @@ from hypembed.learners.blend.archive import blend_contents, restored_blend
 from hypembed.learners.blend.model import Blend
 from hypembed.learners.rules.rule import Rule
 from hypembed.learners.terms.model import Placer
+from hypembed.models.classifier import Classifier
 from hypembed.models.embedding import Embedding
 from hypembed.models.placement import placement_of
+from hypembed.models.record import Record
 from hypembed.models.scorer import Scorer
 from hypembed.storage.placers import placer_arrays, restored_placer
 from hypembed.storage.rules import RULE_KEYS, restored_rule, rule_contents
@@ -30,7 +32,7 @@ from hypembed.trees.embedding import TreeEmbedding
 from hypembed.trees.rooted import RootedTree
 
 Model: TypeAlias = Embedding | TreeEmbedding
-SavedModel: TypeAlias = Model | Blend | Placer | Rule
+SavedModel: TypeAlias = Model | Blend | Placer | Rule | Classifier
 
 _TREE_ARRAYS = ("parents", "lengths", "slots")
 
@@ -113,6 +115,8 @@ def contents_of(model: Scorer) -> tuple[dict[str, Any], dict[str, Any]]:
         own, arrays = blend_contents(model)
         fields |= {"kind": "blend", "blend": own}
         arrays = points | arrays
+    elif type(model) is Classifier:
+        fields, arrays = {"kind": "classifier"}, {}
     elif type(model) is Placer:
         fields, arrays = {"kind": "placer"}, placer_arrays(model)
     elif isinstance(model, Rule) and type(model) in RULE_KEYS:
@@ -123,6 +127,9 @@ def contents_of(model: Scorer) -> tuple[dict[str, Any], dict[str, Any]]:
             "a file holds no code, so it cannot hold a model of your own: keep the code that "
             "trains it, and save its results"
         )
+    if model.class_probabilities is not None:
+        fields["class_names"] = list(map(_checked_name, model.class_names))
+        arrays = {"class_probabilities": model.class_probabilities} | arrays
     return fields | {"settings": model.settings}, arrays
 
 
@@ -154,6 +161,23 @@ def _model(header: Mapping[str, Any], archive: Mapping[str, Any]) -> SavedModel:
 
 def model_from(names: Names, header: Mapping[str, Any], archive: Mapping[str, Any]) -> SavedModel:
     """Undo `contents_of`."""
+    if "class_names" not in header:
+        return _scorer_from(names, header, archive)
+    classes = tuple(map(_restored_name, header["class_names"]))
+    chances = archive["class_probabilities"]
+    if chances.dtype.kind != "f" or chances.shape != (len(names), len(classes)):
+        raise ValueError
+    model: SavedModel
+    if header["kind"] == "classifier":
+        model = Classifier(names, chances, classes)
+        model.rerecord(Record.from_settings(header["settings"]))
+    else:
+        model = _scorer_from(names, header, archive)
+        model.class_probabilities, model.class_names = chances, classes
+    return model
+
+
+def _scorer_from(names: Names, header: Mapping[str, Any], archive: Mapping[str, Any]) -> SavedModel:
     if header["kind"] == "blend":
         embedding = _embedding(names, header, archive, header["blend"]["embedding_settings"])
         return restored_blend(embedding, header["blend"], archive, header["settings"])

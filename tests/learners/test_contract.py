@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import pkgutil
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 import hypembed as he
 from hypembed import learners
 from hypembed.geometry.notation import GEOMETRIES
+from hypembed.graphs.attributes import Attributes
 from hypembed.learners import registry
 from hypembed.learners.contract import check_learner
 from hypembed.learners.rules.rule import Rule
@@ -22,9 +24,11 @@ nx.set_edge_attributes(NETWORK, {edge: 1 + sum(edge) % 3 for edge in NETWORK.edg
 PLAIN = he.read_graph(NETWORK, weights="ignore")
 TIMES = np.arange(PLAIN.edge_count) * 7 % 100
 DATED = he.Graph.from_rows(PLAIN.names, *PLAIN.edge_rows(), times=TIMES)
+ATTRIBUTES = Attributes(np.eye(40, 70, dtype=np.float32), np.arange(40) % 3 - 1, ("a", "b"))
 SITUATIONS = [
     {"graph": DATED, "goal": "future", "splitter": he.LatestEdges()},
     {"graph": PLAIN},
+    {"graph": replace(PLAIN, attributes=ATTRIBUTES), "goal": "classes"},
     {"graph": he.read_graph(nx.gnm_random_graph(40, 150, seed=0, directed=True))},
     {"graph": PLAIN, "goal": "samples", "options": {"loss": "ramp", "noise": 0.01, "samples": 900}},
     {

@@ -77,6 +77,8 @@ class RuleLearner(Learner):
         return self.rule.meaning
 
     def refusal(self, data: TrainingData) -> str | None:
+        if data.goal == "classes":
+            return "it ranks links, and gives no classes"
         return None if self.rule.suits(data) else f"{self.title} does not suit these data"
 
     def learn(self, data: TrainingData) -> Rule:
