@@ -16,6 +16,8 @@ from hypembed.support.errors import InputError, check_count, check_finite, check
 
 Gap: TypeAlias = Callable[[Array, Array], Array]
 """The Euclidean distance between two broadcastable arrays of vectors."""
+Average: TypeAlias = Callable[[Array], Array]
+"""From a row for each point to a weighted mean of those rows for each group, or zeros for none."""
 
 MOST_DIMENSIONS = 10_000
 # Squared distances in a smaller ball would round to zero.
@@ -244,6 +246,21 @@ class Factor(ABC):
     def recentred(self, chart: Floats, centre: Floats) -> Floats:
         """Chart points after the space has slid straight from `centre` to the origin."""
         return chart - centre
+
+    # Networks keep a point as the vector that leads to it from the origin, and heed no radius.
+
+    def measure_tangents(self, first: Array, second: Array, gap: Gap) -> Array:
+        """`measure` between the points that these vectors lead to."""
+        ends = (self.to_chart(self.from_tangent(vectors)) for vectors in (first, second))
+        return self.measure(*ends, gap)
+
+    def centroid(self, vectors: Array, average: Average) -> Array:
+        """The vector to the centroid of each group of points. That of no point is the origin."""
+        return average(vectors)
+
+    def unwound(self, vectors: Array) -> Array:
+        """The shortest vectors that lead to the same points."""
+        return vectors
 
     # Poincaré coordinates. A geometry without such a ball keeps its own.
 

@@ -21,6 +21,9 @@ class Flat(Factor):
     def to_tangent(self, points: Array) -> Array:
         return points * self.scale
 
+    def measure_tangents(self, first: Array, second: Array, gap: Gap) -> Array:
+        return self.measure(first / self.scale, second / self.scale, gap)
+
     def manifold(self) -> Any:
         from hypembed.geometry import manifolds
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.geometry.factor import NEAR_ORIGIN, Factor, Gap, Gram
+from hypembed.geometry.factor import NEAR_ORIGIN, Average, Factor, Gap, Gram
 from hypembed.support.arrays import Array, Floats, dot, join, namespace, norm, shortened
 from hypembed.support.errors import warn
 
@@ -14,6 +14,13 @@ from hypembed.support.errors import warn
 # of about 0.001 between near neighbours. Its ball gives no distance above 16.8.
 _GEOOPT_HYPERBOLOID_REACH = 13.0
 _GEOOPT_BALL_REACH = 8.4
+# Further out, the squares of the hyperboloid's coordinates would overflow float64.
+_FINITE_REACH = 345.0
+# Directions that spread less than this agree to float32's precision, and the rest is rounding.
+_LEAST_SPREAD = 1e-13
+# From here on, asinh(e^x) is x + ln 2 to float64's precision.
+_LINEAR_FROM = 20.0
+_TINY = 1e-150
 
 
 class Lorentz(Factor):
@@ -57,7 +64,8 @@ class Lorentz(Factor):
         """A ratio of volumes, which in the plane is known exactly: an area is 4π sinh²(r/2)."""
         unit = self.scale * (2 if self.dimension == 2 else 1)
         inner = mesh / 2 / unit
-        return self.dimension * (_log_sinh(self.radius / unit + inner) - _log_sinh(inner))
+        ratios: Floats = _log_sinh(self.radius / unit + inner) - _log_sinh(inner)
+        return self.dimension * ratios
 
     def holds(self, points: Floats) -> NDArray[np.bool_]:
         unit = points / self.scale
@@ -102,6 +110,46 @@ class Lorentz(Factor):
         towards = 2 / centre[..., :1] * offsets - squares * centre[..., 1:]
         moved: Floats = join([2 + squares * both / 2, towards / (squares + 4 / both)])
         return moved
+
+    def measure_tangents(self, first: Array, second: Array, gap: Gap) -> Array:
+        """The law of haversines, for lengths a and b whose directions are the chord c apart:
+
+            sinh²(d/2) = sinh²((a - b)/2) + sinh a sinh b (c/2)².
+
+        Neither term is negative, so nothing cancels, and in logarithms nothing overflows.
+        """
+        if type(self).measure is not Lorentz.measure:
+            return super().measure_tangents(first, second, gap)
+        xp = namespace(first)
+        a, b = (norm(one).clip(min=NEAR_ORIGIN * self.scale) for one in (first, second))
+        chord = gap(first / a[..., None], second / b[..., None])
+        a, b = a / self.scale, b / self.scale
+        along = 2 * _log_sinh((abs(a - b) / 2).clip(min=_TINY))
+        across = _log_sinh(a) + _log_sinh(b) + 2 * xp.log((chord / 2).clip(min=_TINY))
+        log_sinh = xp.logaddexp(along, xp.where(chord > 0, across, -math.inf)) / 2
+        bent = log_sinh.clip(max=_LINEAR_FROM)
+        return 2 * self.scale * (xp.asinh(xp.exp(bent)) + (log_sinh - bent))
+
+    def centroid(self, vectors: Array, average: Average) -> Array:
+        """The mean (t, x) of the points, scaled back onto the hyperboloid.
+
+        See Law, Liao, Snell and Zemel, "Lorentzian Distance Learning for Hyperbolic
+        Representations". The scale needs t - |x|, which cancels far out. So it is taken as the
+        mean of e^-r, plus the length that x loses because the directions differ.
+        """
+        xp = namespace(vectors)
+        length = norm(vectors)[..., None].clip(min=NEAR_ORIGIN * self.scale)
+        radius = (length / self.scale).clip(max=_FINITE_REACH)
+        sinh = xp.sinh(radius)
+        spatial = average(vectors * (sinh / length))
+        means = average(join([xp.exp(-radius), sinh]))
+        inward, outward = means[..., :1], means[..., 1:]
+        reach = norm(spatial)[..., None]
+        lost = xp.where(outward - reach > _LEAST_SPREAD * outward, outward - reach, 0.0)
+        # An empty group has only zeros, and any positive scale leaves it at the origin.
+        size = xp.sqrt((inward + lost) * (inward + outward + reach) + (inward == 0))
+        sinh = (reach / size).clip(min=NEAR_ORIGIN)
+        return spatial * (self.scale * xp.asinh(sinh) / sinh / size)
 
     @property
     def ball_width(self) -> int:
@@ -173,7 +221,7 @@ def _time(spatial: Array) -> Array:
 
 
 def _into_ball(step: Array) -> Array:
-    length = norm(step)[..., None].clip(min=1e-150)
+    length = norm(step)[..., None].clip(min=_TINY)
     return step[..., 1:] * (namespace(step).tanh(length / 2) / length)
 
 
@@ -181,6 +229,6 @@ def _after_a_zero(vector: Array) -> Array:
     return join([namespace(vector).zeros_like(vector[..., :1]), vector])
 
 
-def _log_sinh(values: Floats) -> Floats:
-    logs: Floats = values + np.log(-np.expm1(-2 * values) / 2)
-    return logs
+def _log_sinh(values: Array) -> Array:
+    xp = namespace(values)
+    return values + xp.log(-xp.expm1(-2 * values) / 2)

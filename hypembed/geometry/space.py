@@ -178,7 +178,24 @@ class Space:
             factor.measure(first[..., columns], second[..., columns], gap)
             for factor, columns in self.columns()
         ]
-        total = parts[0] if len(parts) == 1 else norm(namespace(first).stack(parts, axis=-1))
+        return self._combined(parts, squared)
+
+    def measure_tangents(
+        self, first: Array, second: Array, stretches: Sequence[Array], *, squared: bool = False
+    ) -> Array:
+        """`dissimilarity` for the points that vectors lead to from the origin, at any radius.
+
+        Each factor's scale is multiplied by its entry in `stretches`, which may carry a gradient.
+        """
+        parts = [
+            stretch
+            * factor.measure_tangents(first[..., at] / stretch, second[..., at] / stretch, _gap)
+            for (factor, at), stretch in zip(self.columns(tangent=True), stretches, strict=True)
+        ]
+        return self._combined(parts, squared)
+
+    def _combined(self, parts: Sequence[Array], squared: bool) -> Array:
+        total = parts[0] if len(parts) == 1 else norm(namespace(parts[0]).stack(parts, axis=-1))
         return total**2 if squared and self.has_distance else total
 
     def measure_every_pair(self, first: Floats, second: Floats) -> Floats:

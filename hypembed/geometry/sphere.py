@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.geometry.factor import NEAR_ORIGIN, Factor, Gap, Gram
+from hypembed.geometry.factor import NEAR_ORIGIN, Average, Factor, Gap, Gram
 from hypembed.support.arrays import Array, Floats, dot, join, namespace, norm, shortened
 
 
@@ -75,9 +75,7 @@ class Sphere(Factor):
         return xp.where(outside, rim, unit)
 
     def from_tangent(self, vectors: Array) -> Array:
-        unit = shortened(vectors / self.scale, self.unit_radius)
-        xp, angle = namespace(unit), norm(unit)[..., None]
-        return join([xp.cos(angle), unit * xp.sinc(angle / math.pi)])
+        return _exponential(shortened(vectors / self.scale, self.unit_radius))
 
     def to_tangent(self, points: Array) -> Array:
         xp, sideways = namespace(points), points[..., 1:]
@@ -94,6 +92,19 @@ class Sphere(Factor):
         shift = (cosine - 1) * along - sine * height
         moved: Floats = join([cosine * height + sine * along, chart[..., 1:] + shift * direction])
         return moved
+
+    def measure_tangents(self, first: Array, second: Array, gap: Gap) -> Array:
+        ends = (_exponential(vectors / self.scale) for vectors in (first, second))
+        return self.measure(*ends, gap)
+
+    def centroid(self, vectors: Array, average: Average) -> Array:
+        """The mean of the unit vectors, scaled back to length 1."""
+        mean = average(_exponential(vectors / self.scale))
+        mean = join([mean[..., :1] + (norm(mean) == 0)[..., None], mean[..., 1:]])
+        return self.to_tangent(mean / norm(mean)[..., None])
+
+    def unwound(self, vectors: Array) -> Array:
+        return self.to_tangent(_exponential(vectors / self.scale))
 
     def manifold(self) -> Any:
         from hypembed.geometry import manifolds
@@ -126,6 +137,11 @@ class Sphere(Factor):
     def transport(self, chart: Array, step: Array, vector: Array) -> Array:
         end = self.move(chart, step)
         return vector - dot(end, vector) / (1 + dot(chart, end)) * (chart + end)
+
+
+def _exponential(unit: Array) -> Array:
+    xp, angle = namespace(unit), norm(unit)[..., None]
+    return join([xp.cos(angle), unit * xp.sinc(angle / math.pi)])
 
 
 def _directions(vectors: Array) -> Array:
