@@ -20,7 +20,7 @@ GraphArgument = Annotated[
     str,
     Argument(
         metavar="GRAPH",
-        help="A graph file, - for standard input, or mammals, karate, lesmis or tree:5,3.",
+        help="A graph file, - for standard input, or mammals, karate, lesmis, tree:5,3 or cora.",
     ),
 ]
 ModelArgument = Annotated[Path, Argument(metavar="MODEL", help="A saved model.")]
@@ -37,6 +37,39 @@ ThreadsOption = Annotated[int | None, Option(help="How many threads to use.")]
 HeldOutOption = Annotated[float, Option(help="The share of the edges to hold out.")]
 JsonOption = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 QuietOption = Annotated[bool, Option("--quiet", help="Show no progress bar.")]
+
+
+@dataclass(frozen=True)
+class NodeFlags:
+    """The nodes' features and classes.
+
+    A command takes `reading: Reading` and `nodes: NodeFlags`, and calls
+    `reading.read(graph, nodes)`. The graph then holds both, as its `attributes`.
+    """
+
+    features: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="The nodes' features: a table with a node's name first in each row, or a .npy or "
+            ".npz matrix whose row i is the node named i.",
+        ),
+    ] = None
+    labels: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="The nodes' classes: a table of names and classes, which may be the feature "
+            "table, or a .npy array.",
+        ),
+    ] = None
+    missing_features: Annotated[
+        str | None, Option(help="What to do with a node that has no features: zeros or drop.")
+    ] = None
+    root: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Where a data set such as cora lies, or is downloaded to."),
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -157,17 +190,18 @@ class Reading:
         trained = record.read_options(links=links).items()
         return replace(given, **{key: one for key, one in trained if getattr(given, key) is None})
 
-    def read(self, source: str) -> "Graph":
+    def read(self, source: str, nodes: NodeFlags | None = None) -> "Graph":
         """Read a graph, and say in one line what was taken from a file."""
         from hypembed.readers import read_graph
         from hypembed.readers.source import source_name
 
-        graph = read_graph(source, **asdict(self))
+        graph = read_graph(source, **asdict(nodes or NodeFlags()), **asdict(self))
         if graph.read_as is not None and graph.read_as.format != "built-in":
             note(
                 f"{source_name(source)}: {graph.read_as}; {graph.node_count:,} nodes, "
                 f"{graph.edge_count:,} edges (loops dropped: {graph.loops_dropped:,}, "
                 f"repeats merged: {graph.repeats_merged:,})"
+                + (f"; {graph.attributes}" if graph.attributes else "")
             )
         return graph
 

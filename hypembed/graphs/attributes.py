@@ -40,5 +40,12 @@ class Attributes:
         shown[rows] = self.classes[rows]
         return replace(self, classes=shown)
 
+    def __str__(self) -> str:
+        parts = [] if self.features is None else [f"{self.features.shape[1]:,} features"]
+        if self.classes is not None:
+            labelled = np.count_nonzero(self.classes != UNLABELLED)
+            parts.append(f"{len(self.class_names):,} classes on {labelled:,} nodes")
+        return ", ".join(parts) or "no features or classes"
+
     def __bool__(self) -> bool:
         return self.features is not None or self.classes is not None

@@ -16,12 +16,20 @@ def symmetric_edges(ends: Integers, weights: Floats, count: int) -> Sparse:
 
     A pair that is listed twice keeps its larger weight: listing both directions changes nothing.
     """
-    lower, upper = np.sort(ends.astype(np.int64), axis=0)
-    pairs, pair_of_edge = np.unique(lower * count + upper, return_inverse=True)
-    largest = np.zeros(len(pairs))
-    np.maximum.at(largest, pair_of_edge, np.where(lower == upper, 0.0, weights))
-    half = sparse.csr_array((largest, np.divmod(pairs, count)), shape=(count, count))
+    ordered = np.sort(ends, axis=0)
+    half = largest_weights(ordered, np.where(ordered[0] == ordered[1], 0.0, weights), count)
     return sparse.csr_array(half + half.T)
+
+
+def largest_weights(ends: Integers, weights: Floats, count: int) -> Sparse:
+    """The matrix of the largest weight that each ordered pair is listed with, if that is over 0."""
+    heads, tails = ends.astype(np.int64)
+    pairs, pair_of_edge = np.unique(heads * count + tails, return_inverse=True)
+    largest = np.zeros(len(pairs))
+    np.maximum.at(largest, pair_of_edge, weights)
+    matrix = sparse.csr_array((largest, np.divmod(pairs, count)), shape=(count, count))
+    matrix.eliminate_zeros()
+    return matrix
 
 
 def normalized_adjacency(edges: Sparse) -> Sparse:

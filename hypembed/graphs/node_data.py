@@ -2,19 +2,20 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from hypembed.graphs.attributes import Features
-from hypembed.graphs.filters import Sparse
+from hypembed.graphs.filters import Sparse, normalized_adjacency, symmetric_edges
+from hypembed.graphs.graph import Graph
 from hypembed.graphs.labels import UNLABELLED, as_numbers
 from hypembed.graphs.node_splitters import NodeSplit
 from hypembed.support.arrays import Array, Floats, Integers, namespace
-from hypembed.support.errors import InputError, check_choice
+from hypembed.support.errors import InputError, check_choice, check_count
 from hypembed.support.names import Name
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _MOST_SPARSE_DENSITY = 0.1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NodeData:
-    """An undirected graph with features and labels. `load_data` and `read_data` make one.
+    """An undirected graph with features and labels, as the networks of `gnn` take it.
 
     `adjacency` is normalised and has self-loops. `labels[i]` is a position in `class_names`,
     or -1 if node `node_names[i]` has no label.
@@ -38,6 +39,23 @@ class NodeData:
     node_names: Sequence[Name]
     class_names: Sequence[Name]
     masks: Mapping[str, Array] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        """From a graph that has features and classes. Directions and lengths are dropped."""
+        given = graph.attributes
+        if given.features is None or given.classes is None:
+            lacking = "features" if given.features is None else "labels"
+            raise InputError(f"the graph has no node {lacking}: pass `{lacking}`")
+        check_classes(given.classes)
+        strengths = np.ones(len(graph.tails)) if graph.strengths is None else graph.strengths
+        edges = symmetric_edges(np.stack([graph.heads, graph.tails]), strengths, graph.node_count)
+        adjacency = normalized_adjacency(edges)
+        return cls(adjacency, given.features, given.classes, graph.names, given.class_names)
+
+    def normalized(self, normalize: str) -> Self:
+        """With each node's features scaled to norm 1 in "l1" or "l2", or left for "none"."""
+        return replace(self, features=normalized_features(self.features, normalize))
 
     @property
     def node_count(self) -> int:
@@ -56,11 +74,26 @@ class NodeData:
         """The Euclidean norm of each node's features."""
         return _row_norms(self.features, 2)
 
-    def given_split(self, *, uniform: bool = False) -> NodeSplit:
-        """The split that came with the data, its validation nodes serving as the hold-out."""
+    def given_split(self, *, uniform: bool = False, column: int | None = None) -> NodeSplit:
+        """The split that came with the data, its validation nodes serving as the hold-out.
+
+        If the masks have a column for each of several splits, `column` chooses one, from 0.
+        """
         if not {"train", "test"} <= self.masks.keys():
             raise InputError("this data comes with no train_mask and test_mask: draw a split")
-        return NodeSplit.of(self.node_count, **self.masks, uniform=uniform)
+        count = max(mask.shape[1] if np.ndim(mask) == 2 else 1 for mask in self.masks.values())
+        if column is None and count > 1:
+            raise InputError(
+                f"the masks hold {count} splits: choose one with given_split(column=0), "
+                f"from 0 to {count - 1}"
+            )
+        column = check_count("column", column or 0, 0, count - 1)
+        # WikiCS has one test mask for all of its splits.
+        masks = {
+            role: mask[:, column] if np.ndim(mask) == 2 else mask
+            for role, mask in self.masks.items()
+        }
+        return NodeSplit.of(self.node_count, **masks, uniform=uniform)
 
     def tensors(
         self, device: "torch.device | str" = "cpu", dtype: "torch.dtype | None" = None

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from numpy.typing import ArrayLike
 
+from hypembed.graphs.attributes import Attributes
 from hypembed.graphs.graph import TimeUnit
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name
@@ -95,6 +96,7 @@ class Edges:
         says_bipartite: Whether the source says that its heads and its tails are the two sides.
         side_names: What the source calls the heads' side and the tails'.
         is_link: False for each pair that the source labels as no edge.
+        attributes: The nodes' features and classes, if the source holds them.
     """
 
     names: Sequence[Name]
@@ -112,6 +114,7 @@ class Edges:
     time_unit: TimeUnit = "number"
     is_link: ArrayLike | None = None
     synonyms: Sequence[Sequence[str]] | None = None
+    attributes: Attributes = field(default_factory=Attributes)
 
 
 def check_relations(name: str, wanted: Iterable[str], present: Collection[str]) -> None:

@@ -53,7 +53,9 @@ def build_graph(edges: Edges, options: ReadOptions) -> Graph:
         check_across(names, graph.heads, graph.tails)
     if non_links is not None:
         non_links = replace(non_links, names=names)
-    return replace(graph, names=names, read_as=read_as, non_links=non_links)
+    return replace(
+        graph, names=names, read_as=read_as, non_links=non_links, attributes=edges.attributes
+    )
 
 
 def _only(edges: Edges, kept: NDArray[np.bool_]) -> Edges:
@@ -135,6 +137,7 @@ def with_sides(edges: Edges, options: ReadOptions) -> Edges:
         tails=rows[np.asarray(edges.tails, dtype=np.int64)],
         labels=edges.labels and [edges.labels[row] for row in order],
         synonyms=edges.synonyms and [edges.synonyms[row] for row in order],
+        attributes=edges.attributes.at(order),
         sides=None if options.bipartite is False else sides[order],
         choices={**edges.choices, "sides": prefixes},
     )
@@ -159,6 +162,7 @@ def _sides_of_the_ends(edges: Edges) -> Edges:
         tails=np.cumsum(in_second)[tails] - 1 + in_first.sum(),
         labels=edges.labels and [edges.labels[row] for row in nodes],
         synonyms=edges.synonyms and [edges.synonyms[row] for row in nodes],
+        attributes=edges.attributes.at(np.array(nodes)),
         sides=np.arange(len(nodes)) >= in_first.sum(),
     )
 

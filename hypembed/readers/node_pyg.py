@@ -1,9 +1,10 @@
-"""Node-classification data from PyTorch Geometric: a `Data`, and the Planetoid and OGB sets."""
+"""Graphs from PyTorch Geometric: a `Data`, and the Planetoid and OGB sets."""
 
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 from torch_geometric.data import Data, Dataset
 from torch_geometric.data.data import DataEdgeAttr, DataTensorAttr
@@ -18,48 +20,59 @@ from torch_geometric.data.storage import GlobalStorage
 from torch_geometric.datasets import Planetoid
 from torch_geometric.utils import to_edge_index
 
-from hypembed.graphs.filters import Sparse, normalized_adjacency, symmetric_edges
+from hypembed.graphs.attributes import Attributes
+from hypembed.graphs.filters import largest_weights
 from hypembed.graphs.labels import UNLABELLED, as_labels, as_numbers
-from hypembed.graphs.node_data import NodeData, as_features, check_classes
-from hypembed.support.arrays import Array
+from hypembed.graphs.node_data import as_features
+from hypembed.readers.base import Edges
+from hypembed.support.arrays import Array, Integers
 from hypembed.support.errors import InputError, warn
 from hypembed.support.files import PathLike
 
 _MASKS = {"train": "train_mask", "holdout": "val_mask", "test": "test_mask"}
 
 
-def from_pyg(data: Any) -> NodeData:
-    """Check and convert a PyG `Data`. Directions and loops are dropped, and repeats merge."""
+def from_pyg(data: Any) -> tuple[Edges, dict[str, Array]]:
+    """The checked edges of a PyG `Data`, with any features and classes, and its split's masks."""
     if isinstance(data, Dataset) and len(data) == 1:
         data = data[0]
     if not isinstance(data, Data):
         raise InputError(
-            f"cannot classify the nodes of a {type(data).__name__}: "
+            f"cannot read a graph from a {type(data).__name__}: "
             "pass one homogeneous PyG Data, or the name of a data set"
         )
-    for attribute, meaning in (("x", "node features"), ("y", "node labels")):
-        if getattr(data, attribute, None) is None:
-            raise InputError(f"the Data has no {meaning}: set data.{attribute}")
-    features = as_features(data.x)
-    labels = as_labels(data.y)
-    count = features.shape[0]
-    if len(labels) != count:
-        raise InputError(f"data.x has {count:,} rows but data.y has {len(labels):,} labels")
+    features = None if data.x is None else as_features(data.x)
+    labels = None if data.y is None else as_labels(data.y)
+    if features is not None:
+        count, counted = features.shape[0], "data.x"
+    else:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Unable to accurately infer 'num_nodes'")
+            count, counted = data.num_nodes or 0, "the graph"
+        if labels is not None and "num_nodes" not in data:
+            count = max(count, len(labels))
+    if labels is not None and len(labels) != count:
+        raise InputError(f"{counted} has {count:,} rows but data.y has {len(labels):,} labels")
     if "num_nodes" in data and data.num_nodes != count:
         raise InputError(f"data.x has {count:,} rows but data.num_nodes is {data.num_nodes:,}")
-    check_classes(labels)
-    unused = np.flatnonzero(np.bincount(labels[labels != UNLABELLED]) == 0)
-    if len(unused):
+    attributes = Attributes(features, labels, () if labels is None else _class_names(labels))
+    masks = {role: data[key] for role, key in _MASKS.items() if key in data}
+    return replace(_edges(data, count), attributes=attributes), masks
+
+
+def _class_names(labels: Integers) -> tuple[int, ...]:
+    sizes = np.bincount(labels[labels != UNLABELLED])
+    unused = np.flatnonzero(sizes == 0)
+    if len(unused) and np.count_nonzero(sizes) > 1:
         warn(
-            f"data.y implies {labels.max() + 1:,} classes, but no node has class {unused[0]} "
+            f"data.y implies {len(sizes):,} classes, but no node has class {unused[0]} "
             f"(such classes: {len(unused):,}): number them from 0, with no gaps"
         )
-    masks = {role: data[key] for role, key in _MASKS.items() if key in data}
-    adjacency = normalized_adjacency(_edges(data, count))
-    return NodeData(adjacency, features, labels, range(count), range(labels.max() + 1), masks)
+    return tuple(range(len(sizes)))
 
 
-def _edges(data: Any, count: int) -> Sparse:
+def _edges(data: Any, count: int) -> Edges:
+    """Undirected if each edge is listed both ways, as in PyG. A repeat keeps its larger weight."""
     index, weights = _edge_index(data, count)
     ends = as_numbers("edge_index", index)
     if ends.ndim != 2 or len(ends) != 2:
@@ -72,7 +85,11 @@ def _edges(data: Any, count: int) -> Sparse:
     amounts = np.ones(ends.shape[1]) if weights is None else as_numbers("edge_weight", weights)
     if amounts.size != ends.shape[1] or not (np.isfinite(amounts) & (amounts >= 0)).all():
         raise InputError("edge_weight must hold one finite number, 0 or more, for each edge")
-    return symmetric_edges(ends, amounts.ravel(), count)
+    matrix = largest_weights(ends, amounts.ravel(), count)
+    directed = bool((matrix != matrix.T).nnz)
+    kept = matrix.tocoo() if directed else sparse.triu(matrix, format="coo")
+    values = None if weights is None else kept.data
+    return Edges(range(count), kept.row, kept.col, values, directed)
 
 
 def _edge_index(data: Any, count: int) -> tuple[Array, Array]:

@@ -16,11 +16,15 @@ from hypembed.readers.building import build_graph
 from hypembed.readers.builtin import BUILTIN_NAMES, builtin_edges, is_builtin
 from hypembed.readers.convert import from_matrix, from_networkx
 from hypembed.readers.formats import FORMATS, read_file
+from hypembed.readers.node_attributes import with_attributes
+from hypembed.readers.node_datasets import data_set, is_data_set, is_pyg
+from hypembed.readers.node_values import NodeValues
 from hypembed.readers.source import STANDARD_INPUT
 from hypembed.readers.tables.features import nearest_in_sparse_matrix
 from hypembed.readers.tables.grids import grid_of_array
 from hypembed.readers.tables.matrices import matrix_edges
 from hypembed.support.errors import InputError, check_choice
+from hypembed.support.files import PathLike
 from hypembed.support.options import spelt_out, without_none
 
 _CHOICES: dict[str, Collection[str]] = {"weights": WEIGHT_MEANINGS, "format": FORMATS}
@@ -35,6 +39,13 @@ class NetworkxGraph(Protocol):
     def is_directed(self) -> bool: ...
 
 
+class PygData(Protocol):
+    """A PyTorch Geometric `Data`."""
+
+    @property
+    def edge_index(self) -> Any: ...
+
+
 class Frame(Protocol):
     """A pandas data frame."""
 
@@ -46,22 +57,40 @@ GraphLike: TypeAlias = (
     | str
     | os.PathLike[str]
     | NetworkxGraph
+    | PygData
     | Frame
     | NDArray[Any]
     | sparse.sparray
     | sparse.spmatrix
 )
-"""A `Graph`, a path, a built-in name, a networkx graph, a NumPy or SciPy matrix or a data frame."""
+"""A `Graph`, a path, a built-in name, a networkx graph, a PyG `Data`, a matrix or a data frame."""
 
 
 @spelt_out
-def read_graph(source: GraphLike, **options: Unpack[ReadKeywords]) -> Graph:
+def read_graph(
+    source: GraphLike,
+    features: NodeValues = None,
+    labels: NodeValues = None,
+    *,
+    missing_features: str | None = None,
+    root: PathLike | None = None,
+    **options: Unpack[ReadKeywords],
+) -> Graph:
     """Read a graph. Its `read_as` says what was taken for each option that is left out.
 
     Args:
         source: A file, which may be compressed; "-" for standard input; a built-in name, over
             which a file that exists wins; a networkx graph; a SciPy sparse matrix; a NumPy array
             of distances or adjacency; or a pandas data frame of those, or with an edge a row.
+            A PyG `Data` brings its features and classes, as do the data sets "cora", "citeseer",
+            "pubmed", "ogbn-arxiv", "ogbn-products" and "blocks".
+        features: Numbers for each node: a table with a node's name first in each row, a data frame
+            or a mapping; or a matrix, or its `.npy` or `.npz` file, whose row i is the node named
+            i. They list the nodes, in their order, so one that has no edge is a node too.
+        labels: The classes of some or all nodes, in the same forms. It may be the feature table
+            itself, with the classes in a column titled "label", or in the last if it has no header.
+        missing_features: "zeros" or "drop", for the nodes that `features` lacks.
+        root: The folder that holds a Planetoid or OGB set, or that it is downloaded to.
         directed: Whether an edge runs one way, from its head (the query: the first column, or
             the one titled child or source) to its tail. By default a source is as it says, and
             an edge list, a data frame or a Newick tree is undirected.
@@ -101,12 +130,21 @@ def read_graph(source: GraphLike, **options: Unpack[ReadKeywords]) -> Graph:
             graph's `non_links`. By default it does if it has a title such as label.
     """
     checked = _checked(options)
-    kind, edges = read_edges(source, checked)
-    return build_graph(replace(edges, choices={"format": kind, **edges.choices}), checked)
+    kind, edges = read_edges(source, checked, root)
+    graph = build_graph(replace(edges, choices={"format": kind, **edges.choices}), checked)
+    if features is None and labels is None:
+        return graph
+    return with_attributes(
+        graph, features, labels, missing_features=missing_features, encoding=checked.encoding
+    )
 
 
-def as_graph(source: GraphLike) -> Graph:
-    return source if isinstance(source, Graph) else read_graph(source)
+def as_graph(source: GraphLike, features: NodeValues = None, labels: NodeValues = None) -> Graph:
+    """Read a source by the defaults, unless it is a `Graph`, and give it any attributes."""
+    graph = source if isinstance(source, Graph) else read_graph(source)
+    if features is None and labels is None:
+        return graph
+    return with_attributes(graph, features, labels)
 
 
 def read_alike(source: GraphLike, record: GraphRecord | None, *, links: bool = False) -> Graph:
@@ -129,16 +167,16 @@ def _checked(keywords: ReadKeywords) -> ReadOptions:
     return ReadOptions(**given)
 
 
-def read_edges(source: Any, options: ReadOptions) -> tuple[str, Edges]:
+def read_edges(
+    source: Any, options: ReadOptions, root: PathLike | None = None
+) -> tuple[str, Edges]:
     """The kind of the source, and its edges."""
     if isinstance(source, Graph):
         raise InputError("this Graph has been read already: use it as it is")
-    if isinstance(source, str) and is_builtin(source) and not os.path.isfile(source):
-        return "built-in", builtin_edges(source)
     if isinstance(source, str | os.PathLike):
-        if source != STANDARD_INPUT and not os.path.exists(source):
-            raise InputError(f"there is no file {source}: check the path, or name {BUILTIN_NAMES}")
-        return read_file(source, options)
+        return _named_edges(source, options, root)
+    if is_pyg(source):
+        return "pyg", data_set(source, root)[0]
     if isinstance(source, np.ndarray):
         return "numpy", matrix_edges(grid_of_array(source, "the array"), options)
     if sparse.issparse(source):
@@ -154,5 +192,19 @@ def read_edges(source: Any, options: ReadOptions) -> tuple[str, Edges]:
         return "networkx", from_networkx(source, options)
     raise InputError(
         f"cannot read a graph from a {type(source).__name__}: pass a path, a built-in name, "
-        "a networkx graph, a NumPy array, a SciPy sparse matrix or a pandas data frame"
+        "a networkx graph, a PyG Data, a NumPy array, a SciPy sparse matrix or a pandas data frame"
     )
+
+
+def _named_edges(
+    source: PathLike, options: ReadOptions, root: PathLike | None
+) -> tuple[str, Edges]:
+    """A file wins over a built-in graph or a data set of the same name."""
+    if isinstance(source, str) and not os.path.isfile(source):
+        if is_builtin(source):
+            return "built-in", builtin_edges(source)
+        if is_data_set(source):
+            return "built-in", data_set(source, root)[0]
+    if source != STANDARD_INPUT and not os.path.exists(source):
+        raise InputError(f"there is no file {source}: check the path, or name {BUILTIN_NAMES}")
+    return read_file(source, options)
