@@ -46,6 +46,9 @@ from .graphs.statistics import Signs as Signs
 from .graphs.times import LatestEdges as LatestEdges
 from .learners.blend.model import Blend as Blend
 from .learners.contract import check as check
+from .learners.networks.fitting import fit as fit
+from .learners.networks.learner import NetworkLearner as NetworkLearner
+from .learners.networks.model import NetworkEmbedding as NetworkEmbedding
 from .learners.rules.rule import Rule as Rule
 from .learners.terms.model import Placer as Placer
 from .measuring.results import MeasuredCrossover as MeasuredCrossover
@@ -93,7 +96,6 @@ from .support.version import __version__ as __version__
 from .sweeps.sweep import Sweep as Sweep
 from .training.estimator import Embedder as Embedder
 from .training.extending import extend as extend
-from .training.fitting import fit as fit
 from .trees import TreeEmbedding as TreeEmbedding
 from .trees import TreeScores as TreeScores
 from .trees import embed_tree as embed_tree

@@ -5,6 +5,7 @@ from typing import TypeAlias
 from hypembed.geometry import Radius, SpaceLike
 from hypembed.learners.blend.learner import BlendLearner
 from hypembed.learners.classes import CLASS_BASELINES, ClassLearner, Smoothed
+from hypembed.learners.networks.learner import NetworkLearner, names_network
 from hypembed.learners.rules.closeness import (
     AdamicAdar,
     CommonNeighbors,
@@ -71,6 +72,8 @@ def make_learner(
     if isinstance(given, type) and issubclass(given, Rule):
         return RuleLearner(given)
     _refuse_lookalikes(given)
+    if names_network(given):
+        return NetworkLearner.of(str(given), radius, rate=rate)
     if isinstance(given, str):
         name = given.strip().lower().replace("-", "_")
         for learner in NAMED_LEARNERS:
@@ -79,8 +82,8 @@ def make_learner(
         if not any(map(str.isdigit, name)):
             names = ", ".join(dict.fromkeys(learner.label for learner in NAMED_LEARNERS))
             raise InputError(
-                f"unknown space {given!r}: write one such as E5, H5, H2xS3 or E4+pop, or name a "
-                f"learner from {names}"
+                f"unknown space {given!r}: write one such as E5, H5, H2xS3, E4+pop or gcn/H16, or "
+                f"name a learner from {names}"
             )
     return EmbeddingLearner.of(given, radius, rate)
 

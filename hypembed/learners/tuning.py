@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -32,8 +33,10 @@ def tune(
 ) -> Attempt:
     """The better of two full runs: one with the defaults, and one with the settings that won.
 
-    Those are sought in so many short runs, so that a hopeless setting costs little.
+    Those are sought in so many short runs, so that a hopeless setting costs little. A
+    learner that stops early does so by `validate`.
     """
+    data = replace(data, validate=validate)
 
     def attempt(candidate: Learner, given: TrainingData) -> Attempt:
         began = time.perf_counter()

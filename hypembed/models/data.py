@@ -1,6 +1,7 @@
 """What a learner is given."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
@@ -12,6 +13,7 @@ from hypembed.graphs import Graph
 from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.record import GraphRecord
 from hypembed.graphs.splitters import EdgeSplitter, SpareEdges
+from hypembed.models.scorer import Scorer
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective
 from hypembed.problem.problem import Problem, ProblemOptions, Task
@@ -37,11 +39,16 @@ class TrainingData:
     Attributes:
         options: Those of `Problem`. Some of their defaults depend on the learner's space.
         seed: Fixes the sample, and all that the learner draws.
-        epochs: The budget of a learner that takes steps, or None for its own default.
+        epochs: An embedding's budget, or None for its own default.
         direct: Where missing parents are sought, the direct edges, whose closure `graph` is.
         splitter: Hides edges in the way that the links which are sought went missing.
         progress: Whether a learner may show a bar. None leaves that to the terminal.
         source: The user's graph that `graph` was made from, for the model to record in its place.
+        steps: A network's budget for a full run, or None for its own default.
+        share: The share of a full run that is wanted. `epochs` already allows for it.
+        device: Where a network trains, such as "cuda".
+        validate: Scores a model on data that are neither trained nor tested on, for a learner
+            to stop by. Higher is better.
     """
 
     graph: Graph
@@ -54,10 +61,15 @@ class TrainingData:
     splitter: EdgeSplitter = field(default_factory=SpareEdges)
     progress: bool | None = False
     source: GraphRecord | None = None
+    steps: int | None = None
+    share: float = 1.0
+    device: str = "cpu"
+    validate: Callable[[Scorer], float] | None = None
 
     def shortened(self, share: float) -> Self:
-        """The same data, for that share of the epochs."""
-        return replace(self, epochs=self.epochs and math.ceil(share * self.epochs))
+        """The same data, for that share of a run."""
+        epochs = self.epochs and math.ceil(share * self.epochs)
+        return replace(self, epochs=epochs, share=share * self.share)
 
     @cached_property
     def candidates(self) -> CandidateLinks:

@@ -19,22 +19,30 @@ from hypembed.support.results import Result
 
 @dataclass(frozen=True)
 class Tuned(Result):
-    """What tuning chose for one seed, as `fit` takes it. There is a `memory` if edges faded."""
+    """What tuning chose for one seed. A setting that the learner lacks is None.
+
+    An embedding's are as `fit` takes them, with a `memory` if edges faded. A network has
+    `dropout`, `decay` and `steps`, and its `space` holds the curvature that training starts from.
+    """
 
     space: str
-    radius: list[float]
-    rate: float
+    radius: list[float] | None = None
+    rate: float | None = None
     popularity_rate: float | None = None
     memory: float | None = None
+    dropout: float | None = None
+    decay: float | None = None
+    steps: int | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return without_none(super().as_dict())
 
     def __str__(self) -> str:
-        parts = [
-            "radius " + ",".join(f"{radius:g}" for radius in self.radius),
-            f"learning rate {self.rate:g}",
-        ]
+        parts = []
+        if self.radius is not None:
+            parts.append("radius " + ",".join(f"{radius:g}" for radius in self.radius))
+        named = {"learning rate": self.rate, "dropout": self.dropout, "weight decay": self.decay}
+        parts += [f"{name} {value:g}" for name, value in without_none(named).items()]
         # A user's own geometry has no notation to read a curvature from.
         with suppress(InputError):
             curved = [factor for factor in Space(self.space).factors if factor.curvature_sign]
@@ -44,6 +52,8 @@ class Tuned(Result):
             parts.append(f"popularity rate {self.popularity_rate:g}")
         if self.memory:
             parts.append(f"a memory of {100 * self.memory:g}% of the edges")
+        if self.steps:
+            parts.append(f"{self.steps:,} steps")
         return ", ".join(parts)
 
 
@@ -111,7 +121,7 @@ class Learner(ABC):
 
     @property
     def space(self) -> Space | None:
-        """The space in which it minimises the loss, if it does. The bounds speak of that."""
+        """The space in which it places the nodes. The bounds speak of it only if it `fits_loss`."""
         return None
 
     @property
@@ -162,7 +172,7 @@ class Learner(ABC):
 
     @property
     def tuned(self) -> Tuned | None:
-        """The settings of a settled embedding's learner."""
+        """The settings of a settled learner."""
         return None
 
 

@@ -74,6 +74,7 @@ class Record:
         is_a_threshold: The is-a score above which a pair is taken for a term and its ancestor.
         is_a_accuracy: The share of trial pairs for which that was right.
         memory: If the edges of `graph` faded with age, the share of them over which one fell by e.
+        network: If a network placed the nodes, its name and the settings of its training.
     """
 
     objective: Objective | None = None
@@ -92,6 +93,7 @@ class Record:
     is_a_threshold: float | None = None
     is_a_accuracy: float | None = None
     memory: float | None = None
+    network: dict[str, Any] | None = None
 
     def as_settings(self) -> dict[str, Any]:
         settings = {} if self.objective is None else self.objective.settings()

@@ -8,12 +8,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from hypembed.graphs import Graph
 from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.models.record import Record
 from hypembed.problem.losses import Loss
 from hypembed.problem.objective import Objective
 from hypembed.support.arrays import Floats, Integers, spans
+from hypembed.support.errors import InputError
 from hypembed.support.names import Name, Names
 
 Pairs: TypeAlias = tuple[Integers, Integers]
@@ -30,6 +32,7 @@ class Scorer(ABC):
         symmetric: Whether a pair has the same score in both orders.
         metric: Whether the score is a distance.
         generalises: Whether its scores say anything of pairs that it has not seen as links.
+        places_new_nodes: Whether `applied_to` gives its model of a graph with other nodes.
         class_probabilities: If it learnt classes, a row for each node and a column for each of
             `class_names`.
         validation: The links that early stopping chose it by, as rows of shape (L, 2), or None.
@@ -44,6 +47,7 @@ class Scorer(ABC):
     symmetric: bool = False
     metric: bool = False
     generalises: bool = True
+    places_new_nodes: bool = False
     class_probabilities: Floats | None = None
     class_names: tuple[Name, ...] = ()
     validation: Integers | None = None
@@ -69,6 +73,12 @@ class Scorer(ABC):
         None says that only scoring every pair finds the best ones.
         """
         return None
+
+    def applied_to(self, graph: Graph, *, device: str = "cpu") -> "Scorer":
+        """The model of all this graph's nodes, with no more training."""
+        raise InputError(
+            "only a network places new nodes untrained: `extend` trains an embedding's"
+        )
 
     @property
     def has_distance(self) -> bool:

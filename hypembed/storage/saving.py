@@ -13,6 +13,7 @@ from hypembed.geometry import Factor, Space
 from hypembed.geometry.notation import GEOMETRIES
 from hypembed.learners.blend.archive import blend_contents, restored_blend
 from hypembed.learners.blend.model import Blend
+from hypembed.learners.networks.model import NetworkEmbedding
 from hypembed.learners.rules.rule import Rule
 from hypembed.learners.terms.model import Placer
 from hypembed.models.classifier import Classifier
@@ -20,6 +21,7 @@ from hypembed.models.embedding import Embedding
 from hypembed.models.placement import placement_of
 from hypembed.models.record import Record
 from hypembed.models.scorer import Scorer
+from hypembed.storage.networks import network_contents, restored_network
 from hypembed.storage.placers import placer_arrays, restored_placer
 from hypembed.storage.rules import RULE_KEYS, restored_rule, rule_contents
 from hypembed.support.archives import DAMAGE, read_archive, write_archive
@@ -117,6 +119,11 @@ def contents_of(model: Scorer) -> tuple[dict[str, Any], dict[str, Any]]:
         arrays = points | arrays
     elif type(model) is Classifier:
         fields, arrays = {"kind": "classifier"}, {}
+    elif type(model) is NetworkEmbedding:
+        fields, points = _embedding_contents(model)
+        own, arrays = network_contents(model, _checked_name)
+        fields |= {"kind": "network", "network": own}
+        arrays = points | arrays
     elif type(model) is Placer:
         fields, arrays = {"kind": "placer"}, placer_arrays(model)
     elif isinstance(model, Rule) and type(model) in RULE_KEYS:
@@ -181,6 +188,9 @@ def _scorer_from(names: Names, header: Mapping[str, Any], archive: Mapping[str, 
     if header["kind"] == "blend":
         embedding = _embedding(names, header, archive, header["blend"]["embedding_settings"])
         return restored_blend(embedding, header["blend"], archive, header["settings"])
+    if header["kind"] == "network":
+        points = _embedding(names, header, archive, header["settings"])
+        return restored_network(points, header["network"], archive, _restored_name)
     if header["kind"] == "tree":
         tree = RootedTree.checked(names, *(archive[name] for name in _TREE_ARRAYS))
         return TreeEmbedding(tree, header["scale"], header["threshold"], header["settings"])

@@ -1,5 +1,9 @@
 """Choosing a torch device. Importing this loads torch."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
 import torch
 
 from hypembed.support.errors import InputError
@@ -29,3 +33,25 @@ def free_bytes(name: str) -> float:
     # With no index, these three take the current card.
     spare = torch.cuda.memory_reserved(device.index) - torch.cuda.memory_allocated(device.index)
     return float(torch.cuda.mem_get_info(device.index)[0] + spare)
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def seeded(generator: np.random.Generator, device: torch.device) -> Iterator[None]:
+    """Torch's own draws follow from `generator` inside, and go on as they were afterwards."""
+    seed = int(generator.integers(2**62))
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.default_generator.manual_seed(seed)
+        if device.type == "cuda":
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+        yield

@@ -41,6 +41,8 @@ def fit(
     Args:
         graph: The graph, or a whole `Problem`.
         space: The space, such as "H5" or "E4+pop". The options of `Problem` say the rest.
+            A name such as "gcn/H16" trains a network on the graph's features. An epoch is then one
+            step, and only `rate`, `radius`, `threads`, `device`, `validation` and `held_out` apply.
         init: The start: "auto", "search", "spectral", "tree", "random", an `Embedding`, or an
             array of points. "auto" searches for a layout in one or two dimensions.
         seed: Fixes the start, the sample and every draw. On one thread a run repeats exactly.

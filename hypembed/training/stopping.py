@@ -16,7 +16,7 @@ from hypembed.models.record import EarlyStop, Record
 from hypembed.problem.problem import Problem
 from hypembed.readers import GraphLike
 from hypembed.readers.reading import read_alike
-from hypembed.support.arrays import Floats, State
+from hypembed.support.arrays import Floats, Integers, State
 from hypembed.support.errors import InputError, check_count, warn
 from hypembed.training.options import StoppingOptions
 from hypembed.training.schedule import Schedule
@@ -41,20 +41,27 @@ def resolve_stopping(
     problem: Problem, options: StoppingOptions, seed: int
 ) -> tuple[Problem, Validation | None]:
     """The problem to train on, and the links to stop by."""
+    rest, validation = links_to_stop_by(problem.graph, options, seed, problem.supplied)
+    return problem if rest is problem.graph else problem.changed(graph=rest), validation
+
+
+def links_to_stop_by(
+    graph: Graph, options: StoppingOptions, seed: int, supplied: Integers | None = None
+) -> tuple[Graph, Validation | None]:
+    """The edges to train on, and the links to stop by. `supplied` is a sample of the user's."""
     source, held_out = options.get("validation"), options.get("held_out")
     patience = options.get("patience")
     if source is None and held_out is None:
         if patience is not None:
             raise InputError("`patience` needs links to stop by: add `validation` or `held_out`")
-        return problem, None
+        return graph, None
     patience = check_count("patience", _PATIENCE if patience is None else patience)
-    graph = problem.graph
     if held_out is None:
-        links, unseen = _checked_links(source, problem)
-        return problem, Validation(links, graph, None, patience, unseen)
+        links, unseen = _checked_links(source, graph, supplied)
+        return graph, Validation(links, graph, None, patience, unseen)
     if source is not None:
         raise InputError("`validation` brings links and `held_out` draws them: drop either")
-    if problem.supplied is not None:
+    if supplied is not None:
         raise InputError("edges cannot be held out of a sample of your own: use `validation`")
     if isinstance(held_out, EdgeSplitter):
         rest, links = _split_by(held_out, graph, seed)
@@ -62,7 +69,7 @@ def resolve_stopping(
     else:
         rest, links = _split_share(held_out, graph, seed)
         share = float(held_out)
-    return problem.changed(graph=rest), Validation(links, graph, share, patience)
+    return rest, Validation(links, graph, share, patience)
 
 
 def _split_share(share: float, graph: Graph, seed: int) -> tuple[Graph, Graph]:
@@ -91,8 +98,9 @@ def _split_by(splitter: EdgeSplitter, graph: Graph, seed: int) -> tuple[Graph, G
     return rest, links
 
 
-def _checked_links(source: GraphLike | float | None, problem: Problem) -> tuple[Graph, int]:
-    graph = problem.graph
+def _checked_links(
+    source: GraphLike | float | None, graph: Graph, supplied: Integers | None
+) -> tuple[Graph, int]:
     if source is None or isinstance(source, int | float):
         raise InputError(
             f"`validation` takes a graph of links: for a share, pass `held_out={source}`"
@@ -102,8 +110,8 @@ def _checked_links(source: GraphLike | float | None, problem: Problem) -> tuple[
     if not links.edge_count:
         raise InputError("the validation graph has no link: give one that has")
     trained = [graph]
-    if problem.supplied is not None:
-        trained.append(Graph.from_rows(graph.names, *problem.supplied[:, 0].T))
+    if supplied is not None:
+        trained.append(Graph.from_rows(graph.names, *supplied[:, 0].T))
     if any(len(leaked_pairs(links, edges)) for edges in trained):
         raise InputError(
             "some validation links are trained on too, in one direction or the other: give links "

@@ -1,8 +1,6 @@
 """The torch engine: batches of tuples, drawn and applied on any device."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,7 @@ from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
 from hypembed.problem.tables import PathPool, Sample, draw_tuples
 from hypembed.support.arrays import Floats, Integers, State, dot, join, norm
-from hypembed.support.devices import checked_device
+from hypembed.support.devices import checked_device, torch_threads
 from hypembed.support.errors import InputError
 from hypembed.training.engines.engine import Outcome, Stretch
 from hypembed.training.engines.optimizers import OPTIMIZERS
@@ -58,7 +56,7 @@ class TorchEngine:
     def run(self, stretch: Stretch) -> Outcome:
         size, count = self._training.batch_size, stretch.tuples
         self.prepare(stretch)
-        with _threads(self._training.threads):
+        with torch_threads(self._training.threads):
             total = self._chart.new_zeros(())
             for done in range(0, count, size):
                 total += self.step(min(size, count - done), stretch.rate)
@@ -233,13 +231,3 @@ def _copy_to_device(table: Any, device: torch.device) -> Any:
         torch.tensor(value, device=device) if isinstance(value, np.ndarray) else value
         for value in table
     )
-
-
-@contextmanager
-def _threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
