@@ -5,16 +5,25 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hypembed.cli.options import GraphArgument, HeldOutOption, JsonOption, Reading, SeedOption
+from hypembed.cli.options import (
+    GraphArgument,
+    HeldOutOption,
+    JsonOption,
+    NodeFlags,
+    Reading,
+    SeedOption,
+)
 from hypembed.cli.output import note, print_facts
 from hypembed.cli.writing import Output
 
 
-def info(graph: GraphArgument, reading: Reading, as_json: JsonOption = False) -> None:
+def info(
+    graph: GraphArgument, nodes: NodeFlags, reading: Reading, as_json: JsonOption = False
+) -> None:
     """Count a graph's nodes, edges, components and degrees."""
     from hypembed.readers.summary import describe
 
-    facts = describe(reading.read(graph)).as_dict()
+    facts = describe(reading.read(graph, nodes)).as_dict()
     if not as_json:
         # How a file was read is on standard error already.
         del facts["read_as"]

@@ -10,6 +10,7 @@ from hypembed.cli.options import (
     GraphArgument,
     JsonOption,
     ModelArgument,
+    NodeFlags,
     QuietOption,
     Reading,
     SeedOption,
@@ -23,6 +24,7 @@ from hypembed.support.errors import InputError
 def evaluate(
     model: ModelArgument,
     graph: GraphArgument,
+    nodes: NodeFlags,
     reading: Reading,
     train: Annotated[
         str | None, Option(help="The training edges, if GRAPH holds held-out links.")
@@ -45,18 +47,27 @@ def evaluate(
     """Score a model on a graph, or on held-out links.
 
     For each node, all others are ranked by the model's score. MAP (mean average precision) is 1
-    if every node's true links come first. GRAPH is read as the model's graph was.
+    if every node's true links come first. GRAPH is read as the model's graph was. With
+    --features, a network also scores the nodes that it never saw.
     """
     import hypembed
     from hypembed.graphs.statistics import is_distance_matrix
+    from hypembed.models.scorer import Scorer
+    from hypembed.prediction.features import covering
     from hypembed.trees.spanning import count_raised
 
     if (distortion or routing) and train is not None:
         asked = "distortion" if distortion else "routing"
         raise InputError(f"{asked} needs the whole graph, not held-out links: drop --train")
-    embedding = hypembed.load(model)
-    edges = reading.as_trained(embedding.record.graph, links=train is not None).read(graph)
-    known = None if train is None else reading.as_trained(embedding.record.graph).read(train)
+    embedding: Scorer = hypembed.load(model)
+    record = embedding.record.graph
+    if nodes.features is not None and not embedding.places_new_nodes:
+        note("warning: --features was ignored: only a network places new nodes by their features")
+        nodes = NodeFlags(root=nodes.root)
+    edges = reading.as_trained(record).read(graph if train is None else train, nodes)
+    embedding, known = covering(embedding, edges), None
+    if train is not None:
+        known, edges = edges, reading.as_trained(record, links=True).read(graph)
     shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
     facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()
     if not as_json:

@@ -9,6 +9,7 @@ from typer import Option
 from hypembed.cli.options import (
     GraphArgument,
     JsonOption,
+    NodeFlags,
     QuietOption,
     Reading,
     SeedOption,
@@ -90,6 +91,7 @@ def predict(
         Option(metavar="N", help="Mark N random rows of --out, to answer for certify --checked."),
     ] = None,
     save: Annotated[Path | None, Option(help="Save the model, for --model."), Output.MODEL] = None,
+    nodes: NodeFlags,
     reading: Reading,
     seed: SeedOption = 0,
     threads: ThreadsOption = None,
@@ -114,7 +116,7 @@ def predict(
         if out is None:
             raise InputError("--check marks rows in a file: name one with --out")
     reading = reading.as_trained(None if trained is None else trained.record.graph)
-    edges = reading.read(graph)
+    edges = reading.read(graph, nodes)
     if reading.directed is None and not edges.directed and _has_parent_column(edges):
         note("hint: this is read as a network with no directions: for parents, add --directed")
     result = hypembed.predict_links(

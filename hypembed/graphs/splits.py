@@ -12,6 +12,10 @@ from hypembed.graphs.statistics import cycle_count
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import check_fraction
 
+LEAST_ISOLATED_SHARE = 0.25
+"""A graph is taken to list the nodes whose links are all missing if it has at least this many
+nodes with no edge for each that hiding links cuts off."""
+
 
 def hold_out(graph: Graph, count: int, generator: np.random.Generator) -> tuple[Graph, Graph]:
     """The kept and the held-out edges: `count` pairs from outside a random spanning forest."""

@@ -16,6 +16,7 @@ from hypembed.learners.rules.closeness import (
 from hypembed.learners.rules.degree import Degree, Recent, Transitivity
 from hypembed.learners.rules.lookup import Counts, Detour
 from hypembed.learners.rules.rule import Rule, RuleLearner
+from hypembed.learners.rules.similarity import Cosine, SmoothedCosine
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
@@ -50,6 +51,8 @@ RULES: list[type[Rule]] = [
     PageRank,
     Hops,
     Detour,
+    Cosine,
+    SmoothedCosine,
 ]
 """Every comparison scores each of these that suits its data. Of equals, the first is named."""
 

@@ -10,6 +10,7 @@ from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.prediction import backtests
 from hypembed.prediction.evidence import Evidence, no_evidence
+from hypembed.prediction.features import with_features_of
 from hypembed.prediction.question import Question
 from hypembed.prediction.rehearsal import Rehearsal
 from hypembed.support.errors import InputError
@@ -65,7 +66,8 @@ def model_and_evidence(
         return model, Evidence(remarks=[_HOW_TO_GET_PROBABILITIES])
     past = None
     if grounds.earlier is not None:
-        past = backtests.earlier_past(question.candidates, grounds.earlier)
+        earlier = with_features_of(question.graph, grounds.earlier)
+        past = backtests.earlier_past(question.candidates, earlier)
     splitter = question.random_splitter()
     if model is None:
         model = question.train(learner, splitter)

@@ -10,9 +10,10 @@ from hypembed.graphs import Graph
 from hypembed.graphs.hierarchy import descendants_of, is_hierarchy
 from hypembed.learners.registry import LearnerLike
 from hypembed.models.functions import ScorerLike, as_scorer, is_plain
-from hypembed.models.provenance import aligned, read_like
+from hypembed.models.provenance import read_like
 from hypembed.models.scorer import Scorer
 from hypembed.prediction.evidence import Evidence
+from hypembed.prediction.features import as_model_knows, covering, with_features
 from hypembed.prediction.grounds import Grounds, model_and_evidence
 from hypembed.prediction.listing import Scored, best_links, best_links_of
 from hypembed.prediction.new_terms import place_terms
@@ -22,6 +23,7 @@ from hypembed.prediction.reasons import reasons_for
 from hypembed.prediction.results import Prediction
 from hypembed.prediction.tables import Link
 from hypembed.readers import GraphLike, as_graph
+from hypembed.readers.node_values import NodeValues
 from hypembed.readers.reading import read_alike
 from hypembed.support.errors import InputError, check_count, check_fraction
 from hypembed.support.files import PathLike
@@ -34,6 +36,8 @@ def predict_links(
     graph: GraphLike,
     model: ScorerLike | LearnerLike | None = None,
     *,
+    features: NodeValues = None,
+    labels: NodeValues = None,
     node: Name | None = None,
     new: bool = False,
     new_terms: PathLike | Sequence[str] | None = None,
@@ -57,6 +61,8 @@ def predict_links(
         graph: The known edges. A source that is not yet a `Graph` is read as the model's was.
         model: A trained model, or a learner to train: a space, a name such as "adamic_adar", or
             your own. The default is "blend", or on a dated graph "recent" if that did better.
+        features: The nodes' features, as `read_graph` takes them. A blend or rule keeps its own.
+        labels: The nodes' classes. They only tell which column of `features` to leave out.
         node: List this node's links only, by its name or label. In a hierarchy, its parents.
         new: `node` is the label of a term that the hierarchy does not have yet.
         new_terms: The labels of many such terms, or a file with one a line.
@@ -80,6 +86,8 @@ def predict_links(
     running = Running(check_count("seed", seed, least=0), threads, progress)
     _check_one_question(node, new, new_terms, pairs, branch)
     given = read_like(model, graph) if isinstance(model, Scorer) else as_graph(graph)
+    given = as_graph(given, features, labels)
+    given = with_features(given, given.attributes.features)
     if is_plain(model):
         model = as_scorer(cast(ScorerLike, model), given.names)
     grounds = Grounds(
@@ -89,10 +97,12 @@ def predict_links(
         rehearse,
     )
     if new or new_terms is not None:
-        labels = [str(node)] if new_terms is None else new_terms
-        return _place(given, labels, model, top, branch, grounds, running)
-    trained = model if isinstance(model, Scorer) else None
-    edges = given if trained is None else aligned(given, trained)
+        terms = [str(node)] if new_terms is None else new_terms
+        return _place(given, terms, model, top, branch, grounds, running)
+    trained, edges = None, given
+    if isinstance(model, Scorer):
+        model = trained = covering(model, given)
+        edges = as_model_knows(given, trained)
     candidates = candidates_of(edges, trained, True if branch is not None else hierarchy)
     question = Question(edges, candidates, top, running)
     if node is not None:

@@ -11,7 +11,7 @@ from scipy import stats
 from hypembed.bounds.certificates.hypergeometric import least_share
 from hypembed.bounds.certificates.links import missed_links
 from hypembed.graphs import Graph
-from hypembed.graphs.splits import draw_edges, on_linked_nodes
+from hypembed.graphs.splits import LEAST_ISOLATED_SHARE, draw_edges, on_linked_nodes
 from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.models.scorer import Scorer
 from hypembed.prediction.calibration import Calibration, fitted, from_log_odds
@@ -32,7 +32,8 @@ class Rehearsal:
     """Some of a graph's edges are hidden, and a model like the given one is trained on the rest.
 
     A node that keeps no edge is left out, as it would be from a file. Were it kept, its lack of
-    edges would give its hidden link away, which a link that is really missing never does.
+    edges would give its hidden link away, which a link that is really missing never does. It stays
+    if features list the nodes, and so keep those whose links are really missing too.
 
     Args:
         like: The model whose learner is run again.
@@ -49,7 +50,9 @@ class Rehearsal:
         self._generator = random_stream(question.running.seed, "rehearsal")
         kept, hidden = splitter.split(question.candidates.edges, self._generator)
         self._hidden_count = hidden.edge_count
-        kept, self._hidden = on_linked_nodes(kept, hidden)
+        if not _lists_cut_off_nodes(question.candidates.edges, hidden.edge_count):
+            kept, hidden = on_linked_nodes(kept, hidden)
+        self._hidden = hidden
         self.candidates = replace(question.candidates, edges=kept)
         self._missing_count = splitter.missing_count(question.candidates.edges, missing)
         self._ceiling = self._hidden_count / (self._hidden_count + self._missing_count)
@@ -153,6 +156,13 @@ class Rehearsal:
             f"{found[length - 1]:,} of its {length:,} best pairs were links that it had hidden "
             f"itself, which leaves room for about {100 * odds / (1 + odds):.2g}% at most"
         )
+
+
+def _lists_cut_off_nodes(graph: Graph, hidden: int) -> bool:
+    """Features that were gathered for the nodes of an edge list hold none with no edge."""
+    cut_off = np.count_nonzero(graph.degrees == 1) * hidden / max(graph.edge_count, 1)
+    isolated = np.count_nonzero(graph.degrees == 0)
+    return graph.attributes.features is not None and isolated >= LEAST_ISOLATED_SHARE * cut_off
 
 
 def _count_range(probabilities: Floats, ceiling: float) -> tuple[float, float]:

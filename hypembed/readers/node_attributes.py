@@ -62,15 +62,17 @@ def with_attributes(
     named = node_labels(labels, nodes, with_features=one_table, encoding=encoding, others=others)
     if is_numbered(labels):
         _check_numbered(graph, named, _called(labels, "labels"), others)
-    if stray := sorted(nodes - linked - named.keys()):
-        called = _called(features, "features")
-        warn(f"{called}: {stray[0]!r} has no edge and no label (such rows: {len(stray):,})")
     unknown = [name for name in named if name not in nodes]
     if unknown and not others:
         raise InputError(f"{unknown[0]!r} has a label but no features: spell the nodes alike")
     if unknown and graph.attributes.features is None:
         graph = _with_labelled_nodes(graph, unknown, labels, len(named))
-    return _with_classes(graph, named, _called(labels, "labels"))
+    graph = _with_classes(graph, named, _called(labels, "labels"))
+    # With one class, or none, the labels are the likelier fault.
+    if len(graph.attributes.class_names) > 1 and (stray := sorted(nodes - linked - named.keys())):
+        called = _called(features, "features")
+        warn(f"{called}: {stray[0]!r} has no edge and no label (such rows: {len(stray):,})")
+    return graph
 
 
 def _called(source: NodeValues, argument: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hypembed.graphs.hierarchy import is_acyclic
+from hypembed.graphs.labels import UNLABELLED
 from hypembed.graphs.record import ReadAs
 from hypembed.graphs.statistics import component_count, cycle_count
 from hypembed.graphs.times import format_time
@@ -21,6 +22,7 @@ class GraphSummary(Result):
             term's second parent counts. `info` prints this as "edges beyond a tree".
         acyclic: Whether no path of a directed graph leads back to its start. None if undirected.
         first_time, last_time: When the earliest and the latest edge of a dated graph appeared.
+        features, classes, labelled_nodes: How many there are, if the nodes have any.
     """
 
     nodes: int
@@ -38,6 +40,9 @@ class GraphSummary(Result):
     acyclic: bool | None = None
     first_time: str | None = None
     last_time: str | None = None
+    features: int | None = None
+    classes: int | None = None
+    labelled_nodes: int | None = None
 
 
 def describe(graph: GraphLike) -> GraphSummary:
@@ -47,6 +52,7 @@ def describe(graph: GraphLike) -> GraphSummary:
     if graph.times is not None and graph.edge_count:
         first_time = format_time(graph.times.min(), graph.time_unit)
         last_time = format_time(graph.times.max(), graph.time_unit)
+    features, classes = graph.attributes.features, graph.attributes.classes
     return GraphSummary(
         nodes=graph.node_count,
         edges=graph.edge_count,
@@ -63,4 +69,7 @@ def describe(graph: GraphLike) -> GraphSummary:
         acyclic=is_acyclic(graph) if graph.directed else None,
         first_time=first_time,
         last_time=last_time,
+        features=None if features is None else features.shape[1],
+        classes=None if classes is None else len(graph.attributes.class_names),
+        labelled_nodes=None if classes is None else int(np.count_nonzero(classes != UNLABELLED)),
     )

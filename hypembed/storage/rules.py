@@ -23,7 +23,7 @@ def rule_contents(rule: Rule) -> tuple[dict[str, Any], dict[str, Any]]:
     hierarchy = rule.candidates is not None and rule.candidates.hierarchy
     # A hierarchy's rule works from the direct edges, without their directions.
     graph = rule.graph if rule.candidates is None else rule.candidates.edges
-    fields, arrays = graph_contents(graph)
+    fields, arrays = graph_contents(graph, with_features=rule.uses_features)
     fields |= {
         "name": RULE_KEYS[type(rule)],
         "hierarchy": hierarchy,

@@ -167,3 +167,27 @@ def test_a_matrix_has_a_row_for_each_numbered_node(read, tmp_path):
 def test_faults_are_named(read, texts, cause):
     with pytest.raises(InputError, match=cause):
         read(**texts)
+
+
+@pytest.mark.parametrize(
+    "features",
+    [
+        "id\tfeature\nc\t0.5,1\nb\t2,0\na\t-3,4\nalone\t0,0\n",
+        'id,vector\nc,"[0.5, 1]"\nb,"[2, 0]"\na,"[-3, 4]"\nalone,"[0, 0]"\n',
+        "id,vector\nc,0.5 1\nb,2 0\na,-3 4\nalone,0 0\n",
+    ],
+)
+def test_features_may_be_packed_in_a_cell(read, features):
+    assert_clean(read(features=features))
+
+
+def test_packed_cells_of_unequal_length_are_refused(read):
+    with pytest.raises(InputError, match="packs 4 features and the first 3"):
+        read(features="id\twords\na\t3,8,9\nb\t1,2,5,7\nc\t4,5,6\n")
+
+
+def test_features_may_be_listed_a_value_a_row(read):
+    rows = "node,feature,value\nc,10,1\nc,9,0.5\nb,9,2\na,9,-3\na,10,4\nalone,9,0\n"
+    assert read(features=rows).features.toarray().tolist() == [[0.5, 1], [2, 0], [-3, 4], [0, 0]]
+    with pytest.raises(InputError, match="line 8: the node 'b' has the feature '9' already"):
+        read(features=rows + "b,9,3\n")

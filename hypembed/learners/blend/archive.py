@@ -12,6 +12,7 @@ from hypembed.graphs.times import LatestEdges
 from hypembed.learners.blend.features import PairFeatures
 from hypembed.learners.blend.learner import BlendLearner
 from hypembed.learners.blend.model import Blend, BlendNetwork
+from hypembed.learners.networks.features import FeatureMap
 from hypembed.models.embedding import Embedding
 from hypembed.support.errors import InputError
 
@@ -23,7 +24,7 @@ def blend_contents(blend: Blend) -> tuple[dict[str, Any], dict[str, Any]]:
     """The header's fields and the arrays."""
     if type(blend.splitter) not in SPLITTERS.values():
         raise InputError("a file holds no code, so it cannot hold a blend with your own splitter")
-    fields, arrays = graph_contents(blend.candidates.edges)
+    fields, arrays = graph_contents(blend.candidates.edges, with_features=True)
     fields |= {
         "hierarchy": blend.candidates.hierarchy,
         "hiding": blend.splitter.name,
@@ -31,6 +32,8 @@ def blend_contents(blend: Blend) -> tuple[dict[str, Any], dict[str, Any]]:
         "limits": list(blend.features.limits),
         "embedding_settings": blend.embedding.settings,
     }
+    if blend.features.likeness is not None:
+        arrays |= blend.features.likeness.feature_map._asdict()
     return fields, arrays | blend.network._asdict()
 
 
@@ -43,7 +46,13 @@ def restored_blend(
     """Parts that do not fit together raise a `ValueError`."""
     edges = graph_from(embedding.names, fields, arrays)
     limits = [int(limit) for limit in fields["limits"]]
-    features = PairFeatures(CandidateLinks(edges, bool(fields["hierarchy"])), embedding, limits)
+    feature_map = None
+    if edges.attributes.features is not None:
+        feature_map = FeatureMap(*(arrays[name] for name in FeatureMap._fields))
+        if not all(np.isfinite(part).all() for part in feature_map):
+            raise ValueError
+    candidates = CandidateLinks(edges, bool(fields["hierarchy"]))
+    features = PairFeatures(candidates, embedding, limits, feature_map)
     network = BlendNetwork(*(arrays[name].astype(np.float32) for name in BlendNetwork._fields))
     width = len(features.of_pairs(edges.heads[:1], edges.tails[:1])) + 1
     shapes = [(width,), (len(network.inner), width), (len(network.inner) + 1,)]

@@ -10,7 +10,9 @@ from scipy.sparse import csgraph
 from hypembed.graphs import Graph
 from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.times import edge_ages
+from hypembed.learners.blend.likeness import Likeness
 from hypembed.learners.blend.walks import walks_in
+from hypembed.learners.networks.features import FeatureMap
 from hypembed.models.embedding import Embedding
 from hypembed.models.scorer import Pairs, blocks_of_pairs
 from hypembed.support.arrays import Array, Floats, Integers
@@ -26,19 +28,26 @@ _MEMORIES = (0.02, 0.1)
 class PairFeatures:
     """The embedding's score and distance, the short walks between the ends, and facts of each end.
 
-    If the graph has times, they include each end's age and recent activity.
+    If the graph has times, they include each end's age and recent activity. If its nodes have
+    features, they include how alike those are.
     Saved blends rely on these numbers and on their order. To change them is a new file format.
 
     Attributes:
         candidates: The graph that the embedding was trained on, and the links that it may lack.
         limits: For each walk, the most ways out of a node that it passes through.
+        likeness: What it reads from the nodes' features, given a `feature_map`.
     """
 
     def __init__(
-        self, candidates: CandidateLinks, embedding: Embedding, limits: Sequence[int] | None = None
+        self,
+        candidates: CandidateLinks,
+        embedding: Embedding,
+        limits: Sequence[int] | None = None,
+        feature_map: FeatureMap | None = None,
     ) -> None:
         self.candidates = candidates
         self.embedding = embedding
+        self.likeness = None if feature_map is None else Likeness(candidates, feature_map)
         walks = walks_in(candidates.edges)
         self.limits = [walk.affordable_limit() for walk in walks] if limits is None else limits
         self._walks = [walk.limited(most) for walk, most in zip(walks, self.limits, strict=True)]
@@ -57,17 +66,23 @@ class PairFeatures:
         for rows, pairs, lines in blocks_of_pairs(heads, self.heads_per_block):
             for values, walk in zip(walked, self._walks, strict=True):
                 values[pairs] = _entries(walk.values_from(rows), lines, tails[pairs])
-        return self._table(heads, tails, self.embedding.dissimilarities(heads, tails), walked)
+        alike = [] if self.likeness is None else self.likeness.of_pairs(heads, tails)
+        distances = self.embedding.dissimilarities(heads, tails)
+        return self._table(heads, tails, distances, [*walked, *alike])
 
     def of_rows(self, heads: Integers) -> Array:
         """`of_pairs` for the pairs from each of these heads in turn to every node."""
         found = (walk.values_from(heads) for walk in self._walks)
         walked = [lines if isinstance(lines, np.ndarray) else lines.toarray() for lines in found]
+        walked += [] if self.likeness is None else self.likeness.of_rows(heads)
         distances = self.embedding.dissimilarities_from(heads)
         return self._table(heads[:, None], np.arange(len(self.embedding)), distances, walked)
 
     def shortlist(self, heads: Integers, count: int) -> Pairs:
-        """The pairs that short walks favour: `count` for each head, and more for a hub."""
+        """The pairs that short walks favour: `count` for each head, and more for a hub.
+
+        As many again are the nearest in features.
+        """
         short = [walk for walk in self._walks if len(walk.steps) <= _LONGEST_SHORTLIST_WALK]
         parts = [sparse.csr_array(walk.values_from(heads)) for walk in short]
         strengths = sparse.coo_array(sum(parts[1:], parts[0]))
@@ -77,16 +92,20 @@ class PairFeatures:
         lines, tails = lines[order], tails[order]
         counts = count + _SHORTLISTED_PER_EDGE * np.diff(self.candidates.edges.offsets)[heads]
         best = np.arange(len(lines)) - np.searchsorted(lines, lines) < counts[lines]
-        return self._with_active_pairs(heads, heads[lines[best]], tails[best])
-
-    def _with_active_pairs(self, block: Integers, heads: Integers, tails: Integers) -> Pairs:
-        active = np.intersect1d(block, self._most_active)
-        if not len(active):
-            return heads, tails
-        more = np.stack(np.meshgrid(active, self._most_active)).reshape(2, -1)
-        more = more[:, self.candidates.contains_unordered(*more)]
-        heads, tails = np.unique(np.hstack([[heads, tails], more]), axis=1)
+        walked = heads[lines[best]], tails[best]
+        more = [self._active_pairs(heads)] if len(self._most_active) else []
+        if self.likeness is not None:
+            more.append(self.likeness.nearest(heads, count))
+        if not any(len(own) for own, _ in more):
+            return walked
+        heads, tails = np.unique(np.hstack([walked, *more]), axis=1)
         return heads, tails
+
+    def _active_pairs(self, block: Integers) -> Pairs:
+        active = np.intersect1d(block, self._most_active)
+        heads, tails = np.stack(np.meshgrid(active, self._most_active)).reshape(2, -1)
+        kept = self.candidates.contains_unordered(heads, tails)
+        return heads[kept], tails[kept]
 
     def _table(self, heads: Integers, tails: Integers, distances: Array, walked: Array) -> Array:
         # The embedding's score is the distance less popularity, which is among the ends' facts.
@@ -120,6 +139,8 @@ class PairFeatures:
         facts = [self.embedding.popularity, reach, *np.log1p(counts)]
         if edges.times is not None:
             facts += _facts_of_time(edges)
+        if self.likeness is not None:
+            facts += self.likeness.facts
         return np.array(facts, dtype=np.float32)
 
     @cached_property

@@ -9,12 +9,13 @@ import numpy as np
 
 from hypembed.graphs import Graph
 from hypembed.graphs.candidates import CandidateLinks
-from hypembed.graphs.splits import on_linked_nodes
+from hypembed.graphs.splits import LEAST_ISOLATED_SHARE, on_linked_nodes
 from hypembed.graphs.splitters import EdgeSplitter, RandomEdges
 from hypembed.graphs.times import LatestEdges, cut_at
 from hypembed.learners.blend.features import PairFeatures
 from hypembed.learners.blend.model import Blend
 from hypembed.learners.blend.network import Examples, examples_of, fit_network
+from hypembed.learners.networks.features import FeatureMap
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.record import Record
@@ -36,7 +37,6 @@ _LINKS_WANTED = 4000
 _EDGES_IN_ALL_ROUNDS = 1_000_000
 # In a dated graph each round goes further back, to a time that is less like the present.
 _MOST_DATED_ROUNDS = 3
-_LEAST_ISOLATED_SHARE = 0.25
 
 
 class BlendLearner(Learner):
@@ -47,6 +47,7 @@ class BlendLearner(Learner):
     dimension = 33
     reads_labels = True
     makes_shortlists = True
+    uses_features = True
 
     def refusal(self, data: TrainingData) -> str | None:
         if data.sample is not None or data.goal not in ("links", "future", "parents"):
@@ -61,6 +62,8 @@ class BlendLearner(Learner):
         if not isinstance(splitter, LatestEdges):
             # Edges that are hidden at random say nothing of what recency is worth.
             candidates = replace(candidates, edges=replace(candidates.edges, times=None))
+        given = candidates.edges.attributes.features
+        feature_map = None if given is None else FeatureMap.fitted(given)
         generator = random_stream(data.seed, "blend")
         affordable = math.ceil(_EDGES_IN_ALL_ROUNDS / candidates.known.edge_count)
         most_rounds = min(_MOST_ROUNDS, affordable)
@@ -68,11 +71,12 @@ class BlendLearner(Learner):
             most_rounds = min(most_rounds, _MOST_DATED_ROUNDS)
         rounds: list[Examples] = []
         with progress_bar("blend", most_rounds + 2, data.progress) as advance:
-            features = _features(candidates, data)
+            features = _features(candidates, data, feature_map)
             advance(1)
             for kept, hidden in islice(_splits(candidates.edges, splitter, generator), most_rounds):
                 if hidden.edge_count:
-                    thinned = _features(replace(candidates, edges=kept), data, features.limits)
+                    fewer = replace(candidates, edges=kept)
+                    thinned = _features(fewer, data, feature_map, features.limits)
                     rounds.append(examples_of(thinned, hidden, splitter.heads(kept), generator))
                     advance(1)
                 if _link_count(rounds) >= _LINKS_WANTED:
@@ -111,9 +115,10 @@ def _splits(
         kept, hidden = splitter.split(graph, generator)
         graph = splitter.next_round(graph, kept)
         # A file of edges lacks the nodes that lost all of theirs, and a past the nodes to come.
-        # Only a graph that lists such nodes can gain by learning that they have missing links.
+        # Only a graph that lists such nodes, as its features may, can gain by learning that they
+        # have missing links.
         cut_off = np.count_nonzero(kept.degrees == 0) - isolated
-        lists_them = graph is not kept and isolated >= _LEAST_ISOLATED_SHARE * cut_off
+        lists_them = graph is not kept and isolated >= LEAST_ISOLATED_SHARE * cut_off
         yield (kept, hidden) if lists_them else on_linked_nodes(kept, hidden)
 
 
@@ -122,7 +127,10 @@ def _link_count(rounds: list[Examples]) -> int:
 
 
 def _features(
-    candidates: CandidateLinks, data: TrainingData, limits: Sequence[int] | None = None
+    candidates: CandidateLinks,
+    data: TrainingData,
+    feature_map: FeatureMap | None,
+    limits: Sequence[int] | None = None,
 ) -> PairFeatures:
     embedding = fit(
         candidates.known,
@@ -133,4 +141,4 @@ def _features(
         threads=data.threads,
         progress=False,
     )
-    return PairFeatures(candidates, embedding, limits)
+    return PairFeatures(candidates, embedding, limits, feature_map)

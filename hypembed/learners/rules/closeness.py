@@ -44,6 +44,9 @@ class ClosenessRule(Rule):
     def closeness_from(self, heads: Integers) -> Floats:
         """A new matrix of the closeness, at least 0, from these rows to every row."""
 
+    def closeness(self, heads: Integers, tails: Integers) -> Floats:
+        return self._pick_from_rows(self.closeness_from, heads, tails, _ENTRIES_PER_BLOCK)
+
     def scores_from(self, heads: Integers) -> Floats:
         values = self.closeness_from(heads)
         values += _FLOOR
@@ -51,7 +54,7 @@ class ClosenessRule(Rule):
         return values
 
     def scores(self, heads: Integers, tails: Integers) -> Floats:
-        values = self._pick_from_rows(self.closeness_from, heads, tails, _ENTRIES_PER_BLOCK)
+        values = self.closeness(heads, tails)
         scores: Floats = (values + _FLOOR) * (-self._factors[heads] * self._factors[tails])
         return scores
 

@@ -23,6 +23,7 @@ class Rule(Scorer):
         name: Its key in results.
         title: Its name in a sentence.
         meaning: What it puts first, as a clause that follows "which".
+        uses_edges, uses_features: What its scores depend on.
         graph: The edges that it works from.
         generator_state: With the graph, this makes the same rule again.
     """
@@ -30,6 +31,8 @@ class Rule(Scorer):
     name: ClassVar[str]
     title: ClassVar[str]
     meaning: ClassVar[str] = ""
+    uses_edges: ClassVar[bool] = True
+    uses_features: ClassVar[bool] = False
 
     def __init__(self, graph: Graph, generator: np.random.Generator) -> None:
         self.names = graph.names
@@ -76,7 +79,17 @@ class RuleLearner(Learner):
     def meaning(self) -> str:
         return self.rule.meaning
 
+    @property
+    def uses_edges(self) -> bool:
+        return self.rule.uses_edges
+
+    @property
+    def uses_features(self) -> bool:
+        return self.rule.uses_features
+
     def refusal(self, data: TrainingData) -> str | None:
+        if self.uses_features and data.graph.attributes.features is None:
+            return "it compares the nodes' features: give `features`"
         if data.goal == "classes":
             return "it ranks links, and gives no classes"
         return None if self.rule.suits(data) else f"{self.title} does not suit these data"
