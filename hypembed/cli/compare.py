@@ -9,8 +9,8 @@ from typer import Context, Option
 
 from hypembed.cli.options import (
     GraphArgument,
-    HeldOutOption,
     JsonOption,
+    NodeFlags,
     ProblemFlags,
     QuietOption,
     Reading,
@@ -36,7 +36,8 @@ def compare(
         Option(
             help="The models, joined by commas: E2,H2,E1+pop,E5,H5,E4+pop by default. E is flat "
             "space, H hyperbolic and S a sphere, and +pop adds a learnt popularity for each node. "
-            "tree and blend are models too, and blend joins the default for a dated graph."
+            "tree and blend are models too, and blend joins the default for a dated graph. With "
+            "features, the default is networks such as mlp/E16, gcn/H16 and hgcn/H16."
         ),
     ] = None,
     dimension: Annotated[
@@ -45,8 +46,9 @@ def compare(
     protocol: Annotated[
         str | None,
         Option(
-            help="The test: links (can hidden links be found?), future (the links that came "
-            "next?), parents (a term's missing parent?), samples (links, from noisy samples?), "
+            help="The test: links (can hidden links be found?), classes (hidden labels?), "
+            "future (the links that came next?), "
+            "parents (a term's missing parent?), samples (links, from noisy samples?), "
             "distortion (hidden distances?) or reconstruction (the known links?). By default it "
             "suits the graph."
         ),
@@ -67,7 +69,10 @@ def compare(
         Option(metavar="FILE", help="Train the winner on all the data, and save it there."),
         Output.MODEL,
     ] = None,
-    held_out: HeldOutOption = 0.1,
+    held_out: Annotated[
+        float | None,
+        Option(help="The share to test on: 0.1 of the edges, or 0.2 of the labelled nodes."),
+    ] = None,
     validation: Annotated[
         str | None, Option(metavar="FILE", help="Your own edges to tune on.")
     ] = None,
@@ -87,8 +92,18 @@ def compare(
         ),
     ] = None,
     seed: Annotated[int, Option(help="The first seed.")] = 0,
-    epochs: Annotated[int | None, Option(help="The epochs of each run.")] = None,
+    epochs: Annotated[int | None, Option(help="The epochs of an embedding's run.")] = None,
+    steps: Annotated[int | None, Option(help="The most steps of a network's run.")] = None,
     rate: Annotated[float | None, Option(help="A learning rate, in place of tuning it.")] = None,
+    tuning_runs: Annotated[
+        int | None, Option(help="How many short runs tune each model. 0 keeps the defaults.")
+    ] = None,
+    curves: Annotated[
+        int | None, Option(help="How many of the seeds also draw a learning curve.")
+    ] = None,
+    device: Annotated[
+        str | None, Option(help="Where networks train: cpu, or a torch device such as cuda.")
+    ] = None,
     threads: Annotated[
         int | None, Option(help="How many runs go at once: by default one a core.")
     ] = None,
@@ -100,6 +115,7 @@ def compare(
         Option(metavar="FOLDER", help="Keep finished runs there, and resume from them."),
         Output.FOLDER,
     ] = None,
+    nodes: NodeFlags,
     reading: Reading,
     problem_flags: ProblemFlags,
     quiet: QuietOption = False,
@@ -108,14 +124,15 @@ def compare(
     """Say which model suits a graph.
 
     It also says whether that model beats a simple rule, whether curvature or popularity explains
-    its lead, and how sure that is.
+    its lead, and how sure that is. With --features or --labels, it first says what the graph, the
+    features and curvature each add.
     """
     from hypembed.comparison import comparing
     from hypembed.comparison.tables import check_table_path
 
     if table is not None:
         check_table_path(table)
-    edges = reading.read(graph)
+    edges = reading.read(graph, nodes)
     alike = reading.as_trained(edges.record, links=True)
     result = comparing.compare(
         edges,
@@ -130,7 +147,11 @@ def compare(
         seeds=seeds,
         seed=seed,
         epochs=epochs,
+        steps=steps,
         rate=rate,
+        tuning_runs=tuning_runs,
+        curves=curves,
+        device=device,
         threads=threads,
         cluster=cluster,
         store=store,
@@ -156,20 +177,30 @@ def compare(
     for what, path in files.items():
         if path is not None:
             say(f"{what} is in {path}.")
-    source = [graph, *_flags_of(reading)]
-    if result.protocol == "distortion":
-        purpose, words = _next_for_distances(result, source, out)
-    else:
-        # With a split of the user's own, a saved model has also seen edges that GRAPH lacks.
-        purpose, words = _next_for_links(result, source, out if test is None else None)
+    if result.beats_guessing is False:
+        return
+    source = [graph, *_flags_of(nodes), *_flags_of(reading)]
+    purpose, words = _next_step(result, source, out, own_split=test is not None)
     say(f"Next, {purpose}:")
     say(f"  {shlex.join(['hypembed', *words])}")
+
+
+def _next_step(
+    result: "Comparison", source: list[str], saved: Path | None, *, own_split: bool
+) -> tuple[str, list[str]]:
+    """What to do next, and the words of the command that does it."""
+    if result.protocol == "classes":
+        words = ["classify", *source, "--model", result.winner]
+        return f"label the other nodes by {result.winner}", words
+    if result.protocol == "distortion":
+        return _next_for_distances(result, source, saved)
+    # With a split of the user's own, a saved model has also seen edges that GRAPH lacks.
+    return _next_for_links(result, source, None if own_split else saved)
 
 
 def _next_for_links(
     result: "Comparison", source: list[str], saved: Path | None
 ) -> tuple[str, list[str]]:
-    """What to do next, and the words of the command that does it."""
     from hypembed.graphs.hierarchy import says_hierarchy
 
     purpose = f"list the likeliest {'next' if result.cut_offs else 'missing'} links"
@@ -199,10 +230,10 @@ def _next_for_distances(
     return purpose, ["compare", *source, *alone, "--out", f"{result.best}.npz"]
 
 
-def _flags_of(reading: Reading) -> list[str]:
-    """The reading options that the user gave, as words of a command line."""
+def _flags_of(group: Reading | NodeFlags) -> list[str]:
+    """The options that the user gave, as words of a command line."""
     words = []
-    for name, value in without_none(asdict(reading)).items():
+    for name, value in without_none(asdict(group)).items():
         flag = name.replace("_", "-")
         if value is False:
             words.append("--undirected" if name == "directed" else f"--no-{flag}")
@@ -223,10 +254,10 @@ def _print_comparison(result: "Comparison") -> None:
     if tuned:
         trained = result.models[result.best].settings
         unfaded = ", and no fading" if result.cut_offs and tuned[0].memory is None else ""
-        say(
-            f"Settings: For {result.first_round}'s {result.best}, tuning chose {tuned[0]}"
-            f"{unfaded}. It trained for {trained['epochs']:,} epochs on the {trained['loss']} loss."
-        )
+        chosen = f"For {result.first_round}'s {result.best}, tuning chose {tuned[0]}{unfaded}."
+        if tuned[0].steps is None:
+            chosen += f" It trained for {trained['epochs']:,} epochs on the {trained['loss']} loss."
+        say(f"Settings: {chosen}")
     say(f"Shape: {result.signs}")
     for hint in result.hints:
         say(f"Hint: {hint}")

@@ -19,32 +19,36 @@ from hypembed.comparison.contest import (
     run_learners,
     space_rows,
 )
-from hypembed.comparison.entries import make_entries
-from hypembed.comparison.findings import Comparison
+from hypembed.comparison.entries import equal_spaces, make_entries, network_entries
+from hypembed.comparison.findings import Cause, Comparison
+from hypembed.comparison.gains import Entry, Gains, find_gains
 from hypembed.comparison.hints import hints
 from hypembed.comparison.protocols.choice import (
     ProtocolName,
     checked_options,
     choose_protocol,
 )
+from hypembed.comparison.protocols.classes import ClassRound
 from hypembed.comparison.protocols.future import why_few_cut_offs
 from hypembed.comparison.protocols.own_split import gather_edges, write_splits
 from hypembed.comparison.protocols.round import Plan, Round
 from hypembed.comparison.significance import seeds_needed
-from hypembed.comparison.verdict import judge
+from hypembed.comparison.verdict import Verdict, judge
 from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.graphs.statistics import graph_signs
-from hypembed.learners.registry import LearnerLike, make_learner, rules_for
+from hypembed.learners.registry import LearnerLike, rules_for
+from hypembed.learners.rules.rule import RuleLearner
 from hypembed.models.learner import Learner
 from hypembed.problem.problem import ProblemOptions
-from hypembed.readers import GraphLike, as_graph
+from hypembed.readers import GraphLike, as_graph, with_attributes
+from hypembed.readers.node_values import NodeValues
 from hypembed.support.errors import InputError, check_count, check_fraction, check_positive
 from hypembed.support.files import PathLike
 from hypembed.support.options import spelt_out, without_none
 from hypembed.support.version import library_versions
 from hypembed.sweeps.sweep import Sweep
 
-_HELD_OUT = 0.1
+_MOST_RUNS = 1000
 _MOST_SEEDS = 1000
 _MOST_EPOCHS = 10**6
 
@@ -72,6 +76,9 @@ _THOROUGH = _Effort(
     queries=100_000,
     sizes=(2, 5, 16),
 )
+# A network's run costs several of an embedding's.
+_QUICK_WITH_FEATURES = replace(_QUICK, runs=4, curves=1, positives=300_000, sizes=(16,))
+_THOROUGH_WITH_FEATURES = replace(_THOROUGH, sizes=(4, 16))
 
 
 @spelt_out
@@ -79,17 +86,23 @@ def compare(
     graph: GraphLike,
     spaces: LearnerLike | Sequence[LearnerLike] | None = None,
     *,
+    features: NodeValues = None,
+    labels: NodeValues = None,
     dimension: int | None = None,
     protocol: ProtocolName | None = None,
     thorough: bool = False,
-    held_out: float | EdgeSplitter = _HELD_OUT,
+    held_out: float | EdgeSplitter | None = None,
     validation: GraphLike | None = None,
     test: GraphLike | None = None,
     splits: PathLike | None = None,
     seeds: int | None = None,
     seed: int = 0,
     epochs: int | None = None,
+    steps: int | None = None,
     rate: float | None = None,
+    tuning_runs: int | None = None,
+    curves: int | None = None,
+    device: str | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
     cluster: str | None = None,
@@ -100,31 +113,42 @@ def compare(
     """Say which model suits a graph, whether it beats a simple rule, and how much data it needs.
 
     For each seed, every space gets the same data and the same number of runs to tune its rate,
-    scales and radius on validation data. Whichever of those you give is kept as it is.
+    scales and radius on validation data. Whichever of those you give is kept as it is. With
+    features or classes, it first says what the graph, the features and curvature each add.
 
     Args:
         graph: The graph or, with `test`, its training edges.
         spaces: The models: spaces, names such as "tree" and "blend", or learners of your own. Give
             one, a sequence, or names joined by commas. By default flat, hyperbolic and flat with
             popularity meet at 2 and at 5 numbers a node, and under "future" the blend joins them.
+            With features, flat and hyperbolic networks such as "gcn/H16" meet at 16.
+        features, labels: The nodes' features and classes, as `read_graph` takes them, in place of
+            any that the graph has.
         dimension: Search the product signatures of this total dimension, beside any `spaces`.
         protocol: "links" ranks hidden edges, "future" those that came after cut-offs in time, and
             "parents" a hierarchy's hidden parents. "samples" takes the risk after training on
             noisy tuples, "distortion" the error of hidden distances, and "reconstruction" ranks
-            the training edges. The default is "distortion" for edges with lengths, "future" for
-            edges with times, "links" if enough can be hidden, or "samples".
+            the training edges. "classes" tells hidden classes, and is the default with labels.
+            Otherwise that is "distortion" for edges with lengths, "future" for edges with times,
+            "links" if there are features or enough edges can be hidden, or "samples".
         thorough: Spend far longer, on more seeds, more tuning, longer runs and 16 numbers a node.
-        held_out: The share of the edges or pairs to test on. It tunes on half as many more.
+        held_out: The share of the edges or pairs to test on, 0.1 by default. It tunes on half as
+            many more. Of labelled nodes it is 0.2, and a quarter of the others are for tuning.
             Or an `EdgeSplitter`: a third of the links that it hides are for tuning. Under "future",
             it is each window's share of the edges up to its end.
         validation: Edges of your own to tune on. By default they are drawn from `graph`.
         test: Edges of your own to test on.
         splits: A folder to write each seed's data to.
-        seeds: How many seeds to run: 5, or 10 if thorough, and a few more past four spaces.
+        seeds: How many seeds to run: 5, or 10 if thorough, and a few more past four spaces
+            unless there are features.
             Under "future" each has a cut-off of its own, so there may be fewer.
         seed: The first of them.
-        epochs: Of each run.
+        epochs: Of each run of an embedding.
+        steps: The most in each run of a network. By default any `epochs`, or else its own.
         rate: A learning rate for every space, in place of tuning it.
+        tuning_runs: How many short runs tune each model. With 0, each keeps its defaults.
+        curves: How many of the seeds also draw a learning curve.
+        device: Where networks train, such as "cuda".
         threads: How many runs go at once, each in a process of its own.
         executor: Where the runs go in place of those processes. See `Sweep`.
         cluster: The address of a Dask scheduler to send them to.
@@ -133,25 +157,37 @@ def compare(
         options: Those of `Problem`. "samples" defaults to the ramp loss on 20 noisy tuples for
             each ordered edge, and the other protocols to 10 negatives.
     """
-    effort = _THOROUGH if thorough else _QUICK
     radius = options.pop("radius", None)
     rate = None if rate is None else check_positive("rate", rate)
-    learners = make_entries(spaces, dimension, radius, rate, effort.sizes)
+    steps = None if steps is None else check_count("steps", steps, most=_MOST_EPOCHS)
     seeds = None if seeds is None else check_count("seeds", seeds, most=_MOST_SEEDS)
     seed = check_count("seed", seed, least=0)
-    edges = gather_edges(as_graph(graph), validation, test)
+    if device is not None:
+        # This loads torch.
+        from hypembed.support.devices import checked_device
+
+        checked_device(device)
+    given = as_graph(graph)
+    if features is not None or labels is not None:
+        given = with_attributes(given, features, labels)
+    edges = gather_edges(given, validation, test)
     splitter = held_out if isinstance(held_out, EdgeSplitter) else None
-    share = _HELD_OUT if splitter is not None else check_fraction("held_out", held_out)
+    share = None if splitter or held_out is None else check_fraction("held_out", held_out)
     kind, reason = choose_protocol(edges, protocol, share, splitter, options)
+    share = share or kind.default_held_out
+    with_features = kind.takes_features and given.attributes.features is not None
+    effort = _effort(thorough, with_features, tuning_runs, curves)
+    defaults = _default_entries(kind, effort.sizes, with_features)
+    learners = make_entries(spaces, dimension, radius, rate, defaults)
     options = checked_options(edges.graph, kind, options)
-    if spaces is None and dimension is None:
-        learners += map(make_learner, kind.extra_entries)
     learners = list(map(kind.entered, learners))
-    count = kind.round_count(edges.graph, share, seeds or seeds_needed(len(learners), effort.seeds))
+    usual = effort.seeds if with_features else seeds_needed(len(learners), effort.seeds)
+    count = kind.round_count(edges.graph, share, seeds or usual)
     if seeds is not None and count < seeds:
         raise InputError(f"{why_few_cut_offs(count)}: lower `seeds`")
     seed_list = list(range(seed, seed + count))
     plan = Plan(kind, share, 0, effort.runs, effort.queries, options, splitter, seed_list)
+    plan = replace(plan, steps=steps or epochs or None, device=device or plan.device)
     first = plan.draw(edges, seed)
     if epochs is None:
         epochs = first.default_epochs(effort.positives, effort.epochs)
@@ -160,7 +196,7 @@ def compare(
     _check_learners(learners, first)
     if splits is not None:
         rounds = (plan.draw(edges, one) for one in seed_list)
-        write_splits(rounds, Path(splits), inputs=[graph, validation, test])
+        write_splits(rounds, Path(splits), inputs=[graph, validation, test, features, labels])
     with Sweep(
         edges, executor=executor, cluster=cluster, threads=threads, store=store, progress=progress
     ) as sweep:
@@ -173,7 +209,11 @@ def compare(
         "seeds": len(seed_list),
         "seed": seed,
         "epochs": epochs,
+        "steps": steps,
         "rate": rate,
+        "tuning_runs": tuning_runs and int(tuning_runs),
+        "curves": curves and int(curves),
+        "device": device,
         **options,
         "radius": np.asarray(radius).tolist(),
     }
@@ -182,11 +222,38 @@ def compare(
     return _findings(first, reason, learners, outcomes, rule_scores, without_none(settings))
 
 
+def _effort(thorough: bool, with_features: bool, runs: int | None, curves: int | None) -> _Effort:
+    if with_features:
+        effort = _THOROUGH_WITH_FEATURES if thorough else _QUICK_WITH_FEATURES
+    else:
+        effort = _THOROUGH if thorough else _QUICK
+    if runs is not None:
+        effort = replace(effort, runs=check_count("tuning_runs", runs, least=0, most=_MOST_RUNS))
+    if curves is not None:
+        effort = replace(effort, curves=check_count("curves", curves, least=0))
+    return effort
+
+
+def _default_entries(kind: type[Round], sizes: Sequence[int], with_features: bool) -> list[str]:
+    if not with_features:
+        return [*(one for size in sizes for one in equal_spaces(size)), *kind.extra_entries]
+    classes = kind is ClassRound
+    networks = [one for size in sizes for one in network_entries(size, classes=classes)]
+    return [*networks, "smoothed"] if classes else networks
+
+
 def _check_learners(learners: list[Learner], first: Round) -> None:
     data = first.data()
     for learner in learners:
         if (refusal := learner.refusal(data)) is not None:
             raise InputError(f"{learner.label} cannot enter this comparison: {refusal}")
+
+
+def _cause(verdict: Verdict, gains: Gains | None) -> Cause | None:
+    """The test of a gain is the stricter, since it allows for all the models that were tried."""
+    if gains is not None and verdict.cause == "curvature" and gains.curvature_adds != "yes":
+        return "unclear"
+    return verdict.cause
 
 
 def _findings(
@@ -203,6 +270,13 @@ def _findings(
     baselines = baseline_rows(rules, rule_scores, metric)
     verdict = judge(learners, results, baselines, metric)
     best = verdict.best
+    gains, words = None, sentences.verdict_in_words(verdict, metric, first.repeat)
+    has_features = first.graph.attributes.features is not None
+    if isinstance(first, ClassRound) or (first.takes_features and has_features):
+        entries = list(map(Entry, [*learners, *rules], [*results, *baselines]))
+        gains = find_gains(entries, first.guess, metric)
+        words = sentences.gains_in_words(gains, verdict, metric, first.repeat)
+    evidence = {} if gains is None else gains.by_name()
     best_learner = learners[results.index(best)]
     models = {
         learner.label: first_model(first, learner, runs[0])
@@ -210,7 +284,8 @@ def _findings(
     }
     strongest = rules[baselines.index(verdict.rule)]
     # A table of counts can win a test on samples, but is of no use beyond the pairs that it saw.
-    rule_wins = verdict.outcome == "baseline" and strongest.rule.generalises
+    is_table = isinstance(strongest, RuleLearner) and not strongest.rule.generalises
+    rule_wins = verdict.outcome == "baseline" and not is_table
     winner = strongest if rule_wins else best_learner
     whole = first.edges.whole()
     curves = sum(len(run["curve"]) > 1 for run in outcomes[0])
@@ -228,9 +303,14 @@ def _findings(
         first.sampling_remark(),
     )
     return Comparison(
-        verdict=sentences.verdict_in_words(verdict, metric, first.repeat),
+        verdict=words,
         outcome=verdict.outcome,
-        cause=verdict.cause,
+        cause=_cause(verdict, gains),
+        graph_adds=evidence["graph"].answer if "graph" in evidence else None,
+        features_add=evidence["features"].answer if "features" in evidence else None,
+        curvature_adds=None if gains is None else gains.curvature_adds,
+        gains=evidence,
+        beats_guessing=None if gains is None else gains.beats_guessing,
         best=best.space,
         strongest_baseline=verdict.rule.baseline,
         tied=verdict.tied,

@@ -19,6 +19,7 @@ from hypembed.comparison.findings import (
 )
 from hypembed.comparison.protocols.round import GivenEdges, Plan, Round
 from hypembed.comparison.significance import behind_top
+from hypembed.learners.classes import ClassLearner
 from hypembed.learners.registry import rules_for
 from hypembed.learners.rules.rule import RuleLearner
 from hypembed.learners.tuning import tune
@@ -118,8 +119,9 @@ def _run_learner(round_: Round, learner: Learner, job: Job) -> SeedRun:
     best = _tune(round_, learner)
     curve = []
     for share in job.shares:
-        trained = best.model if share == 1 else best.learner.train(round_.data(share))
-        model = round_.prepared(learner, trained)
+        data = round_.data(share)
+        trained = best.model if share == 1 else best.learner.train(data)
+        model = round_.prepared(learner, round_.completed(trained, data))
         point = CurveRun(size=round_.size(share), scores=round_.test(model))
         if job.certificate_count:
             certified = round_.certify(model, share, job.certificate_count)
@@ -136,16 +138,18 @@ def _run_learner(round_: Round, learner: Learner, job: Job) -> SeedRun:
 
 
 def _tune(round_: Round, learner: Learner) -> Trained:
+    data = round_.data()
+
     def validate(model: Scorer) -> float:
-        return round_.validate(round_.prepared(learner, model))
+        return round_.validate(round_.prepared(learner, round_.completed(model, data)))
 
     if (earlier := round_.tuning_data()) is None:
-        best = tune(learner, round_.data(), validate, round_.plan.runs)
+        best = tune(learner, data, validate, round_.plan.runs)
         return Trained(best.learner, best.model, best.seconds)
     if learner.knobs:
         learner = tune(learner, earlier, validate, round_.plan.runs).learner
     began = time.perf_counter()
-    model = learner.train(round_.data())
+    model = learner.train(data)
     return Trained(learner.settled(model), model, time.perf_counter() - began)
 
 
@@ -156,9 +160,10 @@ def _tune_again(first: Round, learner: Learner) -> Trained:
 
 
 def first_model(first: Round, learner: Learner, run: SeedRun) -> Scorer:
+    data = first.data()
     if "model" in run:
-        return model_from(first.data().graph.names, *run["model"])
-    return _tune_again(first, learner).model
+        return first.completed(model_from(data.graph.names, *run["model"]), data)
+    return first.completed(_tune_again(first, learner).model, data)
 
 
 def refit(first: Round, learner: Learner, model: Scorer, tuned: Sequence[Tuned]) -> Scorer:
@@ -170,7 +175,8 @@ def refit(first: Round, learner: Learner, model: Scorer, tuned: Sequence[Tuned])
         learner = settled if is_complete else _tune_again(first, learner).learner
     data = first.all_data()
     # A learner of the user's own may take a sample only.
-    return learner.train(first.data() if learner.refusal(data) else data)
+    data = first.data() if learner.refusal(data) else data
+    return first.completed(learner.train(data), data)
 
 
 def space_rows(
@@ -203,7 +209,7 @@ def space_rows(
 
 
 def baseline_rows(
-    rules: Sequence[RuleLearner], runs: Sequence[RuleScores], metric: Metric
+    rules: Sequence[RuleLearner | ClassLearner], runs: Sequence[RuleScores], metric: Metric
 ) -> list[BaselineScores]:
     return [
         BaselineScores(

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 
-from hypembed.geometry import Radius
+from hypembed.geometry import Radius, Space
 from hypembed.geometry.factor import MOST_DIMENSIONS
+from hypembed.geometry.notation import GEOMETRIES
+from hypembed.learners.networks.design import OWN_KIND
+from hypembed.learners.networks.learner import NetworkLearner
 from hypembed.learners.registry import LearnerLike, make_learner
 from hypembed.models.learner import Learner
 from hypembed.support.errors import InputError, check_count
 
 MOST_SPACES = 200
+PLAIN = "embeddings"
 # Each factor slows a run, and a product of many more would take most of a search's time.
 _MOST_PLANES = 10
 
@@ -18,14 +22,14 @@ def make_entries(
     dimension: int | None,
     radius: Radius | None,
     rate: float | None,
-    sizes: Sequence[int],
+    defaults: Sequence[str],
 ) -> list[Learner]:
     """The listed learners and then the signatures of that dimension, all checked.
 
-    With neither, the three kinds of model meet at each of the `sizes`.
+    With neither, they are the `defaults`.
     """
     if spaces is None:
-        spaces = [one for size in sizes for one in equal_spaces(size)] if dimension is None else ()
+        spaces = defaults if dimension is None else ()
     listed = spaces.split(",") if isinstance(spaces, str) else spaces
     entries: dict[str, Learner] = {}
     for given in listed if isinstance(listed, Iterable) else [listed]:
@@ -47,6 +51,33 @@ def make_entries(
 def equal_spaces(size: int) -> list[str]:
     """Flat space, hyperbolic space and flat space with popularity, with `size` numbers a node."""
     return [f"E{size}", f"H{size}", f"E{size - 1}+pop"]
+
+
+def network_entries(size: int, *, classes: bool) -> list[str]:
+    """Flat and hyperbolic networks without the edges and with them, and a model of the edges alone.
+
+    For links, the flat ones have popularity, which is the harder test of curvature.
+    """
+    flat, curved = f"E{size}" if classes else f"E{size - 1}+pop", f"H{size}"
+    networks = [f"{kind}/{space}" for kind in ("mlp", "gcn") for space in (flat, curved)]
+    return [*networks, f"hgcn/{curved}", flat]
+
+
+def family(learner: Learner) -> str:
+    """The models of one family differ in their space only. In flat space, hgcn is gcn."""
+    if not isinstance(learner, NetworkLearner):
+        return PLAIN
+    if learner.kind == OWN_KIND:
+        return learner.label.rpartition("/")[0]
+    return "gcn" if learner.kind == "hgcn" else learner.kind
+
+
+def built_in_space(learner: Learner) -> Space | None:
+    """Its space, unless that has a user's geometry, which may be neither flat nor curved."""
+    space = learner.space
+    if space is None or any(type(factor) not in GEOMETRIES.values() for factor in space.factors):
+        return None
+    return space
 
 
 def signatures(dimension: int) -> list[str]:

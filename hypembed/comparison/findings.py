@@ -19,15 +19,34 @@ if TYPE_CHECKING:
 Row = TypeVar("Row", bound="Scores")
 Outcome: TypeAlias = Literal["geometry", "baseline", "unclear"]
 Cause: TypeAlias = Literal["curvature", "popularity", "none", "unclear"]
+Answer: TypeAlias = Literal["yes", "no", "unclear"]
+
+# A score within this share of a better one is close to it.
+_CLOSE = 0.05
 
 
 class Metric(NamedTuple):
-    """`definition` is a sentence for a reader who has not met the figure before."""
+    """A figure by which models are ranked.
+
+    Attributes:
+        definition: A sentence for a reader who has not met it before.
+        step: The largest gap between close scores, if that is not a share of them.
+    """
 
     key: str
     title: str
     higher_is_better: bool
     definition: str
+    step: float | None = None
+
+    def closeness(self, score: float) -> float:
+        """How far another score may be from this one and still be close."""
+        return self.step or _CLOSE * abs(score)
+
+    @property
+    def close(self) -> str:
+        """`closeness` in words, to follow "within"."""
+        return f"{self.step:g}" if self.step else f"{_CLOSE:.0%}"
 
     def merit(self, score: float) -> float:
         """The score with the sign that makes higher better."""
@@ -64,7 +83,14 @@ DISTORTION = Metric(
     higher_is_better=False,
     definition="Distortion is the mean error of a distance, as a share of the true one.",
 )
-METRICS = {metric.key: metric for metric in (MAP, RISK, DISTORTION)}
+ACCURACY = Metric(
+    "accuracy",
+    "accuracy",
+    higher_is_better=True,
+    definition="Accuracy is the share of the hidden classes that are told right.",
+    step=0.01,
+)
+METRICS = {metric.key: metric for metric in (MAP, RISK, DISTORTION, ACCURACY)}
 
 RANKING_KEYS = ("map", "mean_rank", "hits_at_10", "auc")
 
@@ -74,12 +100,13 @@ class Scores(Result):
     """Test scores, as means over the seeds.
 
     Attributes:
-        score: The comparison's metric, which is `map`, `risk` or `distortion`.
+        score: The comparison's metric, which is `map`, `risk`, `distortion` or `accuracy`.
         deviation: The standard deviation of `scores`, or None for one seed.
         scores: The metric for each seed.
         map, mean_rank, hits_at_10, auc: As `evaluate` has them. None unless links are ranked.
         risk: The expected loss. None except under "samples".
         distortion: The mean relative error of a distance. None except under "distortion".
+        accuracy: The share of hidden classes that are told right. None except under "classes".
     """
 
     score: float
@@ -91,11 +118,12 @@ class Scores(Result):
     auc: float | None
     risk: float | None
     distortion: float | None
+    accuracy: float | None
 
 
 @dataclass(frozen=True)
 class BaselineScores(Scores):
-    """The scores of a rule that needs no training.
+    """The scores of a rule, or of a simple model of the classes.
 
     Attributes:
         baseline: Its key, such as "resource_allocation".
@@ -114,7 +142,7 @@ class Certified(Result):
     All the certificates of one comparison hold at once, except with probability `delta`.
 
     Attributes:
-        quantity: "miss rate" (of a top-10 list) or "risk".
+        quantity: "miss rate" (of a top-10 list), "risk" or "error" (of classes).
         measured: That quantity on the data that the bound rests on.
         vacuous: Whether the bound says nothing.
         guarantee: The bound in words.
@@ -136,7 +164,7 @@ class Certified(Result):
 
 @dataclass(frozen=True)
 class CurvePoint(Result):
-    """The score after training on `size` edges or tuples.
+    """The score after training on `size` edges, tuples or labels.
 
     `excess_bound` is the least bound on the excess risk of an exact minimiser, under "samples".
     It says nothing if `excess_vacuous`.
@@ -176,6 +204,26 @@ class SpaceScores(Scores):
 
 
 @dataclass(frozen=True)
+class Gain(Result):
+    """What an ingredient adds: the best entry that has it, against the best that lacks it.
+
+    Attributes:
+        answer: "yes" if some entry with it is shown to beat all those without, "no" if none is
+            and any lead is shown to be small, and otherwise "unclear".
+        best, rival: The entries with the best means, with the ingredient and without.
+        lead: Limits for how far the truly best entry with it leads the truly best without. Each
+            holds with 95% confidence. None for one seed.
+    """
+
+    answer: Answer
+    best: str
+    score: float
+    rival: str
+    rival_score: float
+    lead: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
 class Comparison(Result):
     """The result of `compare`.
 
@@ -185,8 +233,15 @@ class Comparison(Result):
             is ahead of the strongest rule's, and otherwise "unclear", as always with one seed.
         cause: What a gain over flat space is due to: "curvature", "popularity", "none" if there
             is no gain, or "unclear". None if curved and flat spaces did not meet.
-        best: The simplest of those in `tied` whose mean is within 5% of the top, with
-            those in `above_baselines` first.
+        graph_adds, features_add, curvature_adds: Whether the graph adds to the features, they
+            to the graph, and curvature to any one family of models: "yes", "no" or "unclear".
+            None if the two sides did not meet, or the test takes no features or classes.
+        gains: The evidence for those, under "graph", "features" and such keys as
+            "curvature in gcn".
+        beats_guessing: With features or classes and several seeds, whether any entry is shown to
+            beat the commonest class or, for links, the degrees. If not, no geometry is named.
+        best: The simplest of those in `tied` whose mean is within 5% of the top, or 0.01 in
+            accuracy, with those in `above_baselines` first.
         strongest_baseline: The rule with the best mean.
         tied: The top scorer, and every space that is not shown to be worse.
         above_baselines: The spaces that are shown to beat every baseline.
@@ -195,7 +250,7 @@ class Comparison(Result):
             each has one of a row's `scores`, and the first seed's models are the latest's.
         unseen_links: How many test links were left out of the scores, since training had not seen
             one of their nodes. Under "future" it is the sum over the cut-offs.
-        metric: "map", where higher is better, or "risk" or "distortion", where lower is.
+        metric: "map" or "accuracy", where higher is better, or "risk" or "distortion".
         unit: What a learning curve's sizes count, such as "edges" or "tuples".
         hints: What else may be worth comparing, in words.
         data_needed: What the best space's learning curve and the bounds say, in words.
@@ -211,6 +266,11 @@ class Comparison(Result):
     verdict: str
     outcome: Outcome
     cause: Cause | None
+    graph_adds: Answer | None
+    features_add: Answer | None
+    curvature_adds: Answer | None
+    gains: dict[str, Gain]
+    beats_guessing: bool | None
     best: str
     strongest_baseline: str
     tied: list[str]

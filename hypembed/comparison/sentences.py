@@ -4,14 +4,60 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from hypembed.comparison.findings import Metric, Scores, SpaceScores
-from hypembed.comparison.verdict import CLOSE, Verdict, does_as_well, leads
+from hypembed.comparison.findings import Gain, Metric, Scores, SpaceScores
+from hypembed.comparison.gains import Gains
+from hypembed.comparison.verdict import Verdict, does_as_well, leads
+
+_GRAPH = {
+    "yes": "The graph adds to the features",
+    "no": "The features alone suffice, since the graph adds little or nothing to them",
+    "unclear": "It is unclear whether the graph adds to the features",
+}
+_FEATURES = {
+    "yes": "The features add to the graph",
+    "no": "The graph alone suffices, since the features add little or nothing to it",
+    "unclear": "It is unclear whether the features add to the graph",
+}
+_CURVATURE = {
+    "yes": "Curvature adds to flat space",
+    "no": "Curvature adds little or nothing to flat space",
+    "unclear": "It is unclear whether curvature adds to flat space",
+}
 
 
 def verdict_in_words(verdict: Verdict, metric: Metric, repeat: str = "seed") -> str:
     """`repeat` is what each score is for: "seed" or "cut-off"."""
     choice, ties = _choice(verdict, metric, repeat), _ties(verdict, metric, repeat)
     return " ".join(filter(None, [*choice, ties, *_gain(verdict, metric)]))
+
+
+def gains_in_words(gains: Gains, verdict: Verdict, metric: Metric, repeat: str) -> str:
+    """The verdict of a comparison with features or classes: the three answers, then the choice."""
+    seeds = len(verdict.best.scores)
+    if gains.beats_guessing is False:
+        top = max(verdict.top, verdict.rule, key=lambda row: metric.merit(row.score))
+        return (
+            f"{seeds} {repeat}s do not show that anything beats guessing, so no geometry is named. "
+            f"Guessing by {gains.guess.learner.title} has {_figure(gains.guess.row, metric)}, and "
+            f"the best entry has {_rounded(top.score)}."
+        )
+    answers = []
+    if gains.graph is not None:
+        answers.append(f"{_GRAPH[gains.graph.answer]}: {_evidence(gains.graph)}.")
+    if gains.features is not None:
+        answers.append(f"{_FEATURES[gains.features.answer]}: {_evidence(gains.features)}.")
+    if (answer := gains.curvature_adds) is not None:
+        shown = (_evidence(gain) for gain in gains.curvature.values() if gain.answer == answer)
+        answers.append(f"{_CURVATURE[answer]}: {'; '.join(shown)}.")
+    choice, ties = _choice(verdict, metric, repeat), _ties(verdict, metric, repeat)
+    return " ".join(filter(None, [*answers, *choice, ties]))
+
+
+def _evidence(gain: Gain) -> str:
+    return (
+        f"{gain.best} scores {_rounded(gain.score)}, against {_rounded(gain.rival_score)} for "
+        f"{gain.rival}"
+    )
 
 
 def left_out(unseen_links: int) -> str | None:
@@ -101,18 +147,21 @@ def data_needed(
 ) -> str:
     """What the learning curve shows. `curves` is how many of the first seeds drew one."""
     *parts, full = best.curve
+    if not parts:
+        return "No learning curve was drawn."
     # The other seeds' splits may be easier or harder, which would pass for an effect of the data.
     full = replace(full, score=fmean(best.scores[:curves]))
     half = parts[len(parts) // 2]
     first = "first" if repeat == "seed" else "latest"
-    seeds = f" over the {first} {curves} {repeat}s" if curves < len(best.scores) else ""
+    drawn = f"{first} {repeat}" if curves == 1 else f"{first} {curves} {repeat}s"
+    seeds = f" over the {drawn}" if curves < len(best.scores) else ""
     enough = full
-    while parts and abs(parts[-1].score - full.score) <= CLOSE * full.score:
+    while parts and abs(parts[-1].score - full.score) <= metric.closeness(full.score):
         enough = parts.pop()
     if enough.size < full.size:
         return (
             f"Less data would do: with {enough.size:,} of the {full.size:,} {unit}, the "
-            f"{metric.title} of {best.space}{seeds} is within {CLOSE:.0%} of its value with all."
+            f"{metric.title} of {best.space}{seeds} is within {metric.close} of its value with all."
         )
     gains = metric.merit(full.score) > metric.merit(half.score)
     return (

@@ -57,6 +57,21 @@ def above_baselines(scores: Mapping[str, BySeed], baselines: Iterable[BySeed]) -
     ]
 
 
+def lead_of_best(
+    side: Sequence[BySeed], rivals: Sequence[BySeed], tried: int | None = None
+) -> tuple[float, float]:
+    """Limits for how far the truly best of `side` leads the truly best of `rivals`.
+
+    Each is wrong with chance at most 5%. The lower one is too high only if some member's test
+    against the truly best rival errs, so it is corrected over the members, or over all that were
+    `tried` for the same claim. The upper one is corrected over the rivals, in the same way.
+    """
+    low_tail, high_tail = _ERROR_RATE / (tried or len(side)), _ERROR_RATE / len(rivals)
+    least = max(min(_lead(own, rival, low_tail)[0] for rival in rivals) for own in side)
+    most = max(min(_lead(own, rival, high_tail)[1] for rival in rivals) for own in side)
+    return least, most
+
+
 def is_ahead(first: BySeed, second: BySeed) -> bool:
     """Whether a paired two-sided test puts the first ahead. One seed shows nothing."""
     return len(first) > 1 and _lead(first, second, _ERROR_RATE / 2)[0] > 0

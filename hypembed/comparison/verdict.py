@@ -4,16 +4,15 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from hypembed.comparison.entries import PLAIN, built_in_space, family
 from hypembed.comparison.findings import BaselineScores, Cause, Metric, Outcome, Scores, SpaceScores
 from hypembed.comparison.significance import above_baselines, is_ahead, tied_with_top
 from hypembed.geometry import Space
 from hypembed.geometry.notation import GEOMETRIES
+from hypembed.learners.classes import ClassLearner
 from hypembed.learners.registry import NAMED_LEARNERS
 from hypembed.learners.rules.rule import RuleLearner
 from hypembed.models.learner import Learner
-
-# A score within this share of a better one is close to it.
-CLOSE = 0.05
 
 
 class Controls(NamedTuple):
@@ -60,29 +59,27 @@ def judge(
         for at, (learner, row) in enumerate(zip(learners, results, strict=True))
         if row is top or (row.space in tied and keeps_up(row, top, metric))
     ]
-    best = results[min(close)[-1]]
-    controls = _controls(learners, results, metric, best.dimension)
+    place = min(close)[-1]
+    best = results[place]
+    alike = [at for at, one in enumerate(learners) if family(one) == family(learners[place])]
+    controls = _controls(
+        [learners[at] for at in alike], [results[at] for at in alike], metric, best.dimension
+    )
     outcome = _outcome(best.space in above, top, rule, metric)
     noun = "embedding" if all(map(_embeds, learners)) else "model"
     return Verdict(best, top, rule, tied, above, outcome, controls, _cause(controls, metric), noun)
 
 
 def _embeds(learner: Learner) -> bool:
-    is_rule = isinstance(learner, RuleLearner)
+    if family(learner) != PLAIN:
+        return False
+    is_rule = isinstance(learner, RuleLearner | ClassLearner)
     return learner.space is not None or (learner in NAMED_LEARNERS and not is_rule)
 
 
 def _size(row: SpaceScores, top: SpaceScores) -> float:
     """A model that states no size is not called simpler than another, nor another than it."""
     return row.dimension or (0 if row is top else math.inf)
-
-
-def built_in_space(learner: Learner) -> Space | None:
-    """Its space, unless that has a user's geometry, which may be neither flat nor curved."""
-    space = learner.space
-    if space is None or any(type(factor) not in GEOMETRIES.values() for factor in space.factors):
-        return None
-    return space
 
 
 def complexity(learner: Learner) -> tuple[int, bool, int, list[int]]:
@@ -95,7 +92,7 @@ def complexity(learner: Learner) -> tuple[int, bool, int, list[int]]:
 
 def keeps_up(row: Scores, other: Scores, metric: Metric) -> bool:
     """Whether its mean is the better of the two, or close to the other."""
-    return metric.merit(other.score) - metric.merit(row.score) <= CLOSE * abs(other.score)
+    return metric.merit(other.score) - metric.merit(row.score) <= metric.closeness(other.score)
 
 
 def _outcome(shown: bool, top: SpaceScores, rule: BaselineScores, metric: Metric) -> Outcome:

@@ -44,7 +44,7 @@ def tune(
         seconds = time.perf_counter() - began
         return Attempt(candidate.settled(model), model, validate(model), seconds)
 
-    if not learner.knobs:
+    if not learner.knobs or not runs:
         return attempt(learner, data)
     started, short = learner.with_shared_start(), data.shortened(_SHORT_SHARE)
     first, scores = attempt(started, data), dict[Position, float]()

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from hypembed.graphs import Graph
+from hypembed.models.classifier import Classifier
 from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
@@ -83,6 +85,20 @@ def as_scorer(model: ScorerLike, names: Names) -> Scorer:
             f"{type(model).__name__}: `load` reads a saved model"
         )
     return FunctionScorer(model, names) if callable(model) else MatrixScorer(model, names)
+
+
+def as_classifier(matrix: Any, graph: Graph) -> Classifier:
+    """A matrix with each node's probability of each of the graph's classes."""
+    class_names = graph.attributes.class_names
+    if tuple(getattr(matrix, "shape", ())) != (graph.node_count, len(class_names)):
+        raise InputError(
+            f"to tell classes, give a matrix of probabilities with a row for each of the "
+            f"{graph.node_count:,} nodes and a column for each of the {len(class_names):,} classes"
+        )
+    chances = _as_floats(matrix)
+    if chances.min() < 0 or not np.allclose(chances.sum(axis=1), 1, atol=1e-3):
+        raise InputError("a node's probabilities must be at least 0 and sum to 1: take a softmax")
+    return Classifier(graph.names, chances, class_names)
 
 
 def _as_floats(values: Any) -> Floats:

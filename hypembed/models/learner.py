@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
 from hypembed.models.data import TrainingData
-from hypembed.models.functions import ScorerLike, as_scorer
+from hypembed.models.functions import ScorerLike, as_classifier, as_scorer
 from hypembed.models.scorer import Scorer
 from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError
@@ -81,6 +81,8 @@ class Learner(ABC):
             train: Returns a function of an array of head rows and one of tail rows, or a square
                 matrix. Rows are positions in the graph's `names`, and higher is likelier. It must
                 use no edges but those that it is given, or every score and guarantee is void.
+                For classes, it returns a matrix of probabilities, with a row for each node and a
+                column for each of the graph's `attributes.class_names`.
         """
         if not isinstance(label, str) or not label.strip() or not callable(train):
             raise InputError("from_function takes a label, and then a function of a graph")
@@ -192,4 +194,7 @@ class FunctionLearner(Learner):
 
     def learn(self, data: TrainingData) -> Scorer:
         seen = data.graph if data.sample is None else data.task.observed(data.sample)
-        return as_scorer(self.function(seen), seen.names)
+        learnt = self.function(seen)
+        if data.goal == "classes" and not isinstance(learnt, Scorer):
+            return as_classifier(learnt, seen)
+        return as_scorer(learnt, seen.names)

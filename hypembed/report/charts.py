@@ -36,7 +36,9 @@ _HIGHEST = 1e100
 
 def geometry_of(row: SpaceScores) -> tuple[str, str, str]:
     """The name, the colour and the marker of a model's kind."""
-    name = row.title if row.title in _LOOKS else "other"
+    # A network's title ends with that of its space.
+    space = row.title.rpartition(" in ")[2]
+    name = space if space in _LOOKS else "other"
     return name, *_LOOKS[name]
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
+from hypembed.comparison.protocols.classes import ClassRound
 from hypembed.comparison.protocols.distortion import DistortionRound, is_table
 from hypembed.comparison.protocols.future import FutureRound, possible_cut_offs, why_few_cut_offs
 from hypembed.comparison.protocols.links import LinkRound, link_counts
@@ -20,12 +21,13 @@ from hypembed.support.errors import InputError, check_choice
 from hypembed.support.options import without_none
 
 ProtocolName: TypeAlias = Literal[
-    "links", "future", "parents", "samples", "distortion", "reconstruction"
+    "links", "classes", "future", "parents", "samples", "distortion", "reconstruction"
 ]
 PROTOCOLS: dict[str, type[Round]] = {
     protocol.name: protocol
     for protocol in (
         LinkRound,
+        ClassRound,
         FutureRound,
         ParentRound,
         SampleRound,
@@ -44,12 +46,13 @@ _OWN_SPLIT_CAVEAT = " It makes no use of the times, and tests the future only if
 def choose_protocol(
     edges: GivenEdges,
     asked: str | None,
-    held_out: float,
+    share: float | None,
     splitter: EdgeSplitter | None,
     given: ProblemOptions,
 ) -> tuple[type[Round], str]:
     """The protocol, and what to say of why it was chosen and of any times that it ignores."""
     protocol = None if asked is None else PROTOCOLS[check_choice("protocol", asked, PROTOCOLS)]
+    held_out = share or Round.default_held_out
     caveat = "" if edges.graph.times is None else _OWN_SPLIT_CAVEAT
     if splitter is not None:
         if edges.test is not None or protocol not in (None, LinkRound):
@@ -65,7 +68,9 @@ def choose_protocol(
     reason = ""
     if protocol is None:
         protocol, reason = _default_protocol(edges.graph, held_out, given)
-    protocol.check(edges.graph, held_out)
+    protocol.check(edges.graph, share or protocol.default_held_out)
+    if edges.graph.attributes.features is not None and not protocol.takes_features:
+        reason = f"{reason} Its default models make no use of the features.".strip()
     if edges.graph.times is not None and protocol is not FutureRound:
         reason = f"{reason} {_times_ignored(edges.graph, held_out)}".strip()
     return protocol, reason
@@ -94,6 +99,8 @@ def _default_protocol(
 ) -> tuple[type[Round], str]:
     if given.get("samples") is not None:
         return SampleRound, "It was chosen because you gave a number of samples."
+    if graph.attributes.classes is not None:
+        return ClassRound, "It was chosen because the nodes have classes."
     if given.get("loss") == "distortion" and is_table(graph):
         return DistortionRound, "It was chosen because the graph is a table of distances."
     if graph.lengths is not None and not speaks_of_links(given):
@@ -101,6 +108,8 @@ def _default_protocol(
     if possible_cut_offs(graph, held_out, _LEAST_CUT_OFFS) == _LEAST_CUT_OFFS:
         return FutureRound, "It was chosen because the edges have times."
     validation, test, enough = link_counts(graph, held_out)
+    if graph.attributes.features is not None and validation:
+        return LinkRound, ""
     if not test:
         return SampleRound, "It was chosen because hiding any edge of a tree or a forest cuts it."
     if not enough:

@@ -45,8 +45,7 @@ class RankingRound(SplitRound):
 
     def data(self, share: float = 1.0) -> TrainingData:
         part = self.part(share)
-        epochs = self.epochs_on(part, self.training)
-        return TrainingData(part, self.plan.options, self.seed, epochs)
+        return self.training_data(part, self.epochs_on(part, self.training))
 
     @property
     def _queries(self) -> int:

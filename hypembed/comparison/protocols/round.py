@@ -11,7 +11,7 @@ from hypembed.comparison.findings import Certified, Metric
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import divide, merged
 from hypembed.graphs.splitters import EdgeSplitter, RandomEdges
-from hypembed.models.data import TrainingData
+from hypembed.models.data import Goal, TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
 from hypembed.problem.problem import ProblemOptions
@@ -49,7 +49,7 @@ class GivenEdges:
             whole = Graph.from_rows(
                 graph.names, *columns, directed=graph.directed, weights=graph.weights
             )
-        return replace(whole, read_as=graph.read_as)
+        return replace(whole, read_as=graph.read_as, attributes=graph.attributes)
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class Plan:
         queries: The most nodes whose links are ranked.
         splitter: The user's own way to hide links, in place of the share `held_out`.
         seeds: One for each round.
+        steps, device: For networks.
     """
 
     protocol: "type[Round]"
@@ -71,6 +72,8 @@ class Plan:
     options: ProblemOptions
     splitter: EdgeSplitter | None = None
     seeds: Sequence[int] = (0,)
+    steps: int | None = None
+    device: str = "cpu"
 
     def draw(self, edges: GivenEdges, seed: int) -> "Round":
         return self.protocol(edges, self, seed)
@@ -86,6 +89,8 @@ class Round(ABC):
         question: What it asks, as a clause that follows "asks".
         unit: What `size` counts.
         holds_out: Whether `held_out` plays a part.
+        takes_features: Whether networks are the default entries for a graph that has features.
+        guess: The rule that stands for guessing.
         repeat: What tells one round from another: "seed" or "cut-off".
         extra_entries: The learners that join the default spaces.
         curve_remark: What to know of the learning curve, if its parts are not random.
@@ -96,6 +101,9 @@ class Round(ABC):
     metric: ClassVar[Metric]
     unit: ClassVar[str]
     holds_out: ClassVar[bool] = False
+    default_held_out: ClassVar[float] = 0.1
+    takes_features: ClassVar[bool] = False
+    guess: ClassVar[str] = "degree"
     repeat: ClassVar[str] = "seed"
     extra_entries: ClassVar[tuple[str, ...]] = ()
     curve_remark: ClassVar[str | None] = None
@@ -142,6 +150,13 @@ class Round(ABC):
     def data(self, share: float = 1.0) -> TrainingData:
         """That share of the training data."""
 
+    def training_data(self, graph: Graph, epochs: int, goal: Goal = "links") -> TrainingData:
+        """That graph, with the plan's options and budgets."""
+        plan = self.plan
+        return TrainingData(
+            graph, plan.options, self.seed, epochs, goal=goal, steps=plan.steps, device=plan.device
+        )
+
     def tuning_data(self) -> TrainingData | None:
         """What the models that `validate` scores are trained on, if that is not `data`."""
         return None
@@ -158,6 +173,10 @@ class Round(ABC):
     @abstractmethod
     def size(self, share: float) -> int:
         """How many of `unit` that share is."""
+
+    def completed(self, model: Scorer, data: TrainingData) -> Scorer:
+        """A model that was trained on `data`, with whatever it lacks to answer the question."""
+        return model
 
     def prepared(self, learner: Learner, model: Scorer) -> Scorer:
         """The learner's model in the form that is scored."""
