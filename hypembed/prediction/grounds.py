@@ -120,7 +120,8 @@ def _from_dates(
             model, outcomes = rule, by_rule
         remarks.append(
             f"The list is from {model.learner.title}. In backtests of the top {length:,}, the "
-            f"blend found {own:.1f} links on average, and the rule of recent activity {rules:.1f}."
+            f"blend found {own:.1f} links by a weighted mean, and the rule of recent activity "
+            f"{rules:.1f}."
         )
     return model, replace(
         backtests.evidence_from(question, model, outcomes),
