@@ -5,7 +5,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,6 @@ from hypembed.support.errors import InputError, check_count, check_finite, check
 
 Gap: TypeAlias = Callable[[Array, Array], Array]
 """The Euclidean distance between two broadcastable arrays of vectors."""
-Average: TypeAlias = Callable[[Array], Array]
-"""From a row for each point to a weighted mean of those rows for each group, or zeros for none."""
 
 MOST_DIMENSIONS = 10_000
 # Squared distances in a smaller ball would round to zero.
@@ -25,6 +23,16 @@ LEAST_RADIUS = 1e-100
 _MOST_SCALE = 1e6
 # Within this distance of its origin, a unit model is flat to float64's precision.
 NEAR_ORIGIN = 1e-10
+
+
+class Shares(Protocol):
+    """A sparse matrix of each point's share in each group. A row adds up to 1, or is empty."""
+
+    def __matmul__(self, values: Array) -> Array:
+        """Each group's weighted mean of values that have a row for each point."""
+
+    def members(self, chosen: Array) -> tuple[Array, Array, "Shares"]:
+        """Each group and point in the rows under a mask, and the shares of those pairs."""
 
 
 class Gram(NamedTuple):
@@ -254,9 +262,9 @@ class Factor(ABC):
         ends = (self.to_chart(self.from_tangent(vectors)) for vectors in (first, second))
         return self.measure(*ends, gap)
 
-    def centroid(self, vectors: Array, average: Average) -> Array:
+    def centroid(self, vectors: Array, shares: Shares) -> Array:
         """The vector to the centroid of each group of points. That of no point is the origin."""
-        return average(vectors)
+        return shares @ vectors
 
     def unwound(self, vectors: Array) -> Array:
         """The shortest vectors that lead to the same points."""

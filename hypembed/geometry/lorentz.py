@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.geometry.factor import NEAR_ORIGIN, Average, Factor, Gap, Gram
+from hypembed.geometry.factor import NEAR_ORIGIN, Factor, Gap, Gram, Shares
 from hypembed.support.arrays import Array, Floats, dot, join, namespace, norm, shortened
 from hypembed.support.errors import warn
 
@@ -16,8 +16,10 @@ _GEOOPT_HYPERBOLOID_REACH = 13.0
 _GEOOPT_BALL_REACH = 8.4
 # Further out, the squares of the hyperboloid's coordinates would overflow float64.
 _FINITE_REACH = 345.0
-# Directions that spread less than this agree to float32's precision, and the rest is rounding.
-_LEAST_SPREAD = 1e-13
+# A difference below this share of its terms has lost half of float64's digits.
+_CANCELLED = 1e-8
+# Unit vectors that are closer than this differ by rounding alone.
+_LEAST_CHORD = 1e-12
 # From here on, asinh(e^x) is x + ln 2 to float64's precision.
 _LINEAR_FROM = 20.0
 _TINY = 1e-150
@@ -130,7 +132,7 @@ class Lorentz(Factor):
         bent = log_sinh.clip(max=_LINEAR_FROM)
         return 2 * self.scale * (xp.asinh(xp.exp(bent)) + (log_sinh - bent))
 
-    def centroid(self, vectors: Array, average: Average) -> Array:
+    def centroid(self, vectors: Array, shares: Shares) -> Array:
         """The mean (t, x) of the points, scaled back onto the hyperboloid.
 
         See Law, Liao, Snell and Zemel, "Lorentzian Distance Learning for Hyperbolic
@@ -141,11 +143,17 @@ class Lorentz(Factor):
         length = norm(vectors)[..., None].clip(min=NEAR_ORIGIN * self.scale)
         radius = (length / self.scale).clip(max=_FINITE_REACH)
         sinh = xp.sinh(radius)
-        spatial = average(vectors * (sinh / length))
-        means = average(join([xp.exp(-radius), sinh]))
+        spatial = shares @ (vectors * (sinh / length))
+        means = shares @ join([xp.exp(-radius), sinh])
         inward, outward = means[..., :1], means[..., 1:]
         reach = norm(spatial)[..., None]
-        lost = xp.where(outward - reach > _LEAST_SPREAD * outward, outward - reach, 0.0)
+        lost = outward - reach
+        if (cancelled := inward + lost < _CANCELLED * outward).any():
+            # Only centroids beyond radius 9 come here, and need a term for each member.
+            groups, points, pairs = shares.members(cancelled[:, 0])
+            chords = norm(vectors[points] / length[points] - spatial[groups] / reach[groups])
+            losses = sinh[points] * (chords**2 * (chords > _LEAST_CHORD))[:, None] / 2
+            lost = xp.where(cancelled, pairs @ losses, lost)
         # An empty group has only zeros, and any positive scale leaves it at the origin.
         size = xp.sqrt((inward + lost) * (inward + outward + reach) + (inward == 0))
         sinh = (reach / size).clip(min=NEAR_ORIGIN)

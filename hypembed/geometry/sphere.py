@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.geometry.factor import NEAR_ORIGIN, Average, Factor, Gap, Gram
+from hypembed.geometry.factor import NEAR_ORIGIN, Factor, Gap, Gram, Shares
 from hypembed.support.arrays import Array, Floats, dot, join, namespace, norm, shortened
 
 
@@ -97,9 +97,9 @@ class Sphere(Factor):
         ends = (_exponential(vectors / self.scale) for vectors in (first, second))
         return self.measure(*ends, gap)
 
-    def centroid(self, vectors: Array, average: Average) -> Array:
+    def centroid(self, vectors: Array, shares: Shares) -> Array:
         """The mean of the unit vectors, scaled back to length 1."""
-        mean = average(_exponential(vectors / self.scale))
+        mean = shares @ _exponential(vectors / self.scale)
         mean = join([mean[..., :1] + (norm(mean) == 0)[..., None], mean[..., 1:]])
         return self.to_tangent(mean / norm(mean)[..., None])
 

@@ -44,7 +44,7 @@ class Centroid(_InSpace):
         self, x: Tensor, edge_index: Tensor | Entries, edge_weight: Tensor | None = None
     ) -> Tensor:
         shares = neighbour_shares(edge_index, edge_weight, len(x))
-        return self.geometry.centroid(x, shares.__matmul__)
+        return self.geometry.centroid(x, shares)
 
 
 class TangentLinear(nn.Module):

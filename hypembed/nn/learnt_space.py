@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from hypembed.geometry import Space, SpaceLike
-from hypembed.geometry.factor import Average
+from hypembed.geometry.factor import Shares
 from hypembed.support.arrays import Floats, join
 from hypembed.support.errors import InputError, warn
 
@@ -49,11 +49,11 @@ class LearntSpace(nn.Module):
         values: Tensor = self.start.measure_tangents(*ends, self._stretches(), squared=squared)
         return values.to(first.dtype)
 
-    def centroid(self, vectors: Tensor, average: Average) -> Tensor:
+    def centroid(self, vectors: Tensor, shares: Shares) -> Tensor:
         """Centroids in this geometry at any width, which factors share as they do dimensions."""
         parts = self._precise(vectors).tensor_split(self._boundaries(vectors.shape[-1]), dim=-1)
         centroids = [
-            stretch * factor.centroid(part / stretch, average)
+            stretch * factor.centroid(part / stretch, shares)
             for factor, part, stretch in zip(
                 self.start.factors, parts, self._stretches(), strict=True
             )
@@ -123,15 +123,17 @@ class LearntSpace(nn.Module):
         return vectors.double() if self.start.is_curved else vectors
 
     def _boundaries(self, width: int) -> list[int]:
-        """Each factor gets one column, and its share of the rest."""
-        ends = [at.stop for _, at in self.start.columns(tangent=True)]
-        spare, total = width - len(ends), ends[-1] - len(ends)
-        if spare < 0:
-            raise InputError(f"{self.start} has {len(ends)} factors, so a layer needs that width")
-        return [
-            count + round(spare * ((end - count) / total if total else count / len(ends)))
-            for count, end in enumerate(ends[:-1], start=1)
-        ]
+        """Where a row of this width passes from one factor to the next. Each gets a column."""
+        *ends, total = (at.stop for _, at in self.start.columns(tangent=True))
+        if width <= len(ends):
+            raise InputError(
+                f"{self.start} has {len(ends) + 1} factors, so a layer needs that width"
+            )
+        boundaries = [0]
+        for position, end in enumerate(ends):
+            share = max(round(width * end / total), boundaries[-1] + 1)
+            boundaries.append(min(share, width - (len(ends) - position)))
+        return boundaries[1:]
 
 
 def as_learnt(space: LearntSpace | SpaceLike) -> LearntSpace:
