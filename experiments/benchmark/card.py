@@ -23,9 +23,10 @@ TESTS = [
     "tests/training/test_cuda.py",
     "tests/training/test_engines.py",
     "tests/gnn/test_training.py",
+    "tests/nn/test_networks.py",
 ]
 # Each stage's seconds, less than five minutes in all. What one leaves over goes to the next.
-LIMITS = {"versions": 25, "tests": 125, "agreement": 45, "speed": 65, "gnn": 30}
+LIMITS = {"versions": 25, "tests": 115, "agreement": 45, "speed": 65, "gnn": 25, "networks": 20}
 
 
 def run_stage(stage, seconds, rehearse, variables):

@@ -15,6 +15,7 @@ from hypembed.training.resources import needed_device_bytes
 
 NOUNS, SECONDS_PER_TIMING = 82_115, 2.0
 LIBRARIES = "torch", "numpy", "numba", "numba-cuda", "cuda-core", "cuda-bindings", "cuda-toolkit"
+NETWORKS = ("mlp/I16", "gcn/E15+pop", "hgcn/H16", "hgcn/H8xS8")
 MODELS = "gcn", "gcnii", "sgc", "appnp", "gprgnn", "gat"
 
 
@@ -126,13 +127,21 @@ def hierarchy(nodes):
 
 
 def gnn(device):
+    return compare_networks("GNNs", MODELS, device)
+
+
+def networks(device):
+    return compare_networks("Networks in a space", NETWORKS, device)
+
+
+def compare_networks(title, models, device):
     """Each network, from the same weights and on the same batches, on the CPU and the device."""
     from hypembed import gnn
 
     data, steps = gnn.load_data(f"blocks:{500 if device == 'cpu' else 10_000},4"), 10
     split = gnn.NodeSplit.draw(data.labels)
     columns = "ms a step", "on the CPU", "test loss", "on the CPU", "agrees"
-    print_header(f"GNNs on {data.node_count:,} nodes", "model", *columns)
+    print_header(f"{title} on {data.node_count:,} nodes", "model", *columns)
 
     def train(model, where, steps):
         began = time.perf_counter()
@@ -149,7 +158,7 @@ def gnn(device):
         print_row(model, *cells, "yes" if agrees else "NO")
         return agrees
 
-    results = [attempt(compare, model) for model in MODELS]
+    results = [attempt(compare, model) for model in models]
     return all(results)
 
 
@@ -168,5 +177,5 @@ def attempt(check, *arguments):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", he.HypembedWarning)  # most runs are too small for a GPU
-    stages = {stage.__name__: stage for stage in (versions, agreement, speed, gnn)}
+    stages = {stage.__name__: stage for stage in (versions, agreement, speed, gnn, networks)}
     sys.exit(not stages[sys.argv[1]](sys.argv[2]))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from hypembed.cli.options import JsonOption, QuietOption, Reading
+from hypembed.cli.options import JsonOption, QuietOption, Reading, ThreadsOption
 from hypembed.cli.output import print_json, print_table, say
 from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError, check_choice
@@ -16,17 +16,16 @@ from hypembed.support.errors import InputError, check_choice
 if TYPE_CHECKING:
     from hypembed.gnn import SGD, Adam, NodeData
 
+_HEADLINE = {"test_accuracy": "test accuracy", "certified_error": "certified error"}
 _MEASURED = {
     "loss_gap": "loss gap",
     "accuracy_gap": "accuracy gap",
     "gradient_gap": "gradient gap",
-    "test_accuracy": "test accuracy",
 }
 _PROVED = {
     "lipschitz": "L_F",
     "published_lipschitz": "printed L_F",
     "loss_gap_bound": "loss-gap bound",
-    "certified_error": "certified error",
 }
 _SMOOTH = {"smoothness": "P_F", "gradient_gap_bound": "gradient-gap bound"}
 
@@ -131,17 +130,20 @@ def gnn(
         Option(
             metavar="NAMES",
             help="gcn, gcnii, sgc, appnp, gprgnn or gat, joined by commas: by default all but "
-            "gat. A colon gives a depth: gcn:6.",
+            "gat. A colon gives a depth: gcn:6. Or mlp, gcn or hgcn in a space: hgcn/H8.",
         ),
     ] = None,
     hidden: Annotated[int, Option(help="The width of the hidden layers.")] = 64,
-    power: Annotated[float | None, Option(help="Use the modified ReLU, with q in (1, 2].")] = None,
+    power: Annotated[
+        float | None, Option(help="Give the paper's models its modified ReLU, with q in (1, 2].")
+    ] = None,
     seeds: Annotated[int, Option(help="How many splits and starts to average over.")] = 3,
     seed: Annotated[int, Option(help="The first seed.")] = 0,
     split_flags: _SplitFlags,
     optimizer_flags: _OptimizerFlags,
     delta: Annotated[float, Option(help="The chance that a guarantee may fail.")] = 0.05,
     device: Annotated[str, Option(help="cpu or cuda.")] = "cpu",
+    threads: ThreadsOption = None,
     plot: Annotated[
         Path | None, Option(help="Draw the gaps to a PNG, SVG or PDF file."), Output.FIGURE
     ] = None,
@@ -149,21 +151,23 @@ def gnn(
     as_json: JsonOption = False,
 ) -> None:
     """Compare graph neural networks, and certify their test error."""
-    from hypembed.gnn import Architecture, comparison
+    from hypembed.gnn import comparison
+    from hypembed.gnn.own_modules import resolved
     from hypembed.report.measured import plot_gaps
 
     names = ",".join(model or comparison.DEFAULT_MODELS).split(",")
-    architectures = [Architecture.parse(name, hidden=hidden, power=power) for name in names]
+    models = [resolved(name, hidden, power) for name in names]
     optimizer = optimizer_flags.build()
     data = data_flags.read(dataset)
     results = comparison.compare(
         data,
-        architectures,
+        models,
         seeds=seeds,
         seed=seed,
         optimizer=optimizer,
         delta=delta,
         device=device,
+        threads=threads,
         progress=False if quiet else None,
         **split_flags.options(data),
     )
@@ -190,12 +194,23 @@ def _print_report(report: dict[str, Any], smooth: bool) -> None:
         "{test:,} test; seeds averaged: {seeds}".format(**report, **report["split"])
     )
     summaries = report["results"]
-    for columns in [_MEASURED, _PROVED, _SMOOTH] if smooth else [_MEASURED, _PROVED]:
+    _print_tables(summaries, [_HEADLINE], _on_accuracy(summaries, report["delta"]))
+    gaps = [_MEASURED, _PROVED, _SMOOTH] if smooth else [_MEASURED, _PROVED]
+    _print_tables(summaries, gaps, _on_gaps(summaries))
+
+
+def _print_tables(
+    summaries: Sequence[dict[str, Any]], tables: Sequence[dict[str, str]], remarks: Sequence[str]
+) -> None:
+    for columns in tables:
+        cells = [[_cell(each, key) for key in columns] for each in summaries]
+        if any(map(any, cells)):
+            say("")
+            rows = [[each["model"], *row] for each, row in zip(summaries, cells, strict=True)]
+            print_table(["model", *columns.values()], rows)
+    if remarks:
         say("")
-        rows = [[each["model"], *(_cell(each, key) for key in columns)] for each in summaries]
-        print_table(["model", *columns.values()], rows)
-    say("")
-    for sentence in _remarks(summaries, report["delta"]):
+    for sentence in remarks:
         say(sentence)
 
 
@@ -203,35 +218,47 @@ def _cell(summary: dict[str, Any], key: str) -> str | None:
     mean, deviation = summary[key], summary["deviations"][key]
     if mean is None:
         return None
-    if (key not in _MEASURED and key != "certified_error") or 0 < mean < 0.001:
+    if key not in _HEADLINE | _MEASURED or 0 < mean < 0.001:
         text = f"{mean:.3g}"
     else:
         text = f"{mean:.3f}" if deviation is None else f"{mean:.3f} +- {deviation:.3f}"
     return f"{text} (vacuous)" if key in summary["vacuous"] else text
 
 
-def _remarks(summaries: Sequence[dict[str, Any]], delta: float) -> list[str]:
+def _on_accuracy(summaries: Sequence[dict[str, Any]], delta: float) -> list[str]:
+    first, remarks = summaries[0], []
+    if len(summaries) > 1:
+        best = max(summaries, key=itemgetter("test_accuracy"))
+        remarks.append(f"Highest mean test accuracy: {best['model']}.")
+    if (kind := first["certificate"]) is None:
+        return [*remarks, f"Left blank: {first['reasons']['certified_error']}."]
+    remarks.append(
+        f"Except with probability {delta:g}, a run's test error is at most "
+        f"its own certified error ({kind})."
+    )
+    # Certificates by transfer all hold if their seed's clusters do, so a seed counts once.
+    events = len(first["trials"]) * (len(summaries) if kind == "holdout" else 1)
+    if events > 1:
+        remarks.append(f"To certify the means, or the best run, divide --delta by {events}.")
+    if any("certified_error" in each["vacuous"] for each in summaries):
+        remarks.append(
+            "A certificate is marked vacuous if, on any seed, it is no better than always "
+            f"guessing the commonest class, which errs by {first['majority_error']:.3f}."
+        )
+    return remarks
+
+
+def _on_gaps(summaries: Sequence[dict[str, Any]]) -> list[str]:
     remarks = []
     if len(summaries) > 1:
         closest = min(summaries, key=itemgetter("loss_gap"))
-        best = max(summaries, key=itemgetter("test_accuracy"))["model"]
         # A model that has learnt nothing has no gap, so the gap alone would mislead.
         remarks.append(
             f"Smallest mean loss gap: {closest['model']}, at test accuracy "
-            f"{closest['test_accuracy']:.3f}. Highest mean test accuracy: {best}."
+            f"{closest['test_accuracy']:.3f}."
         )
-    reasons = (each["reasons"].get(key) for each in summaries for key in _PROVED)
-    remarks += [f"Left blank: {reason}." for reason in dict.fromkeys(reasons) if reason]
-    if any(each["vacuous"] for each in summaries):
-        remarks.append("A vacuous value is true, but no better than a trivial one.")
-    if kind := summaries[0]["certificate"]:
-        remarks.append(
-            f"Except with probability {delta:g}, a run's test error is at most "
-            f"its own certified error ({kind})."
-        )
-    seeds = len(summaries[0]["trials"])
-    # Certificates by transfer all hold if their seed's clusters do, so a seed counts once.
-    events = seeds * len(summaries) if kind == "holdout" else seeds
-    if kind and events > 1:
-        remarks.append(f"To certify the means, or the best run, divide --delta by {events}.")
+    reasons = (each["reasons"].get("loss_gap_bound") for each in summaries)
+    remarks += [f"No gap bound: {reason}." for reason in dict.fromkeys(reasons) if reason]
+    if any({*each["vacuous"]} & {*_PROVED, *_SMOOTH} for each in summaries):
+        remarks.append("A vacuous bound is true, but no better than a trivial one.")
     return remarks

@@ -12,6 +12,7 @@ from hypembed.bounds.gnn.constants import (
     why_no_constants,
 )
 from hypembed.bounds.gnn.theorems import SplitTerms, gradient_gap_bound, loss_gap_bound
+from hypembed.gnn.in_space import SpaceClassifier
 from hypembed.gnn.models import FAMILIES, GPRGNN, Network, check_features
 from hypembed.gnn.training import Run
 from hypembed.graphs.node_splitters import NOT_UNIFORM
@@ -20,6 +21,10 @@ from hypembed.support.errors import InputError, check_fraction
 from hypembed.support.results import Result
 
 SPLIT_NOT_UNIFORM = f"{NOT_UNIFORM} (uniform=True, --assume-uniform)"
+_IN_A_SPACE = (
+    "the paper's theorems cover its own architectures, and not a network in a space, "
+    "whose class scores are distances to learnt points"
+)
 _NOT_SMOOTH = "a plain ReLU's gradient jumps, which Theorem 4.5 excludes: set a power (--power)"
 
 
@@ -66,6 +71,8 @@ class GapBounds(Result):
 
 def model_constants(data: DataLike, model: torch.nn.Module, *, radius: float = 0.0) -> Constants:
     """The constants at a network's weights, or over the ball of `radius` round them."""
+    if isinstance(model, SpaceClassifier):
+        raise InputError(_IN_A_SPACE)
     # A subclass may compute something else, so only the exact classes are vouched for.
     if not isinstance(model, Network) or type(model) is not FAMILIES.get(model.architecture.family):
         raise InputError(
@@ -91,8 +98,9 @@ def gap_bounds(run: Run, delta: float = 0.05) -> GapBounds:
     if not isinstance(run, Run):
         raise InputError(f"gap_bounds takes the result of train, not a {type(run).__name__}")
     delta = check_fraction("delta", delta)
-    reason = why_no_constants(run.architecture) if run.split.uniform else SPLIT_NOT_UNIFORM
-    if reason:
+    in_space = isinstance(run.model, SpaceClassifier)
+    uncovered = _IN_A_SPACE if in_space else why_no_constants(run.architecture)
+    if reason := uncovered if run.split.uniform else SPLIT_NOT_UNIFORM:
         refusal = GapBound(None, reason=reason)
         return GapBounds(refusal, refusal, refusal, delta)
 

@@ -1,11 +1,13 @@
 """Several architectures over several seeds: what is measured, and what is guaranteed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 
 from hypembed.bounds.certificates.classes import (
     ErrorCertificate,
@@ -17,11 +19,13 @@ from hypembed.bounds.gnn.architecture import Architecture
 from hypembed.bounds.gnn.constants import Constants, why_no_constants
 from hypembed.gnn.bounds import SPLIT_NOT_UNIFORM, GapBound, GapBounds, gap_bounds, model_constants
 from hypembed.gnn.optimizers import SGD, Adam
-from hypembed.gnn.own_modules import ModelLike, known_architecture, model_name
+from hypembed.gnn.own_modules import ModelLike, known_architecture, model_name, resolved
 from hypembed.gnn.training import History, Run, train
 from hypembed.graphs.node_splitters import NodeSplit, RandomNodes, as_split
 from hypembed.readers.node_datasets import DataLike, load_data
+from hypembed.support.devices import torch_threads
 from hypembed.support.errors import InputError, check_count, check_fraction
+from hypembed.support.machine import check_threads
 from hypembed.support.progress import progress_bar
 from hypembed.support.results import NOT_PRINTED, Result
 
@@ -51,12 +55,13 @@ class SeedResult(Result):
             "smoothness": constants.smoothness if constants else None,
             **{name: bound.value for name, bound in _named_bounds(self.bounds).items()},
             "certified_error": certificate.error_bound if certificate else None,
+            "majority_error": certificate.majority_error if certificate else None,
         }
 
 
 @dataclass(frozen=True, eq=False)
 class ModelResult(Result):
-    """One model's trials, one per seed. `architecture` is None for a module of your own."""
+    """One model's trials, one per seed. `architecture` is None if it is not the paper's."""
 
     architecture: Architecture | None
     trials: tuple[SeedResult, ...]
@@ -103,6 +108,7 @@ def compare(
     delta: float = 0.05,
     record_every: int = 10,
     device: torch.device | str = "cpu",
+    threads: int | None = None,
     progress: bool | None = None,
 ) -> list[ModelResult]:
     """Train, bound and certify each model on `seeds` seeds, counting up from `seed`.
@@ -113,6 +119,7 @@ def compare(
 
     A model is whatever `train` takes, and a mapping gives each a name. A module of your own starts
     from the same weights on every seed, so pass its class or a function to have fresh ones.
+    `threads` limits torch and the linear algebra, which otherwise keep their own settings.
     """
     named = _named(models)
     seeds = check_count("seeds", seeds, most=_MOST_SEEDS)
@@ -127,7 +134,7 @@ def compare(
     options: dict[str, Any] = {"record_every": record_every, "device": device, "progress": False}
 
     trials: list[list[SeedResult]] = [[] for _ in named]
-    with progress_bar("training", seeds * len(named), progress) as advance:
+    with _limited(threads), progress_bar("training", seeds * len(named), progress) as advance:
         for seed in range(first, first + seeds):
             nodes = as_split(splitter, data.labels, seed)
             by_transfer = nodes.uniform and not len(nodes.holdout)
@@ -143,12 +150,22 @@ def compare(
     ]
 
 
+@contextmanager
+def _limited(threads: int | None) -> Iterator[None]:
+    if threads is None:
+        yield
+        return
+    count = check_threads(threads)
+    with torch_threads(count), threadpool_limits(count):
+        yield
+
+
 def _named(models: Any) -> list[tuple[str, ModelLike]]:
     """Each model with its name. A mistake in any of them shows before the first is trained."""
     # A name and a `Sequential` are each one model, though they can be iterated.
     if isinstance(models, str) or callable(models) or not isinstance(models, Iterable):
         models = [models]
-    listed = list(models.values() if isinstance(models, Mapping) else models)
+    listed = list(map(resolved, models.values() if isinstance(models, Mapping) else models))
     if not listed:
         raise InputError("name at least one model, such as gcn")
     usual = [model_name(model) for model in listed]

@@ -99,12 +99,7 @@ class Network(nn.Module):
 
     def forward(self, features: Tensor, adjacency: Tensor) -> Tensor:
         """A row of class scores for each node, from the two results of `NodeData.tensors`."""
-        # PyG's layers would take an edge_index, and quietly sum over it with no normalisation.
-        if not adjacency.is_floating_point() or adjacency.shape != (len(features),) * 2:
-            raise InputError(
-                "a network takes the normalised adjacency matrix, not an edge_index: "
-                "call model(*load_data(data).tensors())"
-            )
+        check_adjacency(adjacency, len(features))
         check_features(self, features.shape[1])
         return self._scores(features, adjacency)
 
@@ -113,6 +108,15 @@ class Network(nn.Module):
 
     def _activate(self, signal: Tensor) -> Tensor:
         return activate(signal, self.architecture.power)
+
+
+def check_adjacency(adjacency: Tensor, nodes: int) -> None:
+    # PyG's layers would take an edge_index, and quietly sum over it with no normalisation.
+    if not adjacency.is_floating_point() or adjacency.shape != (nodes, nodes):
+        raise InputError(
+            "a network takes the normalised adjacency matrix, not an edge_index: "
+            "call model(*load_data(data).tensors())"
+        )
 
 
 def check_features(network: Network, count: int) -> None:

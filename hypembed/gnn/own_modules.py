@@ -5,13 +5,12 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor, nn
 from torch_geometric.data import Data
 
 from hypembed.bounds.gnn.architecture import Architecture, as_architecture
+from hypembed.gnn.in_space import SpaceClassifier, SpaceModel, plain_edges
 from hypembed.gnn.models import Network, build_model
 from hypembed.graphs.node_data import NodeData
 from hypembed.support.errors import InputError
@@ -21,12 +20,25 @@ ModelLike: TypeAlias = Architecture | str | nn.Module | Callable[[int, int], nn.
 """An architecture or its name, a module, or what makes one from (features, classes)."""
 
 
+def resolved(model: ModelLike, hidden: int = 64, power: float | None = None) -> ModelLike:
+    """The model that a name stands for: a network in a space if it has a slash."""
+    if not isinstance(model, str):
+        return model
+    if "/" in model:
+        return SpaceModel.parse(model, hidden)
+    if (kind := model.strip().lower()) in ("mlp", "hgcn"):
+        raise InputError(f"unknown model {model!r}: give it a space, as in {kind}/H16")
+    return Architecture.parse(model, hidden=hidden, power=power)
+
+
 def known_architecture(model: ModelLike) -> Architecture | None:
     """None for a user's module, even one from `build_model`: its weights may have seen labels."""
     return None if isinstance(model, nn.Module) or callable(model) else as_architecture(model)
 
 
 def model_name(model: ModelLike) -> str:
+    if isinstance(model, SpaceModel):
+        return model.name
     if (architecture := known_architecture(model)) is not None:
         return architecture.name
     return getattr(model, "__name__", type(model).__name__)
@@ -54,7 +66,7 @@ def module_inputs(
     module: nn.Module, data: NodeData, device: torch.device
 ) -> tuple[tuple[Any, ...], dict[str, Tensor]]:
     """The positional and keyword arguments that `forward` asks for, told by their names."""
-    if isinstance(module, Network):
+    if isinstance(module, Network | SpaceClassifier):
         return data.tensors(device), {}
     # Dropout and most other layers refuse a sparse matrix.
     check_memory(
@@ -64,9 +76,9 @@ def module_inputs(
     features, parameters = features.to_dense(), inspect.signature(module.forward).parameters
     names = list(parameters)
     if names[:1] == ["data"]:
-        return (Data(features, **_edges(data, device)),), {}
+        return (Data(features, **_edges(adjacency)),), {}
     if "edge_index" in names:
-        return (features,), {key: one for key, one in _edges(data, device).items() if key in names}
+        return (features,), {key: one for key, one in _edges(adjacency).items() if key in names}
     takes_matrix = len(names) > 1 and _wants_adjacency(parameters[names[1]])
     return ((features, adjacency) if takes_matrix else (features,)), {}
 
@@ -87,14 +99,5 @@ def check_scores(scores: object, name: str, data: NodeData) -> None:
         )
 
 
-def _edges(data: NodeData, device: torch.device) -> dict[str, Tensor]:
-    """The edges as PyG's layers take them: in both orders, with no loop and no normalisation."""
-    entries = sparse.coo_array(data.adjacency)
-    proper = entries.row != entries.col
-    ends = np.stack([entries.row[proper], entries.col[proper]])
-    # Each loop had weight 1, so the diagonal holds the squares of the normalising factors.
-    weights = entries.data[proper] / np.sqrt(data.adjacency.diagonal()[ends].prod(axis=0))
-    return {
-        "edge_index": torch.as_tensor(ends, dtype=torch.int64, device=device),
-        "edge_weight": torch.as_tensor(weights, dtype=torch.float32, device=device),
-    }
+def _edges(adjacency: Tensor) -> dict[str, Tensor]:
+    return dict(zip(("edge_index", "edge_weight"), plain_edges(adjacency), strict=True))

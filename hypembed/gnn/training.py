@@ -20,6 +20,7 @@ from hypembed.gnn.own_modules import (
     known_architecture,
     model_name,
     module_inputs,
+    resolved,
 )
 from hypembed.graphs.labels import UNLABELLED, labels_at
 from hypembed.graphs.node_data import NodeData
@@ -62,7 +63,7 @@ class History(Result):
 class Run(Result):
     """A trained network, with where it started and its predicted class for every node.
 
-    `architecture` is None if the network is a module of your own.
+    `architecture` is None if the network is not one of the paper's.
     """
 
     data: NodeData = field(metadata=NOT_PRINTED)
@@ -104,10 +105,10 @@ def train(
     No other label reaches the weights, and the last step's weights are the result. `seed` sets
     the initial weights, the batches, a splitter's draw and, on the CPU, any dropout.
 
-    `model` is an `Architecture` or its name, or your own: a torch module, of which a copy is
-    trained, or a class or function that makes one from the numbers of features and classes. Its
-    `forward` takes `(x, edge_index)`, `(x, adjacency)`, `(data)` or `(x)`, and returns a row of
-    class scores for each node.
+    `model` is an `Architecture` or its name, a network in a space such as "hgcn/H8", or your own:
+    a torch module, of which a copy is trained, or a class or function that makes one from the
+    numbers of features and classes. Its `forward` takes `(x, edge_index)`, `(x, adjacency)`,
+    `(data)` or `(x)`, and returns a row of class scores for each node.
     """
     data = load_data(data)
     split = as_split(split, data.labels, seed)
@@ -116,6 +117,7 @@ def train(
     if not isinstance(optimizer, Adam | SGD):
         raise InputError(f"optimizer must be hypembed.gnn's Adam() or SGD(), not {optimizer!r}")
     record_every = check_count("record_every", record_every)
+    model = resolved(model)
     architecture = known_architecture(model)
     name = model_name(model)
     # The 1 makes the batches independent of a split that was drawn with the same seed.

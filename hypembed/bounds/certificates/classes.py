@@ -6,7 +6,7 @@ They need a uniformly random split. They read no test label, and do not need ind
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -33,12 +33,15 @@ _SMOOTHING = pagerank_coefficients(teleport=0.1, hops=10)
 class ErrorCertificate(Result):
     """With probability 1 - `delta` over the split, `predictions` err on at most the share
     `error_bound` of its test nodes. `kind` is "holdout", "clusters" or "transfer".
+
+    `majority_error` is the share of the known labels that are not of the commonest class.
     """
 
     error_bound: float
     kind: str
     delta: float
     class_count: int
+    majority_error: float
     predictions: Integers = field(repr=False, metadata=NOT_PRINTED)
     split: NodeSplit = field(repr=False, metadata=NOT_PRINTED)
 
@@ -46,8 +49,8 @@ class ErrorCertificate(Result):
 
     @property
     def vacuous(self) -> bool:
-        """Whether the bound is no better than a uniform guess among the classes that occur."""
-        return self.error_bound >= 1 - 1 / self.class_count
+        """Whether the bound is no better than always guessing the commonest class."""
+        return self.error_bound >= self.majority_error
 
 
 def certify_holdout(
@@ -69,7 +72,7 @@ def certify_holdout(
     wrong = predictions[split.holdout] != labels_at(labels, split.holdout, "hold-out")
     log_prior = -math.log(check_count("candidates", candidates))
     bound = holdout_bound(int(wrong.sum()), len(wrong), len(split.test), delta, log_prior=log_prior)
-    return ErrorCertificate(bound, "holdout", delta, _classes_seen(labels), predictions, split)
+    return ErrorCertificate(bound, "holdout", delta, *_class_balance(labels), predictions, split)
 
 
 def certify_clusters(
@@ -111,7 +114,7 @@ def certify_clusterings(
         bound = holdout_bound(errors, len(known), len(split.test), delta, log_prior=log_prior)
         predictions = votes.argmax(axis=1)[clustering]
         return ErrorCertificate(
-            bound, "clusters", delta, _classes_seen(data.labels), predictions, split
+            bound, "clusters", delta, *_class_balance(data.labels), predictions, split
         )
 
     return min(map(certify, clusterings), key=lambda certificate: certificate.error_bound)
@@ -131,13 +134,13 @@ def certify_transfer(predictions: Array, reference: ErrorCertificate) -> ErrorCe
     # Add counts and not shares, or rounding could put a tight bound just below the true error.
     errors = round(reference.error_bound * len(split.test)) + int(disagreements)
     bound = min(errors / len(split.test), 1.0)
-    return ErrorCertificate(
-        bound, "transfer", reference.delta, reference.class_count, predictions, split
-    )
+    return replace(reference, error_bound=bound, kind="transfer", predictions=predictions)
 
 
-def _classes_seen(labels: Integers) -> int:
-    return max(len(np.unique(labels[labels != UNLABELLED])), 2)
+def _class_balance(labels: Integers) -> tuple[int, float]:
+    """How many classes occur, and the error of always guessing the commonest."""
+    _, sizes = np.unique(labels[labels != UNLABELLED], return_counts=True)
+    return max(len(sizes), 2), float((sizes.sum() - sizes.max()) / sizes.sum())
 
 
 def _check_split(split: NodeSplit, node_count: int) -> None:
