@@ -33,8 +33,9 @@ def predict(
     model: Annotated[
         Path | None,
         Option(
-            help="A saved model, or one to train: a space such as E16+pop, or a rule such as "
-            "adamic_adar. The default, blend, is a small network over an embedding and the rules.",
+            help="A saved model, or one to train: a space such as E16+pop, a rule such as "
+            "adamic_adar, or with --features a network such as gcn/H16. The default, blend, weighs "
+            "an embedding against the rules and any features.",
             metavar="FILE|NAME",
         ),
     ] = None,
@@ -95,6 +96,9 @@ def predict(
     reading: Reading,
     seed: SeedOption = 0,
     threads: ThreadsOption = None,
+    device: Annotated[
+        str, Option(help="Where a network runs: cpu, or a GPU such as cuda.")
+    ] = "cpu",
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -121,7 +125,7 @@ def predict(
         note("hint: this is read as a network with no directions: for parents, add --directed")
     result = hypembed.predict_links(
         edges,
-        trained if trained is not None or model is None else str(model),
+        trained if trained is not None or model is None else model.as_posix(),
         node=node,
         new=new,
         new_terms=new_terms,
@@ -135,6 +139,7 @@ def predict(
         rehearse=rehearse,
         seed=seed,
         threads=threads,
+        device=device,
         progress=not quiet,
     )
     # The links are printed even if a file then cannot be written.
@@ -153,7 +158,10 @@ def predict(
 
 def _names_a_file(model: Path) -> bool:
     """A misspelt path should be reported as a missing file, and not as an unknown space."""
-    return model.is_file() or model.suffix[1:].isalpha() or len(model.parts) > 1
+    from hypembed.learners.networks.design import KINDS
+
+    in_a_folder = len(model.parts) > 1 and model.parts[0].lower() not in KINDS
+    return model.is_file() or model.suffix[1:].isalpha() or in_a_folder
 
 
 def _has_parent_column(graph: "Graph") -> bool:

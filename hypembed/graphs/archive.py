@@ -26,11 +26,11 @@ def graph_contents(
     arrays = {"weights": weights, "times": graph.edge_times(), "edges": edges}
     if with_features and (features := graph.attributes.features) is not None:
         fields["feature_count"] = features.shape[1]
-        if sparse.issparse(features):
+        if isinstance(features, np.ndarray):
+            arrays["features"] = features
+        else:
             parts = features.data, features.indices, features.indptr
             arrays |= dict(zip(_SPARSE_FEATURES, parts, strict=True))
-        else:
-            arrays["features"] = features
     return without_none(fields), without_none(arrays)
 
 

@@ -9,23 +9,12 @@ from hypembed.graphs import Graph
 from hypembed.graphs.attributes import Attributes, Features
 from hypembed.models.provenance import aligned
 from hypembed.models.scorer import Scorer
-from hypembed.support.errors import InputError, warn
+from hypembed.support.errors import InputError
 
 
 def with_features(graph: Graph, features: Features | None) -> Graph:
     """The graph with no attributes but these."""
     return replace(graph, attributes=Attributes(features))
-
-
-def covering(model: Scorer, graph: Graph) -> Scorer:
-    """The model, with the nodes that it lacks if it can place them by their features."""
-    if not model.places_new_nodes or graph.attributes.features is None:
-        return model
-    new = sum(model.names.find_name(name) is None for name in graph.names)
-    if not new:
-        return model
-    warn(f"the model places the nodes that it never saw without training ({new:,} in all)")
-    return model.applied_to(graph)
 
 
 def as_model_knows(graph: Graph, model: Scorer) -> Graph:
@@ -60,4 +49,4 @@ def with_features_of(graph: Graph, earlier: Graph) -> Graph:
 def _same(first: Features | None, second: Features | None) -> bool:
     if first is None or second is None or first.shape != second.shape:
         return False
-    return not (sparse.csr_array(first) != sparse.csr_array(second)).nnz
+    return not (sparse.csr_array(first) - sparse.csr_array(second)).count_nonzero()

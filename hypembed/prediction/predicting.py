@@ -10,10 +10,10 @@ from hypembed.graphs import Graph
 from hypembed.graphs.hierarchy import descendants_of, is_hierarchy
 from hypembed.learners.registry import LearnerLike
 from hypembed.models.functions import ScorerLike, as_scorer, is_plain
-from hypembed.models.provenance import read_like
+from hypembed.models.provenance import covering, read_like
 from hypembed.models.scorer import Scorer
 from hypembed.prediction.evidence import Evidence
-from hypembed.prediction.features import as_model_knows, covering, with_features
+from hypembed.prediction.features import as_model_knows, with_features
 from hypembed.prediction.grounds import Grounds, model_and_evidence
 from hypembed.prediction.listing import Scored, best_links, best_links_of
 from hypembed.prediction.new_terms import place_terms
@@ -51,6 +51,7 @@ def predict_links(
     rehearse: bool = True,
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
     progress: bool | None = None,
 ) -> Prediction:
     """List the likeliest links of a graph or of one node, or score given pairs.
@@ -80,6 +81,7 @@ def predict_links(
             only a blend with a stated `missing` gives probabilities.
         seed: Fixes the hidden edges and the training. On one thread a run repeats exactly.
         threads: By default, one for each core.
+        device: Where a network runs, such as "cuda".
         progress: Whether to show bars. By default, only a terminal gets them.
     """
     top = check_count("top", top, most=_MOST_LINKS)
@@ -101,10 +103,10 @@ def predict_links(
         return _place(given, terms, model, top, branch, grounds, running)
     trained, edges = None, given
     if isinstance(model, Scorer):
-        model = trained = covering(model, given)
+        model = trained = covering(model, given, device)
         edges = as_model_knows(given, trained)
     candidates = candidates_of(edges, trained, True if branch is not None else hierarchy)
-    question = Question(edges, candidates, top, running)
+    question = Question(edges, candidates, top, running, device=device)
     if node is not None:
         question = replace(question, node=edges.names.row(node))
     if pairs is not None:

@@ -39,6 +39,7 @@ class Question:
         pairs: As the user named them.
         pair_rows: Their rows, of shape (P, 2), with -1 for a name that the graph lacks.
         branch: A mask of the only nodes that may be listed.
+        device: Where a network trains.
     """
 
     graph: Graph
@@ -49,6 +50,7 @@ class Question:
     pairs: list[tuple[Name, ...]] | None = None
     pair_rows: Integers | None = None
     branch: NDArray[np.bool_] | None = None
+    device: str = "cpu"
 
     @property
     def is_of_whole_graph(self) -> bool:
@@ -71,6 +73,7 @@ class Question:
         """What a learner gets if these edges are known. Of a hierarchy, that is the closure."""
         goal: Goal = "future" if isinstance(splitter, LatestEdges) else "links"
         data = TrainingData(known.known, goal=goal, splitter=splitter, **self.running._asdict())
+        data = replace(data, device=self.device)
         return replace(data, goal="parents", direct=known.edges) if known.hierarchy else data
 
     def train(self, learner: Learner, splitter: EdgeSplitter) -> Scorer:

@@ -162,7 +162,8 @@ def _lists_cut_off_nodes(graph: Graph, hidden: int) -> bool:
     """Features that were gathered for the nodes of an edge list hold none with no edge."""
     cut_off = np.count_nonzero(graph.degrees == 1) * hidden / max(graph.edge_count, 1)
     isolated = np.count_nonzero(graph.degrees == 0)
-    return graph.attributes.features is not None and isolated >= LEAST_ISOLATED_SHARE * cut_off
+    has_enough = bool(isolated >= LEAST_ISOLATED_SHARE * cut_off)
+    return graph.attributes.features is not None and has_enough
 
 
 def _count_range(probabilities: Floats, ceiling: float) -> tuple[float, float]:

@@ -103,10 +103,10 @@ def _with_features(
     elif missing:
         order += missing
         shape = len(missing), matrix.shape[1]
-        if sparse.issparse(matrix):
-            matrix = sparse.vstack([matrix, sparse.csr_array(shape, dtype=np.float32)], "csr")
-        else:
+        if isinstance(matrix, np.ndarray):
             matrix = np.vstack([matrix, np.zeros(shape, dtype=np.float32)])
+        else:
+            matrix = sparse.vstack([matrix, sparse.csr_array(shape, dtype=np.float32)], "csr")
     graph = _on_nodes(graph, order)
     if graph.node_count < len(order):
         matrix = matrix[Names(order).rows(map(str, graph.names))]

@@ -86,7 +86,7 @@ def _edges(data: Any, count: int) -> Edges:
     if amounts.size != ends.shape[1] or not (np.isfinite(amounts) & (amounts >= 0)).all():
         raise InputError("edge_weight must hold one finite number, 0 or more, for each edge")
     matrix = largest_weights(ends, amounts.ravel(), count)
-    directed = bool((matrix != matrix.T).nnz)
+    directed = bool((matrix - matrix.T).count_nonzero())
     kept = matrix.tocoo() if directed else sparse.triu(matrix, format="coo")
     values = None if weights is None else kept.data
     return Edges(range(count), kept.row, kept.col, values, directed)

@@ -85,3 +85,7 @@ def test_a_network_places_the_nodes_that_it_never_saw():
     network = learner.train(TrainingData(graph.subgraph(np.arange(200) < 190), steps=5))
     with pytest.warns(HypembedWarning, match=r"never saw without training \(10 in all"):
         assert len(he.predict_links(graph, network, node=195, top=3).links) == 3
+
+
+def test_the_command_takes_a_networks_name_for_no_path(run):
+    assert "give --features" in run("predict", "karate", "--model", "gcn/H2").err

@@ -65,12 +65,12 @@ class Likeness:
             return heads[:0], heads[:0]
         similarities = self._similarities[0].of_rows(heads)
         count = min(count, settled.node_count)
-        tails = np.empty((len(heads), count), dtype=np.int64)
-        for head, line, best in zip(heads.tolist(), similarities, tails, strict=True):
+        nearest = np.empty((len(heads), count), dtype=np.int64)
+        for head, line, best in zip(heads.tolist(), similarities, nearest, strict=True):
             line[~settled.candidates(head)] = -1
             if not self._candidates.edges.directed:
                 line[:head] = -1
             best[:] = np.argpartition(-line, count - 1)[:count]
-        heads, tails = np.repeat(heads, count), tails.ravel()
+        heads, tails = np.repeat(heads, count), nearest.ravel()
         kept = self._candidates.contains_unordered(heads, tails)
         return heads[kept], tails[kept]

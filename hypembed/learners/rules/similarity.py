@@ -30,7 +30,7 @@ class Similarity:
             scales = 1 / np.sqrt(np.where(self._squares > 0, self._squares, 1))
             vectors = sparse.diags_array(scales, format="csr") @ vectors
         self._vectors = vectors
-        self._columns = sparse.csr_array(vectors.T) if sparse.issparse(vectors) else vectors.T
+        self._columns = vectors.T if isinstance(vectors, np.ndarray) else vectors.T.tocsr()
 
     def of_pairs(self, heads: Integers, tails: Integers) -> Floats:
         products = np.empty(len(heads))
@@ -41,12 +41,12 @@ class Similarity:
     def of_rows(self, heads: Integers) -> Floats:
         """A new matrix, from these rows to every row."""
         products = self._vectors[heads] @ self._columns
-        products = products.toarray() if sparse.issparse(products) else products
+        products = products if isinstance(products, np.ndarray) else products.toarray()
         return self._from_products(products, heads[:, None], slice(None))
 
     def _from_products(self, products: Floats, heads: Integers, tails: Integers | slice) -> Floats:
         if not self.by_distance:
-            return (1 + products.clip(min=-1)) / 2
+            return np.asarray((1 + products.clip(min=-1)) / 2)
         squares = self._squares[heads] + self._squares[tails] - 2 * products
         similarities: Floats = 1 / (1 + squares.clip(min=0))
         return similarities

@@ -244,6 +244,8 @@ def _feature_row(
     for column in np.flatnonzero(~(np.abs(row) <= np.finfo(np.float32).max)):
         if fields[column].lower() not in TRUTHS:
             problem = f"feature {column + 1}, {shortened(fields[column])}, is no finite number"
-            raise line_error(path, line, f"{problem}: write it as 1234.5")
+            is_last_word = column == len(fields) - 1 and not is_number(fields[column])
+            other = ", or if it is a class, give this file as `labels` too" if is_last_word else ""
+            raise line_error(path, line, f"{problem}: write it as 1234.5{other}")
         row[column] = TRUTHS[fields[column].lower()]
     return row.astype(np.float32)
