@@ -10,6 +10,7 @@ from hypembed.cli.options import (
     GraphArgument,
     JsonOption,
     ModelArgument,
+    NodeFlags,
     ProblemFlags,
     QuietOption,
     Reading,
@@ -47,6 +48,7 @@ def embed(
     *,
     space: SpaceOption = "H5",
     out: Annotated[Path | None, Option(help="Where to save the model."), Output.MODEL] = None,
+    nodes: NodeFlags,
     reading: Reading,
     problem_flags: ProblemFlags,
     sample_file: Annotated[
@@ -61,17 +63,22 @@ def embed(
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Train an embedding, and score how well it reconstructs the graph."""
+    """Train an embedding, and score how well it reconstructs the graph.
+
+    With --features and a --space such as gcn/H16, it trains a network, whose epoch is one step.
+    """
     from hypembed import distortion, evaluate, fit
+    from hypembed.learners.networks.learner import names_network
     from hypembed.prediction.generality import record_threshold
 
+    _check_node_flags(nodes, is_network=names_network(space))
     options = problem_flags.options() | asdict(training) | asdict(stopping)
     if sample_file is not None:
         if problem_flags.samples is not None:
             raise InputError("--samples draws a sample and --sample-file brings one: drop either")
         options["samples"] = sample_file
     with training.interruptible():
-        edges = reading.read(graph)
+        edges = reading.read(graph, nodes)
         if stopping.validation is not None:
             links_reading = reading.as_trained(edges.record, links=True)
             options["validation"] = links_reading.read(stopping.validation)
@@ -87,7 +94,7 @@ def embed(
         **{key: ranking[key] for key in ("protocol", "queries", "mean_rank", "map", "map_error")},
         "out": None if out is None else str(out),
     }
-    if model.settings["loss"] == "distortion":
+    if model.settings.get("loss") == "distortion":
         facts["distortion_mean"] = distortion(model, edges, scale=1, sources=_QUERIES_SCORED).mean
     print_facts(facts, as_json)
 
@@ -98,6 +105,7 @@ def extend(
     *,
     out: Annotated[Path, Option(help="Where to save the extended model."), Output.MODEL],
     free: Annotated[bool, Option("--free", help="Let the old points move as well.")] = False,
+    nodes: NodeFlags,
     reading: Reading,
     problem_flags: ProblemFlags,
     training: TrainingFlags,
@@ -107,19 +115,29 @@ def extend(
     """Add nodes to a model. GRAPH is the whole grown graph.
 
     GRAPH is read as the model's graph was, and the loss and the law are by default the model's.
-    --radius and --samples do not apply.
+    --radius and --samples do not apply. A network needs --features, and no training.
     """
     import hypembed
     from hypembed.evaluation.ranking import reason_to_free
     from hypembed.storage.saving import load_placement
 
     old = cast(hypembed.Embedding, load_placement(model))
+    _check_node_flags(nodes, is_network=old.places_new_nodes)
     with training.interruptible():
-        edges = reading.as_trained(old.record.graph).read(graph)
+        edges = reading.as_trained(old.record.graph).read(graph, nodes)
         options = problem_flags.options() | asdict(training)
         grown = hypembed.extend(old, edges, free=free, progress=not quiet, **options)
     save_model(grown, out)
-    if not free and (reason := reason_to_free(old, grown, edges)):
+    if not (free or old.places_new_nodes) and (reason := reason_to_free(old, grown, edges)):
         note(f"hint: {reason}: --free lets the old points move too, and may help")
     counts = {"nodes": len(grown), "new_nodes": len(grown) - len(old)}
     print_facts(counts | run_facts(grown) | {"out": str(out)}, as_json)
+
+
+def _check_node_flags(nodes: NodeFlags, *, is_network: bool) -> None:
+    if nodes.features is not None and not is_network:
+        raise InputError(
+            "only a network reads features: drop --features, or use a --space such as gcn/H16"
+        )
+    if nodes.labels is not None and nodes.labels != nodes.features:
+        note("warning: no link is learnt from --labels: `classify` learns classes")

@@ -52,8 +52,8 @@ def evaluate(
     """
     import hypembed
     from hypembed.graphs.statistics import is_distance_matrix
+    from hypembed.models.provenance import covering
     from hypembed.models.scorer import Scorer
-    from hypembed.prediction.features import covering
     from hypembed.trees.spanning import count_raised
 
     if (distortion or routing) and train is not None:

@@ -114,8 +114,16 @@ def _save_in_temporary_folder(model: "Scorer", name: str) -> Path | None:
 
 
 def run_facts(model: "Embedding") -> dict[str, Any]:
+    if (network := model.record.network) is None:
+        run = {key: model.settings[key] for key in ("engine", "epochs", "positives", "seconds")}
+    else:
+        run = {
+            "network": network["name"],
+            "epochs": network["steps"],
+            "seconds": network["seconds"],
+        }
     return {
         "space": str(model.space),
-        **{key: model.settings[key] for key in ("engine", "epochs", "positives", "seconds")},
+        **run,
         "final_loss": float(model.losses[-1]) if len(model.losses) else None,
     }

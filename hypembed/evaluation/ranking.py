@@ -10,7 +10,7 @@ from hypembed.evaluation.blocks import choose_rows, map_blocks, ratio_error
 from hypembed.evaluation.held_out import between_known_nodes, leaked_pairs, without_unseen_links
 from hypembed.graphs import Graph
 from hypembed.models.functions import ScorerLike, as_scorer, is_plain
-from hypembed.models.provenance import aligned, has_other_edges, other_exposure, read_like
+from hypembed.models.provenance import aligned, covering, has_other_edges, other_exposure, read_like
 from hypembed.models.scorer import Scorer
 from hypembed.readers import GraphLike, as_graph
 from hypembed.readers.reading import read_alike
@@ -100,9 +100,11 @@ def evaluate(
     """
     if train is None:
         model, given = with_graph(model, graph)
+        model = covering(model, given)
         true, known, unseen = aligned(given, model), None, 0
     else:
         model, train, given = with_split(model, train, graph)
+        model = covering(model, train)
         links, unseen = without_unseen_links(given, model.names)
         known = aligned(train, model)
         true = _without_training_edges(links, known)

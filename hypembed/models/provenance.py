@@ -11,7 +11,7 @@ from hypembed.problem.objective import Objective
 from hypembed.problem.problem import Task
 from hypembed.readers import GraphLike
 from hypembed.readers.reading import read_alike
-from hypembed.support.errors import InputError
+from hypembed.support.errors import InputError, warn
 from hypembed.support.options import without_none
 
 
@@ -26,6 +26,17 @@ def read_like(model: Scorer, source: GraphLike, *, links: bool = False) -> Graph
     """Read a graph, or held-out links, as the model's was read, if the model says how."""
     check_is_scorer(model)
     return read_alike(source, model.record.graph, links=links)
+
+
+def covering(model: Scorer, graph: Graph, device: str = "cpu") -> Scorer:
+    """The model, with the nodes that it lacks if it can place them by their features."""
+    if not model.places_new_nodes or graph.attributes.features is None:
+        return model
+    new = sum(model.names.find_name(name) is None for name in graph.names)
+    if not new:
+        return model
+    warn(f"the model places the nodes that it never saw without training ({new:,} in all)")
+    return model.applied_to(graph, device=device)
 
 
 def aligned(graph: Graph, model: Scorer) -> Graph:

@@ -1,7 +1,7 @@
 """`extend`: adding nodes to a trained model."""
 
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from hypembed.readers import GraphLike
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count, warn
 from hypembed.support.names import Names
-from hypembed.support.options import options_of, spelt_out
+from hypembed.support.options import options_of, spelt_out, without_none
 from hypembed.training.checkpoints import resolve_checkpoint
 from hypembed.training.jobs import Job, check_job, train
 from hypembed.training.learner import with_learner
@@ -48,6 +48,7 @@ def extend(
     """A new model with the nodes of `model` in their rows, and then the graph's other nodes.
 
     Each new node starts beside a placed neighbour, and training goes on over the whole graph.
+    A network is not trained further: it places all nodes by the grown graph's features and edges.
 
     Args:
         model: A trained or an imported model. Its space and radius stay.
@@ -66,6 +67,8 @@ def extend(
         raise InputError(
             "a constructed tree is not trained: build the grown tree, or extend its to_embedding()"
         )
+    if model.places_new_nodes:
+        return _by_network(model, source, without_none({**options, "free": free or None}))
     old, grown = len(model), _grown(source, model.names)
     if grown.node_count == old and not free:
         raise InputError(
@@ -108,6 +111,18 @@ def extend(
         validation=model.validation,
     )
     return with_learner(extended)
+
+
+def _by_network(model: Embedding, graph: Graph, given: dict[str, Any]) -> Embedding:
+    if others := sorted(given.keys() - {"device", "threads"}):
+        raise InputError(f"a network places new nodes with no training: drop `{others[0]}`")
+    if missing := len(model) - np.count_nonzero(_old_rows(graph.names, model.names) >= 0):
+        raise InputError(
+            f"the graph lacks {missing:,} of the model's {len(model):,} nodes, whose features a "
+            "network needs too: give the whole grown graph"
+        )
+    grown = replace(_grown(graph, model.names), read_as=graph.read_as)
+    return cast(Embedding, model.applied_to(grown, device=given.get("device", "cpu")))
 
 
 def _grown(graph: Graph, old: Names) -> Graph:

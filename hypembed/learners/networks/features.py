@@ -13,6 +13,9 @@ Floats32: TypeAlias = NDArray[np.float32]
 
 MOST_INPUTS = 128
 _POWER_ITERATIONS = 4
+_MOST_SIZE_RATIO = 5.0
+# As long as a few standardised columns. Longer inputs are learnt by heart.
+_REDUCED_LENGTH = 2.0
 # A column that varies by less than this share of its size varies by rounding alone.
 _LEAST_SPREAD = 1e-6
 
@@ -54,15 +57,17 @@ def _standardising(features: Features) -> Floats32:
 def _reducing(features: Features) -> Floats32:
     from sklearn.utils.extmath import randomized_svd
 
-    # Dividing by the spread would blow up rare words. The largest size removes the units as well.
-    sizes = abs(features).max(axis=0)
-    weights = _reciprocal(np.ravel(sizes.toarray() if sparse.issparse(sizes) else sizes))
+    # Standardising would blow up rare words, so only a column that would drown the rest shrinks.
+    largest = abs(features).max(axis=0)
+    sizes = np.ravel(largest.toarray() if sparse.issparse(largest) else largest)
+    usual = np.median(sizes[sizes > 0]) if sizes.any() else 1.0
+    weights = _reciprocal(np.maximum(sizes, _MOST_SIZE_RATIO * usual))
     scaled = features @ sparse.diags_array(weights)
     vectors = randomized_svd(scaled, MOST_INPUTS, n_iter=_POWER_ITERATIONS, random_state=0)[2]
     projection: Floats32 = weights[:, None] * vectors.T
     # One factor for all keeps the leading directions the largest.
-    spread = np.sqrt(np.var(features @ projection, axis=0).mean())
-    return projection * _reciprocal(np.array(spread))
+    spread = np.sqrt(np.var(features @ projection, axis=0).sum())
+    return _REDUCED_LENGTH * projection * _reciprocal(np.array(spread))
 
 
 def _reciprocal(values: Floats32) -> Floats32:

@@ -21,7 +21,7 @@ from hypembed.support.errors import (
 )
 from hypembed.support.options import without_none
 
-FOR_LINKS = Recipe(rate=0.01, dropout=0.0, decay=0.0001, steps=300)
+FOR_LINKS = Recipe(rate=0.01, dropout=0.0, decay=0.0001, steps=200)
 FOR_CLASSES = Recipe(rate=0.01, dropout=0.5, decay=0.005, steps=100)
 
 # One step of tuning adds this much dropout, and multiplies each other setting by this much.

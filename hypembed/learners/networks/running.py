@@ -15,6 +15,10 @@ from hypembed.support.devices import checked_device, seeded
 from hypembed.support.errors import InputError
 from hypembed.support.names import Names
 
+# The distance at which a link is at first as likely as not. From 0, training would pull linked
+# nodes onto one point before the offset has grown.
+_FIRST_OFFSET = 4.0
+
 
 class Messages(NamedTuple):
     """Edges, each listed once, along which messages pass both ways, even if they are directed."""
@@ -68,11 +72,12 @@ class Modules(torch.nn.Module):
             if not isinstance(self.body, torch.nn.Module):
                 raise InputError(f"the factory must make a torch module, not {self.body!r}")
             self.geometry = LearntSpace(design.space, learn_curvature=design.learn_curvature)
-        self.head = (
-            ClassHead(self.geometry, len(network.class_names))
-            if network.class_names
-            else LinkHead(self.geometry, network.directed)
-        )
+        self.head: ClassHead | LinkHead
+        if network.class_names:
+            self.head = ClassHead(self.geometry, len(network.class_names))
+        else:
+            self.head = LinkHead(self.geometry, network.directed)
+            torch.nn.init.constant_(self.head.offset, _FIRST_OFFSET * design.space.has_distance)
 
     def rows(self, inputs: Tensor, messages: Messages) -> Tensor:
         design = self.network.design

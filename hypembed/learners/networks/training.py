@@ -80,7 +80,7 @@ def _best_check(
                 total += loss.detach()
             losses.append(float(total) / steps)
             advance(steps, f"loss {losses[-1]:.4f}")
-            if not all(weights.isfinite().all() for weights in modules.parameters()):
+            if not all(one.isfinite().all() for one in (total, *modules.parameters())):
                 break
             if data.validate is None and stretch.stop < recipe.steps:
                 continue
