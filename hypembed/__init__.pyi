@@ -10,6 +10,11 @@ from .bounds import certify_sample as certify_sample
 from .bounds import crossover as crossover
 from .bounds import largest_radius as largest_radius
 from .bounds import sample_complexity as sample_complexity
+from .classification.classifying import classify as classify
+from .classification.results import Classification as Classification
+from .classification.results import ClassifiedNode as ClassifiedNode
+from .classification.results import ClassSets as ClassSets
+from .classification.results import SureNodes as SureNodes
 from .comparison.comparing import compare as compare
 from .comparison.findings import BaselineScores as BaselineScores
 from .comparison.findings import Certified as Certified
@@ -56,6 +61,7 @@ from .measuring.results import MeasuredPoint as MeasuredPoint
 from .measuring.results import MeasuredSize as MeasuredSize
 from .measuring.sizes import measure_crossover as measure_crossover
 from .measuring.sizes import measure_samples as measure_samples
+from .models.classifier import Classifier as Classifier
 from .models.data import TrainingData as TrainingData
 from .models.embedding import Embedding as Embedding
 from .models.embedding import recenter as recenter

@@ -15,6 +15,7 @@ import typer
 from hypembed.cli import (
     bounds,
     certify,
+    classify,
     compare,
     embed,
     gnn,
@@ -53,6 +54,7 @@ for command in (
     models.neighbors,
     predict.predict,
     is_a.is_a,
+    classify.classify,
     models.plot,
     models.export,
     models.import_,

@@ -158,7 +158,7 @@ class FeaturesAlone(ClassLearner):
     uses_features = True
 
     def probabilities(self, graph: Graph, shown: Shown) -> Floats:
-        features = _scaled(graph.attributes.features)
+        features = scaled_features(graph.attributes.features)
         fits = [_regression(features, shown)]
         if features.shape[1] <= _FEW_COLUMNS and len(shown.rows) > _CLOSE_VOTERS:
             fits += [_forest(features, shown), _neighbours(features, shown)]
@@ -176,7 +176,7 @@ class Smoothed(ClassLearner):
     def probabilities(self, graph: Graph, shown: Shown) -> Floats:
         from sklearn.utils.extmath import randomized_svd
 
-        features = _scaled(graph.attributes.features)
+        features = scaled_features(graph.attributes.features)
         # Smoothing fills a sparse matrix in, so a wide one is first cut to its main directions.
         if features.shape[1] > _SMOOTHED_COLUMNS:
             left, sizes, _ = randomized_svd(features, _SMOOTHED_COLUMNS, n_iter=2, random_state=0)
@@ -239,7 +239,7 @@ def _nearest_others(model: Scorer, rows: Integers) -> Integers:
     return nearest
 
 
-def _scaled(features: Features) -> Features:
+def scaled_features(features: Features) -> Features:
     """Rows of length about 1: standardised if few or mostly filled, and else kept sparse."""
     from sklearn.preprocessing import StandardScaler, normalize
 

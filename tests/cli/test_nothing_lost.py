@@ -43,6 +43,7 @@ OWN_VALUES = {
     "samples": {"loss": "hinge", "measure": True, "least_map": 1},
     "crossover": {"graph": "tree:1,3", "measure": True, "space": "E2"},
     "is-a": {"child": "a", "parent": "b", "graph": "chain.tsv"},
+    "classify": {"labels": "classes.tsv"},
     "gnn": {"model": "sgc"},
 }
 SUFFIXES = {Output.FIGURE: ".svg", Output.REPORT: ".html", Output.TABLE: ".csv", Output.FOLDER: ""}
@@ -62,6 +63,7 @@ def originals(tmp_path_factory):
     (folder / "edges.tsv").write_text("".join(rows), "utf-8")
     (folder / "chain.tsv").write_text("".join(rows[2::2]), "utf-8")
     (folder / "grown.tsv").write_text("".join(rows) + "a\tnew\n", "utf-8")
+    (folder / "classes.tsv").write_text("name\tclass\na\tx\nb\tx\nf\ty\ng\ty\nh\ty\n", "utf-8")
     model = he.fit(folder / "edges.tsv", "H2", loss="hinge", epochs=1, threads=1)
     he.save(model, folder / "model.npz")
     he.export(model, folder / "vectors.tsv")

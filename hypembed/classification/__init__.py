@@ -1,0 +1,1 @@
+"""`classify`: classes for the unlabelled nodes, and what can be guaranteed of them."""
