@@ -173,3 +173,19 @@ def test_link_prediction_counts_the_right_links_beside_the_expected(monkeypatch,
     row = pd.read_csv(tmp_path / "link-prediction-calibration.csv").iloc[0]
     assert 15 <= row["right"] <= 25
     assert row["error"] == pytest.approx(abs(row["expected"] - row["right"]))
+
+
+@pytest.mark.slow
+def test_flat_and_hyperbolic_networks_meet_in_each_family(experiment):
+    read = experiment("gnn_curvature", "--protocols=classes", column="curvature_adds")
+    [run], scores = read().to_dict("records"), read("-scores").set_index("model").accuracy
+    curved = scores[["gcn/H16", "hgcn/H16"]].max()
+    assert run["gcn lead"] == pytest.approx(curved - scores[["gcn/E16", "majority"]].max())
+    assert run["gcn least"] <= run["gcn lead"] <= run["gcn most"]
+
+
+@pytest.mark.slow
+def test_features_that_are_noise_get_no_geometry(experiment):
+    runs = experiment("gnn_true_geometry", column="curvature_adds")().set_index("truth")
+    assert runs.answer["none"] == "none"
+    assert runs["best rule"]["none"] < 0.3 < runs["best rule"][["E2", "H2"]].min()

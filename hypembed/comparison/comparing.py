@@ -239,7 +239,7 @@ def _default_entries(kind: type[Round], sizes: Sequence[int], with_features: boo
         return [*(one for size in sizes for one in equal_spaces(size)), *kind.extra_entries]
     classes = kind is ClassRound
     networks = [one for size in sizes for one in network_entries(size, classes=classes)]
-    return [*networks, "smoothed"] if classes else networks
+    return [*networks, "smoothed" if classes else "blend"]
 
 
 def _check_learners(learners: list[Learner], first: Round) -> None:

@@ -72,6 +72,7 @@ class FutureRound(RankingRound):
     name = "future"
     question = "whether the links that came next can be told from the past"
     holds_out = True
+    takes_features = True
     repeat = "cut-off"
     extra_entries = ("blend",)
     curve_remark = "A part of the data is the latest edges before the cut-off."
