@@ -140,7 +140,7 @@ class Classification(Result):
         if self.validation_accuracy:
             scores = (f"{name} {share:.1%}" for name, share in self.validation_accuracy.items())
             count = self.label_counts["validation"]
-            labelled += f" It won on {count:,} validation labels: {', '.join(scores)}."
+            labelled += f" It won on the validation labels, {count:,} in all: {', '.join(scores)}."
         if self.certified_error is None:
             return [
                 labelled,
@@ -165,7 +165,8 @@ class Classification(Result):
         further = [one for one in (self.sets, self.sure) if one is not None]
         yield from map(str, further)
         if (count := 1 + sum(one.vacuous is not None for one in further)) > 1:
-            together = percent_without(min(count * self.delta, 1))
+            # In floats, three times 0.05 is above 0.15, and would cost a whole percent.
+            together = percent_without(min(round(count * self.delta, 15), 1))
             yield (
                 f"Each of these {count} guarantees has {percent_without(self.delta)} confidence "
                 f"alone, and they hold together with {together}."

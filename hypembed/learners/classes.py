@@ -72,7 +72,8 @@ class Shown:
 
     @property
     def shares(self) -> Floats:
-        return np.bincount(self.classes, minlength=self.class_count) / len(self.rows)
+        shares: Floats = self.indicators.mean(axis=0)
+        return shares
 
     def loss(self, probabilities: Floats) -> float:
         """Brier's score, which stays finite for a class that a fold never saw."""
@@ -181,8 +182,7 @@ class Smoothed(ClassLearner):
         if features.shape[1] > _SMOOTHED_COLUMNS:
             left, sizes, _ = randomized_svd(features, _SMOOTHED_COLUMNS, n_iter=2, random_state=0)
             features = left * sizes
-        elif sparse.issparse(features):
-            features = features.toarray()
+        features = _dense(features)
         blocks = powers(smoothing_matrix(graph), features - features.mean(axis=0), 2)
         columns = np.hstack([_unit_rows(block) for block in blocks], dtype=np.float32)
         return _regression(columns / np.float32(np.sqrt(3)), shown)[0]
@@ -245,12 +245,15 @@ def scaled_features(features: Features) -> Features:
 
     rows, columns = features.shape
     if columns <= _FEW_COLUMNS or 2 * (features != 0).sum() > rows * columns:
-        dense = features.toarray() if sparse.issparse(features) else features
-        return _unit_rows(StandardScaler().fit_transform(dense.astype(np.float64)))
+        return _unit_rows(StandardScaler().fit_transform(_dense(features).astype(np.float64)))
     matrix = sparse.csr_array(features)
     # One column of large numbers must not drown the others.
     sizes = np.maximum(abs(matrix).max(axis=0).toarray().ravel(), 1)
     return normalize(matrix @ sparse.diags_array(1 / sizes))
+
+
+def _dense(features: Features) -> Floats:
+    return features if isinstance(features, np.ndarray) else np.asarray(features.toarray())
 
 
 def _unit_rows(matrix: Floats) -> Floats:
