@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hypembed as he
-from hypembed.cli.options import Reading
+from hypembed.cli.options import NodeFlags, Reading
 from hypembed.readers.base import ReadOptions
 from tests.helpers import edges_of
 from tests.readers.helpers import read_saved
@@ -59,11 +59,14 @@ def test_a_read_reports_what_it_took_under_the_names_of_the_options(run, tmp_pat
 
 
 def test_every_option_is_a_keyword_a_flag_and_a_part_of_the_report():
-    _, *keywords = inspect.signature(he.read_graph).parameters
+    _, *arguments = inspect.signature(he.read_graph).parameters
+    of_nodes = [field.name for field in fields(NodeFlags)]
+    assert arguments[: len(of_nodes)] == of_nodes
+    keywords = arguments[len(of_nodes) :]
     assert keywords == [field.name for field in fields(ReadOptions)]
     assert keywords == [field.name for field in fields(Reading)]
     assert {field.name for field in fields(he.ReadAs)} == {*keywords, "title_lines", "given"}
-    assert all(f"    {keyword}: " in he.read_graph.__doc__ for keyword in keywords)
+    assert all(f"    {keyword}: " in he.read_graph.__doc__ for keyword in arguments)
     with pytest.raises(TypeError, match="unexpected keyword argument 'direct'"):
         he.read_graph("karate", direct=True)
 
