@@ -68,7 +68,7 @@ class Shown:
 
     @property
     def indicators(self) -> Floats:
-        return (self.classes[:, None] == np.arange(self.class_count)).astype(np.float64)
+        return np.array(self.classes[:, None] == np.arange(self.class_count), dtype=np.float64)
 
     @property
     def shares(self) -> Floats:
