@@ -259,8 +259,8 @@ class Factor(ABC):
 
     def measure_tangents(self, first: Array, second: Array, gap: Gap) -> Array:
         """`measure` between the points that these vectors lead to."""
-        ends = (self.to_chart(self.from_tangent(vectors)) for vectors in (first, second))
-        return self.measure(*ends, gap)
+        first, second = (self.to_chart(self.from_tangent(vectors)) for vectors in (first, second))
+        return self.measure(first, second, gap)
 
     def centroid(self, vectors: Array, shares: Shares) -> Array:
         """The vector to the centroid of each group of points. That of no point is the origin."""

@@ -94,8 +94,8 @@ class Sphere(Factor):
         return moved
 
     def measure_tangents(self, first: Array, second: Array, gap: Gap) -> Array:
-        ends = (_exponential(vectors / self.scale) for vectors in (first, second))
-        return self.measure(*ends, gap)
+        first, second = (_exponential(vectors / self.scale) for vectors in (first, second))
+        return self.measure(first, second, gap)
 
     def centroid(self, vectors: Array, shares: Shares) -> Array:
         """The mean of the unit vectors, scaled back to length 1."""

@@ -51,9 +51,8 @@ class LinkHead(_Head):
         first, second = functional.embedding(heads, rows), functional.embedding(tails, rows)
         scores = self.geometry.measure(first, second)
         if self.geometry.start.has_popularity:
-            scores = less_popularity(
-                scores, first[..., -1], second[..., -1], directed=self.directed
-            )
+            ends = map(self.geometry.popularity_in, (first, second))
+            scores = less_popularity(scores, *ends, directed=self.directed)
         return scores
 
 

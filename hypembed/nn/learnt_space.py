@@ -45,8 +45,8 @@ class LearntSpace(nn.Module):
 
     def measure(self, first: Tensor, second: Tensor, *, squared: bool = False) -> Tensor:
         """The distance between rows, which broadcast, or minus their inner product."""
-        ends = (self._precise(self.vectors_in(rows)) for rows in (first, second))
-        values: Tensor = self.start.measure_tangents(*ends, self._stretches(), squared=squared)
+        one, other = (self._precise(self.vectors_in(rows)) for rows in (first, second))
+        values: Tensor = self.start.measure_tangents(one, other, self._stretches(), squared=squared)
         return values.to(first.dtype)
 
     def centroid(self, vectors: Tensor, shares: Shares) -> Tensor:
@@ -67,8 +67,13 @@ class LearntSpace(nn.Module):
             raise InputError(f"a row of {self.start} has {needed} columns, not {rows.shape[-1]}")
         return rows[..., :-1] if self.start.has_popularity else rows
 
+    def popularity_in(self, rows: Tensor) -> Tensor | None:
+        """The rows' last column, within the space's limit, or None if it has no popularity."""
+        limit = self.start.popularity_limit
+        return None if limit is None else rows[..., -1].clamp(-limit, limit)
+
     def exponential(self, rows: Tensor) -> Tensor:
-        """The ambient points of rows, in float64, with gradients. They stop at `space`'s radius."""
+        """The ambient points of rows, in float64, with gradients. They stop where accuracy does."""
         vectors, parts = self.vectors_in(rows).double(), []
         for (factor, at), stretch in zip(
             self.start.columns(tangent=True), self._stretches(), strict=True
@@ -107,7 +112,8 @@ class LearntSpace(nn.Module):
                     "points are drawn in to it: the heads still score them where they are"
                 )
         points = space.from_tangent(join([part for _, part in parts])).numpy()
-        return points, rows[..., -1].numpy().copy() if space.has_popularity else None
+        popularity = self.popularity_in(rows)
+        return points, None if popularity is None else popularity.numpy()
 
     def extra_repr(self) -> str:
         return str(self.space)

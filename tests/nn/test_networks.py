@@ -10,7 +10,7 @@ import hypembed as he
 from hypembed.nn import ClassHead, LinkHead, SpaceNetwork
 from tests.helpers import needs_gpu
 
-SPACES = ["E4", "I4", "H4", "S4:400", "H2xS2xE1", "H3+pop", "I3+pop"]
+SPACES = ["E4", "I4", "H4", "S4:400", "H2xS2xE1", "H3+pop", "I3+pop:0.01"]
 NODES = torch.arange(20)
 
 
