@@ -18,7 +18,7 @@ import hypembed as he
 from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.splits import divide
 
-MODELS = "mlp/E16,mlp/H16,mlp/E15+pop,gcn/E16,gcn/H16,gcn/E15+pop,hgcn/H16"
+MODELS = "gcn/E16,gcn/H16,gcn/E15+pop,mlp/E16,mlp/H16"
 
 
 def auc_on(

@@ -22,7 +22,7 @@ from hypembed.support.errors import (
 from hypembed.support.options import without_none
 
 FOR_LINKS = Recipe(rate=0.01, dropout=0.0, decay=0.0001, steps=200)
-FOR_CLASSES = Recipe(rate=0.01, dropout=0.5, decay=0.005, steps=100)
+FOR_CLASSES = Recipe(rate=0.01, dropout=0.4, decay=0.001, steps=100)
 
 # One step of tuning adds this much dropout, and multiplies each other setting by this much.
 _DROPOUT_STEP = 0.2
@@ -97,7 +97,7 @@ class NetworkLearner(Learner):
         """
         if not isinstance(label, str) or not label.strip() or not callable(factory):
             raise InputError("from_module takes a label, a function that makes a module, a space")
-        if hasattr(factory, "state_dict"):
+        if hasattr(factory, "state_dict") and not isinstance(factory, type):
             raise InputError("each run needs a fresh module: give its class, or what makes one")
         target, written, is_open = _parsed(space, None)
         design = Design(OWN_KIND, target, is_open, uses_edges, factory)
