@@ -36,7 +36,7 @@ class FeatureMap(NamedTuple):
         projection = _standardising(features) if is_narrow else _reducing(features)
         projection = projection.astype(np.float32)
         centre = np.mean(features @ projection, axis=0, dtype=np.float64)
-        return cls(projection, centre.astype(np.float32))
+        return cls(projection, np.asarray(centre, dtype=np.float32))
 
     def __call__(self, features: Features) -> Floats32:
         if features.shape[1] != len(self.projection):
@@ -48,7 +48,7 @@ class FeatureMap(NamedTuple):
 
 
 def _standardising(features: Features) -> Floats32:
-    columns = features.toarray() if sparse.issparse(features) else features
+    columns = _dense(features)
     spread = columns.std(axis=0, dtype=np.float64)
     varies = spread > _LEAST_SPREAD * np.abs(columns).max(axis=0)
     return np.diag(_reciprocal(spread * varies))
@@ -58,8 +58,7 @@ def _reducing(features: Features) -> Floats32:
     from sklearn.utils.extmath import randomized_svd
 
     # Standardising would blow up rare words, so only a column that would drown the rest shrinks.
-    largest = abs(features).max(axis=0)
-    sizes = np.ravel(largest.toarray() if sparse.issparse(largest) else largest)
+    sizes = _dense(abs(features).max(axis=0)).ravel()
     usual = np.median(sizes[sizes > 0]) if sizes.any() else 1.0
     weights = _reciprocal(np.maximum(sizes, _MOST_SIZE_RATIO * usual))
     scaled = features @ sparse.diags_array(weights)
@@ -68,6 +67,10 @@ def _reducing(features: Features) -> Floats32:
     # One factor for all keeps the leading directions the largest.
     spread = np.sqrt(np.var(features @ projection, axis=0).sum())
     return _REDUCED_LENGTH * projection * _reciprocal(np.array(spread))
+
+
+def _dense(matrix: Features) -> Floats32:
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
 
 
 def _reciprocal(values: Floats32) -> Floats32:

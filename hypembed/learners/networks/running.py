@@ -1,6 +1,6 @@
 """A network as torch modules, and its pass over a graph. Importing this loads torch."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 import torch
@@ -87,10 +87,9 @@ class Modules(torch.nn.Module):
         else:
             messages = Messages(messages.ends[:, :0], None)
         if design.factory is None:
-            rows: Tensor = self.body(inputs, messages.edge_index, messages.edge_weight)
-            return rows
+            return cast(Tensor, self.body(inputs, messages.edge_index, messages.edge_weight))
         inputs = functional.dropout(inputs, self.dropout, self.training)
-        rows = self.body(inputs, messages.edge_index)
+        rows: Tensor = self.body(inputs, messages.edge_index)
         if getattr(rows, "shape", None) != (shape := (len(inputs), design.space.dimension)):
             raise InputError(f"in {design.space}, the module must return a tensor of shape {shape}")
         return rows

@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -98,7 +99,7 @@ def _best_check(
 def _optimizer(modules: Modules, recipe: Recipe) -> torch.optim.Optimizer:
     """Only matrices decay: a bias, a scale or a curvature has no reason to be near zero."""
     parameters = list(modules.parameters())
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [one for one in parameters if one.ndim > 1], "weight_decay": recipe.decay},
         {"params": [one for one in parameters if one.ndim <= 1]},
     ]
