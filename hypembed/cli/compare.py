@@ -254,7 +254,8 @@ def _print_comparison(result: "Comparison") -> None:
     if tuned:
         trained = result.models[result.best].settings
         unfaded = ", and no fading" if result.cut_offs and tuned[0].memory is None else ""
-        chosen = f"For {result.first_round}'s {result.best}, tuning chose {tuned[0]}{unfaded}."
+        how = "the defaults gave" if result.settings.get("tuning_runs") == 0 else "tuning chose"
+        chosen = f"For {result.first_round}'s {result.best}, {how} {tuned[0]}{unfaded}."
         if tuned[0].steps is None:
             chosen += f" It trained for {trained['epochs']:,} epochs on the {trained['loss']} loss."
         say(f"Settings: {chosen}")

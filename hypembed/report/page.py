@@ -92,6 +92,7 @@ def write_report(
         measure=metric,
         rules=sorted(comparison.baselines, key=lambda row: -metric.merit(row.score)),
         ranked=ranked,
+        networks=any(tuned.steps for row in ranked for tuned in row.tuned),
         bounded=_with_excess_bounds(ranked),
         charts=_charts(comparison, leading[:_MOST_CURVES]),
         gallery=make_gallery(comparison, [row.space for row in leading]),

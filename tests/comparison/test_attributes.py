@@ -162,7 +162,7 @@ def files(tmp_path, monkeypatch):
 def test_the_command_gives_the_files_and_the_next_step(run, files, tmp_path):
     brief = shlex.split("--threads 1 --steps 3 --epochs 3 --seeds 3 --tuning-runs 2")
     outputs = shlex.split("--out best.npz --table scores.csv --report page.html")
-    printed = run("compare", *files, "--spaces", "mlp/E2,mlp/H2", *brief, *outputs).out
+    printed = run("compare", *files, "--spaces", "mlp/E2,mlp/H2,E2", *brief, *outputs).out
     assert f"hypembed classify {' '.join(files)} --model features" in printed
     assert he.load("best.npz").class_probabilities.shape == (COUNT, 4)
     assert "accuracy" in (tmp_path / "scores.csv").read_text()
