@@ -77,11 +77,11 @@ def check_noisy_ramp(loss: Loss, law: Law, graph: Graph | None) -> None:
     unmet = {
         "an undirected graph": graph is not None and graph.directed,
         "a graph that is not read as bipartite": graph is not None and graph.bipartite,
-        "equal weights (--weights ignore)": strengths is not None
+        'equal weights (`weights="ignore"`)': strengths is not None
         and strengths.min() < strengths.max(),
-        "the ramp loss (--loss ramp)": type(loss) is not Ramp,
-        "the noisy law (--law noisy)": type(law) is not NoisyLaw,
-        "one negative (--negatives 1)": law.negatives != 1,
+        'the ramp loss (`loss="ramp"`)': type(loss) is not Ramp,
+        'the noisy law (`law="noisy"`)': type(law) is not NoisyLaw,
+        "one negative (`negatives=1`)": law.negatives != 1,
     }
     if needs := [need for need, missing in unmet.items() if missing]:
         raise NotApplicableError(f"the proof needs {', '.join(needs)}")

@@ -1,6 +1,6 @@
 """A problem as the bounds read it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -73,8 +73,14 @@ class Setting:
         return self.loss.lipschitz(self.law.negatives)
 
     @property
+    def bipartite(self) -> bool:
+        return self.witnesses is not None and self.witnesses.graph.bipartite
+
+    @property
     def nu(self) -> Nu:
         """In a product, that of the factor with the largest. Each factor's term uses its own."""
+        if self.bipartite:
+            raise InputError("nu is not computed for a bipartite graph: pass `bipartite=False`")
         grams = map(gram_of, self.space.factors)
         return max(map(self.statistics.nu, grams), key=lambda nu: nu.positive)
 
@@ -109,6 +115,16 @@ class Setting:
         return {key: value for key, value in described.items() if value is not None}
 
 
+def common_radius(spaces: Iterable[Space]) -> float | None:
+    """One radius for spaces that stand side by side: the least of theirs.
+
+    Their defaults differ 500-fold, which alone would decide a comparison of bounds. A sphere is
+    bounded already, and sets no limit for the others.
+    """
+    factors = (factor for space in spaces for factor in space.factors)
+    return min((one.radius for one in factors if one.curvature_sign <= 0), default=None)
+
+
 def make_setting(
     subject: Subject, space: SpaceLike | None, witness: Placement | None, options: Mapping[str, Any]
 ) -> Setting:
@@ -138,11 +154,6 @@ def make_setting(
 
 def _of_problem(problem: Problem, witness: Placement | None, assumed: frozenset[str]) -> Setting:
     _check_covered(problem.space, problem.objective)
-    if problem.graph.bipartite:
-        raise InputError(
-            "no bound before training covers a bipartite graph, since the proofs draw negatives "
-            "from all nodes: train a model and `certify` it"
-        )
     return Setting(
         GraphStatistics(problem),
         Witnesses(problem.graph, witness),

@@ -35,7 +35,7 @@ class Bernstein(Theorem):
         super().__init__(setting)
         if setting.space.has_distance and not setting.loss.squared:
             # Plain distance has an infinite slope in the Gram matrix.
-            raise NotApplicableError("the proof needs squared distance (--squared)")
+            raise NotApplicableError("the proof needs squared distance (`squared=True`)")
         for factor in setting.space.factors:
             if factor.log_gram_width == math.inf:
                 raise NotApplicableError(

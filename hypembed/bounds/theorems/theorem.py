@@ -73,6 +73,16 @@ class Theorem(ABC):
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
+        if self.learner == MINIMISER:
+            self._check_uniform_over_ball()
+
+    def _check_uniform_over_ball(self) -> None:
+        """What every proof needs that speaks of all the embeddings in the ball at once."""
+        setting = self.setting
+        if setting.bipartite:
+            raise NotApplicableError(
+                "the proof draws negatives from all nodes, and so covers no bipartite graph"
+            )
         constants = (*setting.slopes, setting.loss_range)
         if not (setting.loss.states_constants and all(map(math.isfinite, constants))):
             raise NotApplicableError(

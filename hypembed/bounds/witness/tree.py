@@ -16,7 +16,7 @@ from hypembed.trees.search import SAFETY, least_passing
 from hypembed.trees.spanning import spanning_tree
 
 _NO_MODEL = (
-    "train one in this space with `embed --loss hinge --law noisy`, and give it as --witness"
+    'train one in this space with `loss="hinge"` and `law="noisy"`, and give it as `witness`'
 )
 
 
