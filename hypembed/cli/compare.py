@@ -245,6 +245,9 @@ def _flags_of(group: Reading | NodeFlags) -> list[str]:
 def _print_comparison(result: "Comparison") -> None:
     say(f"Verdict: {result.verdict}")
     say("")
+    if result.gains:
+        _print_gains(result)
+        say("")
     _print_scores(result)
     say("")
     say(f"The test: {result.reason}")
@@ -262,6 +265,22 @@ def _print_comparison(result: "Comparison") -> None:
     say(f"Shape: {result.signs}")
     for hint in result.hints:
         say(f"Hint: {hint}")
+
+
+def _print_gains(result: "Comparison") -> None:
+    from hypembed.comparison.tables import rounded
+
+    rows = [
+        (
+            name,
+            gain.answer,
+            f"{gain.best} {rounded(gain.score)}",
+            f"{gain.rival} {rounded(gain.rival_score)}",
+            _interval(gain.lead),
+        )
+        for name, gain in result.gains.items()
+    ]
+    print_table(("ingredient", "adds?", "best with it", "best without", "lead"), rows)
 
 
 def _print_scores(result: "Comparison") -> None:

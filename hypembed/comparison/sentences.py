@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from hypembed.comparison.findings import Gain, Metric, Scores, SpaceScores
+from hypembed.comparison.findings import Metric, Scores, SpaceScores
 from hypembed.comparison.gains import Gains
 from hypembed.comparison.verdict import Verdict, does_as_well, leads
 
 _GRAPH = {
     "yes": "The graph adds to the features",
-    "no": "The features alone suffice, since the graph adds little or nothing to them",
+    "no": "The features alone suffice: the graph adds little or nothing to them",
     "unclear": "It is unclear whether the graph adds to the features",
 }
 _FEATURES = {
     "yes": "The features add to the graph",
-    "no": "The graph alone suffices, since the features add little or nothing to it",
+    "no": "The graph alone suffices: the features add little or nothing to it",
     "unclear": "It is unclear whether the features add to the graph",
 }
 _CURVATURE = {
-    "yes": "Curvature adds to flat space",
-    "no": "Curvature adds little or nothing to flat space",
-    "unclear": "It is unclear whether curvature adds to flat space",
+    "yes": "Curvature adds to the score",
+    "no": "Curvature adds little or nothing",
+    "unclear": "It is unclear whether curvature adds anything",
 }
 
 
@@ -43,21 +43,14 @@ def gains_in_words(gains: Gains, verdict: Verdict, metric: Metric, repeat: str) 
         )
     answers = []
     if gains.graph is not None:
-        answers.append(f"{_GRAPH[gains.graph.answer]}: {_evidence(gains.graph)}.")
+        answers.append(f"{_GRAPH[gains.graph.answer]}.")
     if gains.features is not None:
-        answers.append(f"{_FEATURES[gains.features.answer]}: {_evidence(gains.features)}.")
+        answers.append(f"{_FEATURES[gains.features.answer]}.")
     if (answer := gains.curvature_adds) is not None:
-        shown = (_evidence(gain) for gain in gains.curvature.values() if gain.answer == answer)
-        answers.append(f"{_CURVATURE[answer]}: {'; '.join(shown)}.")
+        families = [name for name, gain in gains.curvature.items() if gain.answer == answer]
+        answers.append(f"{_CURVATURE[answer]} in {_listed(families)}.")
     choice, ties = _choice(verdict, metric, repeat), _ties(verdict, metric, repeat)
     return " ".join(filter(None, [*answers, *choice, ties]))
-
-
-def _evidence(gain: Gain) -> str:
-    return (
-        f"{gain.best} scores {_rounded(gain.score)}, against {_rounded(gain.rival_score)} for "
-        f"{gain.rival}"
-    )
 
 
 def left_out(unseen_links: int) -> str | None:

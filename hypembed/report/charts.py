@@ -37,7 +37,7 @@ _HIGHEST = 1e100
 def geometry_of(row: SpaceScores) -> tuple[str, str, str]:
     """The name, the colour and the marker of a model's kind."""
     # A network's title ends with that of its space.
-    space = row.title.rpartition(" in ")[2]
+    space = row.title.rpartition(", ")[2]
     name = space if space in _LOOKS else "other"
     return name, *_LOOKS[name]
 

@@ -200,7 +200,7 @@ def make_gallery(comparison: Comparison, spaces: Sequence[str]) -> Gallery:
             skipped.append(space)
             continue
         for at, panel in enumerate(islice(project(model), room), 1):
-            as_written = panel.title in split_notation(space)[0]
+            as_written = panel.title in split_notation(space.rpartition("/")[2])[0]
             tuned = "" if as_written else f"tuned to {panel.title}"
             detail = f"factor {at} of {factors}, {panel.title}" if factors > 1 else tuned
             heading = {"space": space, "detail": short_space(detail)}

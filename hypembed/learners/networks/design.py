@@ -9,7 +9,7 @@ from hypembed.geometry import Space
 KINDS = {
     "mlp": "a network of the features alone",
     "gcn": "a graph network",
-    "hgcn": "a graph network that computes",
+    "hgcn": "a graph network that computes in its space",
 }
 OWN_KIND = "own"
 

@@ -114,7 +114,7 @@ class NetworkLearner(Learner):
 
     @property
     def title(self) -> str:
-        return f"{KINDS.get(self.kind, 'your own network')} in {self.space.title}"
+        return f"{KINDS.get(self.kind, 'your own network')}, {self.space.title}"
 
     @property
     def space(self) -> Space:
