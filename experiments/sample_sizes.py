@@ -1,6 +1,8 @@
 """How many samples does training need on real graphs, and how many can be proved to suffice?
 
 Each graph and space goes through `measure_samples` and `sample_complexity`, with their defaults.
+Both speak of the learner that recovers the graph and then trains on it. Weights are left out,
+since that learner's guarantee does not cover them.
 """
 
 import math
@@ -29,7 +31,8 @@ def measure(graph, space, options):
         "space": space,
         "measured": found.samples,
         "too_few": found.too_few,
-        "proved": float(proved.samples[proved.best]),
+        "proved": proved.samples["graph_recovery"],
+        "proved_for_minimiser": float(proved.samples["covering"]),
         "level": found.level,
         "confirming_runs": found.runs,
         "all_runs": found.total_runs,
@@ -42,7 +45,7 @@ def draw_figure(table):
     axes, rows = figure.subplots(), (table.graph + ", " + table.space).tolist()
     for column, marker in (("too_few", "x"), ("measured", "o"), ("proved", "s")):
         axes.plot(table[column], rows, marker, label=column.replace("_", " "))
-    axes.set(xscale="log", xlabel="samples M")
+    axes.set(xscale="log", xlabel=f"samples that bring the risk within {EXCESS} of its level")
     axes.invert_yaxis()
     figure.legend(loc="outside right center", frameon=False)
     return figure
@@ -55,7 +58,8 @@ def main():
     flags.add_argument("--positives", type=float, help="steps in a run: about 2e6 by default")
     options = harness.parse(flags)
     table = pd.DataFrame(
-        {"graph": Path(source).stem} | measure(he.read_graph(source), space, options)
+        {"graph": Path(source).stem}
+        | measure(he.read_graph(source, weights="ignore"), space, options)
         for source in options.graphs
         for space in options.spaces.split(",")
     )

@@ -20,6 +20,7 @@ from .comparison.findings import BaselineScores as BaselineScores
 from .comparison.findings import Certified as Certified
 from .comparison.findings import Comparison as Comparison
 from .comparison.findings import CurvePoint as CurvePoint
+from .comparison.findings import Forecast as Forecast
 from .comparison.findings import SpaceScores as SpaceScores
 from .evaluation.blocks import nearest_neighbors as nearest_neighbors
 from .evaluation.distortion import Distortion as Distortion
@@ -54,6 +55,8 @@ from .learners.contract import check as check
 from .learners.networks.fitting import fit as fit
 from .learners.networks.learner import NetworkLearner as NetworkLearner
 from .learners.networks.model import NetworkEmbedding as NetworkEmbedding
+from .learners.recovery import RecoveringLearner as RecoveringLearner
+from .learners.recovery import recover_graph as recover_graph
 from .learners.rules.rule import Rule as Rule
 from .learners.terms.model import Placer as Placer
 from .measuring.results import MeasuredCrossover as MeasuredCrossover

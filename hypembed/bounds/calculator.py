@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from hypembed.bounds.headline import Enough, enough_samples, leading
 from hypembed.bounds.numerics import least_count
 from hypembed.bounds.refusals import NotApplicableError, SmallBallError
 from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, make_setting
@@ -12,9 +13,11 @@ from hypembed.bounds.statistics import Nu
 from hypembed.bounds.theorems.bernstein import Bernstein
 from hypembed.bounds.theorems.covering import Covering
 from hypembed.bounds.theorems.finite_domain import FiniteDomain
+from hypembed.bounds.theorems.graph_recovery import GraphRecovery
 from hypembed.bounds.theorems.published import NO_GUARANTEE, theorem_1
+from hypembed.bounds.theorems.relative import Relative
 from hypembed.bounds.theorems.spanning_tree import SpanningTree
-from hypembed.bounds.theorems.theorem import ExcessBound, Theorem
+from hypembed.bounds.theorems.theorem import MINIMISER, ExcessBound, Theorem
 from hypembed.bounds.theorems.witnessed import ExactRecovery, FastRate
 from hypembed.geometry import Space, SpaceLike
 from hypembed.geometry.popularity import DEFAULT_LIMIT
@@ -32,7 +35,9 @@ THEOREMS: tuple[type[Theorem], ...] = (
     Covering,
     FiniteDomain,
     FastRate,
+    Relative,
     ExactRecovery,
+    GraphRecovery,
     SpanningTree,
 )
 NAMES = tuple(theorem.name for theorem in THEOREMS)
@@ -49,7 +54,8 @@ class Answer(Result):
         problem: The problem that was answered for, under the names of its options.
         assumed: Those of its options that were not given, with the values that were taken.
         reasons: For each bound that has no figure, why.
-        best: The name of the best bound that says anything, or None.
+        best: The bound that the answer leads with, or None if all are vacuous or weak. One for a
+            learner that runs goes before one for a minimiser, whatever their figures.
         guarantee: What that bound guarantees and for which learner, in words.
         remarks: What a reader should know before relying on it, a sentence each.
     """
@@ -62,6 +68,13 @@ class Answer(Result):
     guarantee: str
     remarks: tuple[str, ...]
 
+    _derived = ("claims",)
+
+    @property
+    def claims(self) -> dict[str, dict[str, str]]:
+        """Each bound's learner and reference. Only bounds that share both can be ranked."""
+        return {one.name: {"learner": one.learner, "reference": one.reference} for one in THEOREMS}
+
 
 def context(setting: Setting, sought: str = "") -> tuple[dict[str, Any], dict[str, Any]]:
     """An answer's `problem` and `assumed`, without the option that it solves for."""
@@ -69,32 +82,36 @@ def context(setting: Setting, sought: str = "") -> tuple[dict[str, Any], dict[st
     return problem, {key: value for key, value in problem.items() if key in setting.assumed}
 
 
-def least_of(values: Mapping[str, float]) -> str | None:
-    """The name of the least. A tie goes to the later theorem, and so to the learner that runs."""
-    return min(reversed(list(values)), key=values.__getitem__, default=None)
-
-
-def remarks_on_defaults(
-    setting: Setting, figure: float | None, figure_in: Callable[[Setting], float | None]
+def _remarks_on_defaults(
+    theorems: Mapping[str, Theorem],
+    figures: Mapping[str, float],
+    figure_of: Callable[[Theorem], float | None],
 ) -> tuple[str, ...]:
-    """Point out a default radius, or limit of popularity, that decides much of the figure."""
+    """Point out a default radius, or limit of popularity, that decides a minimiser's bound."""
+    in_ball = {name: one for name, one in figures.items() if theorems[name].learner == MINIMISER}
+    if (name := leading(theorems, in_ball)) is None:
+        return ()
+    setting = theorems[name].setting
     space = setting.space
     defaults, remedies = [], []
     if "radius" in setting.assumed:
         space = Space(space, [factor.radius / 2 for factor in space.factors])
         defaults.append(f"radius of {setting.radius:,g}")
-        remedies.append("--radius")
+        remedies.append("`radius`")
     if space.popularity_limit == DEFAULT_LIMIT:
         space = Space(space, popularity_limit=DEFAULT_LIMIT / 2)
         defaults.append(f"limit of {DEFAULT_LIMIT:,g} on popularity")
         remedies.append("+pop:LIMIT")
-    if figure is None or not defaults:
+    if not defaults:
         return ()
-    halved = figure_in(setting.in_space(space))
-    if halved is None or halved >= _DRIVEN_BELOW * figure:
+    try:
+        halved = figure_of(type(theorems[name])(setting.in_space(space)))
+    except NotApplicableError:
+        return ()
+    if halved is None or halved >= _DRIVEN_BELOW * figures[name]:
         return ()
     return (
-        f"This figure is driven by the default {' and '.join(defaults)}: half of that gives "
+        f"The {name} figure is driven by the default {' and '.join(defaults)}: half of that gives "
         f"{format_up(halved)}. Defaults differ between spaces, so before you compare two by it, "
         f"give what your models really reach ({', '.join(remedies)}).",
     )
@@ -104,10 +121,11 @@ def remarks_on_defaults(
 class Bounds(Answer):
     """Each bound on the excess risk, with its terms and its gap form in `details`.
 
-    `published` is Theorem 1 of Suzuki et al. as printed, which is no guarantee.
+    `published` is Theorem 1 of Suzuki et al. as printed, which is no guarantee. A bipartite
+    graph has no `nu`.
     """
 
-    nu: Nu
+    nu: Nu | None
     bounds: dict[str, float | None]
     details: dict[str, ExcessBound]
     bayes_risk: float | None
@@ -117,10 +135,14 @@ class Bounds(Answer):
 
 @dataclass(frozen=True)
 class SampleSizes(Answer):
-    """The least M at which each bound is at most `excess`. `published` is no guarantee."""
+    """The least M from which on each bound is at most `excess`. `published` is no guarantee.
+
+    `proved` is the size that is enough in every space, with its cut, or None if there is none.
+    """
 
     excess: float
-    nu: Nu
+    proved: Enough | None
+    nu: Nu | None
     samples: dict[str, int | None]
     published: float | None
     published_note: str = NO_GUARANTEE
@@ -151,7 +173,7 @@ def bound(
 ) -> Bounds:
     """Bound the excess risk of learning from a sample of M tuples, by every theorem that applies.
 
-    The values do not depend on the sample, so the least of them holds at the same `delta`.
+    Each holds at `delta`. They differ in their learners and references, as `claims` says.
 
     Args:
         graph: The graph, or `GraphCounts` in its place, or a whole `Problem`.
@@ -168,23 +190,22 @@ def bound(
     values = {name: one.excess for name, one in details.items() if one.excess < math.inf}
     for name in details.keys() - values.keys():
         reasons[name] = f"it is vacuous, at about 10^{details[name].log10:.4g}: lower the radius"
-    best = least_of({name: value for name, value in values.items() if not details[name].vacuous})
-
-    def least_in(other: Setting) -> float | None:
-        found = (one.at(other.samples, delta).excess for one in applicable(other)[0].values())
-        return min(found, default=None)
-
-    guarantee = _why_no_guarantee(setting, details)
-    if best is not None:
-        guarantee = _promise(theorems[best], setting.samples, delta)
+    telling = {name: value for name, value in values.items() if _tells(details[name])}
+    if (best := leading(theorems, telling)) is None:
+        guarantee = _why_no_guarantee(setting, details, delta)
+    else:
+        guarantee = details[best].promise(setting.samples, delta)
+    not_vacuous = {name: value for name, value in values.items() if not details[name].vacuous}
     return Bounds(
         *context(setting),
         delta,
         reasons,
         best,
         guarantee,
-        remarks_on_defaults(setting, values[best] if best else None, least_in),
-        nu=setting.nu,
+        _remarks_on_defaults(
+            theorems, not_vacuous, lambda theorem: theorem.at(setting.samples, delta).excess
+        ),
+        nu=None if setting.bipartite else setting.nu,
         bounds={name: values.get(name) for name in NAMES},
         details=details,
         bayes_risk=setting.statistics.bayes_risk,
@@ -197,37 +218,46 @@ def sample_complexity(
     graph: Subject,
     space: SpaceLike | None = None,
     *,
-    excess: float = DEFAULT_EXCESS,
+    excess: float | None = None,
     delta: float = 0.05,
     witness: Placement | None = None,
     **options: Unpack[ProblemOptions],
 ) -> SampleSizes:
-    """The least M at which each bound is at most `excess`. The rest is as for `bound`."""
-    delta, excess = check_fraction("delta", delta), _check_excess(excess)
+    """How many samples are proved to be enough. It trains nothing. The rest is as for `bound`.
+
+    Args:
+        excess: The target of each bound in `samples`: 0.1. The size in `proved` needs none.
+    """
+    delta = check_fraction("delta", delta)
+    target = _check_excess(DEFAULT_EXCESS if excess is None else excess)
     setting = make_setting(graph, space, witness, options)
-    if excess >= setting.loss_range > 0:
+    if target >= setting.loss_range > 0:
         warn(f"the loss's range is {setting.loss_range:.4g}, so any embedding meets this target")
-    theorems, found, reasons = least_sizes(setting, lambda _: excess, delta)
-
-    def least_in(other: Setting) -> int | None:
-        return min(least_sizes(other, lambda _: excess, delta)[1].values(), default=None)
-
-    best = least_of(found)
-    guarantee = "No bound reaches this target."
-    if best is not None:
-        guarantee = _promise(theorems[best], found[best], delta)
-    printed = least_count(lambda size: (theorem_1(setting, size, delta) or math.inf) <= excess)
+    theorems, found, reasons = least_sizes(setting, lambda _: target, delta)
+    reached = {name: theorems[name].at(size, delta) for name, size in found.items()}
+    best = leading(theorems, {name: found[name] for name in found if _tells(reached[name])})
+    proved = enough_samples(setting, delta)
+    # On a weighted graph `proved` meets no target, so a target that was asked for goes first.
+    if proved and best != SpanningTree.name and (proved.exact or excess is None or best is None):
+        best, guarantee = proved.theorem, proved.guarantee
+    elif best is not None:
+        guarantee = reached[best].promise(found[best], delta)
+    elif found:
+        guarantee = f"This target says nothing, since {_at_one_point(setting)}: lower it."
+    else:
+        guarantee = "No bound reaches this target."
     return SampleSizes(
         *context(setting, "samples"),
         delta,
         reasons,
         best,
         guarantee,
-        remarks_on_defaults(setting, found[best] if best else None, least_in),
-        excess=excess,
-        nu=setting.nu,
+        _remarks_on_defaults(theorems, found, lambda theorem: theorem.least_samples(target, delta)),
+        excess=target,
+        proved=proved,
+        nu=None if setting.bipartite else setting.nu,
         samples={name: found.get(name) for name in NAMES},
-        published=printed,
+        published=_published_size(setting, target, delta),
     )
 
 
@@ -254,10 +284,11 @@ def largest_radius(
             found[theorem.name] = _in_largest_ball(theorem, setting, excess, delta)
         except NotApplicableError as error:
             reasons[theorem.name] = str(error)
-    best = least_of({name: -one.setting.radius for name, one in found.items()})
-    guarantee = "No bound reaches this target at any radius."
+    telling = (name for name, one in found.items() if _tells(one.at(setting.samples, delta)))
+    best = leading(found, {name: -found[name].setting.radius for name in telling})
+    guarantee = "No bound that says anything reaches this target, at any radius."
     if best is not None:
-        guarantee = _promise(found[best], setting.samples, delta)
+        guarantee = found[best].at(setting.samples, delta).promise(setting.samples, delta)
     radii = {name: found[name].setting.radius if name in found else None for name in NAMES}
     return Radii(*context(setting, "radius"), delta, reasons, best, guarantee, (), excess, radii)
 
@@ -306,7 +337,8 @@ def _in_largest_ball(kind: type[Theorem], setting: Setting, excess: float, delta
     except SmallBallError:
         kind(setting.with_radius(MOST_RADIUS))  # A reason that holds at every radius goes first.
         raise missed from None
-    if is_too_large(low):
+    # A ball can be so small that even a vacuous bound is below the target.
+    if is_too_large(low) or (theorem.learner != MINIMISER and not _tells(theorem.at(setting.samples, delta))):
         raise missed
     return theorem
 
@@ -317,22 +349,27 @@ def _check_excess(excess: float) -> float:
     return float(excess)
 
 
-def _promise(theorem: Theorem, samples: int, delta: float) -> str:
-    found = theorem.at(samples, delta)
-    sentence = found.promise(samples, delta)
-    if found.weak:
-        collapsed = format_up(theorem.setting.loss_at_one_point)
-        return f"{sentence} That is weak: putting every node at one point risks only {collapsed}."
-    return sentence
+def _tells(found: ExcessBound) -> bool:
+    """Whether a bound says enough to lead an answer."""
+    return not (found.vacuous or found.weak)
 
 
-def _why_no_guarantee(setting: Setting, details: dict[str, ExcessBound]) -> str:
+def _published_size(setting: Setting, excess: float, delta: float) -> int | None:
+    return least_count(lambda size: (theorem_1(setting, size, delta) or math.inf) <= excess)
+
+
+def _at_one_point(setting: Setting) -> str:
+    return f"putting every node at one point risks only {format_up(setting.loss_at_one_point)}"
+
+
+def _why_no_guarantee(setting: Setting, details: dict[str, ExcessBound], delta: float) -> str:
     if not details:
         return "No bound applies."
     if not setting.loss_range:
         return "The loss is constant on this ball: raise the radius, or move the threshold."
+    proved = enough_samples(setting, delta)
+    remedy = "Add samples, or certify a trained model." if proved is None else proved.guarantee
     return (
-        f"No bound says anything at {format_up(setting.samples)} samples: all are vacuous, "
-        f"that is, above the loss's whole range of {setting.loss_range:.4g}. Add samples, or "
-        "certify a trained model."
+        f"No bound on the excess risk says anything at {format_up(setting.samples)} samples: each "
+        f"is vacuous, or above the risk of putting every node at one point. {remedy}"
     )

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hypembed.bounds.labels import NoisyLabels
+from hypembed.bounds.labels import NoisyLabels, Positives
 from hypembed.bounds.numerics import rounded_up
 from hypembed.bounds.statistics import Nu
 from hypembed.geometry.factor import Gram
@@ -59,12 +59,14 @@ class CountedStatistics:
     """Upper bounds on a law's statistics that hold for every graph with these counts."""
 
     bayes_risk = None
-    directed = False
+    directed = weighted = False
 
     def __init__(self, counts: GraphCounts, law: Law) -> None:
         self.nodes, self.edges = counts.nodes, counts.edges
         self._counts, self._law = counts, law
         self._edge, self._non_edge = NoisyLabels(self.nodes, self.edges, law.noise).kinds
+        self.positives = Positives.of_counts(self.edges, self._non_edge.size, law.noise)
+        self.has_full_head = counts.max_degree == self.nodes - 1
         closed_forms = {
             NoisyLaw: self._noisy_negative,
             SkipGramLaw: self._skipgram_negative,

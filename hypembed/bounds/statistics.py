@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from hypembed.bounds.labels import Positives, has_unequal_strengths
 from hypembed.bounds.numerics import bound_top, estimate_top, rounded_up
 from hypembed.evaluation.risk import bayes_risk, has_bayes_risk, node_classes, sum_over_pairs
 from hypembed.geometry.factor import Gram
@@ -111,6 +112,19 @@ class GraphStatistics:
         if gram not in self._nu:
             self._nu[gram] = nu_of_laws(*self._laws, gram)
         return self._nu[gram]
+
+    @cached_property
+    def positives(self) -> Positives:
+        return Positives.of_law(self.problem.positive)
+
+    @cached_property
+    def weighted(self) -> bool:
+        return has_unequal_strengths(self.problem.graph)
+
+    @cached_property
+    def has_full_head(self) -> bool:
+        """Whether some edge's head has no tail that the law could draw as a negative."""
+        return not self.problem.negative.open_weights[self.problem.graph.heads].all()
 
     def appearances(self, positive: float, negative: float) -> float:
         """Σ sqrt(E n²) over nodes, where n is how often the node's popularity enters a score.

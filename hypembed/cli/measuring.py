@@ -27,6 +27,13 @@ class Measuring:
         bool,
         Option("--measure", help="Find the size that real training needs, from about 120 runs."),
     ] = False
+    recover: Annotated[
+        bool | None,
+        Option(
+            "--recover/--no-recover",
+            help="With --measure: train on the recovered graph (default), or on the fixed tuples.",
+        ),
+    ] = None
     epochs: Annotated[int | None, Option(help="With --measure: the epochs of each run.")] = None
     rate: Annotated[float | None, Option(help="With --measure: the learning rate.")] = None
     threads: Annotated[
@@ -48,7 +55,10 @@ class Measuring:
         own = {key: value for key, value in asdict(self).items() if key not in _ALWAYS_TAKEN}
         given = without_none(own | others)
         if given and not self.measure:
-            raise InputError(f"--{next(iter(given))} needs --measure: add that, or drop it")
+            name, value = next(iter(given.items()))
+            raise InputError(
+                f"--{'no-' * (value is False)}{name} needs --measure: add that, or drop it"
+            )
         return given | {"seed": self.seed, "progress": not self.quiet}
 
 
@@ -70,7 +80,7 @@ def run_samples(
     every = recipe_of([*spaces], cast(MeasuringOptions, problem | options), by_map="map" in options)
     every.check(graph)
     witness = flags.load_witness()
-    by_risk = "map" not in options and not graph.bipartite
+    by_risk = "map" not in options
     settings = [
         make_setting(graph, name, witness, problem) if by_risk and learner.space else None
         for name, learner in zip(spaces, every.learners, strict=True)

@@ -6,6 +6,7 @@ from hypembed.geometry import Radius, SpaceLike
 from hypembed.learners.blend.learner import BlendLearner
 from hypembed.learners.classes import CLASS_BASELINES, ClassLearner, Smoothed
 from hypembed.learners.networks.learner import NetworkLearner, names_network
+from hypembed.learners.recovery import PREFIX, RecoveringLearner
 from hypembed.learners.rules.closeness import (
     AdamicAdar,
     CommonNeighbors,
@@ -75,6 +76,8 @@ def make_learner(
     if isinstance(given, type) and issubclass(given, Rule):
         return RuleLearner(given)
     _refuse_lookalikes(given)
+    if isinstance(given, str) and given.strip().lower().startswith(PREFIX):
+        return RecoveringLearner(make_learner(given.strip()[len(PREFIX) :], radius, rate))
     if names_network(given):
         return NetworkLearner.of(str(given), radius, rate=rate)
     if isinstance(given, str):

@@ -12,6 +12,7 @@ import numpy as np
 from hypembed.evaluation.ranking import rank_edges
 from hypembed.evaluation.risk import exact_or_sampled_risk
 from hypembed.graphs import Graph
+from hypembed.learners.recovery import RecoveringLearner
 from hypembed.measuring.procedure import (
     BETA,
     UNLIMITED_RUNS,
@@ -52,12 +53,25 @@ _MOST_PAIRS = 2**24
 
 @dataclass(frozen=True)
 class Recipe:
-    """What every run does. All its learners get the same sample."""
+    """What every run does. All its learners get the same sample.
+
+    With `recover`, those that embed are trained on the graph that the sample shows.
+    """
 
     learners: tuple[Learner, ...]
     options: ProblemOptions
     epochs: int | None
     by_map: bool = False
+    recover: bool = True
+
+    def as_run(self, learner: Learner) -> Learner:
+        """A learner with no space, such as a rule, counts the sample's pairs in its own way."""
+        embeds = learner.space is not None and not isinstance(learner, RecoveringLearner)
+        return RecoveringLearner(learner) if self.recover and embeds else learner
+
+    @property
+    def recovers(self) -> bool:
+        return isinstance(self.as_run(self.learners[0]), RecoveringLearner)
 
     def data(self, graph: Graph, samples: int | None = None, seed: int = 0) -> TrainingData:
         options = self.options | ProblemOptions(samples=samples)
@@ -79,7 +93,7 @@ class Recipe:
             if not task.law.has_labels:
                 raise InputError("the distortion loss takes no fixed sample: choose another loss")
             task.check_trainable()
-            if reason := learner.refusal(self.data(graph, samples=1)):
+            if reason := self.as_run(learner).refusal(self.data(graph, samples=1)):
                 raise InputError(f"{learner.label} cannot learn from this sample: {reason}")
             if not (self.by_map or learner.fits_loss):
                 raise InputError(
@@ -121,7 +135,7 @@ def make_run(shared: Shared, job: Job) -> dict[str, Any]:
     for learner in recipe.learners:
         # The search tries samples that are too small on purpose, and the scores show it.
         with muted():
-            model = learner.train(data)
+            model = recipe.as_run(learner).train(data)
         if recipe.by_map:
             scores.append(rank_edges(model, graph, None, None, 0, non_edges=1).map)
         else:

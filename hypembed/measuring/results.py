@@ -38,6 +38,7 @@ class MeasuredSize(Result):
         score: "risk" is exact, "test_loss" is the mean loss on one fixed sample that no run trains
             on, and "map" is the exact MAP on the graph's own edges.
         level: The mean score on unlimited data.
+        recovered: Whether the learner trained on the recovered graph, and not on the fixed tuples.
         guarantee: The answer in words.
         problem: The loss and the law, under the names of their options.
         curve: Every size that was run.
@@ -54,6 +55,7 @@ class MeasuredSize(Result):
     bayes_risk: float | None
     delta: float
     confidence: float
+    recovered: bool
     guarantee: str
     problem: dict[str, Any]
     curve: tuple[MeasuredPoint, ...]

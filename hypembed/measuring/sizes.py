@@ -23,6 +23,7 @@ from hypembed.support.wording import format_down, format_up
 class MeasuringOptions(ProblemOptions, RunOptions, total=False):
     epochs: int | None
     rate: float | None
+    recover: bool | None
 
 
 @spelt_out
@@ -48,6 +49,8 @@ def measure_samples(
         map: In place of `excess`, the target is this MAP on the graph's own edges.
         delta: The share of runs that may miss the target.
         seed: Fixes every run.
+        recover: By default a run keeps the sample's frequent pairs, and trains on that graph, as
+            the proved size assumes. With false it trains on the fixed tuples.
         epochs: Of each run, as `fit` takes it. So is `rate`.
         threads: How many runs go at once. With `executor`, `cluster` and `store`, as for `Sweep`.
     """
@@ -80,7 +83,9 @@ def measure_samples(
         score=score,
         target=sign * outcome.target,
         bayes_risk=None if recipe.by_map else quick_bayes_risk(task),
-        guarantee=f"{words} With unlimited data it reaches {fields['level']:.4g} on average.",
+        recovered=recipe.recovers,
+        guarantee=f"{words} With unlimited data it reaches {fields['level']:.4g} on average."
+        + _what_was_trained_on(recipe),
         **fields,
     )
 
@@ -91,7 +96,12 @@ def recipe_of(
     given = without_none(options)
     radius, rate = given.pop("radius", None), given.get("rate")
     learners = tuple(make_learner(one, radius, rate) for one in spaces)
-    return Recipe(learners, options_of(ProblemOptions, given), given.get("epochs"), by_map)
+    problem, recover = options_of(ProblemOptions, given), given.get("recover", True)
+    return Recipe(learners, problem, given.get("epochs"), by_map, recover)
+
+
+def _what_was_trained_on(recipe: Recipe) -> str:
+    return " Each run recovers the graph from its sample, then trains." if recipe.recovers else ""
 
 
 def _checked_goal(excess: float | None, least_map: float | None) -> float:
@@ -170,7 +180,8 @@ def measure_crossover(
         score=score,
         target=0.0,
         bayes_risk=bayes,
-        guarantee=" ".join(sentences),
+        recovered=recipe.recovers,
+        guarantee=" ".join(sentences) + _what_was_trained_on(recipe),
         against=second,
         levels=(levels[0], levels[1]),
         floor=floor,

@@ -50,7 +50,7 @@ def learn_tree(
         record = Record(pairs.objective.without_code(), pairs.graph.record, seed=seed)
         names, rows = pairs.graph.names, _positives(pairs, seed)
     else:
-        names, rows = _named_rows(pairs)
+        names, rows = named_rows(pairs)
     if threshold is not None and check_finite("threshold", threshold) <= 1:
         raise InputError(
             f"edges lie at squared distance θ - 1: raise θ above 1, from {threshold:g}"
@@ -106,7 +106,7 @@ def _positives(problem: Problem, seed: int) -> Integers:
     return sample[:, 0]
 
 
-def _named_rows(pairs: Iterable[tuple[Name, Name]]) -> tuple[Names, Integers]:
+def named_rows(pairs: Iterable[tuple[Name, Name]]) -> tuple[Names, Integers]:
     """The names in order of appearance, and the pairs as rows."""
     rows: dict[Name, int] = {}
     try:
@@ -115,7 +115,7 @@ def _named_rows(pairs: Iterable[tuple[Name, Name]]) -> tuple[Names, Integers]:
             for head, tail in (() if isinstance(pair, str) else pair for pair in pairs)
         ]
     except (TypeError, ValueError):
-        raise InputError("cannot read the pairs: give pairs of node names, or a Problem") from None
+        raise InputError("cannot read the pairs: give pairs of node names") from None
     return Names.of(rows), np.array(ends, dtype=np.int64).reshape(-1, 2)
 
 

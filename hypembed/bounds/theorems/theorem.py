@@ -51,9 +51,9 @@ class ExcessBound(Result):
         """What the bound guarantees, and for which learner, in words."""
         if outcome is None:
             near = f"come within {format_up(self.excess)} of" if self.excess else "reach"
-            outcome = f"{near} {_IN_WORDS[self.reference]}"
+            outcome = f"{near} {_IN_WORDS.get(self.reference, self.reference)}"
         caveat = (
-            " Real training may not find such a minimiser." if self.learner == MINIMISER else ""
+            " Real training may not find such a minimiser." if "minimiser" in self.learner else ""
         )
         return (
             f"{confidence(delta)}, {format_up(samples)} samples are enough for "
@@ -95,7 +95,7 @@ class Theorem(ABC):
         """The bound for a sample of M = `samples` tuples."""
 
     def least_samples(self, excess: float, delta: float) -> int | None:
-        """The least M at which the bound is at most `excess`, or None if that is past 1e300."""
+        """The least M from which on the bound is at most `excess`, or None if past 1e300."""
         return least_count(lambda samples: self.at(samples, delta).excess <= excess)
 
     def _bound(

@@ -39,9 +39,13 @@ class Recovery(Witnessed):
     def failure(self, samples: int) -> float:
         """An upper bound on that chance, which may pass 1."""
 
+    def holds_from(self, samples: int, delta: float) -> bool:
+        """Whether that chance is at most δ at this size, and at every larger one."""
+        return rounded_up(self.failure(samples)) <= delta
+
     def at(self, samples: int, delta: float) -> ExcessBound:
         failure = min(rounded_up(self.failure(samples)), 1.0)
-        excess = 0.0 if failure <= delta else self.setting.loss_range
+        excess = 0.0 if self.holds_from(samples, delta) else self.setting.loss_range
         bound = self._bound(excess, {"failure_probability": max(failure, math.ulp(0.0))})
         # Neither 0 nor the ramp's range of 2 has been rounded.
         return replace(bound, excess=excess)
