@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hypembed.bounds.headline import briefly
 from hypembed.report.figures import new_figure
 
 
@@ -10,19 +11,24 @@ def draw_measured(axes, table, searched, proved):
         rows = table[table.learner == learner]
         axes.plot(rows.samples, rows.excess, ".-", color=colour, label=learner)
         axes.fill_between(rows.samples, rows.least, rows.most, color=colour, alpha=0.2, linewidth=0)
-    axes.axvline(proved["spanning_tree"], color="C2", linestyle="--", label="its proved crossover")
-    axes.axhline(searched, color="C0", linestyle=":", label="E2, searched with the law")
+    axes.axvline(
+        proved["spanning_tree"], color="C2", linestyle="--", label="spanning tree: proved crossover"
+    )
+    axes.axhline(searched, color="C0", linestyle=":", label="E2: best found with the law in hand")
 
 
 def draw_bounds(axes, bounds_at, noise, proved):
+    proved = {name: size for name, size in proved.items() if size is not None}
     # Two of the bounds are steps, which fall at their crossovers.
     steps = [size + step for size in proved.values() for step in (-1, 0)]
     sizes = sorted([*map(round, np.logspace(2, 23, 43).tolist()), *steps])
     answers = [bounds_at(noise, size) for size in sizes]
     for colour, name in zip(("C4", "C5", "C6", "C8", "C9", "C2"), proved, strict=True):
-        learner = "learn_tree" if name == "spanning_tree" else "exact minimiser"
+        learner = briefly(answers[0].claims[name]["learner"])
         heights = [answer.bounds[name] for answer in answers]
-        axes.plot(np.array(sizes, float), heights, "--", color=colour, label=f"{name} ({learner})")
+        axes.plot(
+            np.array(sizes, float), heights, "--", color=colour, label=f"H2: {name} ({learner})"
+        )
 
 
 def draw(table, searched, proved, bounds_at):
@@ -34,11 +40,12 @@ def draw(table, searched, proved, bounds_at):
         draw_bounds(bottom, bounds_at, noise, one.samples)
         top.set_title(f"noise {noise:g}")
         for axes in (top, bottom):
-            axes.axhline(one.plane.excess, color="0.3", linestyle=":", label="E2's proved bias")
+            label = "E2: proved floor (all lie above)"
+            axes.axhline(one.plane.excess, color="0.3", linestyle="-.", linewidth=1, label=label)
             axes.set_yscale("symlog", linthresh=1e-3, linscale=0.4)
             axes.set(xscale="log", ylim=(-2e-4, 1.5), xlabel="samples M")
-    panels[0, 0].set_ylabel("measured excess risk")
-    panels[1, 0].set_ylabel("bounds on excess risk in H2")
+    panels[0, 0].set_ylabel("measured: risk above Bayes")
+    panels[1, 0].set_ylabel("proved: risk above Bayes")
     for axes in panels[:, -1]:
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
     return figure

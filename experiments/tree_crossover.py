@@ -131,7 +131,9 @@ def crossovers(noise, proved, runs, searched, misses):
         "searched": searched[noise, "E2"],
         "bias": proved.plane.excess,
     }
-    rows = [("proved", name, "bias", samples) for name, samples in proved.samples.items()]
+    rows = [
+        ("proved", name, "bias", samples) for name, samples in proved.samples.items() if samples
+    ]
     for learner, rival in product(LEARNERS[1:], rivals):
         wins = (by_learner.excess[learner] < rivals[rival]).groupby("samples").all()
         if (learner, rival) == (TREE, "bias"):

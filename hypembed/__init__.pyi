@@ -7,7 +7,6 @@ from .bounds import certify as certify
 from .bounds import certify_checked as certify_checked
 from .bounds import certify_links as certify_links
 from .bounds import certify_sample as certify_sample
-from .bounds import crossover as crossover
 from .bounds import largest_radius as largest_radius
 from .bounds import sample_complexity as sample_complexity
 from .classification.classifying import classify as classify
@@ -22,6 +21,11 @@ from .comparison.findings import Comparison as Comparison
 from .comparison.findings import CurvePoint as CurvePoint
 from .comparison.findings import Forecast as Forecast
 from .comparison.findings import SpaceScores as SpaceScores
+from .deciding.choosing import choose_space as choose_space
+from .deciding.contest import crossover as crossover
+from .deciding.results import Contest as Contest
+from .deciding.results import Level as Level
+from .deciding.results import SpaceChoice as SpaceChoice
 from .evaluation.blocks import nearest_neighbors as nearest_neighbors
 from .evaluation.distortion import Distortion as Distortion
 from .evaluation.distortion import distortion as distortion

@@ -17,6 +17,7 @@ from hypembed.bounds.complexity import Complexity, Rademacher, rademacher
 from hypembed.bounds.counts import GraphCounts
 from hypembed.bounds.crossing import Crossover, crossover
 from hypembed.bounds.floors import PlaneBias, plane_bias
+from hypembed.bounds.headline import Enough
 from hypembed.bounds.statistics import Nu
 from hypembed.bounds.theorems.theorem import ExcessBound
 
@@ -25,6 +26,7 @@ __all__ = [
     "CheckedCertificate",
     "Complexity",
     "Crossover",
+    "Enough",
     "ExcessBound",
     "GraphCounts",
     "Nu",

@@ -338,7 +338,9 @@ def _in_largest_ball(kind: type[Theorem], setting: Setting, excess: float, delta
         kind(setting.with_radius(MOST_RADIUS))  # A reason that holds at every radius goes first.
         raise missed from None
     # A ball can be so small that even a vacuous bound is below the target.
-    if is_too_large(low) or (theorem.learner != MINIMISER and not _tells(theorem.at(setting.samples, delta))):
+    if is_too_large(low) or (
+        theorem.learner != MINIMISER and not _tells(theorem.at(setting.samples, delta))
+    ):
         raise missed
     return theorem
 

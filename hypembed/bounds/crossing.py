@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from hypembed.bounds.calculator import NAMES, Answer, context, least_of, least_sizes
+from hypembed.bounds.calculator import NAMES, Answer, context, least_sizes
 from hypembed.bounds.floors import PlaneBias, flat_floor, most_directions
+from hypembed.bounds.headline import leading
 from hypembed.bounds.refusals import NotApplicableError, gram_of
 from hypembed.bounds.setting import Setting, make_setting
+from hypembed.bounds.theorems.graph_recovery import OWN_LEVEL
 from hypembed.bounds.theorems.published import NO_GUARANTEE, proposition_2
 from hypembed.bounds.theorems.theorem import BAYES_RISK, Theorem
 from hypembed.bounds.witness.tree import plane_in
@@ -25,7 +27,7 @@ _LEMMA_EPSILON = 0.25
 
 @dataclass(frozen=True)
 class Crossover(Answer):
-    """The least M at which each bound falls below the floor under every flat embedding.
+    """The least M from which on each bound is below the floor under every flat embedding.
 
     Attributes:
         plane: That floor, or None if none is known for this graph and flat space.
@@ -54,6 +56,8 @@ def crossover(
     witness: Placement | None = None,
 ) -> Crossover:
     """From how many samples learning in `space` has less ramp risk than any flat embedding.
+
+    This is the proof alone. Where it fails, `hypembed.crossover` goes on to train both sides.
 
     Args:
         graph: An undirected, unweighted graph, sampled by the noisy law with one negative.
@@ -95,6 +99,7 @@ def crossover_setting(
 
 
 def find_crossover(setting: Setting, against: SpaceLike | None, delta: float) -> Crossover:
+    """The crossover that a floor proves, which needs a witness below that floor."""
     delta = check_fraction("delta", delta)
     flat = None if against is None else Space(against)
     warn_of_unequal_sizes(setting.space, flat or Space("E2"))
@@ -108,7 +113,7 @@ def find_crossover(setting: Setting, against: SpaceLike | None, delta: float) ->
         theorems, sizes, reasons = _sizes_below(setting, floor, own, delta)
     except NotApplicableError as error:
         theorems, sizes, reasons = {}, {}, dict.fromkeys(NAMES, str(error))
-    best = least_of(sizes)
+    best = leading(theorems, sizes, one_outcome=True)
     sentences, printed = ["No crossover is proved."], None
     if floor is not None and best is not None:
         found = theorems[best].at(sizes[best], delta)
@@ -164,7 +169,7 @@ def _sizes_below(
     if witness_excess >= floor.excess:
         raise NotApplicableError(
             f"the witness is {format_up(witness_excess)} above the Bayes risk, and must be below "
-            f"the floor of {format_down(floor.excess)}: train a better model, or use --measure"
+            f"the floor of {format_down(floor.excess)}: train a better model"
         )
 
     def target(theorem: Theorem) -> float:
@@ -172,7 +177,11 @@ def _sizes_below(
         spent = 0.0 if theorem.reference == BAYES_RISK else witness_excess
         return math.nextafter(floor.excess - spent, 0)
 
-    return least_sizes(setting, target, delta)
+    theorems, sizes, reasons = least_sizes(setting, target, delta)
+    for name in [name for name in theorems if theorems[name].reference == OWN_LEVEL]:
+        sizes.pop(name, None)
+        reasons[name] = "it gives the level of unlimited data, which only training can find"
+    return theorems, sizes, reasons
 
 
 def _floor_in_words(floor: PlaneBias, model_excess: float | None) -> list[str]:

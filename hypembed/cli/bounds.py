@@ -1,11 +1,18 @@
 """The calculator's commands: `bound`, `samples` and `crossover`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from hypembed.cli.answers import CalculatorFlags, print_bounds, print_crossover, print_sizes
+from hypembed.cli.answers import (
+    CalculatorFlags,
+    print_bounds,
+    print_choice,
+    print_crossover,
+    print_sizes,
+    print_sizes_side_by_side,
+)
 from hypembed.cli.measuring import Measuring, print_by_space, run_crossover, run_samples
 from hypembed.cli.options import (
     GraphArgument,
@@ -24,6 +31,9 @@ _OptionalGraph = Annotated[
         metavar="GRAPH",
         help="A graph file or a built-in name. Or give --nodes, --edges and --max-degree.",
     ),
+]
+_SeedsOption = Annotated[
+    int | None, Option(help="How many runs each space gets, where spaces are trained: 4.")
 ]
 
 
@@ -96,16 +106,19 @@ def samples(
     space: Annotated[
         str,
         Option(
-            "--space", "--spaces", help="A space such as H5 or E4+pop, or several joined by commas."
+            "--space",
+            "--spaces",
+            help="A space such as H5, or several to choose from: E5,H5,E4+pop.",
         ),
     ] = "H5",
     excess: Annotated[
         float | None,
-        Option(help="The target: how far the risk may be above the best, 0.1 by default."),
+        Option(help="How far the risk may be above the best, in the table: 0.1 by default."),
     ] = None,
     least_map: Annotated[
         float | None, Option("--map", help="With --measure: a target MAP, in place of --excess.")
     ] = None,
+    seeds: _SeedsOption = None,
     measuring: Measuring,
     flags: CalculatorFlags,
     counts: _Counts,
@@ -113,41 +126,97 @@ def samples(
     problem_flags: ProblemFlags,
     as_json: JsonOption = False,
 ) -> None:
-    """Find how many samples training needs.
+    """Prove how many samples are enough, and with several spaces say which to use.
 
-    By default the size is proved, and is often far too large. --measure finds it by training.
-    A sample is a positive pair and its negative pairs, and risk is its expected loss. With
-    --samples, it also finds the largest radius that they support.
+    A sample is a positive pair and its negative pairs, and risk is its expected loss. One space
+    needs no training. Several are each trained on the graph, at one radius. --measure finds how few
+    samples real training needs. With --samples, it finds the largest radius that they support.
     """
-    from hypembed import bounds
-    from hypembed.bounds.calculator import DEFAULT_EXCESS
-    from hypembed.bounds.setting import make_setting
-
-    options, spaces = measuring.options(map=least_map), space.split(",")
+    spaces, problem = [name.strip() for name in space.split(",")], problem_flags.options()
+    chooses = len(spaces) > 1 and graph is not None and problem_flags.samples is None
+    options = _effort(measuring, seeds, trains=chooses, map=least_map)
     if measuring.measure and graph is None:
         raise InputError("--measure trains on the graph, which counts cannot give: give the graph")
     if flags.plot is not None and len(spaces) > 1 and not measuring.measure:
         raise InputError("the bounds are drawn for one space: give one, or add --measure")
-    witness, subject = flags.load_witness(), counts.subject(graph, reading)
-    target = DEFAULT_EXCESS if excess is None else excess
+    subject = counts.subject(graph, reading)
+    if len(spaces) > 1 and problem["radius"] is None:
+        problem["radius"] = _one_radius(spaces)
     if measuring.measure:
+        from hypembed.bounds.calculator import DEFAULT_EXCESS
+
         options |= {"excess": excess, "delta": flags.delta}
-        run_samples(subject, spaces, problem_flags.options(), options, target, flags, as_json)
-        return
-    answers = {}
+        target = DEFAULT_EXCESS if excess is None else excess
+        run_samples(subject, spaces, problem, options, target, flags, as_json)
+    elif chooses:
+        from hypembed.deciding.choosing import choose_space
+
+        options |= {"excess": excess, "delta": flags.delta, "witness": flags.load_witness()}
+        choice = choose_space(subject, spaces, **problem, **options)
+        if as_json:
+            print_json(choice.as_dict())
+        else:
+            print_choice(choice)
+    else:
+        _prove_sizes(subject, spaces, problem, excess, flags, as_json)
+
+
+def _effort(
+    measuring: Measuring, seeds: int | None, *, trains: bool, **others: Any
+) -> dict[str, Any]:
+    """The options of the training runs. A few of those of --measure also serve without it."""
+    if trains and not measuring.measure:
+        shared = {"seeds": seeds, "epochs": measuring.epochs, "threads": measuring.threads}
+        return replace(measuring, epochs=None, threads=None).options(**others) | shared
+    if seeds is not None:
+        raise InputError("--seeds is for training several spaces without --measure: drop it")
+    return measuring.options(**others)
+
+
+def _one_radius(names: list[str]) -> float | None:
+    from hypembed.bounds.setting import common_radius
+    from hypembed.geometry import Space
+
+    try:
+        return common_radius([Space(name) for name in names])
+    except InputError:
+        return None  # --measure also takes learners, and a wrong name is refused later.
+
+
+def _prove_sizes(
+    subject: Any,
+    spaces: list[str],
+    problem: dict[str, Any],
+    excess: float | None,
+    flags: CalculatorFlags,
+    as_json: bool,
+) -> None:
+    from hypembed import bounds
+    from hypembed.bounds.setting import make_setting
+
+    witness, sizes, radii = flags.load_witness(), {}, {}
     for name in spaces:
-        setting = make_setting(subject, name, witness, problem_flags.options())
-        result, radii = bounds.sample_complexity(setting, excess=target, delta=flags.delta), None
-        if problem_flags.samples is not None:
-            radii = bounds.largest_radius(setting, excess=target, delta=flags.delta)
+        setting = make_setting(subject, name, witness, problem)
+        sizes[name] = bounds.sample_complexity(setting, excess=excess, delta=flags.delta)
+        target = sizes[name].excess
+        if problem["samples"] is not None:
+            radii[name] = bounds.largest_radius(setting, excess=target, delta=flags.delta)
         flags.draw(setting, target)
-        answers[name] = result.as_dict() | ({"largest_radius": radii.as_dict()} if radii else {})
-        if not as_json:
+    if as_json:
+        answers = {name: one.as_dict() for name, one in sizes.items()}
+        for name, one in radii.items():
+            answers[name]["largest_radius"] = one.as_dict()
+        print_by_space(answers)
+    elif len(spaces) > 1 and not radii:
+        say(sizes[spaces[0]].guarantee)
+        say("Which level each space then reaches depends on the graph: give it, and not counts.")
+        say("")
+        print_sizes_side_by_side(sizes)
+    else:
+        for name, one in sizes.items():
             if len(spaces) > 1:
                 say(f"--- {name} ---")
-            print_sizes(result, radii)
-    if as_json:
-        print_by_space(answers)
+            print_sizes(one, radii.get(name))
 
 
 def crossover(
@@ -189,6 +258,7 @@ def crossover(
     negatives: Annotated[
         int | None, Option(help="With --measure: the negative pairs for each positive one.")
     ] = None,
+    seeds: _SeedsOption = None,
     measuring: Measuring,
     flags: CalculatorFlags,
     reading: Reading,
@@ -196,22 +266,30 @@ def crossover(
 ) -> None:
     """Find from how many samples hyperbolic space beats flat space.
 
-    By default the size is proved, which takes a tree or a --witness. --measure finds it by
-    training, on any graph. Flat space may also stay ahead, and the answer then says so.
+    On a tree with hubs, or with a --witness, it is proved against every flat embedding. On any
+    other graph both sides are trained, and flat space may win or tie. --measure finds the size
+    that real training needs.
     """
-    from hypembed.bounds.crossing import crossover_setting, find_crossover
+    from hypembed.deciding import contest
 
-    options = measuring.options(loss=loss, law=law, negatives=negatives)
+    options = _effort(measuring, seeds, trains=True, loss=loss, law=law, negatives=negatives)
     witness, edges = flags.load_witness(), reading.read(graph)
+    shared: dict[str, Any] = {"noise": noise, "radius": radius, "threshold": threshold}
+    shared["delta"] = flags.delta
     if measuring.measure:
-        shared = {"noise": noise, "radius": radius, "threshold": threshold, "delta": flags.delta}
         rival = space or (None if witness is None else str(witness.space))
         run_crossover(edges, rival, against, shared, options, flags, as_json)
         return
-    setting = crossover_setting(edges, space, against, noise, radius, threshold, witness)
-    result = find_crossover(setting, against, flags.delta)
-    # With no witness, a curve that fell below the flat floor would prove nothing.
-    flags.draw(setting, result.plane.excess if result.plane and result.best else None)
+    result = contest.crossover(edges, space, against=against, witness=witness, **shared, **options)
+    if flags.plot is not None:
+        from hypembed.bounds.crossing import crossover_setting
+        from hypembed.report.crossover import draw_levels, draw_proof
+
+        if result.measured_levels:
+            flags.save(lambda: draw_levels(result))
+        else:
+            setting = crossover_setting(edges, space, against, noise, radius, threshold, witness)
+            flags.save(lambda: draw_proof(result, setting))
     if as_json:
         print_json(result.as_dict())
     else:

@@ -34,7 +34,7 @@ class Measuring:
             help="With --measure: train on the recovered graph (default), or on the fixed tuples.",
         ),
     ] = None
-    epochs: Annotated[int | None, Option(help="With --measure: the epochs of each run.")] = None
+    epochs: Annotated[int | None, Option(help="The epochs of each training run.")] = None
     rate: Annotated[float | None, Option(help="With --measure: the learning rate.")] = None
     threads: Annotated[
         int | None, Option(help="How many runs go at once: by default one a core.")
@@ -82,8 +82,8 @@ def run_samples(
     witness = flags.load_witness()
     by_risk = "map" not in options
     settings = [
-        make_setting(graph, name, witness, problem) if by_risk and learner.space else None
-        for name, learner in zip(spaces, every.learners, strict=True)
+        make_setting(graph, one.space, witness, problem) if by_risk and one.space else None
+        for one in every.learners
     ]
     results = [hypembed.measure_samples(graph, name, **problem, **options) for name in spaces]
     proved = [
@@ -117,7 +117,7 @@ def run_crossover(
     if not (options.keys() & {"loss", "law", "negatives"} or graph.bipartite):
         with muted():
             witness = flags.load_witness()
-            proved = hypembed.crossover(graph, first, against=second, witness=witness, **shared)
+            proved = hypembed.bounds.crossover(graph, first, against=second, witness=witness, **shared)
     result = hypembed.measure_crossover(graph, first, against=second, **shared, **options)
     if as_json:
         print_json(_beside(proved, result.as_dict()))

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from hypembed.bounds.calculator import NAMES, applicable
+from hypembed.bounds.calculator import NAMES, THEOREMS, applicable
+from hypembed.bounds.headline import briefly
 from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, make_setting
 from hypembed.bounds.theorems.theorem import ExcessBound
 from hypembed.geometry import SpaceLike
@@ -62,7 +63,7 @@ def plot_bounds(
     floor = middle - _AROUND_RANGE
     if excess:
         floor = min(floor, math.floor(math.log10(excess)) - 2)
-    figure = new_figure(10, 3.8)
+    figure = new_figure(12, 4)
     left, right = figure.subplots(1, 2, sharey=True)
     most = min(max(math.log10(setting.samples) + _PAST_SAMPLES, _LEAST_SPAN), 300)
     _draw(left, np.linspace(1, most, 3 * _POINTS), by_samples, floor, excess)
@@ -74,10 +75,22 @@ def plot_bounds(
     _label_powers(left, floor, middle + _AROUND_RANGE)
     left.set_ylabel(f"bound on the excess {setting.loss.name} risk")
     lines = {line.get_label(): line for axes in (right, left) for line in axes.get_lines()}
-    figure.legend(handles=lines.values(), loc="outside right center", frameon=False)
+    figure.legend(
+        handles=lines.values(),
+        loc="outside right center",
+        frameon=False,
+        title="bound: its learner; what the excess is above",
+        fontsize="small",
+    )
     if path is not None:
         save_figure(figure, path)
     return figure
+
+
+def line_style(name: str) -> dict[str, Any]:
+    """A bound's look in every figure. Those that drop to 0 overlap, so the lower are wider."""
+    width = {"exact_recovery": 5, "graph_recovery": 3}.get(name, 1.5)
+    return {"color": f"C{NAMES.index(name)}", "linewidth": width}
 
 
 def _label_powers(axes: Axes, floor: int, ceiling: int) -> None:
@@ -99,12 +112,12 @@ def _draw(
 ) -> None:
     """Heights are logarithms, since a bound may pass the largest float."""
     settings, bounds = zip(*map(evaluate, places.tolist()), strict=True)
-    for colour, name in enumerate(NAMES):
-        if any(name in found for found in bounds):
-            heights = [_height(found.get(name), floor) for found in bounds]
-            # The two bounds that drop to 0 lie on each other, so the one beneath is wider.
-            width = 4 if name == "exact_recovery" else 1.5
-            axes.plot(places, heights, f"C{colour}", linewidth=width, label=name.replace("_", " "))
+    for theorem in THEOREMS:
+        if any(theorem.name in found for found in bounds):
+            heights = [_height(found.get(theorem.name), floor) for found in bounds]
+            claim = f"{briefly(theorem.learner)}; {briefly(theorem.reference)}"
+            label = f"{theorem.name.replace('_', ' ')}: {claim}"
+            axes.plot(places, heights, label=label, **line_style(theorem.name))
     ranges = [math.log10(one.loss_range) if one.loss_range else math.nan for one in settings]
     axes.plot(places, ranges, color="0.3", linestyle="--", linewidth=1, label="vacuous above")
     if excess:

@@ -22,7 +22,7 @@ def theorem_1(setting: Setting, samples: int, delta: float) -> float | None:
     factor, *others = setting.space.factors
     plain = setting.space.has_distance and not setting.loss.squared
     unknown = others or setting.space.has_popularity or type(factor) not in _LOG_OMEGAS
-    if unknown or plain or (factor.curvature_sign and factor.scale != 1):
+    if unknown or plain or setting.bipartite or (factor.curvature_sign and factor.scale != 1):
         return None
     nu, (pull, push) = setting.nu, setting.slopes
     log_nodes = math.log(setting.statistics.nodes)

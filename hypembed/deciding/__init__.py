@@ -1,0 +1,1 @@
+"""Answers that join a proved sample size to the levels that training reaches."""
