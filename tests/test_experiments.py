@@ -158,10 +158,11 @@ def test_the_search_with_the_law_fits_a_star_unless_the_plane_cannot(gaps, leave
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("brief_measurements")
-def test_measured_sample_sizes_lie_far_below_the_proved_ones(experiment):
+def test_measured_sample_sizes_lie_near_the_proved_ones(experiment):
     table = experiment("sample_sizes", "tree:3,2", "--spaces=H5", column="too_few")()
     assert (table.too_few < table.measured).all()
-    assert (1000 * table.measured < table.proved).all()
+    assert (table.proved < 10 * table.measured).all()
+    assert (1000 * table.proved < table.proved_for_minimiser).all()
 
 
 def test_link_prediction_counts_the_right_links_beside_the_expected(monkeypatch, tmp_path):

@@ -33,11 +33,11 @@ def test_the_least_sample_size_suffices_and_one_less_does_not(name, excess, delt
 
 
 @pytest.mark.parametrize("noise", [0, 0.01, 0.05, 0.2, 0.4, 0.5])
-def test_the_learners_least_sample_size_is_the_first_tooth_of_the_saw(noise):
+def test_the_learners_least_sample_size_is_past_the_last_tooth_of_the_saw(noise):
     theorem = SpanningTree(make_setting("tree:2,2", "H2", None, EXAMPLE | {"noise": noise}))
     failures = np.array([theorem.failure(samples) for samples in range(1, 2000)])
     for delta in np.geomspace(0.005, 0.9, 12):
-        assert theorem.least_samples(0, delta) == 1 + np.flatnonzero(failures <= delta)[0]
+        assert theorem.least_samples(0, delta) == 2 + np.flatnonzero(failures > delta)[-1]
 
 
 @pytest.mark.slow

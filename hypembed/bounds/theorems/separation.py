@@ -79,7 +79,7 @@ class Separation:
             return 1
         if samples > _MOST_EXACT:
             return math.ceil(samples * (math.sqrt(chances[0]) + math.sqrt(wrong)) ** 2 / 4)
-        absent = math.log1p(-wrong) - np.log1p(-chances)
+        absent = math.log1p(-wrong) - np.log1p(-np.minimum(chances, 1 - _ROUNDING))
         slopes = absent + np.log(chances) - math.log(wrong)
         offsets = math.log(non_edges) - np.log(sizes) + samples * absent
         # One group of edges alone outweighs the non-edges from `most` on, and all may from `least`.
