@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from hypembed.learners.networks.design import OWN_KIND
+from hypembed.learners.networks.design import OWN_KIND, Network
 from hypembed.learners.networks.features import FeatureMap
 from hypembed.learners.networks.learner import NetworkLearner
-from hypembed.learners.networks.model import Network, NetworkEmbedding
+from hypembed.learners.networks.model import NetworkEmbedding
 from hypembed.models.embedding import Embedding
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name

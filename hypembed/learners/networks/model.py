@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,31 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
 from hypembed.graphs.hierarchy import direct_edges
-from hypembed.learners.networks.design import Design
-from hypembed.learners.networks.features import FeatureMap
+from hypembed.learners.networks.design import Network, Placed
 from hypembed.models.embedding import Embedding
 from hypembed.models.provenance import nodes_of_other_graph, read_like
 from hypembed.models.record import Extension, Record
 from hypembed.readers import GraphLike
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
-from hypembed.support.names import Name, Names
-
-
-class Network(NamedTuple):
-    """All that it takes to place a graph's nodes.
-
-    Attributes:
-        weights: The state of the torch modules, as arrays.
-        directed: Whether it learnt from directed edges.
-        class_names: The classes that it tells apart, or none if it learnt links.
-    """
-
-    design: Design
-    feature_map: FeatureMap
-    weights: Mapping[str, NDArray[Any]]
-    directed: bool
-    class_names: tuple[Name, ...] = ()
+from hypembed.support.names import Names
 
 
 class NetworkEmbedding(Embedding):
@@ -61,6 +44,12 @@ class NetworkEmbedding(Embedding):
         self.network = network
         self.class_probabilities, self.class_names = class_probabilities, network.class_names
 
+    @classmethod
+    def of(cls, names: Names, placed: Placed) -> Self:
+        network, space, points, popularity, probabilities = placed
+        popular = {"popularity": popularity, "directed": network.directed}
+        return cls(names, points, space, None, network, probabilities, **popular)
+
     def applied_to(self, graph: GraphLike, *, device: str = "cpu") -> "NetworkEmbedding":
         """The model of all this graph's nodes, in its order, with no more training.
 
@@ -77,7 +66,7 @@ class NetworkEmbedding(Embedding):
             raise InputError(f"read the graph as the network's was read, with `directed={needed}`")
         edges = direct_edges(given) if self.record.from_closure else given
         inputs = self.network.feature_map(given.attributes.features)
-        model = run(self.network, inputs, edges, device)
+        model = self.of(edges.names, run(self.network, inputs, edges, device))
         model.losses, model.learner = self.losses, self.learner
         model.rerecord(self._record_on(given))
         return model

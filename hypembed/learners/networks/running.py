@@ -8,12 +8,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from hypembed.graphs import Graph
+from hypembed.learners.networks.design import Network, Placed
 from hypembed.learners.networks.features import Floats32
-from hypembed.learners.networks.model import Network, NetworkEmbedding
 from hypembed.nn import ClassHead, LearntSpace, LinkHead, SpaceNetwork
 from hypembed.support.devices import checked_device, seeded
 from hypembed.support.errors import InputError
-from hypembed.support.names import Names
 
 # The distance at which a link is at first as likely as not. From 0, training would pull linked
 # nodes onto one point before the offset has grown.
@@ -95,8 +94,8 @@ class Modules(torch.nn.Module):
         return rows
 
     @torch.no_grad()
-    def place(self, names: Names, inputs: Tensor, messages: Messages) -> NetworkEmbedding:
-        """The model of these nodes, with a copy of the present weights."""
+    def place(self, inputs: Tensor, messages: Messages) -> Placed:
+        """The nodes' points, with a copy of the present weights."""
         self.eval()
         rows, space = self.rows(inputs, messages), self.geometry.space
         points, popularity = self.geometry.to_points(rows)
@@ -106,19 +105,11 @@ class Modules(torch.nn.Module):
         if self.network.class_names:
             probabilities = self.head(rows).double().softmax(dim=1).cpu().numpy()
         weights = {name: one.cpu().numpy().copy() for name, one in self.state_dict().items()}
-        return NetworkEmbedding(
-            names,
-            points,
-            space,
-            None,
-            self.network._replace(weights=weights),
-            probabilities,
-            popularity=popularity,
-            directed=self.network.directed,
-        )
+        network = self.network._replace(weights=weights)
+        return Placed(network, space, points, popularity, probabilities)
 
 
-def run(network: Network, inputs: Floats32, edges: Graph, device_name: str) -> NetworkEmbedding:
+def run(network: Network, inputs: Floats32, edges: Graph, device_name: str) -> Placed:
     """Place the nodes by a network that has been trained."""
     device = checked_device(device_name)
     # Making the modules draws weights, which must not disturb the caller's own draws.
@@ -128,5 +119,5 @@ def run(network: Network, inputs: Floats32, edges: Graph, device_name: str) -> N
         modules.load_state_dict({name: torch.tensor(one) for name, one in network.weights.items()})
     except RuntimeError:
         raise InputError("the model's weights do not fit its network: train it again") from None
-    placed = torch.as_tensor(inputs, device=device)
-    return modules.to(device).place(edges.names, placed, Messages.of(edges, device))
+    given = torch.as_tensor(inputs, device=device)
+    return modules.to(device).place(given, Messages.of(edges, device))

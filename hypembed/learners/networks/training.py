@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from hypembed.learners.networks.design import Design, Recipe
+from hypembed.learners.networks.design import Design, Network, Recipe
 from hypembed.learners.networks.features import FeatureMap
-from hypembed.learners.networks.model import Network, NetworkEmbedding
+from hypembed.learners.networks.model import NetworkEmbedding
 from hypembed.learners.networks.objectives import class_loss, link_loss
 from hypembed.learners.networks.running import Messages, Modules
 from hypembed.models.data import TrainingData
@@ -85,7 +85,7 @@ def _best_check(
                 break
             if data.validate is None and stretch.stop < recipe.steps:
                 continue
-            model = modules.place(edges.names, inputs, messages)
+            model = NetworkEmbedding.of(edges.names, modules.place(inputs, messages))
             model.losses = np.array(losses)
             score = 0.0 if data.validate is None else data.validate(model)
             # Of equal checks the later is kept, since a few validation nodes often tie.
