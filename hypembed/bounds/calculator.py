@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, Unpack
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, ClassVar, Unpack
 
 from hypembed.bounds.headline import Enough, enough_samples, leading
 from hypembed.bounds.numerics import least_count
 from hypembed.bounds.refusals import NotApplicableError, SmallBallError
-from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, make_setting
+from hypembed.bounds.setting import MOST_RADIUS, Setting, Subject, largest_nu, make_setting
 from hypembed.bounds.statistics import Nu
 from hypembed.bounds.theorems.bernstein import Bernstein
 from hypembed.bounds.theorems.covering import Covering
@@ -25,7 +26,7 @@ from hypembed.models.placement import Placement
 from hypembed.problem.problem import ProblemOptions
 from hypembed.support.errors import InputError, check_finite, check_fraction, warn
 from hypembed.support.options import spelt_out
-from hypembed.support.results import Result
+from hypembed.support.results import NOT_PRINTED, Result
 from hypembed.support.wording import format_up
 
 # A default drives a figure if halving the default takes the figure below this share of itself.
@@ -68,7 +69,7 @@ class Answer(Result):
     guarantee: str
     remarks: tuple[str, ...]
 
-    _derived = ("claims",)
+    _derived: ClassVar[tuple[str, ...]] = ("claims",)
 
     @property
     def claims(self) -> dict[str, dict[str, str]]:
@@ -142,10 +143,17 @@ class SampleSizes(Answer):
 
     excess: float
     proved: Enough | None
-    nu: Nu | None
     samples: dict[str, int | None]
     published: float | None
+    _find_nu: Callable[[], Nu] | None = field(repr=False, compare=False, metadata=NOT_PRINTED)
     published_note: str = NO_GUARANTEE
+
+    _derived = (*Answer._derived, "nu")
+
+    @property
+    def nu(self) -> Nu | None:
+        """Found only when it is read, since on a large graph it takes longer than the answer."""
+        return None if self._find_nu is None else self._find_nu()
 
 
 @dataclass(frozen=True)
@@ -246,6 +254,7 @@ def sample_complexity(
         guarantee = f"This target says nothing, since {_at_one_point(setting)}: lower it."
     else:
         guarantee = "No bound reaches this target."
+    find_nu = partial(largest_nu, setting.statistics, setting.space)
     return SampleSizes(
         *context(setting, "samples"),
         delta,
@@ -255,7 +264,7 @@ def sample_complexity(
         _remarks_on_defaults(theorems, found, lambda theorem: theorem.least_samples(target, delta)),
         excess=target,
         proved=proved,
-        nu=None if setting.bipartite else setting.nu,
+        _find_nu=None if setting.bipartite else find_nu,
         samples={name: found.get(name) for name in NAMES},
         published=_published_size(setting, target, delta),
     )

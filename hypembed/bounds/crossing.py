@@ -11,6 +11,7 @@ from hypembed.bounds.refusals import NotApplicableError, gram_of
 from hypembed.bounds.setting import Setting, make_setting
 from hypembed.bounds.theorems.graph_recovery import OWN_LEVEL
 from hypembed.bounds.theorems.published import NO_GUARANTEE, proposition_2
+from hypembed.bounds.theorems.relative import Relative
 from hypembed.bounds.theorems.theorem import BAYES_RISK, Theorem
 from hypembed.bounds.witness.tree import plane_in
 from hypembed.geometry import Lorentz, Radius, Space, SpaceLike
@@ -113,7 +114,9 @@ def find_crossover(setting: Setting, against: SpaceLike | None, delta: float) ->
         theorems, sizes, reasons = _sizes_below(setting, floor, own, delta)
     except NotApplicableError as error:
         theorems, sizes, reasons = {}, {}, dict.fromkeys(NAMES, str(error))
-    best = leading(theorems, sizes, one_outcome=True)
+    # Where the relative bound crosses, so do those for the paper's own minimiser, which go first.
+    papers = {name: size for name, size in sizes.items() if name != Relative.name}
+    best = leading(theorems, papers or sizes, one_outcome=True)
     sentences, printed = ["No crossover is proved."], None
     if floor is not None and best is not None:
         found = theorems[best].at(sizes[best], delta)

@@ -81,8 +81,7 @@ class Setting:
         """In a product, that of the factor with the largest. Each factor's term uses its own."""
         if self.bipartite:
             raise InputError("nu is not computed for a bipartite graph: pass `bipartite=False`")
-        grams = map(gram_of, self.space.factors)
-        return max(map(self.statistics.nu, grams), key=lambda nu: nu.positive)
+        return largest_nu(self.statistics, self.space)
 
     def noisy_labels(self) -> NoisyLabels:
         """The chances of an edge and of a non-edge, if the problem is the one of Suzuki et al."""
@@ -113,6 +112,10 @@ class Setting:
             "samples": self.samples,
         }
         return {key: value for key, value in described.items() if value is not None}
+
+
+def largest_nu(statistics: GraphStatistics | CountedStatistics, space: Space) -> Nu:
+    return max(map(statistics.nu, map(gram_of, space.factors)), key=lambda nu: nu.positive)
 
 
 def common_radius(spaces: Iterable[Space]) -> float | None:

@@ -23,10 +23,8 @@ if TYPE_CHECKING:
     from hypembed.models.placement import Placement
 
 # The flags for the arguments that the calculator's sentences name.
-_FLAGS = dict.fromkeys(
-    f"--{name}"
-    for name in ("law", "loss", "measure", "negatives", "radius", "squared", "weights", "witness")
-)
+_ARGUMENTS = ("law", "loss", "measure", "negatives", "radius", "seeds", "squared", "weights")
+_FLAGS = dict.fromkeys(f"--{name}" for name in (*_ARGUMENTS, "witness"))
 
 
 @dataclass(frozen=True)
@@ -95,7 +93,7 @@ def print_sizes(result: "SampleSizes", radii: "Radii | None") -> None:
 
 def print_choice(result: "SpaceChoice") -> None:
     for sentence in (*result.answer, ""):
-        say(sentence)
+        _say(sentence)
     _print_levels(result.measured_levels, result.remarks)
     say("")
     print_sizes_side_by_side(result.spaces)
@@ -116,6 +114,8 @@ def print_sizes_side_by_side(spaces: "Mapping[str, SampleSizes]") -> None:
     for space, one in spaces.items():
         own = {name: reason for name, reason in one.reasons.items() if name not in everywhere}
         _print_reasons(own, f" in {space}")
+        for remark in one.remarks:
+            _say(f"{space}: {remark}")
     for space, one in spaces.items():
         _print_published("Theorem 1", one.published, f" in {space}")
     shared = {
@@ -142,8 +142,8 @@ def print_crossover(result: "Contest") -> None:
     if result.plane is not None:
         count = result.plane.stars
         stars = f" Induced stars of six leaves: {count:,}." if count else ""
-        floor = f"Floor in {result.plane.space}: {format_down(result.plane.excess)} above it."
-        say(f"Bayes risk: {result.plane.bayes_risk:.4g}. {floor}{stars}")
+        floor = format_down(result.plane.excess) if result.plane.excess else "0"
+        say(f"Bayes risk: {result.plane.bayes_risk:.4g}. Flat floor: {floor} above it.{stars}")
     _print_published("Proposition 2", result.published)
 
 

@@ -204,8 +204,8 @@ def _prove_sizes(
         flags.draw(setting, target)
     if as_json:
         answers = {name: one.as_dict() for name, one in sizes.items()}
-        for name, one in radii.items():
-            answers[name]["largest_radius"] = one.as_dict()
+        for name in radii:
+            answers[name]["largest_radius"] = radii[name].as_dict()
         print_by_space(answers)
     elif len(spaces) > 1 and not radii:
         say(sizes[spaces[0]].guarantee)

@@ -7,11 +7,11 @@ from hypembed.bounds import Enough, sample_complexity
 from hypembed.bounds.setting import common_radius, make_setting
 from hypembed.comparison.significance import is_ahead
 from hypembed.deciding.levels import (
-    NEAR_TIE,
     caveats,
     front_runners,
     levels_in_words,
     measure_levels,
+    why_tied,
 )
 from hypembed.deciding.results import Effort, Level, SpaceChoice
 from hypembed.geometry import Space, SpaceLike
@@ -89,7 +89,7 @@ def choose_space(
         first.proved,
         {one.space: one for one in levels},
         sizes,
-        tuple(caveats(levels, first.problem["radius"])),
+        tuple(caveats(levels)),
     )
 
 
@@ -100,10 +100,7 @@ def proved_in_words(proved: Enough) -> str:
 def _advice(best: Level, tied: list[Level], levels: Sequence[Level]) -> str:
     if tied:
         names = " or ".join(map(_explained, (best, *tied)))
-        advice = (
-            f"So use {names}: their risks differ by less than these runs can tell apart, or by "
-            f"under {NEAR_TIE:.0%}."
-        )
+        advice = f"So use {names}: {why_tied([best, *tied])}."
     else:
         advice = (
             f"So use {_explained(best)}: it needs no more samples than the others, and its risk "

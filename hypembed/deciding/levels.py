@@ -26,7 +26,7 @@ _MOST_NODES_FOR_EXACT_RISK = 10_000
 _HELD_OUT_PAIRS = 1_000_000
 _MOST_QUERIES = 2_000
 # However steady the runs are, a lead below this share of the risk is a near-tie.
-NEAR_TIE = 0.05
+_NEAR_TIE = 0.05
 _AT_RIM = 0.999
 
 
@@ -108,8 +108,19 @@ def front_runners(levels: Sequence[Level]) -> list[Level]:
     """
     tied = tied_with_top({one.space: [-risk for risk in one.risks] for one in levels})
     ranked = sorted(levels, key=lambda one: one.risk)
-    near = ranked[0].risk + NEAR_TIE * abs(ranked[0].risk)
+    near = ranked[0].risk + _NEAR_TIE * abs(ranked[0].risk)
     return [one for one in ranked if one.space in tied or one.risk <= near]
+
+
+def why_tied(front: Sequence[Level]) -> str:
+    """Whether the front runners are really close, or only too unsteady to be told apart."""
+    risks = [one.risk for one in front]
+    if max(risks) - min(risks) <= _NEAR_TIE * abs(min(risks)):
+        return f"their risks are within {_NEAR_TIE:.0%} of each other"
+    return (
+        f"{front[0].space} has the lower mean risk, but the runs vary too much to show a lead. "
+        "More `seeds` may show one"
+    )
 
 
 def levels_in_words(levels: Sequence[Level], loss: str) -> str:
@@ -126,7 +137,7 @@ def levels_in_words(levels: Sequence[Level], loss: str) -> str:
     )
 
 
-def caveats(levels: Sequence[Level], radius: object) -> list[str]:
+def caveats(levels: Sequence[Level]) -> list[str]:
     """What the levels leave open, a sentence each."""
     sentences = [
         "Every space had the same seeds and epochs, and none was tuned. The levels are for this "
@@ -134,7 +145,7 @@ def caveats(levels: Sequence[Level], radius: object) -> list[str]:
     ]
     if cramped := [one.space for one in levels if one.at_rim]:
         sentences.append(
-            f"Some nodes of {' and '.join(cramped)} reached the radius of {radius}, so a larger "
+            f"Some nodes of {' and '.join(cramped)} reached the radius, so a larger "
             "`radius` might lower the risk there."
         )
     return sentences

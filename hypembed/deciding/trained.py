@@ -6,11 +6,11 @@ from hypembed.bounds.headline import enough_samples
 from hypembed.bounds.setting import Setting
 from hypembed.deciding.choosing import NOTHING_PROVED, proved_in_words
 from hypembed.deciding.levels import (
-    NEAR_TIE,
     caveats,
     front_runners,
     levels_in_words,
     measure_levels,
+    why_tied,
 )
 from hypembed.deciding.results import Beaten, Contest, Effort, Level
 from hypembed.geometry import Space
@@ -38,7 +38,7 @@ def decide_by_training(proof: Crossover, setting: Setting, flat: Space, effort: 
     parts = dict(vars(proof))
     beats: Beaten | None = None
     if not wins:
-        outcome = _no_win(own, rival, tie=bool(tied))
+        outcome = _no_win(own, rival, [best, *tied])
     else:
         floor = _floor_above(own, proof.plane)
         beats = "the trained flat model" if floor is None else "every flat embedding"
@@ -53,7 +53,7 @@ def decide_by_training(proof: Crossover, setting: Setting, flat: Space, effort: 
         levels_in_words(levels, "ramp"),
     )
     parts["problem"], parts["assumed"] = context(setting, "samples")
-    parts |= {"guarantee": " ".join(answer), "remarks": tuple(caveats(levels, setting.radius))}
+    parts |= {"guarantee": " ".join(answer), "remarks": tuple(caveats(levels))}
     return Contest(
         **parts,
         answer=answer,
@@ -104,13 +104,9 @@ def _win(own: Level, rival: Level, proved: Enough | None, floor: float | None) -
     )
 
 
-def _no_win(own: Level, rival: Level, *, tie: bool) -> str:
-    if tie:
-        return (
-            f"{own.space} and {rival.space} tie, so no crossover is found: with unlimited data "
-            f"their risks differ by less than these runs can tell apart, or by under "
-            f"{NEAR_TIE:.0%}."
-        )
+def _no_win(own: Level, rival: Level, front: list[Level]) -> str:
+    if len(front) > 1:
+        return f"{own.space} and {rival.space} tie, so no crossover is found: {why_tied(front)}."
     return (
         f"Flat space wins, so no crossover is found: even with unlimited data, the trained flat "
         f"model in {rival.space} has less risk than the one in {own.space}."

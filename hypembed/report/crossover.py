@@ -88,6 +88,6 @@ def draw_levels(result: Contest) -> Figure:
 def _finished(figure: Figure, axes: Axes, result: Contest, title: str) -> Figure:
     problem = result.problem
     facts = f"{problem['nodes']:,} nodes, {problem['edges']:,} edges, noise {problem['noise']:g}"
-    figure.suptitle(f"{textwrap.fill(title, 120)}\n{facts}, δ = {result.delta:g}", size="medium")
+    figure.suptitle(f"{textwrap.fill(title, 125)}\n{facts}, δ = {result.delta:g}", size="medium")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
     return figure

@@ -6,7 +6,8 @@ import pytest
 
 from hypembed import Embedding, Graph, HypembedWarning, InputError, Problem, Space, read_graph
 from hypembed.bounds import GraphCounts, bound, crossover, largest_radius, sample_complexity
-from hypembed.bounds.calculator import NAMES
+from hypembed.bounds.calculator import NAMES, applicable
+from hypembed.bounds.crossing import crossover_setting, find_crossover
 from hypembed.bounds.setting import make_setting
 from hypembed.bounds.theorems.spanning_tree import SpanningTree
 from hypembed.problem.laws import NoisyLaw
@@ -18,18 +19,42 @@ from tests.bounds.oracles import EXAMPLE
 TREE = read_graph("tree:5,3")
 NOISY = EXAMPLE | {"noise": 1e-4}
 WITNESSED = ("fast_rate", "exact_recovery", "spanning_tree")
+IN_BALL = ("bernstein", "covering", "finite_domain", *WITNESSED)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(("excess", "delta"), [(0.5, 0.05), (0.002, 1e-6)])
-def test_the_least_sample_size_suffices_and_one_less_does_not(name, excess, delta):
-    problem = Problem(TREE, "H2", **NOISY)
+def test_the_least_sample_size_and_larger_ones_suffice_and_one_less_does_not(name, excess, delta):
+    problem = Problem(TREE, "H2", **NOISY | ({"noise": 0} if name == "relative" else {}))
     least = sample_complexity(problem, excess=excess, delta=delta).samples[name]
     at_least, below = (
         bound(problem, samples=size, delta=delta).bounds[name] for size in (least, least - 1)
     )
     assert at_least <= excess < below
+    theorem = applicable(make_setting(problem, None, None, {}))[0][name]
+    assert all(theorem.at(size, delta).excess <= excess for size in sizes_from(least))
+
+
+def sizes_from(least):
+    """The next few sizes, those up to three times as large, and far larger ones."""
+    near = [least + least * step // 10 for step in range(21)]
+    return [*range(least, least + 5), *near, *(least * 10**power for power in (1, 3, 9, 30))]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_a_crossover_holds_for_all_larger_samples(noise):
+    setting = crossover_setting("tree:6,1", None, None, noise, None, None, None)
+    result, theorems = find_crossover(setting, None, 0.05), applicable(setting)[0]
+    crossings = {name: size for name, size in result.samples.items() if size}
+    assert len(crossings) == (6 if noise else 7)
+    for name, least in crossings.items():
+        for size in sizes_from(least):
+            assert theorems[name].at(size, 0.05).excess < result.plane.excess
+    # This chance of failure falls in a sawtooth, so every size is tried.
+    least = crossings["spanning_tree"]
+    assert max(map(theorems["spanning_tree"].failure, range(least, 3 * least))) <= 0.05
 
 
 @pytest.mark.parametrize("noise", [0, 0.01, 0.05, 0.2, 0.4, 0.5])
@@ -109,14 +134,21 @@ def test_a_huge_radius_does_not_overflow(radius, loss):
             "squared distance",
         ),
         (TREE, "H2xS2", {}, ["bernstein"], "antipodes"),
-        (TREE, "H2", {"loss": lambda positive, _: positive, "threshold": None}, NAMES, "Lipschitz"),
+        (
+            TREE,
+            "H2",
+            {"loss": lambda positive, _: positive, "threshold": None},
+            IN_BALL,
+            "Lipschitz",
+        ),
     ],
 )
 def test_a_bound_that_does_not_apply_says_why(graph, space, changes, names, reason):
     result = bound(graph, space, **NOISY | changes)
-    assert {name for name, value in result.bounds.items() if value is None} == set(names)
-    assert result.reasons.keys() == set(names)
-    assert all(reason in text for text in result.reasons.values())
+    assert {name for name in IN_BALL if result.bounds[name] is None} == set(names)
+    assert result.reasons.keys() & IN_BALL == set(names)
+    assert all(reason in result.reasons[name] for name in names)
+    assert not any("--" in text for text in result.reasons.values())
 
 
 @pytest.mark.parametrize("weights", ["strength", "length"])
@@ -158,9 +190,12 @@ def test_a_supplied_witness_is_checked(space, changes, reason):
 
 def test_the_answer_names_its_learner_and_its_assumptions():
     plain = bound(TREE, "H5")
-    assert (plain.best, plain.assumed["noise"], plain.assumed["samples"]) == ("covering", 0, 10**6)
-    assert "exact minimiser" in plain.guarantee
-    assert "weak" in plain.guarantee
+    assert (plain.best, plain.assumed["noise"], plain.assumed["samples"]) == (
+        "graph_recovery",
+        0,
+        10**6,
+    )
+    assert "recovers the graph" in plain.guarantee
     sharp = bound(TREE, "H2", samples=2000, **NOISY)
     assert (sharp.best, "noise" in sharp.assumed) == ("spanning_tree", False)
     assert "spanning-tree learner" in sharp.guarantee
@@ -232,9 +267,34 @@ def test_a_default_radius_is_pointed_out_only_if_it_drives_the_figure():
     assert "limit of 1,000 on popularity" in bound("karate", "H2+pop", radius=3).remarks[0]
 
 
-def test_a_target_that_one_point_nearly_meets_is_called_weak():
-    assert "weak" in sample_complexity("karate", "H2", excess=5).guarantee
-    assert "weak" not in sample_complexity("karate", "H2", excess=3).guarantee
+def test_a_number_that_says_nothing_never_leads():
+    options = {"noise": 0.01, "law": "uniform"}
+    result = bound("lesmis", "H5", **options)
+    assert (result.details["covering"].weak, result.details["covering"].vacuous) == (True, False)
+    assert (result.best, "come within" in result.guarantee) == (None, False)
+    assert "come within" not in sample_complexity("lesmis", "H2", excess=5, **options).guarantee
+    assert "come within 3 " in sample_complexity("lesmis", "H2", excess=3, **options).guarantee
+
+
+def test_bounds_that_make_different_claims_are_not_ranked_by_their_figures():
+    result = sample_complexity(TREE, "H2", excess=0.9, loss="ramp", noise=0.5)
+    assert result.samples["finite_domain"] < result.samples["graph_recovery"]
+    assert result.best == result.proved.theorem == "graph_recovery"
+    assert result["claims"]["finite_domain"] != result["claims"]["graph_recovery"]
+
+
+def test_the_proved_size_does_not_wait_for_nu(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("hypembed.bounds.statistics.nu_of_laws", None)
+        result = sample_complexity("karate", "E5")
+    assert result["nu"] == bound("karate", "E5")["nu"]
+
+
+def test_a_weighted_graph_leads_with_the_relative_bound_unless_a_target_is_given():
+    plain, aimed = (sample_complexity("lesmis", "H5", excess=one) for one in (None, 0.1))
+    assert (plain.proved.theorem, plain.proved.exact) == ("relative", False)
+    assert f"{plain.proved.samples:,} samples or more" in plain.guarantee
+    assert f"{aimed.samples['relative']:,} samples" in aimed.guarantee
 
 
 def test_the_fast_rate_cannot_pass_its_witness():
@@ -260,9 +320,9 @@ def test_a_loss_of_ones_own_inherits_no_lipschitz_constant(parent):
             return 100.0, 100.0
 
     result = bound(TREE, "H2", loss=Steep())
-    assert result.best is None
+    assert result.bounds["covering"] is None
     assert "define `lipschitz`" in result.reasons["covering"]
-    assert bound(TREE, "H2", loss=Stated()).best is not None
+    assert bound(TREE, "H2", loss=Stated()).bounds["covering"] is not None
 
 
 def test_a_law_of_ones_own_gets_only_the_bounds_that_read_its_probabilities():
@@ -271,7 +331,7 @@ def test_a_law_of_ones_own_gets_only_the_bounds_that_read_its_probabilities():
             return self.positive(graph)
 
     result = bound(TREE, "H2", law=Swapped(1), **EXAMPLE)
-    assert result.reasons.keys() == set(WITNESSED)
+    assert result.reasons.keys() == {*WITNESSED, "relative"}
     assert result.nu.negative == result.nu.positive
     with pytest.raises(InputError, match="too little about Swapped"):
         bound(GraphCounts(156, 155, 6), "H2", law=Swapped(1))

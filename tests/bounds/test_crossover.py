@@ -124,7 +124,9 @@ def test_a_saved_construction_is_a_witness_too():
 
 @pytest.mark.slow
 def test_noise_just_below_one_only_makes_the_crossover_late():
-    assert min(crossover("tree:5,3", noise=1 - 1e-15).samples.values()) > 1e30
+    sizes = crossover("tree:5,3", noise=1 - 1e-15).samples
+    assert min(sizes[name] for name in ("covering", "fast_rate", "exact_recovery")) > 1e30
+    assert min(filter(None, sizes.values())) > 1e30
 
 
 def largest_packing(tree):

@@ -38,7 +38,7 @@ def test_bound_prints_every_bound_and_sets_the_published_one_apart(run):
     assert tuple(result["bounds"]) == NAMES
     assert result["bounds"]["covering"] == pytest.approx(0.02017, abs=5e-6)
     assert result["nu"]["positive"] == pytest.approx(0.00962732)
-    assert (result["reasons"], result["best"]) == ({}, "spanning_tree")
+    assert (list(result["reasons"]), result["best"]) == (["relative"], "spanning_tree")
     assert result["published"] < result["bounds"]["bernstein"]
     assert "no guarantee" in result["published_note"]
     assert result["largest_radius"]["radius"]["fast_rate"] > 6.9
@@ -51,6 +51,7 @@ def test_bound_alone_says_what_it_assumed(run):
     assert text.startswith("With 95% confidence, 1,000,000 samples are enough")
     assert "no, but weak" in text
     assert "No figure from fast_rate, exact_recovery, spanning_tree: " in text
+    assert "(--loss ramp)" in text
 
 
 def test_a_product_s_radii_are_printed_as_the_option_takes_them(run):
@@ -82,7 +83,8 @@ def test_counts_stand_in_for_a_graph(run):
 @pytest.mark.slow
 def test_samples_gives_the_radius_too_if_the_sample_size_is_known(run):
     text = run(*f"samples tree:5,3 {POSED} --excess 0.002 --samples 1e4".split()).out
-    assert ["spanning_tree", "1,657", "no", "limit"] in [line.split() for line in text.splitlines()]
+    row = "spanning_tree learn_tree Bayes risk 1,657 no limit"
+    assert row.split() in [line.split() for line in text.splitlines()]
 
 
 @pytest.mark.slow
@@ -94,7 +96,6 @@ def test_crossover_finds_its_own_witness_or_takes_one(run, tmp_path):
     assert "noise 0" in run("crossover", "tree:5,3").out.partition("Assumed")[2]
     sharper = run("crossover", "tree:5,3", "--noise", 1e-4, "--against", "E2", "--json").json
     assert sharper["plane"]["excess"] == pytest.approx(0.00249441, rel=1e-5)
-    assert "No crossover is proved" in run("crossover", "tree:2,3").out
 
 
 @pytest.mark.slow
@@ -104,6 +105,7 @@ def test_crossover_finds_its_own_witness_or_takes_one(run, tmp_path):
         ("bound tree:5,3 --noise 1.5", "noise must be"),
         ("samples tree:5,3 --delta 0", "delta must be"),
         ("crossover tree:2,2 --delta 2", "delta must be"),
+        ("samples karate --seeds 3", "--seeds is for"),
         ("bound tree:1,1", "no non-edge"),
         ("bound --nodes 5 --edges 0 --max-degree 1", "no edge"),
         ("bound --nodes 30 --edges 60 --max-degree 5 --loss distortion", "distortion loss"),
@@ -130,19 +132,22 @@ def test_a_mistake_gets_one_message(run, line, message):
 def test_the_plot_has_a_curve_for_each_bound_against_samples_and_radius(run, tmp_path):
     figure = plot_bounds("tree:5,3", "H2", noise=1e-4, samples=1e8, **EXAMPLE)
     for axes, place in zip(figure.axes, (8, 6.9), strict=True):
-        lines = {line.get_label(): line.get_data() for line in axes.get_lines()}
-        assert len(lines) == len(NAMES) + 1
+        lines = {line.get_label().split(":")[0]: line.get_data() for line in axes.get_lines()}
+        # The relative bound takes no noise, and one more line marks what is vacuous.
+        assert lines.keys() - {"vacuous above"} == {
+            name.replace("_", " ") for name in NAMES if name != "relative"
+        }
         assert 10 ** np.interp(place, *lines["covering"]) == pytest.approx(0.02017, rel=1e-3)
     assert run("samples", "karate", "--plot", tmp_path / "bounds.svg").status == 0
     assert "covering" in (tmp_path / "bounds.svg").read_text()
 
 
 @pytest.mark.slow
-def test_only_a_proved_crossover_is_drawn(run, tmp_path):
-    for graph, proved in (("tree:6,1", True), ("karate", False)):
-        outcome = run("crossover", graph, "--plot", tmp_path / "bounds.svg")
-        assert "Every embedding in E2" in outcome.out
-        assert ("target" in (tmp_path / "bounds.svg").read_text()) == proved
+def test_a_crossover_is_drawn_with_its_flat_side(run, tmp_path):
+    path = tmp_path / "crossover.svg"
+    for graph, flat in (("tree:6,1", "E2: every embedding"), ("karate", "E2: measured")):
+        run("crossover", graph, "--plot", path, "--epochs", 5, "--seeds", 2, "--threads", 1)
+        assert flat in path.read_text()
 
 
 @pytest.mark.slow
@@ -193,9 +198,10 @@ def test_certify_takes_a_split_edge_list(run, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_calculator_loads_no_trainer():
+@pytest.mark.parametrize("line", [["crossover", "tree:5,3"], ["samples", "karate"]])
+def test_the_calculator_loads_no_trainer(line):
     script = (
-        "import sys\nfrom hypembed.cli import main\ntry:\n    main(['crossover', 'tree:5,3'])\n"
+        f"import sys\nfrom hypembed.cli import main\ntry:\n    main({line})\n"
         "finally:\n    slow = {'torch', 'numba', 'matplotlib', 'hypembed.training'}\n"
         "    print('loaded', sorted(slow & sys.modules.keys()))"
     )

@@ -91,7 +91,7 @@ def test_samples_sets_the_measured_sizes_beside_the_proved_ones(run, tmp_path):
 def test_a_loss_with_no_exact_risk_is_scored_on_a_test_sample(run):
     text = run(*f"samples tree:2,2 --space H2 --negatives 2 --excess 0.3 {QUICK}".split()).out
     assert "loss on a fixed test sample" in text.splitlines()[0]
-    assert "default radius of 20" in text
+    assert "samples or more are enough, in any space" in text
 
 
 @pytest.mark.slow

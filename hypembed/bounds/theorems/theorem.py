@@ -73,7 +73,7 @@ class Theorem(ABC):
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
-        if self.learner == MINIMISER:
+        if self.learner == MINIMISER or self.reference == BAYES_RISK:
             self._check_uniform_over_ball()
 
     def _check_uniform_over_ball(self) -> None:
