@@ -21,6 +21,7 @@ from hypembed.comparison.contest import (
 )
 from hypembed.comparison.entries import equal_spaces, make_entries, network_entries
 from hypembed.comparison.findings import Cause, Comparison
+from hypembed.comparison.forecast import forecast, forecast_in_words
 from hypembed.comparison.gains import Entry, Gains, find_gains
 from hypembed.comparison.hints import hints
 from hypembed.comparison.protocols.choice import (
@@ -289,9 +290,11 @@ def _findings(
     winner = strongest if rule_wins else best_learner
     whole = first.edges.whole()
     curves = sum(len(run["curve"]) > 1 for run in outcomes[0])
+    doubled = forecast(best, metric, curves)
     needed = (
         sentences.data_needed(best, metric, first.unit, curves, first.repeat),
         first.curve_remark,
+        doubled and forecast_in_words(doubled, best, metric, first.unit),
         first.provable_size(best_learner),
     )
     unseen = first.unseen_links()
@@ -324,6 +327,7 @@ def _findings(
         results=results,
         baselines=baselines,
         data_needed=" ".join(filter(None, needed)),
+        forecast=doubled,
         guarantee=first.guarantee(best.space, best.certificate),
         hints=hints(first, learners, verdict),
         signs=graph_signs(whole, first.seed),

@@ -17,6 +17,7 @@ from hypembed.comparison.findings import (
     Metric,
     SpaceScores,
 )
+from hypembed.comparison.forecast import CURVE_SHARES
 from hypembed.comparison.protocols.round import GivenEdges, Plan, Round
 from hypembed.comparison.significance import behind_top
 from hypembed.learners.classes import ClassLearner
@@ -28,8 +29,6 @@ from hypembed.models.scorer import Scorer
 from hypembed.storage.saving import can_save, contents_of, model_from
 from hypembed.support.errors import muted
 from hypembed.sweeps.sweep import Sweep
-
-CURVE_SHARES = (0.125, 0.25, 0.5, 0.75, 1.0)
 
 
 class CurveRun(TypedDict):

@@ -179,6 +179,22 @@ class CurvePoint(Result):
 
 
 @dataclass(frozen=True)
+class Forecast(Result):
+    """An estimate of the best model's `score` with `size` edges or labels, twice what it had.
+
+    Attributes:
+        low, high: Its range, which is no bound.
+        backtest_error: How far off the same estimate was, when made from half of the data.
+    """
+
+    size: int
+    score: float
+    low: float
+    high: float
+    backtest_error: float
+
+
+@dataclass(frozen=True)
 class SpaceScores(Scores):
     """One space's scores.
 
@@ -254,6 +270,7 @@ class Comparison(Result):
         unit: What a learning curve's sizes count, such as "edges" or "tuples".
         hints: What else may be worth comparing, in words.
         data_needed: What the best space's learning curve and the bounds say, in words.
+        forecast: The best space's score with twice the data. None without a learning curve.
         guarantee: The best space's guarantee in words, or why there is none.
         signs: What the graph itself suggests.
         settings: The arguments of `compare` that repeat this run, with the defaults filled in.
@@ -284,6 +301,7 @@ class Comparison(Result):
     results: list[SpaceScores]
     baselines: list[BaselineScores]
     data_needed: str
+    forecast: Forecast | None
     guarantee: str
     hints: list[str]
     signs: Signs
