@@ -1,6 +1,7 @@
 """What the graph, the features and curvature each add, in a comparison with features or classes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from hypembed.comparison.entries import built_in_space, family
@@ -58,10 +59,17 @@ def find_gains(entries: Sequence[Entry], guess: str, metric: Metric) -> Gains:
         lacking = [entry for entry in known if not any(entry is one for one in having)]
         return _gain(having, lacking, metric) if with_edges and with_features else None
 
+    curvature = _curvature(known, floor, metric)
+    if not beats_guessing:
+        # Among models that may all be guessing, a lead names no geometry.
+        curvature = {
+            name: replace(one, answer="unclear") if one.answer == "yes" else one
+            for name, one in curvature.items()
+        }
     return Gains(
         gain(with_edges),
         gain(with_features),
-        _curvature(known, floor, metric),
+        curvature,
         floor,
         beats_guessing if len(floor.row.scores) > 1 else None,
     )

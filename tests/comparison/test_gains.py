@@ -60,6 +60,14 @@ def test_without_features_the_two_sides_do_not_meet():
     assert (gains.graph, gains.features, gains.beats_guessing) == (None, None, True)
 
 
+def test_curvature_adds_nothing_sure_where_nothing_is_shown_to_beat_guessing():
+    flat = np.full(5, 0.3)
+    rules = dict.fromkeys([*RULES, "mlp/E2"], flat)
+    gains = gains_of(rules | {"mlp/H2": flat + 0.03 + 30 * STEADY})
+    assert gains.curvature["mlp"].lead[0] > 0
+    assert (gains.beats_guessing, gains.curvature_adds) == (False, "unclear")
+
+
 def test_a_function_takes_no_side():
     own = he.Learner.from_function("own", print)
     assert gains_of(RULES | {own: 0.99}).graph.answer == "no"
