@@ -294,7 +294,7 @@ def _findings(
     needed = (
         sentences.data_needed(best, metric, first.unit, curves, first.repeat),
         first.curve_remark,
-        doubled and forecast_in_words(doubled, best, metric, first.unit),
+        None if doubled is None else forecast_in_words(doubled, best, metric, first.unit),
         first.provable_size(best_learner),
     )
     unseen = first.unseen_links()

@@ -207,7 +207,7 @@ def _survey(model: Scorer, candidates: CandidateLinks, question: Question) -> Su
 
 def _weights(count: int) -> Floats:
     weights: Floats = _DISCOUNT ** np.arange(count, dtype=np.float64)
-    return weights / weights.sum()
+    return weights / float(weights.sum())
 
 
 def _arrival_rates(outcomes: Sequence[Outcome], weights: Floats, ranks: Floats) -> Floats:
@@ -219,5 +219,5 @@ def _arrival_rates(outcomes: Sequence[Outcome], weights: Floats, ranks: Floats) 
     sizes = weights @ [np.diff(edges.clip(max=outcome.candidate_count)) for outcome in outcomes]
     sizes = sizes.clip(min=1)
     rates = isotonic_regression(arrived / sizes, weights=sizes, increasing=False).x
-    capped: Floats = rates.clip(max=MOST_PROBABILITY)
-    return capped[np.searchsorted(edges[1:-1], ranks, side="right")]
+    found: Floats = rates[np.searchsorted(edges[1:-1], ranks, side="right")]
+    return found.clip(max=MOST_PROBABILITY)

@@ -9,8 +9,7 @@ import pytest
 
 import hypembed as he
 from hypembed.bounds.certificates.checked import draw_rows, least_right
-from hypembed.prediction.tables import Link
-from hypembed.prediction.tables import write_links
+from hypembed.prediction.tables import Link, write_links
 
 
 def test_the_bound_is_the_least_count_that_the_sample_does_not_rule_out():

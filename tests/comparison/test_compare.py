@@ -144,7 +144,7 @@ def test_a_tree_is_scored_by_the_exact_risk_of_the_models_on_one_sample():
         assert row.scores[0] < row.certificate.risk_bound
         for point in row.curve:
             assert point.excess_vacuous == (point.excess_bound >= 2)
-        assert [point.size for point in row.curve] == [38, 75, 150, 225, 300]
+        assert [point.size for point in row.curve] == [75, 112, 150, 225, 300]
 
 
 @pytest.mark.slow

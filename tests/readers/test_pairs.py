@@ -5,8 +5,7 @@ import pytest
 
 import hypembed as he
 from hypembed.prediction.pairs import named_pairs, rows_of_pairs
-from hypembed.prediction.tables import Link
-from hypembed.prediction.tables import write_links
+from hypembed.prediction.tables import Link, write_links
 from hypembed.support.names import Names
 
 PLAIN, RATED = "a,b\nb,c\nc,d\n", "user,item\n1,2\n2,2\n2,1\n"

@@ -1,8 +1,9 @@
 """`fit` for a network's name, beside `fit` for a space."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, ParamSpec, cast
 
 import numpy as np
 
@@ -17,14 +18,24 @@ from hypembed.support.options import without_none
 from hypembed.training import fitting
 from hypembed.training.stopping import MOST_QUERIES, links_to_stop_by
 
+Arguments = ParamSpec("Arguments")
+
 _OPTIONS = ("epochs", "rate", "radius", "threads", "device", "validation", "held_out")
 
 
-@functools.wraps(fitting.fit)
-def fit(graph: Any, space: Any = None, **options: Any) -> Embedding:
-    if names_network(space):
-        return _fit_network(graph, space, **without_none(options))
-    return fitting.fit(graph, space, **options)
+def _with_networks(fit_embedding: Callable[Arguments, Embedding]) -> Callable[Arguments, Embedding]:
+    """The same signature and help. The module stays this one, where pickle must find it."""
+
+    @functools.wraps(fit_embedding, assigned=("__name__", "__qualname__", "__doc__"))
+    def either(graph: Any, space: Any = None, **options: Any) -> Embedding:
+        if names_network(space):
+            return _fit_network(graph, space, **without_none(options))
+        return fitting.fit(graph, space, **options)
+
+    return cast("Callable[Arguments, Embedding]", either)
+
+
+fit = _with_networks(fitting.fit)
 
 
 def _fit_network(

@@ -65,15 +65,22 @@ class NetworkLearner(Learner):
             check_count("steps", self.steps)
 
     @classmethod
-    def of(cls, notation: str, radius: Radius | None = None, **settings: Any) -> Self:
-        """The network that notation such as "gcn/H16" names.
-
-        `settings` fix any of `rate`, `dropout`, `decay` and `steps`.
-        """
+    def of(
+        cls,
+        notation: str,
+        radius: Radius | None = None,
+        *,
+        rate: float | None = None,
+        dropout: float | None = None,
+        decay: float | None = None,
+        steps: int | None = None,
+    ) -> Self:
+        """The network that notation such as "gcn/H16" names. A setting that is given is fixed."""
         kind, _, written = (part.strip() for part in notation.partition("/"))
         kind = check_choice("the kind of network", kind.lower(), KINDS)
         space, label, is_open = _parsed(written, radius)
-        return cls(Design(kind, space, is_open, kind != "mlp"), f"{kind}/{label}", **settings)
+        design = Design(kind, space, is_open, kind != "mlp")
+        return cls(design, f"{kind}/{label}", rate, dropout, decay, steps)
 
     @classmethod
     def from_module(
