@@ -36,6 +36,10 @@ class TrainingFlags:
     popularity_rate: Annotated[
         float | None, Option(help="The learning rate of popularity, in a space with +pop.")
     ] = None
+    pull: Annotated[
+        float | None,
+        Option(help="A pull towards the origin at each positive, as a share of the rate."),
+    ] = None
     seed: SeedOption = 0
     threads: ThreadsOption = None
     engine: Annotated[

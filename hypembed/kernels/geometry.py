@@ -63,6 +63,22 @@ def measure(
 
 
 @inlined
+def from_origin(geometry: int, xx: float, first: float, limit: float) -> tuple[float, float]:
+    """Half the gradient of the squared distance from the origin, as `radial` x - `polar` e.
+
+    e is the first axis, where a sphere has its origin, and `first` is the point's coordinate on it.
+    """
+    if geometry == LORENTZ:
+        norm = min(math.sqrt(xx), limit)
+        return math.log1p(2 * norm / (1 - norm)) / max(norm, TINY), 0.0
+    if geometry == SPHERE:
+        sine = math.sqrt(max(xx - first * first, 0.0))
+        ratio = math.atan2(sine, first) / sine if sine > 0 else 0.0
+        return ratio * first, ratio
+    return 1.0, 0.0
+
+
+@inlined
 def step(
     geometry: int, xx: Numbers, xv: Numbers, vv: Numbers, longest: float, limit: float
 ) -> tuple[Numbers, Numbers]:

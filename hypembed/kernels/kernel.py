@@ -20,6 +20,7 @@ from hypembed.kernels.lanes import LANES, lane_count, prefetch
 from hypembed.kernels.layout import VALUE, KernelObjective, Workspace
 from hypembed.kernels.sampling import SHORT_ROW, Source, draw_negatives, draw_positives, peek
 from hypembed.kernels.updates import (
+    add_pull,
     assign_slots,
     is_plain_sum,
     list_active,
@@ -97,18 +98,20 @@ def _move(
     rate: float,
     width: Any,
 ) -> None:
-    pairs = list_active(work)
+    pairs = list_active(work, objective.pull)
     in_place = objective.in_place and is_plain_sum(objective.factors[0], work, rate)
     slots = assign_slots(work, one, pairs) if objective.popular_ends or not in_place else 0
     if objective.popular_ends:
         move_popularity(popularity, objective, work, pairs, slots)
     if in_place:
-        move_in_place(rows, work, one, pairs, rate, width)
+        move_in_place(rows, work, one, pairs, rate, objective.pull, width)
         return
     noise = 0.5 / rate if rate else 0.0  # `Outcome` gives the reason
     for position in range(len(objective.factors)):
         factor = objective.factors[position]
         sum_steps(rows, factor, work.parts[position], work, pairs, rate, width)
+        if objective.pull:
+            add_pull(rows, factor, work, rate * objective.pull)
         squares = move_nodes(rows, factor, work, slots, width, objective.fixed)
         work.scale_slopes[position, 0] -= squares * noise
 

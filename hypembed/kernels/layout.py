@@ -46,6 +46,7 @@ class KernelObjective(NamedTuple):
     fixed: int  # the number of leading rows that do not move
     popular_ends: int  # whose popularity a score takes: nobody's, the tail's, or both ends'
     popularity_limit: float
+    pull: float  # towards the origin, on both ends of a positive, as a share of the rate
 
 
 def kernel_objective(
@@ -57,9 +58,9 @@ def kernel_objective(
     directed: bool,
     exact: bool,
     fixed: int,
+    pull: float = 0.0,
 ) -> KernelObjective:
     """`exact` asks for each tuple's own gradient, and not only for the right one on average."""
-    faint = FAINT_SLOPE if rate * FAINT_SLOPE <= _LONGEST_FAINT_STEP else _LONGEST_FAINT_STEP / rate
     lines = set(lines_of_factors(space, dtype))
     flat = len(space.factors) == 1 and not space.is_curved
     return KernelObjective(
@@ -69,12 +70,17 @@ def kernel_objective(
         parameter=getattr(loss, "threshold", getattr(loss, "margin", 1.0)),
         root=space.has_distance and not loss.squared,
         gradient_factor=2.0 if space.has_distance else 1.0,
-        faint=0.0 if exact else faint,
+        faint=0.0 if exact else faint_slope(rate),
         in_place=flat and dtype == np.float32 and not (exact or fixed),
         fixed=fixed,
         popular_ends=(1 if directed else 2) if space.has_popularity else 0,
         popularity_limit=space.popularity_limit or 0.0,
+        pull=float(pull),
     )
+
+
+def faint_slope(rate: float) -> float:
+    return FAINT_SLOPE if rate * FAINT_SLOPE <= _LONGEST_FAINT_STEP else _LONGEST_FAINT_STEP / rate
 
 
 def factor_records(space: Space, dtype: DTypeLike = np.float64) -> Array:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hypembed.kernels.compiling import inlined
-from hypembed.kernels.geometry import confine_to_cap, cut_square, step, step_popularity
+from hypembed.kernels.geometry import confine_to_cap, cut_square, from_origin, step, step_popularity
 from hypembed.kernels.lanes import LANES, lane_count, lane_sums, load, spread, store, zero_lanes
 from hypembed.kernels.layout import KernelObjective, Workspace
 from hypembed.support.arrays import Array
@@ -15,12 +15,12 @@ _MOST_GAIN = 0.5
 
 
 @inlined
-def list_active(work: Workspace) -> int:
+def list_active(work: Workspace, pull: float) -> int:
     """List the pairs that have weight, and count them."""
     pairs = 0
     for pair in range(work.heads.shape[1]):
         work.active[np.uint64(pairs), 0] = pair
-        pairs += work.weights[pair] != 0
+        pairs += (work.weights[pair] != 0) | ((pair == 0) & (pull != 0))
     return pairs
 
 
@@ -72,6 +72,21 @@ def sum_steps(
             x, y = load(head, start + at), load(tail, start + at)
             store(head_step, at, load(head_step, at) + (own * x + head_apart * (x - y)))
             store(tail_step, at, load(tail_step, at) + (own * y - tail_apart * (x - y)))
+
+
+@inlined
+def add_pull(rows: Array, factor: Array, work: Workspace, share: float) -> None:
+    """Add this share of the way to the origin to the steps of the positive's two ends."""
+    for end in range(1, 3):
+        slot = work.active[0, end]
+        point, vector = rows[work.node_of_slot[slot], factor.start : factor.stop], work.steps[slot]
+        xx = 0.0
+        for x in point:
+            xx += x * x
+        radial, polar = from_origin(factor.geometry, xx, float(point[0]), factor.limit)
+        for column in range(len(point)):
+            vector[column] -= share * radial * point[column]
+        vector[0] += share * polar
 
 
 @inlined
@@ -158,7 +173,7 @@ def is_plain_sum(factor: Array, work: Workspace, rate: float) -> bool:
 
 @inlined
 def move_in_place(
-    rows: Array, work: Workspace, one: int, pairs: int, rate: float, width: int
+    rows: Array, work: Workspace, one: int, pairs: int, rate: float, pull: float, width: int
 ) -> None:
     """A shortcut that moves both ends of each active pair at once, where `is_plain_sum` allows.
 
@@ -170,7 +185,7 @@ def move_in_place(
     for pair in work.active[:pairs, 0]:
         head, tail = rows[work.heads[one, pair]], rows[work.tails[one, pair]]
         weight = -rate * work.weights[pair]
-        own, apart = weight * parts[1, pair], weight * parts[2, pair]
+        own, apart = weight * parts[1, pair] - rate * pull * (pair == 0), weight * parts[2, pair]
         for at in range(0, width, lane_count(rows)):
             x, y = load(head, at), load(tail, at)
             store(head, at, x + (own * x + apart * (x - y)))

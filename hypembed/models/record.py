@@ -22,6 +22,7 @@ class Training:
     batch_size: int
     learn_curvature: bool
     popularity_rate: float | None = None
+    pull: float = 0.0
 
 
 @dataclass(frozen=True)

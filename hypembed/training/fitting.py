@@ -52,6 +52,8 @@ def fit(
         rate: The peak learning rate, for each tuple. The default suits the problem and the start.
         popularity_rate: The same for the popularity of a space with "+pop". Each node's own is
             this over the root of 1 + its degree.
+        pull: At each of its positives, a node also moves this share of the rate of the way to
+            the origin. It is weight decay, in any geometry.
         threads: The default is one for every 2,000 nodes, up to the number of cores.
         engine: "compiled"; "torch", which is the default whenever another option needs it; or
             "cuda", a fused GPU kernel that has not yet run on hardware.

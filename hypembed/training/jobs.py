@@ -205,6 +205,7 @@ def _identity(job: Job, sample: Integers | None) -> dict[str, Any]:
         **problem.objective.settings(),
         **asdict(problem.graph.record),
         **asdict(job.training),
+        "pull": job.training.pull or None,
         "device": job.training.device.partition(":")[0],
         "seed": job.seed,
         "init": str(job.init).lower() if named else "given",

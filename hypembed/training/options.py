@@ -7,7 +7,13 @@ from hypembed.kernels.codes import knows_loss, knows_space
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
 from hypembed.readers import GraphLike
-from hypembed.support.errors import InputError, check_choice, check_count, check_positive
+from hypembed.support.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_fraction,
+    check_positive,
+)
 from hypembed.support.files import PathLike
 from hypembed.support.machine import check_threads
 from hypembed.support.options import without_none
@@ -28,6 +34,7 @@ class TrainingOptions(TypedDict, total=False):
     epochs: int | None
     rate: float | None
     popularity_rate: float | None
+    pull: float | None
     threads: int | None
     engine: EngineName | None
     device: str | None
@@ -68,6 +75,7 @@ def resolve_training(problem: Problem, options: TrainingOptions) -> Training:
         batch_size=check_count("the batch size", batch_size, most=2**24),
         learn_curvature=bool(given.get("learn_curvature")),
         popularity_rate=_checked_rate(given, "popularity_rate"),
+        pull=check_fraction("pull", given.get("pull", 0.0), allow_zero=True),
     )
 
 

@@ -4,7 +4,7 @@ It has a folder of its own so that editing it does not recompile the CPU's kerne
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 from numba import cuda
@@ -23,4 +23,4 @@ def device_kernel(function: Callable[..., None], types: tuple[Any, ...]) -> Any:
 
     A launch does not check its arguments against these types, which would double its cost.
     """
-    return cached(function, cuda.jit(types, cache=True))
+    return cached(function, partial(cuda.jit, types))

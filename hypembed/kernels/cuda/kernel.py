@@ -14,7 +14,7 @@ from numba import cuda
 from hypembed.kernels.cuda.batch import Batch
 from hypembed.kernels.cuda.gradients import measure_pairs, weigh_pairs
 from hypembed.kernels.cuda.sampling import draw_tuple
-from hypembed.kernels.cuda.updates import add_steps, claim_nodes, move_claimed_nodes
+from hypembed.kernels.cuda.updates import add_pull, add_steps, claim_nodes, move_claimed_nodes
 from hypembed.kernels.layout import KernelObjective
 from hypembed.kernels.sampling import Source
 from hypembed.problem.tables import PathPool
@@ -51,6 +51,7 @@ def train(
             claim_nodes(batch, slot)
             cuda.syncthreads()  # `add_steps` reads pairs that other threads have weighed
             add_steps(rows, objective, batch, slot, rate)
+            add_pull(rows, objective, batch, slot, rate)
             cuda.syncthreads()  # the next tuple overwrites what it reads
         grid.sync()
         for slot in range(block, slots, cuda.gridDim.x):

@@ -4,7 +4,7 @@ from numba import cuda
 
 from hypembed.kernels.cuda import device_function
 from hypembed.kernels.cuda.batch import HEAD, TAIL, Batch
-from hypembed.kernels.geometry import confine_to_cap, cut_square, step, step_popularity
+from hypembed.kernels.geometry import confine_to_cap, cut_square, from_origin, step, step_popularity
 from hypembed.kernels.lanes import LANES
 from hypembed.kernels.layout import KernelObjective
 from hypembed.support.arrays import Array
@@ -12,14 +12,14 @@ from hypembed.support.arrays import Array
 
 @device_function
 def claim_nodes(batch: Batch, slot: int) -> None:
-    """Have both ends of each pair with weight write their own position into their node's `movers`.
+    """Have the ends of the positive, and of each pair with weight, write their place in `movers`.
 
     Of several writes to one word exactly one lasts, and any will do. That picks one thread for
     each distinct node with no sort, no counter and nothing to clear.
     """
     pairs = batch.weights.shape[1]
     for pair in range(cuda.threadIdx.x, pairs, cuda.blockDim.x):
-        if batch.weights[slot, pair] != 0:
+        if pair == 0 or batch.weights[slot, pair] != 0:
             for side in range(2):
                 batch.movers[batch.nodes[slot, side, pair]] = (2 * slot + side) * pairs + pair
 
@@ -56,13 +56,30 @@ def add_steps(
 
 
 @device_function
+def add_pull(rows: Array, objective: KernelObjective, batch: Batch, slot: int, rate: float) -> None:
+    """Add the pull towards the origin to the steps of the positive's ends, with a thread each."""
+    if objective.pull == 0 or cuda.threadIdx.x > TAIL:
+        return
+    node, share = batch.nodes[slot, cuda.threadIdx.x, 0], rate * objective.pull
+    for position in range(len(objective.factors)):
+        factor, point = objective.factors[position], rows[node]
+        start, stop, xx = factor["start"], factor["stop"], 0.0
+        for column in range(start, stop):
+            xx += point[column] * point[column]
+        radial, polar = from_origin(factor["geometry"], xx, point[start], factor["limit"])
+        for column in range(start, stop):
+            cuda.atomic.add(batch.steps, (node, column), -share * radial * point[column])
+        cuda.atomic.add(batch.steps, (node, start), share * polar)
+
+
+@device_function
 def move_claimed_nodes(
     rows: Array, popularity: Array, objective: KernelObjective, batch: Batch, slot: int, rate: float
 ) -> None:
     """Move each node for which this thread's claim lasted. A fixed node's steps are never read."""
     pairs = batch.weights.shape[1]
     for pair in range(cuda.threadIdx.x, pairs, cuda.blockDim.x):
-        if batch.weights[slot, pair] != 0:
+        if pair == 0 or batch.weights[slot, pair] != 0:
             for side in range(2):
                 node, end = batch.nodes[slot, side, pair], (2 * slot + side) * pairs + pair
                 if batch.movers[node] == end and node >= objective.fixed:

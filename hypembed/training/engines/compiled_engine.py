@@ -10,6 +10,7 @@ from hypembed.kernels.layout import (
     RATE,
     KernelObjective,
     Workspace,
+    faint_slope,
     kernel_objective,
     lines_of_factors,
     pack,
@@ -42,6 +43,7 @@ class CompiledEngine:
         self._rows = pack(problem.space, chart, _storage_type(problem))
         self._popularity = pack_popularity(problem.space, chart, self._rows.dtype)
         shape = 1 + problem.law.negatives, len(problem.space.factors), self._rows
+        self._objectives = StretchObjectives(problem, training, self._rows.dtype)
         seeds = generator.integers(2**63, size=training.threads).tolist()
         self._workspaces = [workspace(seed, *shape) for seed in seeds]
         # A stretch may last only milliseconds, which is too short to start threads for each.
@@ -51,7 +53,7 @@ class CompiledEngine:
 
     def run(self, stretch: Stretch) -> Outcome:
         threads, source = len(self._workspaces), with_sample(self._source, stretch)
-        objective = stretch_objective(self._problem, stretch, self._rows.dtype)
+        objective = self._objectives.of(stretch)
         if stretch.popularity_rates is not None:
             self._popularity[RATE] = stretch.popularity_rates
 
@@ -96,20 +98,29 @@ class CompiledEngine:
         self._pool.shutdown()
 
 
-def stretch_objective(
-    problem: Problem, stretch: Stretch, dtype: DTypeLike = np.float64
-) -> KernelObjective:
-    # A sample that was drawn from the laws takes the same shortcuts as fresh draws from them.
-    exact = stretch.sample is not None and not problem.draws_from_laws
-    return kernel_objective(
-        stretch.space,
-        problem.loss,
-        stretch.rate,
-        dtype,
-        directed=problem.directed,
-        exact=exact,
-        fixed=stretch.fixed,
-    )
+class StretchObjectives:
+    """Gives each stretch its objective. Most stretches differ from the last only in their rate."""
+
+    def __init__(self, problem: Problem, training: Training, dtype: DTypeLike = np.float64) -> None:
+        self._problem, self._pull, self._dtype = problem, training.pull, dtype
+        self._built_for: tuple[object, ...] = ()
+
+    def of(self, stretch: Stretch) -> KernelObjective:
+        # A sample that was drawn from the laws takes the same shortcuts as fresh draws from them.
+        exact = stretch.sample is not None and not self._problem.draws_from_laws
+        if (wanted := (stretch.space, exact, stretch.fixed)) != self._built_for:
+            self._built_for = wanted
+            self._objective = kernel_objective(
+                stretch.space,
+                self._problem.loss,
+                stretch.rate,
+                self._dtype,
+                directed=self._problem.directed,
+                exact=exact,
+                fixed=stretch.fixed,
+                pull=self._pull,
+            )
+        return self._objective._replace(faint=0.0 if exact else faint_slope(stretch.rate))
 
 
 def tuple_source(problem: Problem) -> Source:

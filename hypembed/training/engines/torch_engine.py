@@ -17,7 +17,7 @@ from hypembed.support.devices import checked_device, torch_threads
 from hypembed.support.errors import InputError
 from hypembed.training.engines.engine import Outcome, Stretch
 from hypembed.training.engines.optimizers import OPTIMIZERS
-from hypembed.training.engines.torch_pairs import Pairs, pairs_in
+from hypembed.training.engines.torch_pairs import Pairs, pairs_in, pull_partials
 
 # On a CPU a batch is summed in pieces of at most this size, which bounds its memory.
 _COORDINATES_PER_PIECE = 2**21
@@ -110,6 +110,8 @@ class TorchEngine:
         for done in range(0, size, self._piece):
             heads, tails, multipliers = self._draw_pairs(min(self._piece, size - done))
             totals.append(self._add_partials(heads, tails, multipliers))
+            if self._training.pull:
+                self._add_pull(torch.cat([heads[:, 0], tails[:, 0]]))
             touched += [heads.flatten(), tails.flatten()]
         self._update(self._rows_to_move(touched), rate)
         return sum(totals[1:], totals[0])
@@ -161,6 +163,11 @@ class TorchEngine:
             values = torch.stack([pairs.values for pairs in factors])
             self._scale_slopes += (torch.stack(slopes) * values).sum(dim=(1, 2))
         return total
+
+    def _add_pull(self, rows: Tensor) -> None:
+        for factor, columns in self._space.columns():
+            partials = pull_partials(factor, self._chart[rows, columns])
+            self._partials[:, columns].index_add_(0, rows, partials, alpha=self._training.pull)
 
     def _loss_and_slopes(
         self, factors: list[Pairs], popularity: list[Tensor], multipliers: Tensor | None

@@ -104,5 +104,13 @@ PAIRS: dict[type[Factor], type[Pairs]] = {
 }
 
 
+def pull_partials(factor: Factor, points: Tensor) -> Tensor:
+    """The derivatives of half of each point's squared distance from the origin."""
+    centre = factor.to_chart(factor.from_tangent(points.new_zeros((1, factor.dimension))))
+    ends = centre.expand_as(points)[:, None], points[:, None]
+    pairs = pairs_in(factor, *ends) if factor.metric else Pairs(factor, *ends)
+    return pairs.partials(pairs.values)[1][:, 0]
+
+
 def pairs_in(factor: Factor, heads: Tensor, tails: Tensor) -> Pairs:
     return PAIRS.get(type(factor), AutogradPairs)(factor, heads, tails)

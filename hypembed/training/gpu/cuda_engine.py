@@ -12,7 +12,7 @@ from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
 from hypembed.problem.tables import PathPool, Sample
 from hypembed.support.arrays import Floats, State
-from hypembed.training.engines.compiled_engine import stretch_objective, tuple_source, with_sample
+from hypembed.training.engines.compiled_engine import StretchObjectives, tuple_source, with_sample
 from hypembed.training.engines.engine import Outcome, Stretch
 from hypembed.training.gpu.device import Card
 
@@ -40,7 +40,8 @@ class CudaEngine:
         self._threads = min(padded(pairs), WARP)
         popularity, factors = pack_popularity(problem.space, chart), len(problem.space.factors)
         batch = empty_batch(training.batch_size, pairs, factors, rows, popularity)
-        self._objective = stretch_objective(problem, Stretch(0, 0.0, problem.space))
+        self._objectives = StretchObjectives(problem, training)
+        self._objective = self._objectives.of(Stretch(0, 0.0, problem.space))
         with self._card.current(), self._card.closed_on_error():
             self._card.upload(rows=rows, popularity=popularity)
             self._card.upload(batch=batch, factors=self._objective.factors)
@@ -50,7 +51,7 @@ class CudaEngine:
 
     def run(self, stretch: Stretch) -> Outcome:
         with self._card.current():
-            self._take_objective(stretch_objective(self._problem, stretch))
+            self._take_objective(self._objectives.of(stretch))
             self._take_sample(stretch)
             if stretch.popularity_rates is not None:
                 self._card.held["popularity"][RATE].copy_to_device(stretch.popularity_rates)
