@@ -46,6 +46,8 @@ def draw_figure(table):
     for column, marker in (("too_few", "x"), ("measured", "o"), ("proved", "s")):
         axes.plot(table[column], rows, marker, label=column.replace("_", " "))
     axes.set(xscale="log", xlabel=f"samples that bring the risk within {EXCESS} of its level")
+    axes.set_xlim(right=2 * table.proved.max())
+    axes.tick_params(which="minor", labelbottom=False)
     axes.invert_yaxis()
     figure.legend(loc="outside right center", frameon=False)
     return figure
