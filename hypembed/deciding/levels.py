@@ -64,7 +64,9 @@ def measure_levels(
 
 
 def _train_and_score(graph: Graph, run: _Run) -> dict[str, Any]:
-    model = run.learner.learn(TrainingData(graph, run.options, run.seed, run.epochs))
+    model = run.learner.learn(
+        TrainingData(graph, run.options, run.seed, run.epochs, goal="samples")
+    )
     problem = Problem(graph, run.learner.space, **run.options)
     if isinstance(problem.loss, SeparableLoss) and graph.node_count <= _MOST_NODES_FOR_EXACT_RISK:
         risk = expected_risk(model, problem, threads=1, progress=False)

@@ -25,12 +25,16 @@ _OR_DELETE = "or delete it to start afresh"
 
 
 class Saved(NamedTuple):
-    """`identity` holds every option that affects the result. `start` names the kind of start."""
+    """`identity` holds every option that affects the result. `start` names the kind of start.
+
+    `suited` holds the options that `fit` chose in place of the general defaults.
+    """
 
     identity: dict[str, Any]
     start: str
     progress: dict[str, Any]
     state: State
+    suited: dict[str, Any]
 
 
 class Checkpoint:
@@ -38,16 +42,19 @@ class Checkpoint:
 
     Attributes:
         saved: What the file held, until the run begins. None if there was no file.
+        suited: The options that `fit` chose for this run, which the file keeps for resuming it.
     """
 
     def __init__(self, path: PathLike, seconds: float) -> None:
         self._path, self._seconds = Path(path), seconds
         self._written = time.monotonic()
+        self.suited: dict[str, Any] = {}
         self.saved = self._read() if self._path.exists() else None
 
     def claim(self, identity: Mapping[str, Any], start: str) -> None:
         """Tie the file to this run. If it holds another run, refuse and say how they differ."""
         self._header: dict[str, Any] = {"kind": "checkpoint", "identity": identity, "start": start}
+        self._header["suited"] = self.suited
         if self.saved is None:
             return
         if differences := _differences(self.saved.identity, json.loads(header_text(identity))):
@@ -65,10 +72,10 @@ class Checkpoint:
         self.saved = None
         with self._resuming():
             _check_progress(progress, len(state["losses"]))
+            # The arrays are as large as the model, so each is let go once it has served.
             own = run.state()
-            run.restore(progress, {name: _checked(name, state[name], own[name]) for name in own})
-        # The arrays are as large as the model, and the caller may still hold them.
-        state.clear()
+            checked = {name: _checked(name, state.pop(name), own.pop(name)) for name in list(own)}
+            run.restore(progress, checked)
 
     @contextmanager
     def saving_after(self, run: TrainingRun) -> Iterator[None]:
@@ -87,7 +94,8 @@ class Checkpoint:
             header, state = read_archive(self._path)
             if header["kind"] != "checkpoint":
                 raise InputError("it is a model, not a checkpoint: name another file")
-            return Saved(dict(header["identity"]), header["start"], header["progress"], state)
+            identity, suited = dict(header["identity"]), dict(header.get("suited", {}))
+            return Saved(identity, header["start"], header["progress"], state, suited)
 
     def _write(self, run: TrainingRun) -> None:
         try:
@@ -152,4 +160,6 @@ def _checked(name: str, saved: Any, like: Any) -> Any:
     fits = (saved.ndim, saved.shape[first:]) == (like.ndim, like.shape[first:])
     if not (fits and saved.dtype.kind == like.dtype.kind and np.isfinite(saved).all()):
         raise ValueError
-    return saved.astype(like.dtype)
+    dtype = like.dtype
+    del like
+    return saved.astype(dtype)

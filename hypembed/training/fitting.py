@@ -1,14 +1,16 @@
 """`fit`: one entry point over all engines."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
-from hypembed.geometry import SpaceLike
+from hypembed.geometry import Space, SpaceLike
+from hypembed.graphs import Graph
 from hypembed.models.embedding import Embedding
 from hypembed.problem.problem import Problem, ProblemOptions
-from hypembed.readers import GraphLike
+from hypembed.readers import GraphLike, as_graph
 from hypembed.support.errors import InputError, check_count
 from hypembed.support.options import options_of, spelt_out, without_none
-from hypembed.training.checkpoints import resolve_checkpoint
+from hypembed.training.checkpoints import Checkpoint, resolve_checkpoint
+from hypembed.training.defaults import stated, suited_options
 from hypembed.training.jobs import Job, check_job, train
 from hypembed.training.learner import with_learner
 from hypembed.training.options import (
@@ -38,6 +40,9 @@ def fit(
 ) -> Embedding:
     """Train an embedding by negative sampling.
 
+    What you leave open is chosen to suit the graph and the space, and `settings` of the model says
+    what was taken. A `Problem` is trained as it stands, with no pull unless you ask for one.
+
     Args:
         graph: The graph, or a whole `Problem`.
         space: The space, such as "H5" or "E4+pop". The options of `Problem` say the rest.
@@ -48,7 +53,7 @@ def fit(
         seed: Fixes the start, the sample and every draw. On one thread a run repeats exactly.
         progress: Whether to show a bar with the loss. By default, only a terminal gets one.
         epochs: Each is as many positives as the graph has ordered edges. The default gives
-            about two million positives, in 50 to 1,000 epochs.
+            about two million positives, in 50 to 1,000 epochs, and fewer in a wide flat space.
         rate: The peak learning rate, for each tuple. The default suits the problem and the start.
         popularity_rate: The same for the popularity of a space with "+pop". Each node's own is
             this over the root of 1 + its degree.
@@ -72,6 +77,11 @@ def fit(
     """
     checkpoint = resolve_checkpoint(options)
     seed = check_count("seed", seed, least=0)
+    if not isinstance(graph, Problem) and space is not None:
+        graph, ball = as_graph(graph), Space(space, options.get("radius"))
+        suited = _suited(graph, ball, {**options, "init": init}, checkpoint)
+        init = suited.get("init", init)
+        options |= options_of(FitOptions, suited)
     problem = _problem(graph, space, options_of(ProblemOptions, options))
     if problem.matches_matrix and leaves_size_open(space):
         problem = problem.in_space(sized_for_matrix(problem, options.get("radius")))
@@ -81,6 +91,18 @@ def fit(
     job = Job(problem, resolve_training(problem, options), init, seed, validation=validation)
     check_job(job)
     return with_learner(train(job, checkpoint, progress))
+
+
+def _suited(
+    graph: Graph, space: Space, options: dict[str, Any], checkpoint: Checkpoint | None
+) -> dict[str, Any]:
+    """The choices for the open options. A resumed run keeps those that it began with."""
+    if checkpoint is None:
+        return suited_options(graph, space, options)
+    saved = checkpoint.saved
+    resumes = saved is not None and not saved.suited.keys() & stated(options).keys()
+    checkpoint.suited = saved.suited if saved and resumes else suited_options(graph, space, options)
+    return checkpoint.suited
 
 
 def _problem(

@@ -19,6 +19,7 @@ from hypembed.learners.networks.features import FeatureMap
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.record import Record
+from hypembed.problem.problem import Problem
 from hypembed.support.arrays import random_stream
 from hypembed.support.errors import InputError
 from hypembed.support.progress import progress_bar
@@ -132,10 +133,10 @@ def _features(
     feature_map: FeatureMap | None,
     limits: Sequence[int] | None = None,
 ) -> PairFeatures:
+    # A whole problem is trained as it stands, whatever `fit` would choose for this graph.
     embedding = fit(
-        candidates.known,
-        _SPACE,
-        negatives=_NEGATIVES,
+        Problem(candidates.known, _SPACE, loss="softmax", negatives=_NEGATIVES),
+        pull=0.0,
         epochs=default_epochs(candidates.known, _POSITIVES, _EPOCH_LIMITS),
         seed=data.seed,
         threads=data.threads,
