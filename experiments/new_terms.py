@@ -13,7 +13,7 @@ import time
 import numpy as np
 
 import hypembed as he
-from hypembed.graphs.hierarchy import closure_of
+from hypembed.graphs.closure import closure_of
 from hypembed.learners.terms.learner import hidden_terms
 from hypembed.prediction.added_terms import AddedTerms
 from hypembed.prediction.generality import trial_pairs

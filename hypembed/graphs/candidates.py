@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from hypembed.graphs.closure import closure_of
 from hypembed.graphs.graph import Graph
-from hypembed.graphs.hierarchy import closure_of
 from hypembed.support.arrays import Integers
 
 

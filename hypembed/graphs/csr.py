@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree  # noqa: TID251
 
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import NUMBERS_PER_BLOCK, Floats, Integers, spans
 from hypembed.support.errors import InputError
 from hypembed.support.names import Names
 
@@ -82,9 +82,39 @@ def _differs_from_previous(keys: Integers) -> NDArray[np.bool_]:
 def matrix_of_keys(keys: Integers, amounts: Floats | None, count: int) -> "sparse.csr_array[Any]":
     """The matrix with an entry at each key, which is a row times `count` plus a column."""
     offsets = np.searchsorted(keys, np.arange(count + 1) * count).astype(np.int32)
-    columns = (keys % max(count, 1)).astype(np.int32)
+    columns = np.remainder(keys, max(count, 1), out=np.empty(len(keys), np.int32), casting="unsafe")
     data = np.ones(len(keys), dtype=np.int8) if amounts is None else amounts
     return sparse.csr_array((data, columns, offsets), shape=(count, count))
+
+
+def pair_keys(heads: Integers, tails: Integers, count: int, *, ordered: bool) -> Integers:
+    """A row times `count` plus a column for each pair. If not `ordered`, the row is the lesser."""
+    keys = (heads if ordered else np.minimum(heads, tails)).astype(np.int64)
+    keys *= count
+    keys += tails if ordered else np.maximum(heads, tails)
+    return keys
+
+
+def totals_at(rows: Integers, count: int, values: Floats | None = None) -> NDArray[Any]:
+    """`np.bincount`, which would copy all the rows to 64 bits, a block at a time."""
+    totals = np.zeros(count, np.int64 if values is None else np.float64)
+    for span in spans(len(rows), max(count, NUMBERS_PER_BLOCK)):
+        totals += np.bincount(rows[span], None if values is None else values[span], count)
+    return totals
+
+
+def find_in_rows(
+    offsets: Integers, columns: Integers, rows: Integers, wanted: Integers
+) -> Integers:
+    """The position of each wanted column within its row, or -1, by a binary search of the row."""
+    rows, wanted = np.broadcast_arrays(rows, wanted)
+    low, stop = offsets[rows], offsets[rows + 1]
+    high = stop
+    for _ in range(int((stop - low).max(initial=0)).bit_length()):
+        middle = (low + high) // 2
+        is_before = columns.take(middle, mode="clip") < wanted
+        low, high = np.where(is_before, middle + 1, low), np.where(is_before, high, middle)
+    return np.where((low < stop) & (columns.take(low, mode="clip") == wanted), low, -1)
 
 
 def minimum_forest(costs: "sparse.csr_array[np.float64]") -> "sparse.csr_array[np.float64]":

@@ -1,7 +1,7 @@
 """A graph held as compressed sparse rows."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -15,11 +15,14 @@ from hypembed.graphs.csr import (
     checked_rows,
     checked_times,
     checked_weights,
+    find_in_rows,
     matrix_of_keys,
     merged_repeats,
+    pair_keys,
+    totals_at,
 )
 from hypembed.graphs.record import GraphRecord, ReadAs
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, ragged_spans
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.machine import check_memory
 from hypembed.support.names import Name, Names
@@ -31,7 +34,8 @@ WEIGHT_MEANINGS = ("strength", "length", "ignore")
 MOST_NODES = 100_000_000
 MOST_EDGES = 500_000_000
 _BYTES_PER_NODE = 150
-_BYTES_PER_EDGE = 50
+_BYTES_PER_EDGE = 36
+_LARGE_FROM_EDGES = 2**22
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,17 +87,17 @@ class Graph:
         heads, tails = checked_rows(heads, tails, len(names))
         check_size(len(names), len(heads))
         proper = heads != tails
-        heads, tails = heads[proper], tails[proper]
+        if not proper.all():
+            heads, tails = heads[proper], tails[proper]
         if values is None or meaning == "ignore":
             amounts = None
         else:
             amounts = checked_weights(values, proper, names, heads, tails)
-        if not directed:
-            heads, tails = np.minimum(heads, tails), np.maximum(heads, tails)
-        keys, amounts = merged_repeats(
-            heads.astype(np.int64) * len(names) + tails, amounts, meaning
-        )
+        keys = pair_keys(heads, tails, len(names), ordered=directed)
+        keys, amounts = merged_repeats(keys, amounts, meaning)
         matrix = matrix_of_keys(keys, amounts, len(names))
+        del keys
+        repeats = len(heads) - matrix.nnz
         if not directed:
             matrix = sparse.csr_array(matrix + matrix.T)
         amounts = None if amounts is None else matrix.data
@@ -105,7 +109,7 @@ class Graph:
             strengths=amounts if meaning == "strength" else None,
             lengths=amounts if meaning == "length" else None,
             loops_dropped=len(proper) - len(heads),
-            repeats_merged=len(heads) - len(keys),
+            repeats_merged=repeats,
         )
         if times is None:
             return graph
@@ -128,6 +132,11 @@ class Graph:
     def edge_count(self) -> int:
         """The number of edges, an undirected one counting once."""
         return len(self.tails) if self.directed else len(self.tails) // 2
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a few more numbers for each edge, or a few more passes, would be felt."""
+        return len(self.tails) > _LARGE_FROM_EDGES
 
     @property
     def weights(self) -> str | None:
@@ -160,17 +169,18 @@ class Graph:
         outgoing = np.diff(self.offsets)
         if not self.directed:
             return outgoing
-        return outgoing + np.bincount(self.tails, minlength=self.node_count)
+        degrees: Integers = outgoing + totals_at(self.tails, self.node_count)
+        return degrees
 
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the names' text and the edges, a colon, and one of the weights and sides."""
         edges = hashlib.sha256(repr(list(map(str, self.names))).encode())
-        for array in (self.offsets.astype("<i8"), self.tails.astype("<i4")):
-            edges.update(array.tobytes())
+        edges.update(np.ascontiguousarray(self.offsets, "<i8").data)
+        edges.update(np.ascontiguousarray(self.tails, "<i4").data)
         weights = hashlib.sha256(repr(self.weights).encode())
         if self._values is not None:
-            weights.update(self._values.astype("<f8").tobytes())
+            weights.update(np.ascontiguousarray(self._values, "<f8").data)
         if self.names.sides is not None:
             weights.update(self.names.sides.tobytes())
         return f"{edges.hexdigest()[:32]}:{weights.hexdigest()[:32]}"
@@ -191,6 +201,11 @@ class Graph:
             return self.times
         return self.times[self.heads < self.tails]
 
+    def blocks(self) -> Iterator[tuple[slice, slice]]:
+        """Consecutive rows with the positions of their ordered edges, a few at a time."""
+        for rows in ragged_spans(self.offsets):
+            yield rows, slice(self.offsets[rows.start], self.offsets[rows.stop])
+
     def tails_of(self, row: int) -> Integers:
         return self.tails[self.offsets[row] : self.offsets[row + 1]]
 
@@ -206,6 +221,8 @@ class Graph:
 
     def find_edges(self, heads: Integers, tails: Integers) -> Integers:
         """The position of each pair of rows among the ordered edges, or -1 if it is no edge."""
+        if self.is_large:
+            return find_in_rows(self.offsets, self.tails, heads, tails)
         wanted = heads.astype(np.int64) * self.node_count + tails
         positions = np.searchsorted(self._keys, wanted)
         return np.where(self._keys[positions] == wanted, positions, -1)
@@ -220,7 +237,9 @@ class Graph:
         """The sparse matrix with `values`, or else ones, on the ordered edges."""
         data = np.ones(len(self.tails)) if values is None else values
         shape = (self.node_count, self.node_count)
-        return sparse.csr_array((data, self.tails, self.offsets), shape=shape)
+        # With 64-bit offsets, SciPy would make a 64-bit copy of the tails.
+        offsets = self.offsets.astype(np.int32) if self.is_large else self.offsets
+        return sparse.csr_array((data, self.tails, offsets), shape=shape)
 
     def with_edges(self, kept: ArrayLike) -> "Graph":
         """The same nodes with the ordered edges where the mask `kept` is true.

@@ -145,9 +145,9 @@ def draw_tail(table: PairTable, head: int, state: Array) -> int:
     position = int(uniform(state) * table.open_weights[head])
     start, stop = table.skip_offsets[head], table.skip_offsets[head + 1]
     passed = _locate(table.skip_keys, start, stop, head * table.tail_ends[-1] + position)
+    if table.even_tails:  # Each excluded tail weighs 1, and `skipped` is not filled in.
+        return position + int(passed - start)
     position += int(table.skipped[passed] - table.skipped[start])
-    if table.even_tails:
-        return position
     return _locate(table.tail_ends, 0, len(table.tail_ends), position)
 
 

@@ -10,7 +10,7 @@ from hypembed.geometry import Space
 from hypembed.graphs import Graph
 from hypembed.problem.pairs import PairLaw, linkable_totals, non_neighbor_weights, whole_weights
 from hypembed.problem.tables import Sampler
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, repeated
 from hypembed.support.claims import withdraw_claims
 from hypembed.support.errors import (
     InputError,
@@ -91,7 +91,7 @@ class Law(ABC):
         """The law of the positive pair."""
         check_has_edge(graph)
         if graph.strengths is None:
-            return _edges_against_non_edges(graph, np.ones(len(graph.tails)), self.noise)
+            return _edges_against_non_edges(graph, 1.0, self.noise)
         relative = graph.strengths / graph.strengths.max()
         return _edges_against_non_edges(graph, relative / relative.mean(), self.noise)
 
@@ -141,7 +141,7 @@ class UniformLaw(Law):
                 "negative: use the noisy law, which draws both ends afresh"
             )
         factors = heads / heads.sum() / np.maximum(open_weights, 1)
-        return PairLaw(graph, np.zeros(len(graph.tails)), factors, weights)
+        return PairLaw(graph, repeated(0.0, len(graph.tails)), factors, weights)
 
     def _tail_weights(self, graph: Graph) -> Floats:
         return np.ones(graph.node_count)
@@ -173,7 +173,7 @@ class NoisyLaw(Law):
     def negative(self, graph: Graph) -> PairLaw:
         check_has_edge(graph)
         _check_has_non_edge(graph)
-        return _edges_against_non_edges(graph, np.full(len(graph.tails), self.noise), 1.0)
+        return _edges_against_non_edges(graph, self.noise, 1.0)
 
 
 class SkipGramLaw(Law):
@@ -186,7 +186,7 @@ class SkipGramLaw(Law):
         positive = self.positive(graph)
         weights = whole_weights(positive.head_marginal + positive.tail_marginal)
         factors = positive.head_marginal / linkable_totals(graph, weights, with_itself=True)
-        return PairLaw(graph, np.zeros(len(graph.tails)), factors, weights, filtered=False)
+        return PairLaw(graph, repeated(0.0, len(graph.tails)), factors, weights, filtered=False)
 
 
 class ForgottenLaw(Law):
@@ -242,8 +242,9 @@ def _non_edges(graph: Graph) -> int:
     return graph.pair_count - len(graph.tails)
 
 
-def _edges_against_non_edges(graph: Graph, on_edges: Floats, off_edges: float) -> PairLaw:
+def _edges_against_non_edges(graph: Graph, on_edges: Floats | float, off_edges: float) -> PairLaw:
     """The law in proportion to `on_edges` on each edge and to `off_edges` on each non-edge."""
-    total = on_edges.sum() + off_edges * _non_edges(graph)
+    total = np.broadcast_to(on_edges, len(graph.tails)).sum() + off_edges * _non_edges(graph)
     factors = np.full(graph.node_count, off_edges / total)
-    return PairLaw(graph, on_edges / total, factors, np.ones(graph.node_count, dtype=np.int64))
+    chances = np.broadcast_to(on_edges / total, len(graph.tails))
+    return PairLaw(graph, chances, factors, np.ones(graph.node_count, dtype=np.int64))

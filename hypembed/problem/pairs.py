@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hypembed.graphs import Graph
-from hypembed.support.arrays import Array, Floats, Integers
+from hypembed.graphs.csr import totals_at
+from hypembed.support.arrays import Array, Floats, Integers, repeated
 from hypembed.support.errors import InputError
 
 
@@ -22,7 +23,8 @@ class PairLaw:
     pair, and `on_edges` is zero. Either way, a pair within one side of a bipartite graph has none.
 
     The tail weights are whole numbers. A draw can then step over a head's neighbours exactly,
-    where rounding could land on one.
+    where rounding could land on one. Where all edges are alike, `on_edges` may be one number that
+    `np.broadcast_to` repeats, which takes no memory.
     """
 
     graph: Graph
@@ -39,7 +41,7 @@ class PairLaw:
             raise InputError("weights must be at least 0, and above 0 at both ends of a non-edge")
         whole = whole_weights(weights)
         total = factors @ non_neighbor_weights(graph, whole)
-        return cls(graph, np.zeros(len(graph.tails)), factors / total, whole)
+        return cls(graph, repeated(0.0, len(graph.tails)), factors / total, whole)
 
     def checked(self) -> Self:
         """Refuse anything but a distribution, since draws and exact sums would then disagree."""
@@ -76,7 +78,7 @@ class PairLaw:
 
     @cached_property
     def head_marginal(self) -> Floats:
-        on_edges = np.bincount(self.graph.heads, self.on_edges, self.graph.node_count)
+        on_edges = self._on_edges_at(self.graph.heads)
         marginal: Floats = on_edges + self.head_factors * self.open_weights
         return marginal
 
@@ -87,9 +89,13 @@ class PairLaw:
         if self.filtered:
             closed = np.bincount(graph.tails, self.head_factors[graph.heads], graph.node_count)
             open_factors = np.maximum(open_factors - closed, 0.0)
-        on_edges = np.bincount(graph.tails, self.on_edges, graph.node_count)
+        on_edges = self._on_edges_at(graph.tails)
         marginal: Floats = on_edges + open_factors * self.tail_weights
         return marginal
+
+    def _on_edges_at(self, ends: Integers) -> Floats:
+        count = self.graph.node_count
+        return totals_at(ends, count, self.on_edges) if self.on_edges.any() else np.zeros(count)
 
 
 def linkable_totals(graph: Graph, values: Array, *, with_itself: bool = False) -> Array:
@@ -102,8 +108,10 @@ def linkable_totals(graph: Graph, values: Array, *, with_itself: bool = False) -
 
 def non_neighbor_weights(graph: Graph, weights: Array) -> Integers:
     """For each node, the total weight of its candidates."""
-    running = np.concatenate([[0], np.cumsum(weights[graph.tails])])
-    total: Integers = linkable_totals(graph, weights) - np.diff(running[graph.offsets])
+    total: Integers = linkable_totals(graph, weights)
+    for rows, edges in graph.blocks():
+        running = np.concatenate([[0], np.cumsum(weights[graph.tails[edges]])])
+        total[rows] -= np.diff(running[graph.offsets[rows.start : rows.stop + 1] - edges.start])
     return total
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from hypembed.problem.pairs import PairLaw
-from hypembed.support.arrays import Array, Floats, Integers, State, namespace
+from hypembed.support.arrays import Array, Floats, Integers, State, namespace, ragged_spans
 from hypembed.support.machine import check_memory
 
 Uniform: TypeAlias = Callable[[tuple[int, ...]], Array]
@@ -21,57 +21,88 @@ class PairTable(NamedTuple):
     even_tails: bool  # likewise for tails, and whether they are excluded one at a time
     edge_heads: Array
     edge_tails: Array
-    edge_ends: Array  # the running share of each edge in the sparse part
+    edge_ends: Array  # the running share of each edge in the sparse part, unless `even_edges`
     head_ends: Array  # the running share of each head in the part of rank one
     tail_ends: Array  # the running weight of each tail
     open_weights: Array  # for each head, the weight of the tails that it may take
     skip_offsets: Array  # where each head's row of excluded tails starts
     skip_keys: Array  # for each excluded tail: the open weight before it, plus head x total weight
-    skipped: Array  # the running weight of the excluded tails, over all rows, from zero
+    skipped: Array  # the running weight of all rows' excluded tails from zero, unless `even_tails`
 
 
 def pair_table(law: PairLaw) -> PairTable:
     off_edges = law.head_factors * law.open_weights
     on_edges, tail_ends = law.on_edges.sum(), np.cumsum(law.tail_weights)
-    heads, firsts, lasts = _excluded_runs(law) if off_edges.any() else np.zeros((3, 0), int)
-    offsets = np.searchsorted(heads, np.arange(law.graph.node_count + 1))
-    run_weights = tail_ends[lasts] - tail_ends[firsts] + law.tail_weights[firsts]
-    skipped = np.concatenate([[0], np.cumsum(run_weights)])
-    open_before = tail_ends[lasts] - (skipped[1:] - skipped[offsets[heads]])
+    even_edges = bool(law.on_edges.min() == law.on_edges.max())
+    runs = _ExcludedRuns(law, drawn=bool(off_edges.any()))
+    even_tails = bool(np.all(law.tail_weights == 1) and runs.are_single_tails)
+    skip_keys = np.empty(runs.offsets[-1], np.int64)
+    skipped = np.zeros(1 if even_tails else len(skip_keys) + 1, np.int64)
+    for rows in ragged_spans(runs.offsets) if len(skip_keys) else ():
+        heads, firsts, lasts = runs.of(rows)
+        start, stop = runs.offsets[rows.start], runs.offsets[rows.stop]
+        weights = tail_ends[lasts] - tail_ends[firsts] + law.tail_weights[firsts]
+        running = np.concatenate([[0], np.cumsum(weights)])
+        open_before = tail_ends[lasts] - (running[1:] - running[runs.offsets[heads] - start])
+        skip_keys[start:stop] = heads * tail_ends[-1] + open_before
+        if not even_tails:
+            skipped[start : stop + 1] = skipped[start] + running
     return PairTable(
         edge_share=float(on_edges / (on_edges + off_edges.sum())),
-        even_edges=bool(np.all(law.on_edges == law.on_edges[0])),
-        even_tails=bool(np.all(law.tail_weights == 1) and np.all(run_weights == 1)),
+        even_edges=even_edges,
+        even_tails=even_tails,
         edge_heads=law.graph.heads,
         edge_tails=law.graph.tails,
-        edge_ends=_running_shares(law.on_edges),
+        edge_ends=np.ones(1) if even_edges else _running_shares(law.on_edges),
         head_ends=_running_shares(off_edges),
         tail_ends=tail_ends,
         open_weights=law.open_weights,
-        skip_offsets=offsets,
-        skip_keys=heads * tail_ends[-1] + open_before,
+        skip_offsets=runs.offsets,
+        skip_keys=skip_keys,
         skipped=skipped,
     )
 
 
-def _excluded_runs(law: PairLaw) -> tuple[Integers, Integers, Integers]:
-    """The head, first tail and last tail of each run that the part of rank one omits, in order."""
-    graph, sides = law.graph, law.graph.names.sides
-    rows = np.arange(graph.node_count)
-    runs = [(graph.heads, graph.tails, graph.tails) if law.filtered else (rows[:0],) * 3]
-    if sides is not None:
-        starts = np.flatnonzero(np.diff(sides, prepend=~sides[0]))
-        check_memory(24 * len(starts) * len(rows), "list one side's nodes before the other's")
-        heads, run = np.nonzero(sides[:, None] == sides[starts])
-        runs.append((heads, starts[run], np.append(starts[1:], len(rows))[run] - 1))
-    elif law.filtered:
-        runs.append((rows, rows, rows))
-    heads, firsts, lasts = (
-        np.concatenate(part, dtype=np.int64) for part in zip(*runs, strict=True)
-    )
-    # The keys come as sorted stretches, which a stable sort merges in one pass.
-    order = np.argsort(heads * len(rows) + firsts, kind="stable")
-    return heads[order], firsts[order], lasts[order]
+class _ExcludedRuns:
+    """The runs of consecutive tails that the part of rank one omits, if that part is `drawn`.
+
+    Attributes:
+        offsets: Where each head's runs start, among those of all heads.
+    """
+
+    def __init__(self, law: PairLaw, *, drawn: bool) -> None:
+        self._graph, self._filtered = law.graph, law.filtered
+        count, sides = law.graph.node_count, law.graph.names.sides
+        self.offsets, self.are_single_tails = np.zeros(count + 1, np.int64), True
+        if not drawn:
+            return
+        counts = (np.diff(law.graph.offsets) + (sides is None)) * law.filtered
+        if sides is not None:
+            self._starts = np.flatnonzero(np.diff(sides, prepend=~sides[0]))
+            self._lasts = np.append(self._starts[1:], count) - 1
+            check_memory(8 * len(self._starts) * count, "list one side's nodes before the other's")
+            counts += np.bincount(sides[self._starts], minlength=2)[sides.astype(int)]
+            self.are_single_tails = len(self._starts) == count
+        self.offsets[1:] = np.cumsum(counts)
+
+    def of(self, span: slice) -> tuple[Integers, Integers, Integers]:
+        """The head, first tail and last tail of each run of these heads, in order."""
+        graph, sides, rows = self._graph, self._graph.names.sides, np.arange(span.start, span.stop)
+        edges = slice(graph.offsets[span.start], graph.offsets[span.stop])
+        runs = []
+        if self._filtered:
+            runs.append((graph.heads[edges], graph.tails[edges], graph.tails[edges]))
+        if sides is not None:
+            heads, run = np.nonzero(sides[span, None] == sides[self._starts])
+            runs.append((rows[heads], self._starts[run], self._lasts[run]))
+        elif self._filtered:
+            runs.append((rows, rows, rows))
+        heads, firsts, lasts = (
+            np.concatenate(part, dtype=np.int64) for part in zip(*runs, strict=True)
+        )
+        # The keys come as sorted stretches, which a stable sort merges in one pass.
+        order = np.argsort(heads * graph.node_count + firsts, kind="stable")
+        return heads[order], firsts[order], lasts[order]
 
 
 def _running_shares(masses: Floats) -> Floats:

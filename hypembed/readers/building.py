@@ -7,8 +7,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from hypembed.graphs.closure import closure_of
 from hypembed.graphs.graph import Graph, check_across
-from hypembed.graphs.hierarchy import closure_rows
 from hypembed.graphs.record import IfPresent, ReadAs
 from hypembed.readers.base import Edges, ReadOptions
 from hypembed.support.errors import InputError, warn
@@ -103,8 +103,7 @@ def _closure(edges: Edges, options: ReadOptions) -> Graph:
     if edges.times is not None:
         warn('a closure has no times, so these were dropped: pass `time="none"` to say so')
     direct = Graph.from_rows(edges.names, edges.heads, edges.tails, directed=True)
-    directed = options.directed is not False
-    closed = Graph.from_rows(direct.names, *closure_rows(direct), directed=directed)
+    closed = closure_of(direct).undirected() if options.directed is False else closure_of(direct)
     return replace(closed, loops_dropped=direct.loops_dropped, repeats_merged=direct.repeats_merged)
 
 

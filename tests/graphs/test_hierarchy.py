@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 import hypembed as he
-from hypembed.graphs.hierarchy import closure_of, direct_edges, is_hierarchy
+from hypembed.graphs.closure import closure_of
+from hypembed.graphs.hierarchy import direct_edges, is_hierarchy
 from hypembed.graphs.splitters import SecondParents
 from tests.helpers import edges_of
 

@@ -7,7 +7,8 @@ import numpy as np
 from hypembed.comparison.protocols.ranking import RankingRound
 from hypembed.comparison.protocols.round import GivenEdges, Plan
 from hypembed.graphs import Graph
-from hypembed.graphs.hierarchy import closure_of, direct_edges, is_hierarchy
+from hypembed.graphs.closure import closure_of
+from hypembed.graphs.hierarchy import direct_edges, is_hierarchy
 from hypembed.graphs.splits import divide, merged
 from hypembed.graphs.splitters import SecondParents
 from hypembed.models.data import TrainingData
