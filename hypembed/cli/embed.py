@@ -21,7 +21,9 @@ from hypembed.cli.training import TrainingFlags, run_facts, save_model
 from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
-_QUERIES_SCORED = 2000
+_QUERIES_SCORED, _LEAST_QUERIES = 2000, 200
+# The final check may always rank so many pairs, which takes a second or two.
+_PAIRS_ALWAYS_RANKED = 10**8
 _STOPPING_FACTS = ("best_epoch", "last_epoch", "validation_map")
 
 
@@ -87,7 +89,8 @@ def embed(
         record_threshold(model, edges)
     finally:
         save_model(model, out)
-    ranking = evaluate(model, edges, queries=_QUERIES_SCORED, threads=training.threads)
+    queries = _affordable_queries(len(model), model.settings.get("positives", 0))
+    ranking = evaluate(model, edges, queries=queries, threads=training.threads)
     facts = {
         **run_facts(model),
         **{key: model.settings[key] for key in _STOPPING_FACTS if key in model.settings},
@@ -132,6 +135,12 @@ def extend(
         note(f"hint: {reason}: --free lets the old points move too, and may help")
     counts = {"nodes": len(grown), "new_nodes": len(grown) - len(old)}
     print_facts(counts | run_facts(grown) | {"out": str(out)}, as_json)
+
+
+def _affordable_queries(nodes: int, positives: int) -> int:
+    """Each query is ranked against every node. Ranking a pair costs far less than a positive."""
+    affordable = max(_PAIRS_ALWAYS_RANKED, positives) // nodes
+    return min(max(affordable, _LEAST_QUERIES), _QUERIES_SCORED)
 
 
 def _check_node_flags(nodes: NodeFlags, *, is_network: bool) -> None:

@@ -1,8 +1,9 @@
 """The commands that score, query, export and import a saved model."""
 
 import math
+from collections.abc import Sized
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -20,6 +21,13 @@ from hypembed.cli.output import note, print_facts, print_json, print_table
 from hypembed.cli.writing import Output
 from hypembed.support.errors import InputError
 
+if TYPE_CHECKING:
+    from hypembed.graphs import Graph
+
+# Ranking more pairs than this takes minutes or days, where a sample takes seconds.
+_MOST_PAIRS_RANKED = 10**10
+_QUERIES_SAMPLED = 1000
+
 
 def evaluate(
     model: ModelArgument,
@@ -30,8 +38,15 @@ def evaluate(
         str | None, Option(help="The training edges, if GRAPH holds held-out links.")
     ] = None,
     queries: Annotated[
-        int | None, Option(help="Score a random sample of this many nodes, with error bars.")
+        int | None,
+        Option(
+            help="Score a random sample of this many nodes, with error bars. By default all are "
+            "scored, or 1,000 on a large graph."
+        ),
     ] = None,
+    all_queries: Annotated[
+        bool, Option("--all-queries", help="Score every node, however large the graph.")
+    ] = False,
     distortion: Annotated[
         bool, Option("--distortion", help="Also compare distances with shortest paths.")
     ] = False,
@@ -59,6 +74,7 @@ def evaluate(
     if (distortion or routing) and train is not None:
         asked = "distortion" if distortion else "routing"
         raise InputError(f"{asked} needs the whole graph, not held-out links: drop --train")
+    _check_queries(queries, every=all_queries)
     embedding: Scorer = hypembed.load(model)
     record = embedding.record.graph
     if nodes.features is not None and not embedding.places_new_nodes:
@@ -69,7 +85,9 @@ def evaluate(
     if train is not None:
         known, edges = edges, reading.as_trained(record, links=True).read(graph)
     shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
-    facts = hypembed.evaluate(embedding, edges, train=known, queries=queries, **shared).as_dict()
+    count = queries if all_queries or queries is not None else _default_queries(edges, embedding)
+    facts = hypembed.evaluate(embedding, edges, train=known, queries=count, **shared).as_dict()
+    _note_sample(facts, chosen=count != queries)
     if not as_json:
         del facts["left_out"]  # Its two parts have their own lines.
     if math.isnan(facts["auc"]):
@@ -90,6 +108,25 @@ def evaluate(
         routed = hypembed.greedy_routing(embedding, edges, targets=queries, **shared)
         facts |= {f"routing_{key}": value for key, value in routed.as_dict().items()}
     print_facts(facts, as_json)
+
+
+def _check_queries(queries: int | None, *, every: bool) -> None:
+    if every and queries is not None:
+        raise InputError("--queries takes a sample and --all-queries takes none: drop either")
+
+
+def _default_queries(graph: "Graph", nodes: Sized) -> int | None:
+    heads = int((graph.offsets[1:] > graph.offsets[:-1]).sum())
+    return _QUERIES_SAMPLED if heads * len(nodes) > _MOST_PAIRS_RANKED else None
+
+
+def _note_sample(facts: dict[str, Any], *, chosen: bool) -> None:
+    if chosen and facts["queries"] == _QUERIES_SAMPLED:
+        note(
+            f"the graph is large, so a random {_QUERIES_SAMPLED:,} of its nodes were scored, and "
+            f"MAP has a standard error of {facts['map_error']:.2g}: --all-queries scores all, and "
+            "--queries another number"
+        )
 
 
 def neighbors(

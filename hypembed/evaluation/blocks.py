@@ -17,6 +17,7 @@ from hypembed.support.progress import progress_bar
 Outcome = TypeVar("Outcome")
 
 _ENTRIES_PER_BLOCK = 2**19
+_ROWS_PER_SWEEP = 4
 
 
 def choose_rows(
@@ -52,7 +53,9 @@ def map_blocks(
             raise InputError("the model has scores that are NaN or infinite: train it again")
         return function(block, distances)
 
-    blocks = [rows[span] for span in spans(len(rows), _ENTRIES_PER_BLOCK // len(model))]
+    # A block reads all the points, so those of a large, wide model serve several rows at once.
+    size = max(_ENTRIES_PER_BLOCK // len(model), min(model.width // 16, _ROWS_PER_SWEEP))
+    blocks = [rows[span] for span in spans(len(rows), size)]
     with progress_bar(title, len(rows), progress) as advance:
         for block, outcome in zip(blocks, map_on_threads(apply, blocks, threads), strict=True):
             advance(len(block))

@@ -1,6 +1,6 @@
 """The result of training: a point for each named node."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,12 +18,14 @@ from hypembed.geometry.coordinates import (
 from hypembed.geometry.factor import LEAST_RADIUS
 from hypembed.kernels.codes import knows_space
 from hypembed.models.placement import Placement
+from hypembed.models.points import checked_points, checked_when_read, is_large_table
 from hypembed.models.popularity import Popularity, checked_popularity
 from hypembed.models.record import Record
-from hypembed.support.arrays import Floats, Integers, join, norm
+from hypembed.support.arrays import Floats, Integers, Points, join, map_rows, norm, row_spans
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name, Names
 from hypembed.support.options import without_none
+from hypembed.support.stored_rows import StoredRows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from hypembed.kernels.distances import DistanceTable
 
 _NODES_WORTH_COMPILING = 3000
+_ROWS_READ_SINGLY = 16
 
 
 class Embedding(Placement):
@@ -39,7 +42,8 @@ class Embedding(Placement):
 
     Attributes:
         names: The nodes, in row order.
-        points: A read-only float64 array of ambient coordinates, a row a node.
+        points: A read-only array of ambient coordinates, a row a node. It is float64, or float32
+            for a large model in E or I. Distances are computed in float64 either way.
         popularity: In a space with `+pop`, a read-only array with a number for each node.
         space: The space, with its radius.
         settings: How it was made: the problem, the training options, the seed and the versions.
@@ -54,7 +58,7 @@ class Embedding(Placement):
     def __init__(
         self,
         names: Iterable[Name],
-        points: ArrayLike,
+        points: ArrayLike | StoredRows,
         space: SpaceLike,
         settings: Record | Mapping[str, Any] | None = None,
         *,
@@ -66,7 +70,12 @@ class Embedding(Placement):
         validation: Integers | None = None,
     ) -> None:
         super().__init__(Names.of(names), Space(space), settings)
-        self._points = checked_points(points, self.names, self.space)
+        self._points = (
+            checked_when_read(points, self.names, self.space)
+            if isinstance(points, StoredRows)
+            else checked_points(points, self.names, self.space)
+        )
+        self._is_large = is_large_table(self.space, len(self))
         self.losses: Floats = np.array(losses, dtype=np.float64)
         self.sample, self.validation = sample, validation
         if (values := checked_popularity(popularity, self.names, self.space)) is not None:
@@ -96,20 +105,24 @@ class Embedding(Placement):
         return model
 
     @property
-    def points(self) -> Floats:
+    def points(self) -> Points:
+        if isinstance(self._points, StoredRows):
+            self._points = self._points.read()
         return self._points
 
     @property
     def occupied(self) -> Space:
-        radii = self.space.radii(self.points).max(axis=0)
+        each = np.empty((len(self), len(self.space.factors)))
+        radii = map_rows(self.space.radii, self.points, out=each).max(axis=0)
         return Space(self.space, np.maximum(radii, LEAST_RADIUS).tolist())
 
-    def __getitem__(self, name: Name) -> Floats:
-        point: Floats = self.points[self.names.row(name)]
+    def __getitem__(self, name: Name) -> Points:
+        point: Points = self._points[self.names.rows([name])][0]
+        point.flags.writeable = False
         return point
 
     def to_numpy(self, *, coordinates: Coordinates = "lorentz") -> Floats:
-        """A copy of the points, a row a node.
+        """A float64 copy of the points, a row a node.
 
         Args:
             coordinates: "lorentz" gives `points`. "poincare" puts each hyperbolic factor in its
@@ -117,7 +130,8 @@ class Embedding(Placement):
                 assume flat space, such as k-means: each row is the vector that leads from the
                 nodes' mean to the node, and is as long as that distance.
         """
-        return in_coordinates(coordinates, self.points, self.names, self.space)
+        points = self.points.astype(np.float64, copy=False)
+        return in_coordinates(coordinates, points, self.names, self.space)
 
     def to_pandas(self, *, coordinates: Coordinates = "lorentz") -> "pd.DataFrame":
         """`to_numpy` as a frame, indexed by name."""
@@ -152,48 +166,51 @@ class Embedding(Placement):
 
     @cached_property
     def _chart(self) -> Floats:
-        chart: Floats = self.space.geometry.to_chart(self.points)
-        return chart
+        return self._to_chart(self.points)
 
     @cached_property
     def _table(self) -> "DistanceTable":
         from hypembed.kernels.distances import DistanceTable
 
-        return DistanceTable(self.space, self._chart)
+        return DistanceTable(self.space, self._to_chart(self.points))
 
     def dissimilarities_from(self, rows: Integers) -> Floats:
+        if self._points.dtype == np.float32:
+            from hypembed.kernels.flat_distances import flat_rows
+
+            return flat_rows(self.space, self.points, rows)
         # Loading the kernel takes longer than NumPy needs for a small model's whole matrix.
         if len(self) < _NODES_WORTH_COMPILING or not knows_space(self.space):
             return self.space.measure_every_pair(self._chart[rows], self._chart)
         return self._table.rows(rows)
 
     def dissimilarities(self, heads: Integers, tails: Integers) -> Floats:
-        values: Floats = self.space.measure(self._chart[heads], self._chart[tails])
+        values: Floats = self.space.measure(self._chart_at(heads), self._chart_at(tails))
         return values
 
+    def _dissimilarities_of(self, row: int) -> Floats:
+        if not self._is_large:
+            return super()._dissimilarities_of(row)
+        # One question is not worth holding the points, or a table of them.
+        own = self._chart_at(np.array([row]))
+        parts = [self.space.measure_every_pair(own, chart)[0] for chart in self._chart_blocks()]
+        return np.concatenate(parts)
 
-def checked_points(points: ArrayLike, names: Names, space: Space) -> Floats:
-    """A read-only copy of `points`, if they are a finite point of the space for each name."""
-    array = np.array(points, dtype=np.float64, order="C")
-    if array.shape != (len(names), space.width):
-        raise InputError(
-            f"{len(names):,} points in {space} need an array of shape "
-            f"{(len(names), space.width)}, not {array.shape}"
-        )
-    finite = np.isfinite(array).all(axis=1)
-    if not finite.all():
-        name = names[finite.argmin()]
-        raise InputError(f"the point of {name!r} is NaN or infinite: give finite points")
-    for factor, columns in space.columns():
-        inside = factor.holds(array[:, columns])
-        if not inside.all():
-            row = inside.argmin()
-            raise InputError(
-                f"the point of {names[row]!r} does not lie on {factor}: give ambient coordinates, "
-                "which are unit vectors for S, and for H the hyperboloid's with time first"
-            )
-    array.flags.writeable = False
-    return array
+    def _chart_at(self, rows: Integers) -> Floats:
+        if not self._is_large:
+            return self._chart[rows]
+        rows = np.asarray(rows)
+        points = self._points if rows.size <= _ROWS_READ_SINGLY else self.points
+        return self._to_chart(points[rows])
+
+    def _chart_blocks(self) -> Iterator[Floats]:
+        if isinstance(points := self._points, StoredRows):
+            return (self._to_chart(block) for _, block in points.blocks())
+        return (self._to_chart(points[span]) for span in row_spans(points))
+
+    def _to_chart(self, points: Points) -> Floats:
+        chart: Floats = self.space.geometry.to_chart(points.astype(np.float64, copy=False))
+        return chart
 
 
 def recenter(model: Placement, name: Name) -> Embedding:
@@ -209,9 +226,9 @@ def recenter(model: Placement, name: Name) -> Embedding:
     if not model.space.has_distance:
         raise InputError(f"a shift would change the scores in {model.space}: embed in E, H or S")
     row = model.names.row(name)
-    factors, parts = [], []
+    points, factors, parts = model.to_numpy(), [], []
     for factor, columns in model.space.columns():
-        chart = factor.to_chart(model.points[:, columns])
+        chart = factor.to_chart(points[:, columns])
         parts.append(factor.from_chart(factor.recentred(chart, chart[row])))
         factors.append(_widened(factor, parts[-1], name))
     space = model.space.with_factors(factors)

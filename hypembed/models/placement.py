@@ -151,9 +151,13 @@ class Placement(Scorer):
     def neighbors(self, name: Name, count: int = 10) -> list[Neighbor]:
         """The `count` other nodes nearest to `name`, nearest first."""
         count, row = check_count("count", count), self.names.row(name)
-        distances = self.dissimilarities_from(np.array([row]))[0]
+        distances = self._dissimilarities_of(row)
         nearest = nearest_in_row(distances, row, count)
         return [Neighbor(self.names[other], float(distances[other])) for other in nearest]
+
+    def _dissimilarities_of(self, row: int) -> Floats:
+        values: Floats = self.dissimilarities_from(np.array([row]))[0]
+        return values
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,} nodes in {self.space}>"

@@ -13,7 +13,8 @@ from hypembed.geometry.coordinates import (
     check_floats_hold,
     from_poincare,
 )
-from hypembed.models.embedding import Embedding, checked_points
+from hypembed.models.embedding import Embedding
+from hypembed.models.points import checked_points
 from hypembed.readers.source import read_text, source_name
 from hypembed.readers.tables.header import ROWS_INSPECTED, HeaderRule, is_counting
 from hypembed.readers.tables.numbers import NumberReader, is_number

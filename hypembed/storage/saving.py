@@ -70,11 +70,15 @@ def save(model: Scorer, path: PathLike) -> None:
         fields["labels"] = model.names.labels
     if model.names.synonyms:
         fields["synonyms"] = model.names.synonyms
-    write_archive(path, fields | {"names": list(map(_checked_name, model.names))}, arrays)
+    fields["names"] = list(map(_checked_name, model.names))
+    write_archive(path, fields, arrays, by_blocks=arrays.keys() & {"points"})
 
 
 def load(path: PathLike) -> SavedModel:
-    """Read a model that `save` wrote. Nothing in the file is ever executed."""
+    """Read a model that `save` wrote. Nothing in the file is ever executed.
+
+    The points of a large model stay in the file, and are read and checked when they are needed.
+    """
     try:
         return _model(*read_archive(path))
     except InputError as error:
@@ -266,6 +270,8 @@ def _restored_factor(geometry: str, dimension: int, scale: float, radius: float)
 
 
 def _checked_name(name: Name) -> Name:
+    if type(name) is str:
+        return name
     if isinstance(name, tuple):
         return tuple(map(_checked_name, name))
     if isinstance(name, np.generic):

@@ -103,7 +103,7 @@ def index_vectors(model: Scorer, target: Target, *, queries: int = 6) -> IndexVe
     generator = random_stream(0, "index vectors")
     sample = generator.permutation(len(embedding))
     blocks = [
-        _gap_vectors(factor, embedding.points[:, at], sample[:_NODES_FOR_THE_CENTRE])
+        _gap_vectors(factor, embedding.points[:, at].astype(float), sample[:_NODES_FOR_THE_CENTRE])
         for factor, at in embedding.space.columns()
     ]
     if (popularity := embedding.popularity) is not None:
@@ -186,7 +186,9 @@ def _planes(
         return np.ones((1, len(model.space.factors) + model.space.has_popularity))
     slopes = []
     for factor, at in model.space.columns():
-        distances = Space(factor).distance(model.points[heads, at], model.points[tails, at])
+        distances = Space(factor).distance(
+            *(model.points[rows, at].astype(float) for rows in (heads, tails))
+        )
         slopes.append(_slope(factor, distances / factor.scale))
     if model.popular is not None:
         # A distance d changes by 1/2d of what its square does.

@@ -80,8 +80,8 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             threads=check_threads(None) if self.n_jobs == -1 else self.n_jobs or 1,
             progress=False,
         )
-        self._centre = mean_point(self.model_.space, self.model_.points)
-        self._vectors = tangent_from(self.model_.space, self._centre, self.model_.points)
+        self._centre = mean_point(self.model_.space, self.model_.to_numpy())
+        self._vectors = tangent_from(self.model_.space, self._centre, self.model_.to_numpy())
         self.embedding_ = self.model_.to_numpy(coordinates=self.coordinates)
         self._n_features_out = self.embedding_.shape[1]
         return self

@@ -82,7 +82,7 @@ def extend(
     job = Job(problem, _training(problem, options, free), "random", seed, 0 if free else old)
     check_job(job)
     generator = np.random.default_rng(seed)
-    points = attached_start(grown, model.space, model.points, generator)
+    points = attached_start(grown, model.space, model.to_numpy(), generator)
     popularity = None
     if model.popularity is not None:
         popularity = attached_popularity(problem, model.popularity)

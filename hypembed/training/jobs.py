@@ -19,16 +19,16 @@ from hypembed.models.provenance import nodes_of_other_graph
 from hypembed.models.record import Record, RunSummary, Training
 from hypembed.problem.losses import RateContext
 from hypembed.problem.problem import Problem
-from hypembed.support.arrays import Integers
+from hypembed.support.arrays import Integers, Points, map_rows
 from hypembed.support.errors import InputError
 from hypembed.support.machine import check_memory, stop_if_cancelled
 from hypembed.support.progress import progress_bar
 from hypembed.support.version import library_versions
 from hypembed.training.checkpoints import Checkpoint
 from hypembed.training.engines.engine import Engine
-from hypembed.training.resources import check_gpu, needed_bytes
+from hypembed.training.resources import chart_type, check_gpu, needed_bytes
 from hypembed.training.running import TrainingRun
-from hypembed.training.starts.choice import Init, SharedStart, given_start, make_start
+from hypembed.training.starts.choice import Init, SharedStart, given_start, make_start, may_search
 from hypembed.training.starts.popularity import popularity_shares
 from hypembed.training.stopping import Stopper, Validation
 from hypembed.training.units import mean_distance, stretched_model, stretched_space
@@ -52,8 +52,9 @@ class Job:
 def check_job(job: Job) -> None:
     """Refuse an impossible job. Memory is checked first, since the laws' tables take some."""
     job.problem.space.check_accurate()
+    validated, searches = job.validation is not None, may_search(job.init, job.training.epochs)
     check_memory(
-        needed_bytes(job.problem, job.training, validated=job.validation is not None),
+        needed_bytes(job.problem, job.training, validated=validated, searches=searches),
         "lower the dimension, the batch size or the number of samples, or take a part of the graph",
     )
     job.problem.check_trainable()
@@ -93,7 +94,13 @@ def _train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Em
     # A resumed run's points come from its checkpoint, so it takes the start that costs least.
     init = "random" if saved else job.init
     start, chart = make_start(
-        init, problem, sample, start_generator, epochs=training.epochs, progress=progress
+        init,
+        problem,
+        sample,
+        start_generator,
+        epochs=training.epochs,
+        progress=progress,
+        dtype=chart_type(problem, training),
     )
     start = saved.start if saved else start
     training = _with_default_rates(problem, training, start)
@@ -110,6 +117,7 @@ def _train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Em
     if training.popularity_rate is not None:
         rates = training.popularity_rate * popularity_shares(problem, problem.observed(sample))
     with closing(build_engine(problem, chart, generator, training)) as engine:
+        del chart  # The engine has its own copy.
         run = TrainingRun(
             engine,
             problem,
@@ -126,7 +134,10 @@ def _train(job: Job, checkpoint: Checkpoint | None, progress: bool | None) -> Em
         # A matrix is trained in a unit of its own, in which the curvature would mislead.
         subject = "on distances" if problem.matches_matrix else str(run.space)
         _run_to_end(run, subject, checkpoint, progress)
-        return _model(job, run, start, sample)
+        if run.positives:
+            run.warn_of_failure()
+        space, chart = (run.space, run.chart()) if stopper is None else stopper.best()
+    return _model(job, run, start, sample, space, chart)
 
 
 def _with_default_rates(problem: Problem, training: Training, start: str) -> Training:
@@ -155,28 +166,28 @@ def _run_to_end(
             advance(run.positives - before, f"loss {run.losses[-1]:.4f}")
 
 
-def _model(job: Job, run: TrainingRun, start: str, sample: Integers | None) -> Embedding:
+def _model(
+    job: Job, run: TrainingRun, start: str, sample: Integers | None, space: Space, chart: Points
+) -> Embedding:
     problem = job.problem
-    if run.positives:
-        run.warn_of_failure()
     # Edges that were held out chose the points, so the model has seen all of the given graph.
     given = problem.graph if job.validation is None else job.validation.given
     summary = RunSummary(start, run.positives, run.seconds)
     objective, training = problem.objective.without_code(), job.training
     versions = library_versions(*_ENGINE_LIBRARIES[training.engine])
     record = Record(objective, given.record, training, summary, seed=job.seed, versions=versions)
-    if job.validation is None or run.stopper is None:
-        space, chart, links = run.space, run.chart(), None
-    else:
-        space, chart = run.stopper.best()
+    links = None
+    if job.validation is not None and run.stopper is not None:
         links = np.stack(job.validation.links.edge_rows()[:2], axis=1)
         record = replace(record, early_stop=run.stopper.record())
     if isinstance(job.init, Placement):
         record = replace(record, nodes_of_other_graph=nodes_of_other_graph(job.init, given))
         links = _with_links_of(job.init, links, given)
+    points = np.empty((len(chart), space.width), chart_type(problem, training))
+    map_rows(space.from_chart, chart, out=points).flags.writeable = False
     return Embedding(
         problem.graph.names,
-        space.from_chart(chart),
+        points,
         space,
         record,
         popularity=space.popularity_in(chart),

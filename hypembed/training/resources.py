@@ -1,18 +1,31 @@
 """Estimates made before a run: its memory on the host and the GPU, and whether a GPU helps."""
 
+from typing import Any
+
+import numpy as np
+
 from hypembed.kernels.codes import knows_loss, knows_space
+from hypembed.models.points import point_type
 from hypembed.models.record import Training
 from hypembed.problem.paths import most_sources
 from hypembed.problem.problem import Problem
+from hypembed.support.arrays import NUMBERS_PER_BLOCK
 from hypembed.support.errors import InputError, warn
 from hypembed.training.schedule import tuple_work
 
-# These were fitted to the peaks of runs. An edge's bytes are mostly its sampling tables.
-_BYTES_PER_NODE = 130
-_BYTES_PER_ORDERED_EDGE = 88
+# These were fitted to the peaks of runs. They are mostly names and sampling tables.
+_BYTES_PER_NODE = 210
+_BYTES_PER_ORDERED_EDGE = 16
+# Uneven chances need running sums. A directed graph's start needs it without its directions.
+_MORE_IF_WEIGHTED, _MORE_IF_UNEVEN_TAILS, _MORE_IF_DIRECTED = 32, 8, 16
+# The temporary arrays for one block of edges, and for one of coordinates.
+_BYTES_PER_BLOCK_EDGE, _BYTES_PER_BLOCK_NUMBER = 80, 24
 _BYTES_PER_FIXED_TUPLE = 80
 _BYTES_PER_BATCH_PAIR = 32
-_COPIES_OF_POINTS, _COPIES_FOR_ADAM, _COPIES_OF_BATCH = 8, 2, 6
+# The start hands the points to the engine, and the engine to the model, so two copies meet.
+# A start in float64 is not shaped in place.
+_COPIES_OF_POINTS = {np.float32: 2, np.float64: 3}
+_COPIES_OFF_KERNEL, _COPIES_FOR_ADAM, _COPIES_FOR_STOPPING, _COPIES_OF_BATCH = 5, 2, 3, 6
 # The layout search holds the graph without its directions, and coarser copies of that.
 _BYTES_PER_SEARCHED_EDGE = 120
 # A kernel pads each factor's part of a row to whole lanes.
@@ -28,23 +41,52 @@ _SECONDS_TO_START = 3.0
 _SECONDS_PER_STEP = {"torch": 8e-4, "cuda": 1e-5}
 
 
-def needed_bytes(problem: Problem, training: Training, *, validated: bool) -> int:
-    """About the peak on the host, the graph included."""
+def chart_type(problem: Problem, training: Training) -> type[np.floating[Any]]:
+    """The precision of a run's points. Only the compiled engine can work in float32."""
+    compiled = training.engine == "compiled"
+    return point_type(problem.space, problem.graph.node_count) if compiled else np.float64
+
+
+def needed_bytes(
+    problem: Problem, training: Training, *, validated: bool, searches: bool = False
+) -> int:
+    """About the peak on the host, the graph included. `searches` says that the start may search."""
     graph, space, pairs = problem.graph, problem.space, 1 + problem.law.negatives
     nodes, batch = graph.node_count, training.batch_size * pairs
-    copies = _COPIES_OF_POINTS + _COPIES_FOR_ADAM * (training.optimizer == "adam") + validated
+    dtype, compiled = chart_type(problem, training), training.engine == "compiled"
+    copies = _COPIES_OF_POINTS[dtype] + _COPIES_FOR_STOPPING * validated
+    copies += _COPIES_OFF_KERNEL * (not compiled) + _COPIES_FOR_ADAM * (
+        training.optimizer == "adam"
+    )
     rows = copies * nodes + _COPIES_OF_BATCH * min(batch, nodes)
     # Each thread of the compiled engine keeps a step for both ends of every pair of a tuple.
-    steps = 2 * pairs * training.threads * (training.engine == "compiled")
+    steps = 2 * pairs * training.threads * compiled
     padding = (nodes + steps) * _MOST_PADDING * len(space.factors)
-    searched = _BYTES_PER_SEARCHED_EDGE * (1 + graph.directed) * (space.geometry.dimension <= 2)
     return (
-        8 * ((rows + steps) * space.chart_width + padding)
+        np.dtype(dtype).itemsize * (rows + steps) * space.chart_width
+        + 8 * padding
         + _BYTES_PER_NODE * nodes
-        + max(_BYTES_PER_ORDERED_EDGE, searched) * len(graph.tails)
+        + _edge_bytes(problem, searches=searches)
+        + max(
+            _BYTES_PER_BLOCK_EDGE * min(len(graph.tails), NUMBERS_PER_BLOCK),
+            _BYTES_PER_BLOCK_NUMBER * min(nodes * space.chart_width, NUMBERS_PER_BLOCK),
+        )
         + _BYTES_PER_BATCH_PAIR * batch
         + (8 * pairs + _BYTES_PER_FIXED_TUPLE) * (problem.samples or 0)
     )
+
+
+def _edge_bytes(problem: Problem, *, searches: bool) -> int:
+    graph, edges = problem.graph, len(problem.graph.tails)
+    if searches and problem.space.geometry.dimension <= 2:
+        return _BYTES_PER_SEARCHED_EDGE * (1 + graph.directed) * edges
+    each = (
+        _BYTES_PER_ORDERED_EDGE
+        + _MORE_IF_WEIGHTED * (graph.weights is not None)
+        + _MORE_IF_UNEVEN_TAILS * (graph.bipartite or problem.law.name not in ("uniform", "noisy"))
+        + _MORE_IF_DIRECTED * graph.directed
+    )
+    return each * edges
 
 
 def check_gpu(problem: Problem, training: Training) -> None:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from hypembed.geometry import Space
+from hypembed.models.points import confine_in_place
 from hypembed.models.record import Training
 from hypembed.problem.problem import Problem
 from hypembed.problem.tables import Sampler
-from hypembed.support.arrays import Floats, State
+from hypembed.support.arrays import Floats, Points, State, map_rows
 from hypembed.support.errors import InputError, warn
 from hypembed.training.engines.engine import Engine, Stretch
 from hypembed.training.schedule import Schedule, tuple_work
@@ -28,7 +29,7 @@ _LEAST_STRETCHES, _LEAST_STRETCHES_TO_LEARN = 100, 500
 _SCALE_RATE = 0.02
 _RMS_DECAY = 0.9
 _MOST_LOG_CHANGE = np.log(100)
-# A move of less than this in every chart coordinate is rounding.
+# A move of less than this in the mean of a row of the chart is rounding.
 _ROUNDING = 1e-12
 # In a shorter run, the losses at its two ends are too noisy to compare.
 _POSITIVES_TO_COMPARE = 10_000
@@ -90,7 +91,7 @@ class TrainingRun:
         self._fixed, self.stopper = fixed, stopper
         self._supply = sampler.draw if training.device == "cpu" else sampler.supply_device
         self._scales = ScaleLearner(problem.space) if training.learn_curvature else None
-        self._start, self._moved = self.chart().copy(), False
+        self._start, self._moved = self._marks(), False
         self.space = problem.space
         self.schedule = _schedule(problem, training, sampler)
         self.losses: list[float] = []
@@ -105,13 +106,22 @@ class TrainingRun:
     def finished(self) -> bool:
         return len(self.losses) >= self.schedule.end
 
-    def chart(self) -> Floats:
-        chart: Floats = self._problem.space.confine(self._engine.chart())
-        return chart
+    def chart(self) -> Points:
+        # An engine may give a view of the points that it trains.
+        chart = np.require(self._engine.chart(), requirements=["OWNDATA"])
+        return confine_in_place(self._problem.space, chart)
+
+    def _marks(self) -> Floats:
+        """A weighted mean of each row of the chart, which shows a move without a copy of it."""
+        chart = self.chart()
+        weights = np.random.default_rng(0).dirichlet(np.ones(chart.shape[1]))
+        return map_rows(lambda rows: rows @ weights, chart, out=np.empty(len(chart)))
 
     def moved(self) -> bool:
         if not self._moved:
-            self._moved = not np.allclose(self.chart(), self._start, rtol=_ROUNDING, atol=_ROUNDING)
+            self._moved = not np.allclose(
+                self._marks(), self._start, rtol=_ROUNDING, atol=_ROUNDING
+            )
         return self._moved
 
     def step(self) -> None:
@@ -184,7 +194,7 @@ class TrainingRun:
         self.losses = state["losses"].tolist()
         for part in self._parts():
             part.restore(state)
-        self._start = self.chart().copy()
+        self._start = self._marks()
         if self._scales is not None and self.losses:
             self.space = self._scales.space()
 

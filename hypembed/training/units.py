@@ -58,7 +58,7 @@ def stretched_space(space: Space, ratio: float, *, squared: bool) -> Space:
 
 def stretched_model(model: Embedding, ratio: float, space: Space, *, squared: bool) -> Embedding:
     """The model with every length multiplied by `ratio`, in the space that this leads to."""
-    points = space.from_tangent(ratio * model.space.to_tangent(model.points))
+    points = space.from_tangent(ratio * model.space.to_tangent(model.to_numpy()))
     popularity = None
     if model.popularity is not None and (limit := space.popularity_limit) is not None:
         popularity = np.clip(model.popularity * ratio ** (1 + squared), -limit, limit)

@@ -1,5 +1,4 @@
 import math
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -8,6 +7,7 @@ import hypembed as he
 from hypembed.support import machine
 from hypembed.training.options import resolve_training
 from hypembed.training.resources import needed_bytes
+from tests.helpers import traced_peak
 
 NO_LIMIT = "9223372036854771712"
 
@@ -42,15 +42,6 @@ def test_the_least_limit_above_a_control_group_counts(tmp_path, membership, file
 def random_graph(nodes, edges):
     heads, tails = np.random.default_rng(0).integers(nodes, size=(2, edges))
     return he.Graph.from_rows(range(nodes), heads, tails)
-
-
-def traced_peak(function):
-    tracemalloc.start()
-    try:
-        function()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

@@ -213,7 +213,7 @@ def quantised(model: Embedding, bits: int) -> Embedding:
     if popularity is not None and space.popularity_limit is not None:
         popularity = rounded(popularity, space.popularity_limit)
     return model.moved(
-        space.from_tangent(rounded(space.to_tangent(model.points), radii)), popularity
+        space.from_tangent(rounded(space.to_tangent(model.to_numpy()), radii)), popularity
     )
 
 

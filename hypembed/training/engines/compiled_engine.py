@@ -19,11 +19,12 @@ from hypembed.kernels.layout import (
     workspace,
 )
 from hypembed.kernels.sampling import Source
+from hypembed.models.points import confine_in_place, float32_suffices, point_type
 from hypembed.models.record import Training
 from hypembed.problem.laws import UniformLaw
 from hypembed.problem.problem import Problem
 from hypembed.problem.tables import Sample, pair_table
-from hypembed.support.arrays import Floats, State
+from hypembed.support.arrays import Points, State, row_spans
 from hypembed.training.engines.engine import Outcome, Stretch
 
 _SHARES_PER_THREAD = 16
@@ -37,7 +38,7 @@ class CompiledEngine:
     """Riemannian SGD on the CPU, one tuple a step."""
 
     def __init__(
-        self, problem: Problem, chart: Floats, generator: np.random.Generator, training: Training
+        self, problem: Problem, chart: Points, generator: np.random.Generator, training: Training
     ) -> None:
         self._problem, self._source = problem, tuple_source(problem)
         self._rows = pack(problem.space, chart, _storage_type(problem))
@@ -78,17 +79,20 @@ class CompiledEngine:
         slopes = np.sum([work.scale_slopes for work in self._workspaces], axis=(0, 2))
         return Outcome(loss / tuples, slopes * objective.factors["scale_squared"] / tuples)
 
-    def chart(self) -> Floats:
-        chart: Floats = self._problem.space.confine(self.state()["chart"])
-        return chart
+    def chart(self) -> Points:
+        return confine_in_place(self._problem.space, self.state()["chart"])
 
     def state(self) -> State:
         streams = np.concatenate([work.state for work in self._workspaces])
-        chart = unpack(self._problem.space, self._rows, self._popularity)
+        space, nodes = self._problem.space, len(self._rows)
+        chart = np.empty((nodes, space.chart_width), point_type(space, nodes))
+        for span in row_spans(chart):
+            chart[span] = unpack(space, self._rows[span], self._popularity[:, span])
         return {"chart": chart, "streams": streams}
 
     def restore(self, state: State) -> None:
-        self._rows[:] = pack(self._problem.space, state["chart"], self._rows.dtype)
+        for span in row_spans(self._rows):
+            self._rows[span] = pack(self._problem.space, state["chart"][span], self._rows.dtype)
         self._popularity[:] = pack_popularity(self._problem.space, state["chart"])
         # Threads that the saved run did not have keep their own seeds.
         for work, stream in zip(self._workspaces, state["streams"], strict=False):
@@ -96,6 +100,7 @@ class CompiledEngine:
 
     def close(self) -> None:
         self._pool.shutdown()
+        del self._rows, self._source
 
 
 class StretchObjectives:
@@ -148,10 +153,8 @@ def with_sample(source: Source, stretch: Stretch) -> Source:
 def _storage_type(problem: Problem) -> type[np.floating]:
     """float32 where it saves traffic to memory and the radius allows. Losses stay in float64."""
     space = problem.space
-    allowed = all(
-        factor.unit_radius <= factor.unit_float32_radius and factor.scale <= 100
-        for factor in space.factors
-    )
+    if point_type(space, problem.graph.node_count) is np.float32:
+        return np.float32
     large = 8 * problem.graph.node_count * space.width > _BYTES_WORTH_HALVING
     shorter = lines_of_factors(space, np.float32) != lines_of_factors(space, np.float64)
-    return np.float32 if allowed and large and shorter else np.float64
+    return np.float32 if float32_suffices(space) and large and shorter else np.float64

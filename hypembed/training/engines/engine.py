@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 from hypembed.geometry import Space
 from hypembed.problem.tables import PathPool, Sample
-from hypembed.support.arrays import Floats, State
+from hypembed.support.arrays import Floats, Points, State
 
 
 class Stretch(NamedTuple):
@@ -41,7 +41,7 @@ class Engine(Protocol):
 
     def run(self, stretch: Stretch) -> Outcome: ...
 
-    def chart(self) -> Floats:
+    def chart(self) -> Points:
         """The current points and any popularity, in the space's chart."""
 
     def state(self) -> State:
@@ -50,4 +50,4 @@ class Engine(Protocol):
     def restore(self, state: State) -> None: ...
 
     def close(self) -> None:
-        """Give back any device memory now. The engine cannot be used afterwards."""
+        """Give back its memory now. The engine cannot be used afterwards."""

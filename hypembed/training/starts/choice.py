@@ -1,18 +1,18 @@
 """Choosing a start, and making it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from hypembed.geometry import Space
 from hypembed.geometry.space import small_cloud
 from hypembed.graphs import Graph
-from hypembed.models.embedding import Embedding, checked_points
+from hypembed.models.embedding import Embedding
+from hypembed.models.points import checked_points, confine_in_place
 from hypembed.problem.problem import Problem
-from hypembed.support.arrays import Floats, Integers
+from hypembed.support.arrays import Floats, Integers, Points, row_spans
 from hypembed.support.errors import InputError, check_choice
 from hypembed.training.starts.popularity import first_popularity
 from hypembed.training.starts.spectral import spectral_start, wraps_round
@@ -35,19 +35,18 @@ class SharedStart:
     """
 
     name: str
-    made: tuple[str, Floats] | None = None
+    made: tuple[str, Points] | None = None
     searches: dict[Any, Floats] = field(default_factory=dict)
 
 
-def random_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats:
-    return small_cloud(space, generator.normal(size=(graph.node_count, space.geometry.dimension)))
-
-
-_PLAIN_STARTS: dict[str, Callable[[Graph, Space, np.random.Generator], Floats]] = {
-    "random": random_start,
-    "spectral": spectral_start,
-    "tree": tree_start,
-}
+def random_start(
+    graph: Graph, space: Space, generator: np.random.Generator, dtype: DTypeLike = np.float64
+) -> Points:
+    points = np.empty((graph.node_count, space.width), dtype)
+    for span in row_spans(points):
+        shape = span.stop - span.start, space.geometry.dimension
+        points[span] = small_cloud(space, generator.normal(size=shape))
+    return points
 
 
 def make_start(
@@ -58,14 +57,15 @@ def make_start(
     *,
     epochs: int,
     progress: bool | None,
-) -> tuple[str, Floats]:
+    dtype: DTypeLike = np.float64,
+) -> tuple[str, Points]:
     """The start's name, and its chart points within the radius."""
     space = problem.space
     start = SharedStart(init) if isinstance(init, str) else init
     if not isinstance(start, SharedStart):
-        return "given", space.confine(space.to_chart(*given_start(start, problem)))
+        return "given", _chart_of(space, *given_start(start, problem), dtype)
     if start.made is not None and start.made[0] != "search":
-        return start.made[0], space.confine(start.made[1].copy())
+        return start.made[0], confine_in_place(space, start.made[1].astype(dtype))
     name = "search" if start.made else check_choice("init", start.name, get_args(StartName))
     graph = problem.observed(sample)
     if name == "auto":
@@ -76,11 +76,35 @@ def make_start(
 
         positives = epochs * len(problem.graph.tails)
         points = search_start(graph, space, generator, positives, start.searches, progress)
+    elif name == "spectral":
+        points = spectral_start(graph, space, generator, epochs=epochs, dtype=dtype)
+    elif name == "tree":
+        points = tree_start(graph, space, generator)
     else:
-        points = _PLAIN_STARTS[name](graph, space, generator)
+        points = random_start(graph, space, generator, dtype)
     popularity = first_popularity(problem, graph) if space.has_popularity else None
-    start.made = name, space.confine(space.to_chart(points, popularity))
-    return name, start.made[1].copy()
+    chart = _chart_of(space, points, popularity, dtype)
+    if start is init:
+        start.made = name, chart.copy()
+    return name, chart
+
+
+def may_search(init: Init | SharedStart, epochs: int) -> bool:
+    """Whether this start may be a layout search, in a space of one or two dimensions."""
+    name = init.name if isinstance(init, SharedStart) else init
+    if not isinstance(name, str):
+        return False
+    return name.lower() == "search" or (
+        name.lower() == "auto" and epochs >= _LEAST_EPOCHS_FOR_SEARCH
+    )
+
+
+def _chart_of(space: Space, points: Points, popularity: Floats | None, dtype: DTypeLike) -> Points:
+    chart = np.empty((len(points), space.chart_width), dtype)
+    for span in row_spans(chart):
+        own = None if popularity is None else popularity[span]
+        chart[span] = space.confine(space.to_chart(points[span].astype(np.float64), own))
+    return chart
 
 
 def _default_start(problem: Problem, graph: Graph, epochs: int) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hypembed.graphs import Graph
+from hypembed.graphs.csr import totals_at
 from hypembed.problem.problem import Problem
 from hypembed.support.arrays import Floats
 
@@ -46,4 +47,4 @@ def _degrees(problem: Problem, seen: Graph) -> Floats:
         return np.zeros(seen.node_count)
     relative = None if seen.strengths is None else seen.strengths / seen.strengths.max()
     weights = None if relative is None else relative / relative.mean()
-    return np.bincount(seen.tails, weights, seen.node_count).astype(np.float64)
+    return totals_at(seen.tails, seen.node_count, weights).astype(np.float64)

@@ -1,18 +1,19 @@
 """A start from the graph's smoothest eigenvectors, shaped to each geometry."""
 
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import DTypeLike
+from scipy import linalg, sparse
 
 from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
-from hypembed.support.arrays import Floats, Integers, join
+from hypembed.models.points import is_large_table
+from hypembed.support.arrays import Floats, Integers, Points, join, map_rows, row_spans
 
-# Later eigenvectors say little about the layout, so further coordinates start as jitter.
-_MOST_VECTORS = 32
 _SPARE_VECTORS = 4
-_FILTER_PASSES, _FILTER_DEGREE = 6, 16
+_FILTER_DEGREE = 16
 # Added to every degree, as a share of the mean. It keeps tiny components from taking the lead.
 _EXTRA_DEGREE = 0.01
 # Nodes with the same neighbours get the same eigenvector entries, and equal points never part.
@@ -22,19 +23,41 @@ _ENOUGH_LENGTHS = 16
 _ROUNDING = 1e-9
 
 
-def spectral_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats:
+class _Effort(NamedTuple):
+    """The most eigenvectors to find, the passes of the filter, and the precision of the work."""
+
+    vectors: int
+    passes: int
+    dtype: DTypeLike
+
+
+# Later eigenvectors say little about the layout, so further coordinates start as jitter.
+_FULL_EFFORT = _Effort(32, 6, np.float64)
+
+
+def spectral_start(
+    graph: Graph, space: Space, generator: np.random.Generator, *, epochs: int, dtype: DTypeLike
+) -> Points:
     """Belkin and Niyogi's Laplacian eigenmap. Each factor takes the next eigenvectors in turn.
 
     A table of distances joins most pairs, so its eigenvectors are those of classical scaling.
     """
+    effort = _FULL_EFFORT
+    if graph.is_large or is_large_table(space, graph.node_count):
+        # A node's vectors then fill one cache line, and a pass costs less than an epoch.
+        effort = _Effort(16 - _SPARE_VECTORS, min(max(epochs, 1), effort.passes), np.float32)
     counts = [factor.layout_width for factor in space.factors]
-    layout = spectral_layout(graph, sum(counts), generator)
+    layout = spectral_layout(graph, sum(counts), generator, effort, dtype)
+    if dtype == np.float32:
+        # The space is flat, where only a row's length changes. So that can be done in place.
+        lengths = np.sqrt(np.einsum("ij,ij->i", layout, layout), dtype=np.float64)[:, None]
+        layout *= space.factors[0].from_layout(lengths) / lengths
+        return map_rows(space.from_tangent, layout, out=layout)
     layouts = np.split(layout, np.cumsum(counts)[:-1], axis=1)
     vectors = join(
         [one.from_layout(part) for one, part in zip(space.factors, layouts, strict=True)]
     )
-    points: Floats = space.from_tangent(vectors)
-    return points
+    return map_rows(space.from_tangent, vectors, out=np.empty((len(vectors), space.width)))
 
 
 def wraps_round(graph: Graph, factor: Factor) -> bool:
@@ -45,61 +68,93 @@ def wraps_round(graph: Graph, factor: Factor) -> bool:
     return factor.wraps(spectral_layout(graph, factor.layout_width, np.random.default_rng(0)))
 
 
-def spectral_layout(graph: Graph, count: int, generator: np.random.Generator) -> Floats:
+def spectral_layout(
+    graph: Graph,
+    count: int,
+    generator: np.random.Generator,
+    effort: _Effort = _FULL_EFFORT,
+    dtype: DTypeLike = np.float64,
+) -> Points:
     """`count` flat coordinates for each node, of about unit spread, and no two nodes alike."""
-    layout = _JITTER * generator.normal(size=(graph.node_count, count))
+    layout: Points = generator.standard_normal((graph.node_count, count), dtype)  # type: ignore[call-overload]
+    layout *= _JITTER
     if graph.edge_count:
-        wanted = min(count, _MOST_VECTORS, graph.node_count - 1)
-        lay_out = classical_scaling if is_distance_table(graph) else _eigenmap
-        layout[:, :wanted] += lay_out(graph.undirected(), wanted, generator)
+        wanted = min(count, effort.vectors, graph.node_count - 1)
+        if is_distance_table(graph):
+            layout[:, :wanted] += classical_scaling(graph.undirected(), wanted, generator)
+        else:
+            layout[:, :wanted] += _eigenmap(graph.undirected(), wanted, generator, effort)
     return layout
 
 
-def _eigenmap(graph: Graph, count: int, generator: np.random.Generator) -> Floats:
+def _eigenmap(graph: Graph, count: int, generator: np.random.Generator, effort: _Effort) -> Points:
     """The random walk's leading eigenvectors after the constant one, scaled to unit spread."""
-    strengths = None if graph.strengths is None else graph.strengths / graph.strengths.max()
-    adjacency = graph.adjacency(strengths)
-    degrees: Floats = adjacency.sum(axis=1)
-    roots = np.sqrt(degrees + _EXTRA_DEGREE * degrees.mean())
-    scaling = sparse.diags_array(1 / roots)
-    normalized = scaling @ adjacency @ scaling
-    constant = roots[:, None] / np.linalg.norm(roots)
+    normalized, roots = _normalized_adjacency(graph, effort.dtype)
+    constant = (roots[:, None] / np.linalg.norm(roots)).astype(effort.dtype)
 
-    def walk(block: Floats) -> Floats:
+    def walk(block: Points) -> Points:
         # The constant's eigenvalue is sent to -1, the end of the spectrum that is not wanted.
-        along = constant * (constant.T @ block)
-        product: Floats = normalized @ (block - along)
-        product -= constant * (constant.T @ product) + along
+        along = constant.T @ block
+        centred = constant * -along
+        centred += block
+        product: Points = normalized @ centred
+        left = constant.T @ product
+        for span in row_spans(product):
+            product[span] -= constant[span] * left + constant[span] * along
         return product
 
     shape = (graph.node_count, min(count + _SPARE_VECTORS, graph.node_count - 1))
-    vectors = _leading_vectors(walk, generator.normal(size=shape))
-    layout: Floats = vectors[:, :count] / roots[:, None]
-    return layout / float(layout.std())
+    vectors = _leading_vectors(walk, generator.standard_normal(shape, effort.dtype), effort.passes)  # type: ignore[call-overload]
+    layout: Points = vectors[:, :count] / roots[:, None].astype(effort.dtype)
+    layout /= float(layout.std())
+    return layout
 
 
-def _leading_vectors(operator: Callable[[Floats], Floats], block: Floats) -> Floats:
+def _normalized_adjacency(graph: Graph, dtype: DTypeLike) -> tuple["sparse.csr_array[Any]", Floats]:
+    """The strengths over the roots of both ends' degrees, and those roots."""
+    values = np.ones(len(graph.tails), dtype)
+    if graph.strengths is not None:
+        np.divide(graph.strengths, graph.strengths.max(), out=values, casting="same_kind")
+    adjacency = graph.adjacency(values)
+    degrees: Floats = adjacency.sum(axis=1).astype(np.float64)
+    roots = np.sqrt(degrees + _EXTRA_DEGREE * degrees.mean())
+    scales, counts = 1 / roots, np.diff(graph.offsets)
+    for rows, edges in graph.blocks():
+        adjacency.data[edges] *= np.repeat(scales[rows], counts[rows])
+        adjacency.data[edges] *= scales[graph.tails[edges]]
+    return adjacency, roots
+
+
+def _leading_vectors(operator: Callable[[Points], Points], block: Points, passes: int) -> Points:
     """Subspace iteration with Chebyshev filters, for a symmetric operator of norm at most 1.
 
     The work is fixed in advance. A solver that ran to convergence could take hours on a long path
     or a tree, whose leading eigenvalues nearly coincide, and a start needs only smooth vectors.
     """
     values, block = _ritz_pairs(operator, block)
-    for _ in range(_FILTER_PASSES):
+    for _ in range(passes):
         # Chebyshev polynomials stay small from -1 to the cut, and grow fastest above it.
         cut = float(np.clip(values[-1], 0.0, 0.995))
         centre, half_width = (cut - 1) / 2, (cut + 1) / 2
         previous, block = block, (operator(block) - centre * block) / half_width
         for _ in range(_FILTER_DEGREE):
-            following = (operator(block) - centre * block) * (2 / half_width) - previous
+            following = operator(block)
+            for span in row_spans(block):
+                shifted = following[span] - centre * block[span]
+                following[span] = shifted * (2 / half_width) - previous[span]
             previous, block = block, following
+        del previous
         values, block = _ritz_pairs(operator, block)
     return block
 
 
-def _ritz_pairs(operator: Callable[[Floats], Floats], block: Floats) -> tuple[Floats, Floats]:
+def _ritz_pairs(operator: Callable[[Points], Points], block: Points) -> tuple[Floats, Points]:
     """The operator's eigenvalues and eigenvectors within the block's span, largest first."""
-    basis = np.linalg.qr(block).Q
+    if block.dtype == np.float64:
+        basis = np.linalg.qr(block).Q
+    else:  # NumPy would make several copies in float64.
+        basis = linalg.qr(np.asfortranarray(block), overwrite_a=True, mode="economic")[0]
+        basis = np.ascontiguousarray(basis)
     values, rotation = np.linalg.eigh(basis.T @ operator(basis))
     return values[::-1], basis @ rotation[:, ::-1]
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
-from hypembed.support.arrays import Floats, Integers, join, norm
+from hypembed.graphs.csr import totals_at
+from hypembed.support.arrays import Floats, Integers, join, map_rows, norm
 from hypembed.trees.rooted import subtree_sizes, sums_from_root
 from hypembed.trees.spanning import forest_parents
 
@@ -17,6 +18,7 @@ _JITTER = 0.001
 _SHRINK_WITH_POPULARITY = 0.2
 # Shortcuts are over half the edges of a bushy closure three levels deep, and few of most graphs'.
 _LEAST_SHORTCUTS = 1 / 3
+_EDGES_TRIED = 2**20
 
 
 def tree_start(graph: Graph, space: Space, generator: np.random.Generator) -> Floats:
@@ -25,13 +27,37 @@ def tree_start(graph: Graph, space: Space, generator: np.random.Generator) -> Fl
     There a hyperbolic sector is about one unit wide. Sarkar's equal angles would need a radius far
     past float64's, and a radius in step with depth tears the edges of a deep tree.
     """
+    if graph.is_large and graph.directed:
+        parents = _nearest_ancestors(graph)
+        if _has_shortcuts(graph, parents):
+            return _sectors(parents, True, space, generator)
     parents = forest_parents(graph)
     return _sectors(parents, _has_shortcuts(graph, parents), space, generator)
 
 
 def is_closure(graph: Graph) -> bool:
     """Whether the graph is much like a hierarchy's closure."""
-    return graph.directed and _has_shortcuts(graph, forest_parents(graph))
+    find_parents = _nearest_ancestors if graph.is_large else forest_parents
+    return graph.directed and _has_shortcuts(graph, find_parents(graph))
+
+
+def _nearest_ancestors(graph: Graph) -> Integers:
+    """A closure's parents, in one pass and with no spanning forest. A root has -1.
+
+    A parent is the ancestor that has the most ancestors. It must have fewer than its child, so
+    that no graph gives a cycle.
+    """
+    count = graph.node_count
+    outgoing, incoming = np.diff(graph.offsets), totals_at(graph.tails, count)
+    # A hierarchy has fewer roots than leaves, which tells which way its edges point.
+    rising = np.count_nonzero(outgoing) >= np.count_nonzero(incoming)
+    below, above = (graph.heads, graph.tails) if rising else (graph.tails, graph.heads)
+    ancestors, best = outgoing if rising else incoming, np.full(count, -1)
+    for _, edges in graph.blocks():
+        merits = ancestors[above[edges]]
+        is_higher = merits < ancestors[below[edges]]
+        np.maximum.at(best, below[edges], np.where(is_higher, merits * count + above[edges], -1))
+    return np.where(best < 0, -1, best % count)
 
 
 def _sectors(
@@ -44,8 +70,7 @@ def _sectors(
     if space.has_popularity:
         radii *= _SHRINK_WITH_POPULARITY
     vectors = [_vectors(parents, radii, factor, generator) for factor in space.factors]
-    points: Floats = space.from_tangent(join(vectors))
-    return points
+    return map_rows(space.from_tangent, join(vectors), out=np.empty((len(parents), space.width)))
 
 
 def _has_shortcuts(graph: Graph, parents: Integers) -> bool:
@@ -54,7 +79,10 @@ def _has_shortcuts(graph: Graph, parents: Integers) -> bool:
         return False
     sizes = subtree_sizes(parents)
     firsts = _sector_starts(parents, sizes, np.arange(len(parents)))
-    ends = np.stack([graph.heads, graph.tails])
+    tried: slice | Integers = slice(None)
+    if graph.is_large:
+        tried = np.random.default_rng(0).integers(len(graph.tails), size=_EDGES_TRIED)
+    ends = np.stack([graph.heads[tried], graph.tails[tried]])
     upper, lower = np.where(firsts[ends[0]] < firsts[ends[1]], ends, ends[::-1])
     shortcuts = (firsts[lower] < firsts[upper] + sizes[upper]) & (parents[lower] != upper)
     return bool(shortcuts.mean() >= _LEAST_SHORTCUTS)
@@ -73,9 +101,12 @@ def _vectors(
     strays = np.where(sizes < count, _STRAY * np.sqrt(sizes / count), 0.0)
     directions = sums_from_root(parents, noise * strays[:, None])
     directions[:, 0], directions[:, 1] = np.cos(angles), np.sin(angles)
-    vectors: Floats = directions * (radii / norm(directions))[:, None] + _JITTER * noise
+    directions *= (radii / norm(directions))[:, None]
+    noise *= _JITTER
+    directions += noise
     shrink = min(1.0, _RADIUS_SHARE * factor.radius / (float(radii.max()) + _JITTER))
-    return shrink * vectors[:, : factor.dimension]
+    directions *= shrink
+    return directions[:, : factor.dimension]
 
 
 def _sector_starts(parents: Integers, sizes: Floats, ranks: Integers) -> Floats:
