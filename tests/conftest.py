@@ -64,12 +64,13 @@ def brief_blends():
 
 @pytest.fixture(scope="module")
 def brief_runs():
-    """Less tuning, one learning curve, and fewer stretches, whose overhead is most of a tiny run.
+    """Less tuning, one curve, no challengers, and fewer stretches, which cost a tiny run most.
 
     A worker process still takes the usual number of stretches, and so finds other points.
     """
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(comparing, "_QUICK", replace(comparing._QUICK, runs=2, curves=1))
+        brief = replace(comparing._QUICK, runs=2, curves=1, larger=(), challengers=())
+        patch.setattr(comparing, "_QUICK", brief)
         patch.setattr(running, "_LEAST_STRETCHES", 10)
         yield
 

@@ -34,9 +34,10 @@ def compare(
     spaces: Annotated[
         str | None,
         Option(
-            help="The models, joined by commas: E2,H2,E1+pop,E5,H5,E4+pop by default. E is flat "
-            "space, H hyperbolic and S a sphere, and +pop adds a learnt popularity for each node. "
-            "tree and blend are models too, and blend joins the default for a dated graph. With "
+            help="The models, joined by commas: E2,H2,E1+pop,E5,H5,E4+pop,H4+pop by default, "
+            "with the blend, the inner product and larger sizes unless tuning drops them. E is "
+            "flat space, H hyperbolic, S a sphere and I an inner product, and +pop adds a learnt "
+            "popularity for each node. tree and blend are models too. With "
             "features, the default is networks such as mlp/E16, gcn/H16 and hgcn/H16."
         ),
     ] = None,
@@ -99,7 +100,11 @@ def compare(
         int | None, Option(help="How many short runs tune each model. 0 keeps the defaults.")
     ] = None,
     curves: Annotated[
-        int | None, Option(help="How many of the seeds also draw a learning curve.")
+        int | None,
+        Option(
+            help="How many seeds draw every model's learning curve. By default only "
+            "the best gets one."
+        ),
     ] = None,
     device: Annotated[
         str | None, Option(help="Where networks train: cpu, or a torch device such as cuda.")
@@ -285,6 +290,7 @@ def _print_gains(result: "Comparison") -> None:
 
 def _print_scores(result: "Comparison") -> None:
     from hypembed.comparison.findings import METRICS
+    from hypembed.comparison.sentences import dropped_in_words
 
     metric = METRICS[result.metric]
     seeds = result.settings["seeds"]
@@ -308,6 +314,8 @@ def _print_scores(result: "Comparison") -> None:
             f"Scores are means over {seeds} seeds, ± one standard deviation. With 95% confidence, "
             "each model is behind the top by an amount in the range shown."
         )
+    if result.dropped:
+        say(f"Dropped: {dropped_in_words(result.dropped, metric)}")
     tried = len(result.baselines)
     others = f" It is the best of {tried}, which --json and --report list." if tried > 1 else ""
     say(f"The rule is {rule.title}, which {rule.meaning}.{others}")

@@ -10,20 +10,20 @@ from typing import Any, Unpack
 import numpy as np
 
 from hypembed.comparison import sentences
-from hypembed.comparison.contest import (
-    RuleScores,
-    SeedRun,
-    baseline_rows,
-    first_model,
-    refit,
-    run_learners,
-    space_rows,
+from hypembed.comparison.contest import Contest
+from hypembed.comparison.entries import (
+    Field,
+    equal_spaces,
+    family,
+    growing_spaces,
+    make_entries,
+    network_entries,
 )
-from hypembed.comparison.entries import equal_spaces, make_entries, network_entries
-from hypembed.comparison.findings import Cause, Comparison
+from hypembed.comparison.findings import BaselineScores, Comparison, SpaceScores
 from hypembed.comparison.forecast import forecast, forecast_in_words
-from hypembed.comparison.gains import Entry, Gains, find_gains
+from hypembed.comparison.gains import Entry, find_gains
 from hypembed.comparison.hints import hints
+from hypembed.comparison.jobs import compile_kernels, first_model, refit
 from hypembed.comparison.protocols.choice import (
     ProtocolName,
     checked_options,
@@ -33,11 +33,14 @@ from hypembed.comparison.protocols.classes import ClassRound
 from hypembed.comparison.protocols.future import why_few_cut_offs
 from hypembed.comparison.protocols.own_split import gather_edges, write_splits
 from hypembed.comparison.protocols.round import Plan, Round
+from hypembed.comparison.rows import baseline_rows, space_rows
 from hypembed.comparison.significance import seeds_needed
 from hypembed.comparison.verdict import Verdict, judge
+from hypembed.geometry import Radius
 from hypembed.graphs.splitters import EdgeSplitter
 from hypembed.graphs.statistics import graph_signs
-from hypembed.learners.registry import LearnerLike, rules_for
+from hypembed.learners.blend.learner import BlendLearner
+from hypembed.learners.registry import LearnerLike, make_learner, rules_for
 from hypembed.learners.rules.rule import RuleLearner
 from hypembed.models.learner import Learner
 from hypembed.problem.problem import ProblemOptions
@@ -62,11 +65,21 @@ class _Effort:
     positives: int  # in each run, unless that is outside the range of epochs
     epochs: tuple[int, int]
     queries: int
-    sizes: tuple[int, ...]  # the numbers a node of the default spaces
+    sizes: tuple[int, ...]  # the numbers a node at which flat and curved spaces always meet
+    larger: tuple[int, ...] = ()  # the sizes that the best kinds grow to, while that helps
+    challengers: tuple[LearnerLike, ...] = ()  # other default models, which may be dropped
 
 
 _QUICK = _Effort(
-    seeds=5, runs=8, curves=2, positives=600_000, epochs=(20, 1000), queries=5_000, sizes=(2, 5)
+    seeds=5,
+    runs=8,
+    curves=2,
+    positives=600_000,
+    epochs=(20, 1000),
+    queries=5_000,
+    sizes=(2, 5),
+    larger=(16, 64),
+    challengers=("I5", BlendLearner(brief=True)),
 )
 _THOROUGH = _Effort(
     seeds=10,
@@ -76,6 +89,8 @@ _THOROUGH = _Effort(
     epochs=(60, 3000),
     queries=100_000,
     sizes=(2, 5, 16),
+    larger=(32, 64, 128),
+    challengers=("I16", "blend"),
 )
 # A network's run costs several of an embedding's.
 _QUICK_WITH_FEATURES = replace(_QUICK, runs=4, curves=1, positives=300_000, sizes=(16,))
@@ -113,15 +128,17 @@ def compare(
 ) -> Comparison:
     """Say which model suits a graph, whether it beats a simple rule, and how much data it needs.
 
-    For each seed, every space gets the same data and the same number of runs to tune its rate,
-    scales and radius on validation data. Whichever of those you give is kept as it is. With
-    features or classes, it first says what the graph, the features and curvature each add.
+    For each seed, every space gets the same data. Each gets as many runs to tune its loss, rates,
+    pull, scales and radius on the first seed's validation data. Whichever of those you give is kept
+    as it is. With features or classes, it first says what the graph, the features and curvature
+    each add.
 
     Args:
         graph: The graph or, with `test`, its training edges.
         spaces: The models: spaces, names such as "tree" and "blend", or learners of your own. Give
-            one, a sequence, or names joined by commas. By default flat, hyperbolic and flat with
-            popularity meet at 2 and at 5 numbers a node, and under "future" the blend joins them.
+            one, a sequence, or names joined by commas. All are scored on every seed. By default
+            flat and hyperbolic space, with and without popularity, meet at 2 and at 5 numbers a
+            node. The inner product, the blend and larger sizes join them unless tuning drops them.
             With features, flat and hyperbolic networks such as "gcn/H16" meet at 16.
         features, labels: The nodes' features and classes, as `read_graph` takes them, in place of
             any that the graph has.
@@ -132,7 +149,7 @@ def compare(
             the training edges. "classes" tells hidden classes, and is the default with labels.
             Otherwise that is "distortion" for edges with lengths, "future" for edges with times,
             "links" if there are features or enough edges can be hidden, or "samples".
-        thorough: Spend far longer, on more seeds, more tuning, longer runs and 16 numbers a node.
+        thorough: Spend far longer, on more seeds that are each tuned, longer runs and more sizes.
         held_out: The share of the edges or pairs to test on, 0.1 by default. It tunes on half as
             many more. Of labelled nodes it is 0.2, and a quarter of the others are for tuning.
             Or an `EdgeSplitter`: a third of the links that it hides are for tuning. Under "future",
@@ -148,7 +165,8 @@ def compare(
         steps: The most in each run of a network. By default any `epochs`, or else its own.
         rate: A learning rate for every space, in place of tuning it.
         tuning_runs: How many short runs tune each model. With 0, each keeps its defaults.
-        curves: How many of the seeds also draw a learning curve.
+        curves: How many of the seeds draw a learning curve for every model. By default two do, and
+            only for the best model, unless it is thorough.
         device: Where networks train, such as "cuda".
         threads: How many runs go at once, each in a process of its own.
         executor: Where the runs go in place of those processes. See `Sweep`.
@@ -180,6 +198,7 @@ def compare(
     effort = _effort(thorough, with_features, tuning_runs, curves)
     defaults = _default_entries(kind, effort.sizes, with_features)
     learners = make_entries(spaces, dimension, radius, rate, defaults)
+    explores = spaces is None and dimension is None and not with_features
     options = checked_options(edges.graph, kind, options)
     learners = list(map(kind.entered, learners))
     usual = effort.seeds if with_features else seeds_needed(len(learners), effort.seeds)
@@ -195,15 +214,22 @@ def compare(
     epochs = check_count("epochs", epochs, least=0, most=_MOST_EPOCHS)
     plan = first.plan = replace(plan, epochs=epochs)
     _check_learners(learners, first)
+    field = _explored(learners, effort, first, radius, rate) if explores else Field(learners)
     if splits is not None:
         rounds = (plan.draw(edges, one) for one in seed_list)
         write_splits(rounds, Path(splits), inputs=[graph, validation, test, features, labels])
     with Sweep(
         edges, executor=executor, cluster=cluster, threads=threads, store=store, progress=progress
     ) as sweep:
-        outcomes, rule_scores = run_learners(sweep, plan, learners, effort.curves)
+        if sweep.starts_processes:
+            compile_kernels(field.learners)
+        contest = Contest(sweep, plan, field, retunes=thorough)
+        best = _judged(first, contest, field.size)[-1].best.space
+        draws_all = thorough or curves is not None
+        drawn = [one for one in contest.learners if draws_all or one.label == best]
+        contest.draw_curves(drawn, effort.curves)
     settings = {
-        "spaces": [learner.label for learner in learners],
+        "spaces": None if explores else [learner.label for learner in learners],
         "protocol": kind.name,
         "thorough": bool(thorough),
         "held_out": share if kind.holds_out else None,
@@ -220,7 +246,7 @@ def compare(
     }
     if splitter is not None:
         settings["held_out"] = type(splitter).__name__
-    return _findings(first, reason, learners, outcomes, rule_scores, without_none(settings))
+    return _findings(first, reason, field, contest, without_none(settings))
 
 
 def _effort(thorough: bool, with_features: bool, runs: int | None, curves: int | None) -> _Effort:
@@ -237,10 +263,24 @@ def _effort(thorough: bool, with_features: bool, runs: int | None, curves: int |
 
 def _default_entries(kind: type[Round], sizes: Sequence[int], with_features: bool) -> list[str]:
     if not with_features:
-        return [*(one for size in sizes for one in equal_spaces(size)), *kind.extra_entries]
+        return [*(one for size in sizes for one in equal_spaces(size)), f"H{sizes[-1] - 1}+pop"]
     classes = kind is ClassRound
     networks = [one for size in sizes for one in network_entries(size, classes=classes)]
     return [*networks, "smoothed" if classes else "blend"]
+
+
+def _explored(
+    kept: list[Learner], effort: _Effort, first: Round, radius: Radius | None, rate: float | None
+) -> Field:
+    """The default models, with each challenger that can take this data."""
+    data = first.data()
+
+    def suitable(wanted: Sequence[LearnerLike]) -> list[Learner]:
+        learners = (first.entered(make_learner(one, radius, rate)) for one in wanted)
+        return [learner for learner in learners if learner.refusal(data) is None]
+
+    larger = [suitable(growing_spaces(size)) for size in effort.larger]
+    return Field(kept, suitable(effort.challengers), larger)
 
 
 def _check_learners(learners: list[Learner], first: Round) -> None:
@@ -250,35 +290,32 @@ def _check_learners(learners: list[Learner], first: Round) -> None:
             raise InputError(f"{learner.label} cannot enter this comparison: {refusal}")
 
 
-def _cause(verdict: Verdict, gains: Gains | None) -> Cause | None:
-    """The test of a gain is the stricter, since it allows for all the models that were tried."""
-    if gains is not None and verdict.cause == "curvature" and gains.curvature_adds != "yes":
-        return "unclear"
-    return verdict.cause
+def _judged(
+    first: Round, contest: Contest, tried: int
+) -> tuple[list[SpaceScores], list[BaselineScores], Verdict]:
+    results = space_rows(contest.learners, contest.outcomes, first.metric, tried)
+    baselines = baseline_rows(rules_for(first.data()), contest.rule_scores, first.metric)
+    return results, baselines, judge(contest.learners, results, baselines, first.metric, tried)
 
 
 def _findings(
-    first: Round,
-    reason: str,
-    learners: list[Learner],
-    outcomes: list[list[SeedRun]],
-    rule_scores: list[RuleScores],
-    settings: dict[str, Any],
+    first: Round, reason: str, field: Field, contest: Contest, settings: dict[str, Any]
 ) -> Comparison:
-    metric = first.metric
+    metric, learners, outcomes = first.metric, contest.learners, contest.outcomes
     rules = rules_for(first.data())
-    results = space_rows(learners, outcomes, metric)
-    baselines = baseline_rows(rules, rule_scores, metric)
-    verdict = judge(learners, results, baselines, metric)
+    results, baselines, verdict = _judged(first, contest, field.size)
     best = verdict.best
-    gains, words = None, sentences.verdict_in_words(verdict, metric, first.repeat)
+    best_learner = learners[results.index(best)]
+    entries = list(map(Entry, [*learners, *rules], [*results, *baselines]))
+    tested = {learner.label for learner in learners}
+    untested = [learner for learner in field.learners if learner.label not in tested]
+    found = find_gains(entries, first.guess, metric, best.dimension, untested)
+    attribution = found.attributions.get(family(best_learner))
+    gains, words = None, sentences.verdict_in_words(verdict, attribution, metric, first.repeat)
     has_features = first.graph.attributes.features is not None
     if isinstance(first, ClassRound) or (first.takes_features and has_features):
-        entries = list(map(Entry, [*learners, *rules], [*results, *baselines]))
-        gains = find_gains(entries, first.guess, metric)
-        words = sentences.gains_in_words(gains, verdict, metric, first.repeat)
+        gains, words = found, sentences.gains_in_words(found, verdict, metric, first.repeat)
     evidence = {} if gains is None else gains.by_name()
-    best_learner = learners[results.index(best)]
     models = {
         learner.label: first_model(first, learner, runs[0])
         for learner, runs in zip(learners, outcomes, strict=True)
@@ -289,7 +326,7 @@ def _findings(
     rule_wins = verdict.outcome == "baseline" and not is_table
     winner = strongest if rule_wins else best_learner
     whole = first.edges.whole()
-    curves = sum(len(run["curve"]) > 1 for run in outcomes[0])
+    curves = sum(len(run["curve"]) > 1 for run in outcomes[results.index(best)])
     doubled = forecast(best, metric, curves)
     needed = (
         sentences.data_needed(best, metric, first.unit, curves, first.repeat),
@@ -308,7 +345,7 @@ def _findings(
     return Comparison(
         verdict=words,
         outcome=verdict.outcome,
-        cause=_cause(verdict, gains),
+        cause=None if attribution is None else attribution.cause,
         graph_adds=evidence["graph"].answer if "graph" in evidence else None,
         features_add=evidence["features"].answer if "features" in evidence else None,
         curvature_adds=None if gains is None else gains.curvature_adds,
@@ -325,11 +362,12 @@ def _findings(
         metric=metric.key,
         unit=first.unit,
         results=results,
+        dropped=contest.dropped,
         baselines=baselines,
         data_needed=" ".join(filter(None, needed)),
         forecast=doubled,
         guarantee=first.guarantee(best.space, best.certificate),
-        hints=hints(first, learners, verdict),
+        hints=hints(first, contest.entered, verdict, attribution),
         signs=graph_signs(whole, first.seed),
         settings=settings,
         versions=library_versions("numba"),

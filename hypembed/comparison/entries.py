@@ -1,6 +1,7 @@
 """The learners that enter a comparison."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from hypembed.geometry import Radius, Space
 from hypembed.geometry.factor import MOST_DIMENSIONS
@@ -15,6 +16,28 @@ MOST_SPACES = 200
 PLAIN = "embeddings"
 # Each factor slows a run, and a product of many more would take most of a search's time.
 _MOST_PLANES = 10
+
+
+class Field(NamedTuple):
+    """The models of a comparison.
+
+    Attributes:
+        kept: Those that are scored on every seed.
+        challengers: Those that are tuned, and then dropped if they lose on the validation data.
+        larger: More challengers, for one size after another. Each enters if its kind still gains.
+    """
+
+    kept: Sequence[Learner]
+    challengers: Sequence[Learner] = ()
+    larger: Sequence[Sequence[Learner]] = ()
+
+    @property
+    def learners(self) -> list[Learner]:
+        return [*self.kept, *self.challengers, *(one for size in self.larger for one in size)]
+
+    @property
+    def size(self) -> int:
+        return len(self.learners)
 
 
 def make_entries(
@@ -51,6 +74,11 @@ def make_entries(
 def equal_spaces(size: int) -> list[str]:
     """Flat space, hyperbolic space and flat space with popularity, with `size` numbers a node."""
     return [f"E{size}", f"H{size}", f"E{size - 1}+pop"]
+
+
+def growing_spaces(size: int) -> list[str]:
+    """The kinds that go on gaining from more numbers a node, as plain E and H seldom do."""
+    return [f"E{size - 1}+pop", f"H{size - 1}+pop", f"I{size}"]
 
 
 def network_entries(size: int, *, classes: bool) -> list[str]:

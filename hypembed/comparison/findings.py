@@ -205,7 +205,8 @@ class SpaceScores(Scores):
         behind: An interval for how far the truly best space leads it, or None for one seed.
         seconds: The mean time of one training run.
         tuned: The settings for each seed.
-        curve: The learning curve. Its last point has all the training data.
+        curve: The learning curve. Its last point has all the training data, and is the only one
+            if no curve was drawn for this model.
         certificate: The best that applies under the protocol, if any does.
     """
 
@@ -217,6 +218,22 @@ class SpaceScores(Scores):
     tuned: list[Tuned]
     curve: list[CurvePoint]
     certificate: Certified | None
+
+
+@dataclass(frozen=True)
+class Dropped(Result):
+    """A default model that was not tested, since tuning showed a better one.
+
+    Attributes:
+        score: Its metric on the validation data, after tuning.
+        rival, rival_score: The model that put it out, and that one's score on the same data.
+    """
+
+    space: str
+    dimension: int
+    score: float
+    rival: str
+    rival_score: float
 
 
 @dataclass(frozen=True)
@@ -247,8 +264,9 @@ class Comparison(Result):
         verdict: The finding in a few sentences.
         outcome: "geometry" if `best` is shown to beat every rule, "baseline" if no model's mean
             is ahead of the strongest rule's, and otherwise "unclear", as always with one seed.
-        cause: What a gain over flat space is due to: "curvature", "popularity", "none" if there
-            is no gain, or "unclear". None if curved and flat spaces did not meet.
+        cause: What a gain over flat space is shown to be due to: "curvature" or "popularity".
+            It is "none" if curvature is shown to add little and popularity is not shown to gain,
+            and otherwise "unclear". None if curved and flat spaces did not meet.
         graph_adds, features_add, curvature_adds: Whether the graph adds to the features, they
             to the graph, and curvature to any one family of models: "yes", "no" or "unclear".
             None if the two sides did not meet, or the test takes no features or classes.
@@ -268,6 +286,7 @@ class Comparison(Result):
             one of their nodes. Under "future" it is the sum over the cut-offs.
         metric: "map" or "accuracy", where higher is better, or "risk" or "distortion".
         unit: What a learning curve's sizes count, such as "edges" or "tuples".
+        dropped: The default models that lost on the validation data, and so have no `results`.
         hints: What else may be worth comparing, in words.
         data_needed: What the best space's learning curve and the bounds say, in words.
         forecast: The best space's score with twice the data. None without a learning curve.
@@ -299,6 +318,7 @@ class Comparison(Result):
     metric: str
     unit: str
     results: list[SpaceScores]
+    dropped: list[Dropped]
     baselines: list[BaselineScores]
     data_needed: str
     forecast: Forecast | None

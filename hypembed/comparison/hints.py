@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hypembed.comparison.entries import PLAIN, built_in_space, equal_spaces, family
+from hypembed.comparison.gains import Attribution, is_control
 from hypembed.comparison.protocols.classes import ClassRound
 from hypembed.comparison.protocols.future import FutureRound
 from hypembed.comparison.protocols.links import LinkRound
@@ -14,7 +15,7 @@ from hypembed.comparison.protocols.parents import (
     terms_with_several_parents,
 )
 from hypembed.comparison.protocols.round import Round
-from hypembed.comparison.verdict import Verdict, is_control
+from hypembed.comparison.verdict import Verdict
 from hypembed.graphs import Graph
 from hypembed.graphs.hierarchy import direct_edges, is_hierarchy
 from hypembed.models.learner import Learner
@@ -27,21 +28,27 @@ _CHAINS_SAMPLED = 10_000
 _LARGE = 32
 
 
-def hints(first: Round, learners: Sequence[Learner], verdict: Verdict) -> list[str]:
+def hints(
+    first: Round, learners: Sequence[Learner], verdict: Verdict, attribution: Attribution | None
+) -> list[str]:
+    """`learners` are all that were tuned, with any that were then dropped."""
     kind = next(family(learner) for learner in learners if learner.label == verdict.best.space)
     alike = [learner for learner in learners if family(learner) == kind]
     prefix = "" if kind == PLAIN else f"{kind}/"
     found = [_size(alike, verdict, prefix)]
     if not isinstance(first, ClassRound):
-        found = [_control(alike, verdict, prefix), *found, _hierarchy(first)]
+        found = [_control(alike, verdict, attribution, prefix), *found, _hierarchy(first)]
     return [hint for hint in found if hint is not None]
 
 
-def _control(learners: Sequence[Learner], verdict: Verdict, prefix: str) -> str | None:
-    size = (verdict.controls.curved or verdict.top).dimension
+def _control(
+    learners: Sequence[Learner], verdict: Verdict, attribution: Attribution | None, prefix: str
+) -> str | None:
+    size = verdict.top.dimension if attribution is None else attribution.size
+    is_open = attribution is not None and attribution.cause == "unclear"
     spaces = filter(None, map(built_in_space, learners))
     controls = [space.dimension for space in spaces if is_control(space)]
-    if size < 2 or (controls and (max(controls) >= size or verdict.cause != "unclear")):
+    if size < 2 or (controls and (max(controls) >= size or not is_open)):
         return None
     return (
         f"Add {prefix}E{size - 1}+pop to the spaces: it is flat space with one number a node for "
@@ -50,9 +57,9 @@ def _control(learners: Sequence[Learner], verdict: Verdict, prefix: str) -> str 
 
 
 def _size(learners: Sequence[Learner], verdict: Verdict, prefix: str) -> str | None:
-    sizes = {learner.dimension for learner in learners if learner.dimension}
+    sizes = {learner.dimension for learner in learners if learner.space is not None}
     size = verdict.best.dimension
-    if len(sizes) < 2 or size < max(sizes) or size >= _LARGE:
+    if len(sizes) < 2 or size != max(sizes) or size >= _LARGE:
         return None
     larger = ",".join(prefix + space for space in equal_spaces(16 if size < 10 else _LARGE))
     return f"The largest size won, so a larger one may do better still: try --spaces {larger}."

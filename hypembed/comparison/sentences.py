@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from hypembed.comparison.findings import Metric, Scores, SpaceScores
-from hypembed.comparison.gains import Gains
-from hypembed.comparison.verdict import Verdict, does_as_well, leads
+from hypembed.comparison.findings import Dropped, Metric, Scores, SpaceScores
+from hypembed.comparison.gains import Attribution, Gains
+from hypembed.comparison.verdict import Verdict
 
 _GRAPH = {
     "yes": "The graph adds to the features",
@@ -25,16 +25,18 @@ _CURVATURE = {
 }
 
 
-def verdict_in_words(verdict: Verdict, metric: Metric, repeat: str = "seed") -> str:
+def verdict_in_words(
+    verdict: Verdict, attribution: Attribution | None, metric: Metric, repeat: str = "seed"
+) -> str:
     """`repeat` is what each score is for: "seed" or "cut-off"."""
     choice, ties = _choice(verdict, metric, repeat), _ties(verdict, metric, repeat)
-    return " ".join(filter(None, [*choice, ties, *_gain(verdict, metric)]))
+    return " ".join(filter(None, [*choice, ties, _attribution(attribution, repeat)]))
 
 
 def gains_in_words(gains: Gains, verdict: Verdict, metric: Metric, repeat: str) -> str:
     """The verdict of a comparison with features or classes: the three answers, then the choice."""
     seeds = len(verdict.best.scores)
-    if gains.beats_guessing is False:
+    if gains.guess is not None and gains.beats_guessing is False:
         top = max(verdict.top, verdict.rule, key=lambda row: metric.merit(row.score))
         return (
             f"{seeds} {repeat}s do not show that anything beats guessing, so no geometry is named. "
@@ -63,7 +65,7 @@ def left_out(unseen_links: int) -> str | None:
 def _choice(verdict: Verdict, metric: Metric, repeat: str) -> list[str]:
     best, rule, noun = verdict.best, verdict.rule, verdict.noun
     seeds = len(best.scores)
-    kind = f"{best.title}, {_numbers(best)}" if best.dimension else best.title
+    kind = f"{best.title}, {_numbers(best.dimension)}" if best.dimension else best.title
     model = best.space if kind == best.space else f"{best.space} ({kind})"
     own = _figure(best, metric)
     rules = _figure(rule, metric)
@@ -96,7 +98,7 @@ def _ties(verdict: Verdict, metric: Metric, repeat: str) -> str:
     others = [label for label in verdict.tied if label != best.space]
     if not others:
         return ""
-    seeds = f"One {repeat}" if len(best.scores) == 1 else f"{len(best.scores)} {repeat}s"
+    seeds = _seeds(len(best.scores), repeat)
     sentence = f"{seeds} cannot tell {best.space} from {_listed(others)}"
     if best is top:
         return f"{sentence}."
@@ -106,33 +108,41 @@ def _ties(verdict: Verdict, metric: Metric, repeat: str) -> str:
     return f"{sentence}, and it is simpler than {scorer}."
 
 
-def _gain(verdict: Verdict, metric: Metric) -> list[str]:
-    curved, flat, popular = verdict.controls
-    if verdict.cause is None or curved is None:
-        return []
-    rows = [row for row in (flat, curved, popular) if row is not None]
-    same = len({row.dimension for row in rows}) == 1
-    figures = _listed([f"{row.space} scores {_rounded(row.score)}" for row in rows])
-    evidence = f"with {_numbers(curved)} each, {figures}" if same else figures
-    return [f"{_cause(verdict, curved, metric)}: {evidence}."]
+def _attribution(found: Attribution | None, repeat: str) -> str:
+    if found is None:
+        return ""
+    rows = [entry.row for entry in found.shown]
+    sizes = {entry.learner.dimension for entry in found.shown}
+    labels = [entry.learner.label for entry in found.shown]
+    figures = _listed(
+        [f"{label} scores {_rounded(row.score)}" for label, row in zip(labels, rows, strict=True)]
+    )
+    evidence = f"with {_numbers(*sizes)} each, {figures}" if len(sizes) == 1 else figures
+    return f"{_cause(found, len(rows[0].scores), repeat)}: {evidence}."
 
 
-def _cause(verdict: Verdict, curved: SpaceScores, metric: Metric) -> str:
-    _, flat, popular = verdict.controls
-    if verdict.cause == "curvature":
-        if flat and popular and leads(popular, flat, metric):
+def _cause(found: Attribution, seeds: int, repeat: str) -> str:
+    if found.cause == "curvature":
+        if found.popularity_gains:
             return "The gain over flat space is partly due to curvature, and partly to popularity"
         return "The gain over flat space is due to curvature, since popularity does not match it"
-    if verdict.cause == "unclear":
-        if popular is None:
-            return "This run cannot say whether a gain over flat space needs curvature"
-        return "This run cannot tell the gain of curvature from that of popularity"
-    if flat is None or not does_as_well(flat, curved, metric):
-        return "Curvature is not needed, since flat space with popularity keeps up or does better"
-    gain = "little" if metric.merit(curved.score) > metric.merit(flat.score) else "nothing"
-    if verdict.cause == "none":
-        return f"Curvature gains {gain} over flat space"
-    return f"Popularity gains over flat space, and curvature gains {gain}"
+    if found.cause == "popularity":
+        return "Curvature is not needed, and popularity gains over flat space"
+    if found.cause == "none":
+        return f"Curvature is not needed, since it gains little or nothing over {found.gain.rival}"
+    if found.gain.answer == "yes":
+        return "This run cannot say whether the gain over flat space needs curvature"
+    doubt = f"{_seeds(seeds, repeat)} cannot tell whether curvature adds anything"
+    return f"Popularity gains over flat space, and {doubt}" if found.popularity_gains else doubt
+
+
+def dropped_in_words(dropped: Sequence[Dropped], metric: Metric) -> str:
+    figures = [
+        f"{one.space} ({_rounded(one.score)}, against {_rounded(one.rival_score)} for {one.rival})"
+        for one in dropped
+    ]
+    verb = "was" if len(dropped) == 1 else "were"
+    return f"{_listed(figures)} {verb} not tested. That is by {metric.title} on the tuning data."
 
 
 def data_needed(
@@ -164,8 +174,12 @@ def data_needed(
     )
 
 
-def _numbers(row: SpaceScores) -> str:
-    return "1 number a node" if row.dimension == 1 else f"{row.dimension:,} numbers a node"
+def _seeds(count: int, repeat: str) -> str:
+    return f"One {repeat}" if count == 1 else f"{count} {repeat}s"
+
+
+def _numbers(count: int) -> str:
+    return "1 number a node" if count == 1 else f"{count:,} numbers a node"
 
 
 def _figure(row: Scores, metric: Metric) -> str:

@@ -1,6 +1,8 @@
 """Which models the scores cannot tell apart, and which beat the rules.
 
-Scores here are one for each seed, in one order, and higher is better.
+Scores here are one for each seed, in one order, and higher is better. `tried` counts the models
+that could have been scored, with any that were dropped. A test that is corrected over all of them
+holds however the others were chosen.
 """
 
 import math
@@ -17,13 +19,13 @@ _ERROR_RATE = 0.05
 _FEW_SPACES = 4
 
 
-def behind_top(scores: Mapping[str, BySeed]) -> dict[str, tuple[float, float]]:
+def behind_top(scores: Mapping[str, BySeed], tried: int = 0) -> dict[str, tuple[float, float]]:
     """For each space from the top scorer down, an interval for how far the true top is ahead of it.
 
     The paired t intervals hold for every pair of spaces at once (Bonferroni), and so for the
     largest lead over each. A steady runner-up can thus show what an unsteady top scorer cannot.
     """
-    tail, behind = _pair_tail(len(scores)), {}
+    tail, behind = _pair_tail(tried or len(scores)), {}
     for label in sorted(scores, key=lambda label: -np.mean(scores[label])):
         least, most = zip(
             *(_lead(rival, scores[label], tail) for rival in scores.values()), strict=True
@@ -32,9 +34,9 @@ def behind_top(scores: Mapping[str, BySeed]) -> dict[str, tuple[float, float]]:
     return behind
 
 
-def tied_with_top(scores: Mapping[str, BySeed]) -> list[str]:
+def tied_with_top(scores: Mapping[str, BySeed], tried: int = 0) -> list[str]:
     """The top scorer, then each space that is not shown to be worse than another."""
-    return [label for label, (least, _) in behind_top(scores).items() if least <= 0]
+    return [label for label, (least, _) in behind_top(scores, tried).items() if least <= 0]
 
 
 def seeds_needed(spaces: int, seeds: int) -> int:
@@ -43,13 +45,15 @@ def seeds_needed(spaces: int, seeds: int) -> int:
     return next(more for more in count(seeds) if _margin(more, _pair_tail(spaces)) <= widest)
 
 
-def above_baselines(scores: Mapping[str, BySeed], baselines: Iterable[BySeed]) -> list[str]:
+def above_baselines(
+    scores: Mapping[str, BySeed], baselines: Iterable[BySeed], tried: int = 0
+) -> list[str]:
     """The spaces that one-sided paired tests, corrected over the spaces, put above each baseline.
 
     A space must pass every baseline's test, so their number needs no correction. One seed shows
     nothing.
     """
-    tail, rivals = _ERROR_RATE / len(scores), list(baselines)
+    tail, rivals = _ERROR_RATE / (tried or len(scores)), list(baselines)
     return [
         label
         for label, own in scores.items()
@@ -58,7 +62,7 @@ def above_baselines(scores: Mapping[str, BySeed], baselines: Iterable[BySeed]) -
 
 
 def lead_of_best(
-    side: Sequence[BySeed], rivals: Sequence[BySeed], tried: int | None = None
+    side: Sequence[BySeed], rivals: Sequence[BySeed], tried: int = 0
 ) -> tuple[float, float]:
     """Limits for how far the truly best of `side` leads the truly best of `rivals`.
 

@@ -231,7 +231,7 @@ def _score_query(
     false_distances = distances[for_auc]
     return _Query(
         ranks=1 + ahead,
-        average_precision=float(np.mean(found / (found + ahead))),
+        average_precision=float((found / (found + ahead)).sum()) / len(found),
         true_distances=true_distances,
         false_distances=false_distances[~np.isnan(false_distances)],
     )

@@ -31,10 +31,10 @@ class Attempt(NamedTuple):
 def tune(
     learner: Learner, data: TrainingData, validate: Callable[[Scorer], float], runs: int
 ) -> Attempt:
-    """The better of two full runs: one with the defaults, and one with the settings that won.
+    """The best of a few full runs: the defaults, each alternative, and the settings that won.
 
-    Those are sought in so many short runs, so that a hopeless setting costs little. A
-    learner that stops early does so by `validate`.
+    Those are sought from the best of the others, in short runs, so that a hopeless setting
+    costs little. A learner that stops early does so by `validate`.
     """
     data = replace(data, validate=validate)
 
@@ -48,6 +48,10 @@ def tune(
         return attempt(learner, data)
     started, short = learner.with_shared_start(), data.shortened(_SHORT_SHARE)
     first, scores = attempt(started, data), dict[Position, float]()
+    for alternative in learner.alternatives(first.model, data):
+        shared = alternative.with_shared_start()
+        if (other := attempt(shared, data)).score > first.score:
+            learner, started, first = alternative, shared, other
 
     def moved(origin: Learner, position: Position) -> Learner | None:
         return origin.moved(dict(zip(learner.knobs, position, strict=True)), first.model)

@@ -33,6 +33,9 @@ class Tuned(Result):
     dropout: float | None = None
     decay: float | None = None
     steps: int | None = None
+    loss: str | None = None
+    pull: float | None = None
+    init: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return without_none(super().as_dict())
@@ -50,6 +53,8 @@ class Tuned(Result):
                 parts.insert(0, "curvature " + ",".join(f"{one.curvature:.3g}" for one in curved))
         if self.popularity_rate:
             parts.append(f"popularity rate {self.popularity_rate:g}")
+        if self.pull:
+            parts.append(f"pull {self.pull:g}")
         if self.memory:
             parts.append(f"a memory of {100 * self.memory:g}% of the edges")
         if self.steps:
@@ -157,6 +162,10 @@ class Learner(ABC):
         """The names of the settings that tuning may move."""
         return []
 
+    def alternatives(self, first: Scorer, data: TrainingData) -> list[Self]:
+        """Its other forms that no knob leads to, given what it learnt as it stands."""
+        return []
+
     def with_shared_start(self) -> Self:
         """This learner for several runs on the same data, which share the start of the first."""
         return self
@@ -175,6 +184,10 @@ class Learner(ABC):
     @property
     def tuned(self) -> Tuned | None:
         """The settings of a settled learner."""
+        return None
+
+    def with_tuned(self, tuned: Tuned) -> Self | None:
+        """This learner with the settings that it got on other data, or None to be tuned anew."""
         return None
 
 

@@ -17,9 +17,10 @@ _LOOKS = {
     "flat": (COLOURS[1], "s"),
     "hyperbolic": (COLOURS[2], "o"),
     "flat with popularity": (COLOURS[4], "v"),
+    "hyperbolic with popularity": (COLOURS[5], "X"),
     "spherical": (COLOURS[3], "D"),
     "inner product": (COLOURS[6], "^"),
-    "other": (COLOURS[5], "P"),
+    "other": (COLOURS[9], "P"),
 }
 _MARKERS = "osD^vP"
 _DASHES = ("-", "--", ":", "-.")

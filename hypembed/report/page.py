@@ -15,6 +15,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 
 from hypembed.comparison.findings import METRICS, Comparison, SpaceScores
+from hypembed.comparison.sentences import dropped_in_words
 from hypembed.geometry.notation import split_notation
 from hypembed.models.provenance import aligned
 from hypembed.report import charts
@@ -82,6 +83,7 @@ def write_report(
     metric = METRICS[comparison.metric]
     ranked = sorted(comparison.results, key=lambda row: -metric.merit(row.score))
     leading = sorted(ranked, key=lambda row: row.space != comparison.best)
+    with_curves = [row for row in leading if len(row.curve) > 1]
     page = _templates().get_template("page.html")
     text = page.render(
         comparison=comparison,
@@ -94,7 +96,8 @@ def write_report(
         ranked=ranked,
         networks=any(tuned.steps for row in ranked for tuned in row.tuned),
         bounded=_with_excess_bounds(ranked),
-        charts=_charts(comparison, leading[:_MOST_CURVES]),
+        dropped=comparison.dropped and dropped_in_words(comparison.dropped, metric),
+        charts=_charts(comparison, (with_curves or leading)[:_MOST_CURVES]),
         gallery=make_gallery(comparison, [row.space for row in leading]),
     )
     with replacing(path) as temporary:
@@ -144,6 +147,7 @@ def _charts(comparison: Comparison, rows: Sequence[SpaceScores]) -> dict[str, An
     bounded = _with_excess_bounds(rows)
     return {
         "spaces": len(rows),
+        "has_curves": len(rows[0].curve) > 1,
         "quality": _chart(partial(charts.draw_quality, comparison=comparison)),
         "learning": _chart(partial(charts.draw_learning, comparison=comparison, rows=rows)),
         "excess": bounded and _chart(partial(charts.draw_excess, rows=bounded)),

@@ -56,6 +56,11 @@ class Sweep:
         else:
             self._workers = self._here if count == 1 else LocalProcesses(data, count)
 
+    @property
+    def starts_processes(self) -> bool:
+        """Whether its workers are new processes on this machine, which share its disk."""
+        return isinstance(self._workers, LocalProcesses)
+
     def __enter__(self) -> Self:
         return self
 

@@ -33,7 +33,7 @@ def on_a_tree():
 @pytest.fixture(scope="module")
 def on_a_square():
     graph = nx.random_geometric_graph(150, 0.2, seed=0)
-    return he.compare(graph, "H2,E2", epochs=15, threads=1)
+    return he.compare(graph, "H2,E2", epochs=15, curves=1, threads=1)
 
 
 @pytest.mark.slow
@@ -95,6 +95,7 @@ def test_a_score_is_that_of_a_plain_fit_on_the_written_split(tmp_path):
             parts["train"],
             he.Space(tuned.space, tuned.radius),
             **{"rate": tuned.rate, "epochs": 3, "negatives": 10, "seed": 4, "threads": 1},
+            **{"loss": tuned.loss, "pull": tuned.pull, "init": tuned.init},
         )
         known = nx.Graph(edges[0] | edges[1])
         with pytest.warns(he.HypembedWarning, match="trained on other edges"):
@@ -134,7 +135,7 @@ def test_test_edges_on_unknown_nodes_are_left_out_and_counted():
 
 @pytest.mark.slow
 def test_a_tree_is_scored_by_the_exact_risk_of_the_models_on_one_sample():
-    result = he.compare("tree:3,2", "E2,H2", samples=300, noise=0.01, **BRIEF)
+    result = he.compare("tree:3,2", "E2,H2", samples=300, noise=0.01, curves=1, **BRIEF)
     assert (result.protocol, result.metric, result.unit) == ("samples", "risk", "tuples")
     assert "you gave a number of samples" in result.reason
     for row in result.results:
@@ -179,8 +180,8 @@ def test_transitivity_finds_the_held_out_edges_of_a_closure():
 def test_settings_that_are_given_are_not_tuned():
     result = he.compare("lesmis", "H2:-4,H2", rate=0.25, radius=3, **BRIEF)
     fixed, free = ([one.as_dict() for one in row.tuned] for row in result.results)
-    assert fixed == [{"space": "H2:-4", "radius": [3], "rate": 0.25}] * 2
-    assert all((one["radius"], one["rate"]) == ([3], 0.25) for one in free)
+    assert [one["space"] for one in fixed] == ["H2:-4"] * 2
+    assert all((one["radius"], one["rate"]) == ([3], 0.25) for one in fixed + free)
 
 
 @pytest.mark.slow
@@ -276,8 +277,8 @@ def test_every_point_of_a_learning_curve_gets_as_many_steps_from_the_same_start(
     he.compare("mammals", "H2", **BRIEF | {"seeds": 1, "epochs": 6})
     assert {model.settings["init"] for model in runs} == {"tree"}
     positives = [model.settings["positives"] for model in runs]
-    assert len(positives) >= 13
-    positives = positives[:1] + positives[9:]
+    assert len(positives) >= 14
+    positives = positives[:2] + positives[10:]
     assert max(positives) < 1.01 * min(positives)
 
 

@@ -72,8 +72,8 @@ def test_a_store_tells_two_functions_of_one_label_apart(tmp_path):
     )
     assert first == again
     assert first.results[0].scores != other.results[0].scores
-    # Each seed has a run for each function, and one for the rules.
-    assert len(os.listdir(tmp_path)) == 6
+    # Each seed has a run for each function, and one for the rules. One draws each curve.
+    assert len(os.listdir(tmp_path)) == 8
     assert "embedding" not in first.verdict
     assert "numbers a node" not in first.verdict
     he.write_report(first, tmp_path / "report.html")

@@ -159,7 +159,7 @@ def test_a_large_graph_s_queries_are_sampled_and_it_says_so(monkeypatch):
 def test_the_default_spaces_meet_at_equal_sizes():
     found = he.compare("lesmis", epochs=1, seeds=1, threads=1)
     sizes = {row.space: row.dimension for row in found.results}
-    assert sizes == {"E2": 2, "H2": 2, "E1+pop": 2, "E5": 5, "H5": 5, "E4+pop": 5}
+    assert sizes == {"E2": 2, "H2": 2, "E1+pop": 2, "E5": 5, "H5": 5, "E4+pop": 5, "H4+pop": 5}
     assert found.models["E4+pop"].popularity.shape == (77,)
     assert not any("Add" in hint for hint in found.hints)
 

@@ -78,7 +78,7 @@ def test_a_refit_has_all_the_edges_and_the_tuned_settings(space):
     found = he.compare("lesmis", space, epochs=6, seeds=1, threads=1)
     model, first = found.refit(), found.models[space]
     assert model.space == first.space
-    for key in ("loss", "negatives", "epochs", "rate", "popularity_rate", "init"):
+    for key in ("loss", "negatives", "epochs", "rate", "popularity_rate", "pull", "init"):
         assert model.settings.get(key) == first.settings.get(key)
     assert model.record.graph == he.read_graph("lesmis").record != first.record.graph
 

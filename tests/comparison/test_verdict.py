@@ -105,7 +105,7 @@ def test_the_best_is_the_simplest_only_of_those_near_the_top():
     far, near = (judged({"E2": low, "E5": 0.3 + UNSTEADY}, 0.1) for low in (0.239, 0.29))
     assert far.tied == near.tied == ["E5", "E2"]
     assert (far.best.space, near.best.space) == ("E5", "E2")
-    assert "simpler than the top scorer, E5 (MAP 0.300)" in verdict_in_words(near, MAP)
+    assert "simpler than the top scorer, E5 (MAP 0.300)" in verdict_in_words(near, None, MAP)
 
 
 def test_of_equally_simple_models_the_better_scorer_is_best():
@@ -115,13 +115,13 @@ def test_of_equally_simple_models_the_better_scorer_is_best():
 def test_a_larger_model_that_is_chosen_for_beating_the_rule_is_not_called_simpler():
     verdict = judged({"E2": 0.6 + UNSTEADY, "E5": 0.59}, 0.5)
     assert verdict.best.space == "E5"
-    assert "E2 (MAP 0.600), is not shown to beat every rule" in verdict_in_words(verdict, MAP)
+    assert "E2 (MAP 0.600), is not shown to beat every rule" in verdict_in_words(verdict, None, MAP)
 
 
 def test_a_model_that_beats_the_rule_is_named_though_it_is_not_the_best():
     verdict = judged({"E2": 0.52, "E5": 0.6 + UNSTEADY}, 0.5)
     assert (verdict.outcome, verdict.best.space) == ("unclear", "E5")
-    assert "as they do for E2" in verdict_in_words(verdict, MAP)
+    assert "as they do for E2" in verdict_in_words(verdict, None, MAP)
 
 
 @pytest.mark.parametrize(
@@ -136,33 +136,8 @@ def test_a_model_that_beats_the_rule_is_named_though_it_is_not_the_best():
 )
 def test_the_outcome_says_whether_an_embedding_beats_the_rule(scores, metric, outcome, opening):
     verdict = judged({"H5": scores}, 0.5, metric)
-    assert (verdict.outcome, verdict.cause) == (outcome, None)
-    assert verdict_in_words(verdict, metric).startswith(opening)
-
-
-@pytest.mark.parametrize(
-    ("models", "cause", "words"),
-    [
-        ({"E5": 0.1, "H5": 0.8, "E4+pop": 0.5}, "curvature", "due to curvature"),
-        ({"H2": 0.8, "E2+pop": 0.7}, "curvature", "H2 scores 0.800 and E2+pop scores 0.700"),
-        ({"E5": 0.1, "H5": 0.8, "E4+pop": 0.9}, "popularity", "Curvature is not needed"),
-        ({"E5": 0.7, "H5": 0.6, "E4+pop": 0.9}, "popularity", "and curvature gains nothing"),
-        ({"E5": 0.78, "H5": 0.8, "E4+pop": 0.8}, "popularity", "Curvature is not needed"),
-        ({"E5": 0.78 + UNSTEADY, "H5": 0.8}, "none", "gains little"),
-        ({"E5": 0.1, "H5": 0.8, "E4+pop": 0.1}, "curvature", "is due to curvature"),
-        ({"E2": 0.1, "H5": 0.8, "E4+pop": 0.7}, "curvature", "partly due to curvature"),
-        ({"E5": 0.7, "H5": 0.6, "E4+pop": 0.6}, "none", "gains nothing"),
-        ({"H2": 0.8, "E1+pop": 0.2, "H5": 0.7, "E4+pop": 0.9}, "popularity", "H5 scores"),
-        ({"E5": 0.1, "H5": 0.8}, "unclear", "cannot say"),
-        ({"E5": 0.1, "H5": 0.8, "E1+pop": 0.5}, "unclear", "cannot tell the gain"),
-        ({"E5": 0.1, "H5": 0.6 + UNSTEADY, "E4+pop": 0.5}, "unclear", "cannot tell the gain"),
-        ({"E2": 0.9, "E5": 0.1, "H5": 0.8, "E4+pop": 0.5}, "curvature", "E5 scores 0.100"),
-    ],
-)
-def test_curvature_gets_credit_only_for_what_popularity_cannot_do_at_its_size(models, cause, words):
-    verdict = judged(models, 0.0)
-    assert verdict.cause == cause
-    assert words in verdict_in_words(verdict, MAP)
+    assert verdict.outcome == outcome
+    assert verdict_in_words(verdict, None, metric).startswith(opening)
 
 
 @pytest.mark.parametrize(

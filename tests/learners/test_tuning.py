@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -36,12 +38,27 @@ def test_every_space_gets_as_many_runs_and_keeps_the_best_on_validation(space):
 
     best = tune(make_learner(space), TrainingData(graph, epochs=3), validate, 8)
     full = [run for run in runs if run[1].settings["epochs"] == 3]
-    assert (len(runs) - len(full), len(full) in (1, 2)) == (8, True)
+    assert (len(runs) - len(full), len(full) in (2, 3)) == (8, True)
     assert best.model is max(full, key=lambda run: run[0])[1]
     tuned = best.learner.tuned
-    rates = {"rate": tuned.rate, "popularity_rate": tuned.popularity_rate}
+    rates = {key: getattr(tuned, key) for key in ("rate", "popularity_rate", "loss", "pull")}
     again = he.fit(graph, he.Space(tuned.space, tuned.radius), epochs=3, threads=1, **rates)
     assert np.array_equal(again.points, best.model.points)
+    carried = make_learner(space).with_tuned(tuned).train(TrainingData(graph, epochs=3))
+    assert np.array_equal(carried.points, best.model.points)
+
+
+@pytest.mark.parametrize("wanted", ["softmax", "logistic"])
+def test_the_loss_and_the_pull_are_tuned_unless_the_loss_is_given(wanted):
+    def validate(model):
+        return (model.settings["loss"] == wanted) + (model.settings["pull"] > default)
+
+    data, learner = TrainingData(he.read_graph("karate"), epochs=1), make_learner("E2", rate=0.1)
+    default = replace(learner, loss=wanted).train(data).settings["pull"]
+    best = tune(learner, data, validate, 2)
+    assert (best.score, best.learner.tuned.loss) == (2, wanted)
+    given = tune(learner, replace(data, options={"loss": "softmax"}), validate, 2)
+    assert given.model.settings["loss"] == "softmax"
 
 
 @pytest.mark.parametrize("dimension", [1, 2, 3, 4, 5, 6, 7, 10, 21, 50])

@@ -74,7 +74,9 @@ class FutureRound(RankingRound):
     holds_out = True
     takes_features = True
     repeat = "cut-off"
-    extra_entries = ("blend",)
+    # Each window that tunes a cut-off is the test of the one before, but for the earliest.
+    shares_tuning = False
+    pilot = -1
     curve_remark = "A part of the data is the latest edges before the cut-off."
     _why_no_certificate = "later links are not a random sample of any set of links"
 

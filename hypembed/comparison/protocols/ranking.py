@@ -63,7 +63,7 @@ class RankingRound(SplitRound):
         )
 
     def validate(self, model: Scorer) -> float:
-        queries = min(self._queries, self.plan.queries // 2)
+        queries = self._queries // 2
         return rank_edges(
             model, self.validation, self.known[0], queries, self.seed, non_edges=0
         ).map

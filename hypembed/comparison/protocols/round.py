@@ -92,7 +92,8 @@ class Round(ABC):
         takes_features: Whether networks are the default entries for a graph that has features.
         guess: The rule that stands for guessing.
         repeat: What tells one round from another: "seed" or "cut-off".
-        extra_entries: The learners that join the default spaces.
+        shares_tuning: Whether what is tuned in one round may be used in the others.
+        pilot: The place among the seeds of the round whose validation data drop the losers.
         curve_remark: What to know of the learning curve, if its parts are not random.
     """
 
@@ -105,7 +106,8 @@ class Round(ABC):
     takes_features: ClassVar[bool] = False
     guess: ClassVar[str] = "degree"
     repeat: ClassVar[str] = "seed"
-    extra_entries: ClassVar[tuple[str, ...]] = ()
+    shares_tuning: ClassVar[bool] = True
+    pilot: ClassVar[int] = 0
     curve_remark: ClassVar[str | None] = None
 
     def __init__(self, edges: GivenEdges, plan: Plan, seed: int) -> None:

@@ -106,7 +106,8 @@ class SampleRound(Round):
         return Calibrated(model, self._validation, check_separable(self._task.loss))
 
     def validate(self, model: Scorer) -> float:
-        return -total_loss(model, self._task_of(model).loss, self._validation)
+        total = total_loss(model, self._task_of(model).loss, self._validation)
+        return -total / len(self._validation)
 
     def test(self, model: Scorer) -> dict[str, float]:
         sample = None if self._has_exact_risk else self._fresh

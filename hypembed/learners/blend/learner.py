@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -38,10 +38,17 @@ _LINKS_WANTED = 4000
 _EDGES_IN_ALL_ROUNDS = 1_000_000
 # In a dated graph each round goes further back, to a time that is less like the present.
 _MOST_DATED_ROUNDS = 3
+_MOST_BRIEF_ROUNDS = 2
 
 
+@dataclass(frozen=True)
 class BlendLearner(Learner):
-    """It hides edges from itself with the data's splitter, and learns to find them."""
+    """It hides edges from itself with the data's splitter, and learns to find them.
+
+    A `brief` one takes fewer rounds and one network, for a comparison that trains many.
+    """
+
+    brief: bool = False
 
     label = "blend"
     title = "a blend of an embedding and the rules"
@@ -67,7 +74,7 @@ class BlendLearner(Learner):
         feature_map = None if given is None else FeatureMap.fitted(given)
         generator = random_stream(data.seed, "blend")
         affordable = math.ceil(_EDGES_IN_ALL_ROUNDS / candidates.known.edge_count)
-        most_rounds = min(_MOST_ROUNDS, affordable)
+        most_rounds = min(_MOST_BRIEF_ROUNDS if self.brief else _MOST_ROUNDS, affordable)
         if isinstance(splitter, LatestEdges):
             most_rounds = min(most_rounds, _MOST_DATED_ROUNDS)
         rounds: list[Examples] = []
@@ -89,7 +96,8 @@ class BlendLearner(Learner):
                 )
             examples = Examples(*map(np.concatenate, zip(*rounds, strict=True)))
             # A network would learn what was peculiar to the past. A linear fit carries on better.
-            network = fit_network(examples, generator, linear=isinstance(splitter, LatestEdges))
+            linear = isinstance(splitter, LatestEdges)
+            network = fit_network(examples, generator, linear=linear, single=self.brief)
             advance(most_rounds + 1 - len(rounds))
         trained = features.embedding.record
         record = Record(graph=trained.graph, seed=data.seed, versions=trained.versions)

@@ -63,13 +63,14 @@ def _candidates_from(
 
 
 def fit_network(
-    examples: Examples, generator: np.random.Generator, *, linear: bool
+    examples: Examples, generator: np.random.Generator, *, linear: bool, single: bool = False
 ) -> BlendNetwork:
     """Nearly all false pairs are plainly false, and would teach a network nothing.
 
     So a logistic regression, the pilot, picks false pairs in proportion to their odds of being
     links, and its log-odds are added back afterwards. This is after Fithian and Hastie's "Local
-    case-control sampling". If the blend is to be `linear`, the pilot is all of it.
+    case-control sampling". If the blend is to be `linear`, the pilot is all of it. With `single`,
+    one network stands in for the mean of a few.
     """
     from sklearn.exceptions import ConvergenceWarning
 
@@ -86,7 +87,8 @@ def fit_network(
             # This one unit gives back what the network's min(0, pilot) cuts off.
             inner, outer = pilot[None], np.array([1.0, 0.0])
         else:
-            inner, outer = _members(scaled.table[shown], scaled.linked[shown], generator)
+            count = 1 if single else _MEMBERS
+            inner, outer = _members(scaled.table[shown], scaled.linked[shown], count, generator)
 
     def unscaled(rows: Array) -> Array:
         slopes = rows[..., :-1] / spread
@@ -121,14 +123,16 @@ def _pilot(examples: Examples, generator: np.random.Generator) -> tuple[Floats, 
     return np.append(slopes, bias), np.append(np.flatnonzero(linked), false)
 
 
-def _members(table: Array, linked: Array, generator: np.random.Generator) -> tuple[Floats, Floats]:
+def _members(
+    table: Array, linked: Array, count: int, generator: np.random.Generator
+) -> tuple[Floats, Floats]:
     """The mean of a few networks, which varies less than one, as one wider network."""
     from sklearn.neural_network import MLPClassifier
 
     batch = min(_BATCH, len(table))
     epochs = min(max(5, _STEPS * batch // len(table)), 60)
     inner, outer, bias = [], [], 0.0
-    for seed in generator.integers(2**31, size=_MEMBERS).tolist():
+    for seed in generator.integers(2**31, size=count).tolist():
         member = MLPClassifier(
             (_UNITS,),
             alpha=_DECAY,
@@ -140,4 +144,4 @@ def _members(table: Array, linked: Array, generator: np.random.Generator) -> tup
         inner.append(np.vstack([member.coefs_[0], member.intercepts_[0]]).T)
         outer.append(member.coefs_[1][:, 0])
         bias += member.intercepts_[1][0]
-    return np.vstack(inner), np.append(np.concatenate(outer), bias) / _MEMBERS
+    return np.vstack(inner), np.append(np.concatenate(outer), bias) / count
