@@ -15,6 +15,7 @@ from hypembed.support.results import Result
 LEAST_SHARE_OF_MEAN = 0.01
 _LANDMARKS = 64
 _QUADRUPLES = 20_000
+_MOST_EDGES_CORRELATED = 100_000
 
 
 def is_distance_matrix(graph: Graph) -> bool:
@@ -98,6 +99,22 @@ def _four_point_deltas(hops: Floats, generator: np.random.Generator) -> Floats:
     sums = np.sort([hops[a, b] + hops[c, d], hops[a, c] + hops[b, d], hops[a, d] + hops[b, c]], 0)
     deltas: Floats = (sums[2] - sums[1]) / 2
     return deltas
+
+
+def assortativity(graph: Graph) -> float:
+    """The correlation of the degrees at an edge's two ends, or 0 if those at one end are all alike.
+
+    A large graph's is that of a sample of its edges, which is the same each time.
+    """
+    count = len(graph.tails)
+    edges = np.random.default_rng(0).choice(
+        count, min(count, _MOST_EDGES_CORRELATED), replace=False
+    )
+    heads = np.searchsorted(graph.offsets, edges, side="right") - 1
+    degrees = graph.degrees[np.stack([heads, graph.tails[edges]])]
+    if not count or not np.ptp(degrees, axis=1).all():
+        return 0.0
+    return float(np.corrcoef(degrees)[0, 1])
 
 
 def component_count(graph: Graph) -> int:

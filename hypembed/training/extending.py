@@ -57,8 +57,8 @@ def extend(
         free: Let the old points and any popularity move as well. By default they stay exactly.
         seed: Fixes the start and every draw.
         progress: Whether to show a bar. By default, only a terminal gets one.
-        options: Those of `fit`, but for `radius`, `samples` and early stopping. The loss and the
-            law are by default the model's. Fixed points get a fifth of `fit`'s epochs.
+        options: Those of `fit`, but for `radius`, `samples` and early stopping. The loss, the
+            law and the pull are by default the model's. Fixed points get a fifth of the epochs.
     """
     checkpoint = resolve_checkpoint(options)
     seed = check_count("seed", seed, least=0)
@@ -79,6 +79,8 @@ def extend(
     )
     if not free:
         _check_same_score(model, problem)
+    if options.get("pull") is None and model.record.training is not None:
+        options["pull"] = model.record.training.pull
     job = Job(problem, _training(problem, options, free), "random", seed, 0 if free else old)
     check_job(job)
     generator = np.random.default_rng(seed)
