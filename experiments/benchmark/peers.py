@@ -1,4 +1,4 @@
-"""What hypembed is set beside: geoopt, gensim, a plain loop, and one that only touches memory."""
+"""What hypembed is set beside: other libraries, a plain loop, and one that only touches memory."""
 
 import time
 
@@ -94,11 +94,31 @@ def time_memory(path, threads, positives=4_000_000):
     return positives / (time.perf_counter() - began)
 
 
-def plain_loop(graph, dimension, negatives, threads):
+def node2vec(graph, dimension):
+    """fastnode2vec's CPU time, and its vectors at unit length, so that products are cosines.
+
+    It takes one plain walk from each node, with the node2vec paper's length and window.
+    """
+    from fastnode2vec import Graph, Node2Vec
+
+    pairs = np.stack(graph.edge_rows()[:2], axis=1).tolist()
+    walked = Graph(pairs, directed=False, weighted=False, verbose=False)
+    walked.generate_random_walk(2, 1.0, 1.0, 0)  # Compiling is not counted.
+    began = time.process_time()
+    model = Node2Vec(walked, dim=dimension, walk_length=80, window=10, workers=1)
+    model.train(epochs=1, verbose=False)
+    seconds = time.process_time() - began
+    vectors = np.zeros((graph.node_count, dimension))
+    vectors[model.wv.index_to_key] = model.wv.get_normed_vectors()
+    return seconds, vectors
+
+
+def plain_loop(graph, dimension, negatives, threads, rate=0.05):
     """A function that trains as VERSE does on a number of positives, and gives the CPU time.
 
     The loop is float32 and lock-free, with the width compiled in. Each pair takes one inner
     product, and updates both of its rows. Negatives are not checked against the edges.
+    The function keeps its last points as `rows`.
     """
     import numba
 
@@ -113,14 +133,14 @@ def plain_loop(graph, dimension, negatives, threads):
     @numba.njit(nogil=True, fastmath=True, error_model="numpy", _nrt=False)
     def train(rows, heads, tails, state, count):
         for number in range(count):
-            rate = np.float32(0.05 * (1 - number / count))
+            pace = np.float32(rate * (1 - number / count))
             state, edge = draw(state, len(heads))
             x, tail, label = rows[heads[edge]], np.uint64(tails[edge]), np.float32(1)
             for _ in range(1 + negatives):
                 y, product = rows[tail], np.float32(0)
                 for column in range(dimension):
                     product += x[column] * y[column]
-                step = rate * (
+                step = pace * (
                     label - np.float32(1) / (np.float32(1) + np.exp(np.float32(4) - product))
                 )
                 for column in range(dimension):
@@ -132,7 +152,7 @@ def plain_loop(graph, dimension, negatives, threads):
 
     def run(positives):
         rows, share = aligned_zeros(start.shape, np.float32), positives // threads
-        rows[:] = start
+        rows[:], run.rows = start, rows
         began = time.process_time()
         seeds = map(np.uint64, range(1, 1 + threads))
         list(

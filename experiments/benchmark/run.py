@@ -18,12 +18,15 @@ import maps
 import popularity
 import quality
 import speed
+import time_to_model
 import wide
 
 # Each part, and the files and the packages that it needs.
 PARTS = {
     "check": (quality.check, [], []),
     "speed": (speed.speed, ["nouns"], ["gensim"]),
+    "time-network": (time_to_model.network, ["astro"], ["fastnode2vec"]),
+    "time-closure": (time_to_model.closure, ["nouns"], []),
     "wide": (wide.wide, ["astro"], []),
     "narrow": (wide.narrow, ["nouns"], []),
     "popularity": (popularity.popularity, ["nouns"], []),
@@ -49,6 +52,9 @@ def parse_options():
     parser.add_argument("--pubmed", help="the edge list of Pubmed's citations")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--before", help="an earlier checkout, to set beside this one")
+    parser.add_argument(
+        "--before-share", type=float, default=1.0, help="how much of its long runs to time"
+    )
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument(

@@ -30,14 +30,32 @@ def trainer(checkout=CHECKOUT):
         yield ask
 
 
-def train(path, space, directed=False, held_out=False, **options):
+def train(path, space, directed=False, held_out=False, timed=False, **options):
     """Positives a second of CPU time, or with `held_out`, the MAP of a tenth of the links."""
+    if timed:
+        return time_to_model(read(path, directed), space, held_out, options)
     if not held_out:
         settings = he.fit(read(path, directed), space, progress=False, **options).settings
         return settings["positives"] / settings["seconds"]
     split = he.split_edges(read(path, directed), 0.1, seed=0)
     model = he.fit(split.train, space, progress=False, **options)
     return he.evaluate(model, split.test, train=split.train, queries=QUERIES, progress=False).map
+
+
+def time_to_model(graph, space, held_out, options):
+    """The CPU time of a whole `fit` on one thread, its MAP, and the time of its steps alone."""
+    scored, known = graph, None
+    if held_out:
+        split = he.split_edges(graph, 0.1, seed=0)
+        graph, scored, known = split.train, split.test, split.train
+    quiet = {"threads": 1, "progress": False}
+    # This loads the kernel, or compiles it.
+    he.fit(graph, space, **options | {"epochs": 0, "init": "random"}, **quiet)
+    began = time.process_time()
+    model = he.fit(graph, space, **options, **quiet)
+    seconds = time.process_time() - began
+    score = he.evaluate(model, scored, train=known, queries=QUERIES, **quiet).map
+    return seconds, score, model.settings["seconds"]
 
 
 @cache
