@@ -85,7 +85,8 @@ def _loss(graph: Graph, space: Space) -> str:
 def _can_hold_groups(space: Space) -> bool:
     """A distance alone cannot put one node in many groups. Its length or its popularity can."""
     has_sizes = space.has_popularity or not space.has_distance
-    return has_sizes and space.dimension >= _DIMENSION_FOR_GROUPS
+    reaches_threshold = space.factors[0].radius ** 2 >= _WIDE_THRESHOLD
+    return has_sizes and reaches_threshold and space.dimension >= _DIMENSION_FOR_GROUPS
 
 
 def _is_wide_and_flat(space: Space) -> bool:

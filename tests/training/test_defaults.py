@@ -61,6 +61,10 @@ def test_other_problems_keep_the_general_defaults(graph, space, options):
     assert suited_options(he.read_graph(graph), he.Space(space), options) == {}
 
 
+def test_a_ball_too_small_for_the_threshold_keeps_the_softmax():
+    assert suited_options(GROUPS, he.Space("E31+pop", 1), {})["loss"] == "softmax"
+
+
 def test_what_is_given_is_kept_and_the_rest_suits_it():
     model = he.fit(GROUPS, "I32", loss="softmax", negatives=3, epochs=2, pull=0, init="spectral")
     assert chosen(model) == ("softmax", 3, 2, 0.1, 0.0, "spectral")
