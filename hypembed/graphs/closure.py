@@ -95,7 +95,8 @@ def _between_groups(graph: Graph, groups: Integers, count: int) -> "sparse.csr_a
 def _levels(up: "sparse.csr_array[np.bool_]", sizes: Integers) -> tuple[list[Integers], Integers]:
     """The groups in levels, parents before children, and the nodes on each one's longest chain."""
     down, waiting = sparse.csr_array(up.T), np.diff(up.indptr)
-    depths, levels, edges = np.zeros_like(sizes), [], 0
+    levels: list[Integers] = []
+    depths, edges = np.zeros_like(sizes), 0
     level = np.flatnonzero(waiting == 0)
     while len(level):
         levels.append(level)

@@ -1,14 +1,13 @@
 """A table of points: its precision, and the checks that it must pass."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hypembed.geometry import Space
 from hypembed.kernels.codes import knows_space
-from hypembed.support.arrays import Points, map_rows, row_spans
+from hypembed.support.arrays import Points, Precision, map_rows, row_spans
 from hypembed.support.errors import InputError
 from hypembed.support.names import Names
 from hypembed.support.stored_rows import StoredRows
@@ -28,7 +27,7 @@ def float32_suffices(space: Space) -> bool:
     )
 
 
-def point_type(space: Space, nodes: int) -> type[np.floating[Any]]:
+def point_type(space: Space, nodes: int) -> Precision:
     """float32 for a large table in E or I. Curved coordinates must meet an equation in float64."""
     flat = len(space.factors) == 1 and knows_space(space) and not space.is_curved
     halved = flat and is_large_table(space, nodes) and float32_suffices(space)

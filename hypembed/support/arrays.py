@@ -13,6 +13,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Points: TypeAlias = NDArray[Any]
 """A row for each node, in float64 or, for a large flat model, in float32."""
 Integers: TypeAlias = NDArray[np.integer[Any]]
+Precision: TypeAlias = type[np.float32] | type[np.float64]
 State: TypeAlias = dict[str, NDArray[Any]]
 """What a part of a run needs to go on exactly. The names belong to the checkpoint format."""
 Array: TypeAlias = Any
@@ -53,7 +54,8 @@ def ragged_spans(offsets: Integers) -> Iterator[slice]:
 def ranges(starts: Integers, lengths: Integers) -> Integers:
     """The runs of whole numbers with these starts and lengths, one after another."""
     shifts = starts - (np.cumsum(lengths) - lengths)
-    return np.repeat(shifts, lengths) + np.arange(lengths.sum())
+    numbers: Integers = np.repeat(shifts, lengths) + np.arange(lengths.sum())
+    return numbers
 
 
 def map_rows(function: Callable[[Floats], Floats], rows: Points, out: Points) -> Points:

@@ -1,7 +1,5 @@
 """Estimates made before a run: its memory on the host and the GPU, and whether a GPU helps."""
 
-from typing import Any
-
 import numpy as np
 
 from hypembed.kernels.codes import knows_loss, knows_space
@@ -9,7 +7,7 @@ from hypembed.models.points import point_type
 from hypembed.models.record import Training
 from hypembed.problem.paths import most_sources
 from hypembed.problem.problem import Problem
-from hypembed.support.arrays import NUMBERS_PER_BLOCK
+from hypembed.support.arrays import NUMBERS_PER_BLOCK, Precision
 from hypembed.support.errors import InputError, warn
 from hypembed.training.schedule import tuple_work
 
@@ -17,7 +15,7 @@ from hypembed.training.schedule import tuple_work
 _BYTES_PER_NODE = 210
 _BYTES_PER_ORDERED_EDGE = 16
 # Uneven chances need running sums. A directed graph's start needs it without its directions.
-_MORE_IF_WEIGHTED, _MORE_IF_UNEVEN_TAILS, _MORE_IF_DIRECTED = 32, 8, 16
+_MORE_IF_WEIGHTED, _MORE_IF_UNEVEN_TAILS, _MORE_IF_DIRECTED = 32, 8, 8
 # The temporary arrays for one block of edges, and for one of coordinates.
 _BYTES_PER_BLOCK_EDGE, _BYTES_PER_BLOCK_NUMBER = 80, 24
 _BYTES_PER_FIXED_TUPLE = 80
@@ -41,7 +39,7 @@ _SECONDS_TO_START = 3.0
 _SECONDS_PER_STEP = {"torch": 8e-4, "cuda": 1e-5}
 
 
-def chart_type(problem: Problem, training: Training) -> type[np.floating[Any]]:
+def chart_type(problem: Problem, training: Training) -> Precision:
     """The precision of a run's points. Only the compiled engine can work in float32."""
     compiled = training.engine == "compiled"
     return point_type(problem.space, problem.graph.node_count) if compiled else np.float64

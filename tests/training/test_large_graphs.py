@@ -74,7 +74,7 @@ def test_a_float32_run_resumes_exactly(tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("large")
 @pytest.mark.parametrize("space", ["E2", "H3"])
-def test_the_brief_spectral_start_still_finds_a_ring(space):
+def test_the_spectral_start_in_float32_still_finds_a_ring(space):
     ring = nx.circulant_graph(300, range(1, 11))
     assert he.evaluate(he.fit(ring, space, init="spectral", epochs=0), ring).map > 0.8
 

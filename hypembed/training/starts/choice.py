@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from hypembed.geometry import Space
 from hypembed.geometry.space import small_cloud
@@ -12,7 +12,7 @@ from hypembed.graphs import Graph
 from hypembed.models.embedding import Embedding
 from hypembed.models.points import checked_points, confine_in_place
 from hypembed.problem.problem import Problem
-from hypembed.support.arrays import Floats, Integers, Points, row_spans
+from hypembed.support.arrays import Floats, Integers, Points, Precision, row_spans
 from hypembed.support.errors import InputError, check_choice
 from hypembed.training.starts.popularity import first_popularity
 from hypembed.training.starts.spectral import spectral_start, wraps_round
@@ -40,7 +40,7 @@ class SharedStart:
 
 
 def random_start(
-    graph: Graph, space: Space, generator: np.random.Generator, dtype: DTypeLike = np.float64
+    graph: Graph, space: Space, generator: np.random.Generator, dtype: Precision = np.float64
 ) -> Points:
     points = np.empty((graph.node_count, space.width), dtype)
     for span in row_spans(points):
@@ -57,7 +57,7 @@ def make_start(
     *,
     epochs: int,
     progress: bool | None,
-    dtype: DTypeLike = np.float64,
+    dtype: Precision = np.float64,
 ) -> tuple[str, Points]:
     """The start's name, and its chart points within the radius."""
     space = problem.space
@@ -99,7 +99,7 @@ def may_search(init: Init | SharedStart, epochs: int) -> bool:
     )
 
 
-def _chart_of(space: Space, points: Points, popularity: Floats | None, dtype: DTypeLike) -> Points:
+def _chart_of(space: Space, points: Points, popularity: Floats | None, dtype: Precision) -> Points:
     chart = np.empty((len(points), space.chart_width), dtype)
     for span in row_spans(chart):
         own = None if popularity is None else popularity[span]

@@ -4,16 +4,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 from scipy import linalg, sparse
 
 from hypembed.geometry import Factor, Space
 from hypembed.graphs import Graph
 from hypembed.models.points import is_large_table
-from hypembed.support.arrays import Floats, Integers, Points, join, map_rows, row_spans
+from hypembed.support.arrays import Floats, Integers, Points, Precision, join, map_rows, row_spans
 
 _SPARE_VECTORS = 4
-_FILTER_DEGREE = 16
 # Added to every degree, as a share of the mean. It keeps tiny components from taking the lead.
 _EXTRA_DEGREE = 0.01
 # Nodes with the same neighbours get the same eigenvector entries, and equal points never part.
@@ -24,28 +22,29 @@ _ROUNDING = 1e-9
 
 
 class _Effort(NamedTuple):
-    """The most eigenvectors to find, the passes of the filter, and the precision of the work."""
+    """The most eigenvectors to find, the filter's passes and degree, and the precision."""
 
     vectors: int
     passes: int
-    dtype: DTypeLike
+    degree: int
+    dtype: Precision
 
 
 # Later eigenvectors say little about the layout, so further coordinates start as jitter.
-_FULL_EFFORT = _Effort(32, 6, np.float64)
+_FULL_EFFORT = _Effort(32, 6, 16, np.float64)
+# A product with the graph costs up to a twentieth of an epoch, if the rows are in random order.
+_PRODUCTS_PER_EPOCH = 6
 
 
 def spectral_start(
-    graph: Graph, space: Space, generator: np.random.Generator, *, epochs: int, dtype: DTypeLike
+    graph: Graph, space: Space, generator: np.random.Generator, *, epochs: int, dtype: Precision
 ) -> Points:
     """Belkin and Niyogi's Laplacian eigenmap. Each factor takes the next eigenvectors in turn.
 
     A table of distances joins most pairs, so its eigenvectors are those of classical scaling.
     """
-    effort = _FULL_EFFORT
-    if graph.is_large or is_large_table(space, graph.node_count):
-        # A node's vectors then fill one cache line, and a pass costs less than an epoch.
-        effort = _Effort(16 - _SPARE_VECTORS, min(max(epochs, 1), effort.passes), np.float32)
+    is_large = graph.is_large or is_large_table(space, graph.node_count)
+    effort = _effort_when_large(epochs) if is_large else _FULL_EFFORT
     counts = [factor.layout_width for factor in space.factors]
     layout = spectral_layout(graph, sum(counts), generator, effort, dtype)
     if dtype == np.float32:
@@ -58,6 +57,14 @@ def spectral_start(
         [one.from_layout(part) for one, part in zip(space.factors, layouts, strict=True)]
     )
     return map_rows(space.from_tangent, vectors, out=np.empty((len(vectors), space.width)))
+
+
+def _effort_when_large(epochs: int) -> _Effort:
+    """Less work than the training that follows, if any does. A node's vectors fill a cache line."""
+    most = _FULL_EFFORT.passes * _FULL_EFFORT.degree
+    products = min(epochs * _PRODUCTS_PER_EPOCH, most) or most
+    degree = min(products, _FULL_EFFORT.degree)
+    return _Effort(16 - _SPARE_VECTORS, products // degree, degree, np.float32)
 
 
 def wraps_round(graph: Graph, factor: Factor) -> bool:
@@ -73,10 +80,10 @@ def spectral_layout(
     count: int,
     generator: np.random.Generator,
     effort: _Effort = _FULL_EFFORT,
-    dtype: DTypeLike = np.float64,
+    dtype: Precision = np.float64,
 ) -> Points:
     """`count` flat coordinates for each node, of about unit spread, and no two nodes alike."""
-    layout: Points = generator.standard_normal((graph.node_count, count), dtype)  # type: ignore[call-overload]
+    layout: Points = generator.standard_normal((graph.node_count, count), dtype)
     layout *= _JITTER
     if graph.edge_count:
         wanted = min(count, effort.vectors, graph.node_count - 1)
@@ -104,13 +111,13 @@ def _eigenmap(graph: Graph, count: int, generator: np.random.Generator, effort: 
         return product
 
     shape = (graph.node_count, min(count + _SPARE_VECTORS, graph.node_count - 1))
-    vectors = _leading_vectors(walk, generator.standard_normal(shape, effort.dtype), effort.passes)  # type: ignore[call-overload]
+    vectors = _leading_vectors(walk, generator.standard_normal(shape, effort.dtype), effort)
     layout: Points = vectors[:, :count] / roots[:, None].astype(effort.dtype)
     layout /= float(layout.std())
     return layout
 
 
-def _normalized_adjacency(graph: Graph, dtype: DTypeLike) -> tuple["sparse.csr_array[Any]", Floats]:
+def _normalized_adjacency(graph: Graph, dtype: Precision) -> tuple["sparse.csr_array[Any]", Floats]:
     """The strengths over the roots of both ends' degrees, and those roots."""
     values = np.ones(len(graph.tails), dtype)
     if graph.strengths is not None:
@@ -125,19 +132,21 @@ def _normalized_adjacency(graph: Graph, dtype: DTypeLike) -> tuple["sparse.csr_a
     return adjacency, roots
 
 
-def _leading_vectors(operator: Callable[[Points], Points], block: Points, passes: int) -> Points:
+def _leading_vectors(
+    operator: Callable[[Points], Points], block: Points, effort: _Effort
+) -> Points:
     """Subspace iteration with Chebyshev filters, for a symmetric operator of norm at most 1.
 
     The work is fixed in advance. A solver that ran to convergence could take hours on a long path
     or a tree, whose leading eigenvalues nearly coincide, and a start needs only smooth vectors.
     """
     values, block = _ritz_pairs(operator, block)
-    for _ in range(passes):
+    for _ in range(effort.passes):
         # Chebyshev polynomials stay small from -1 to the cut, and grow fastest above it.
         cut = float(np.clip(values[-1], 0.0, 0.995))
         centre, half_width = (cut - 1) / 2, (cut + 1) / 2
         previous, block = block, (operator(block) - centre * block) / half_width
-        for _ in range(_FILTER_DEGREE):
+        for _ in range(effort.degree):
             following = operator(block)
             for span in row_spans(block):
                 shifted = following[span] - centre * block[span]
