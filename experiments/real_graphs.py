@@ -1,7 +1,7 @@
-"""Which model suits real graphs, from 2 numbers a node to 32, and does any beat a simple rule?
+"""Which model suits real graphs, with few numbers a node and many? Does any beat a simple rule?
 
-Each graph goes through `compare` with its defaults, over flat space, hyperbolic space and flat
-space with popularity.
+Each graph goes through `compare`, over flat and hyperbolic space, each with popularity and without,
+and the inner product.
 """
 
 from pathlib import Path
@@ -11,21 +11,26 @@ import pandas as pd
 
 import hypembed as he
 from hypembed.cli.output import say
-from hypembed.comparison.entries import equal_spaces
+from hypembed.comparison.entries import equal_spaces, growing_spaces
 from hypembed.report.charts import draw_quality
 from hypembed.report.figures import new_figure
 
-DIMENSIONS = (2, 5, 10, 32)
+SIZES = (2, 5, 10, 32)
 PANELS_ACROSS = 3
 
 
+def spaces_of(size):
+    """With two numbers, H1+pop is E1+pop again, and an inner product has no room."""
+    return dict.fromkeys([*equal_spaces(size), *(growing_spaces(size) if size > 2 else ())])
+
+
 def measure(graph, options):
-    dimensions, effort = DIMENSIONS, {}
+    sizes, effort = options.sizes, {"seeds": options.seeds}
     if options.quick:
-        dimensions, effort = DIMENSIONS[:2], {"seeds": 2, "epochs": 3}
-    spaces = [space for dimension in dimensions for space in equal_spaces(dimension)]
+        sizes, effort = SIZES[:2], {"seeds": 2, "epochs": 3, "tuning_runs": 2}
+    spaces = [space for size in sizes for space in spaces_of(size)]
     place = {"threads": options.threads, "cluster": options.cluster, "store": options.store}
-    return he.compare(graph, spaces, protocol=options.protocol, **place, **effort)
+    return he.compare(graph, spaces, protocol=options.protocol, curves=0, **place, **effort)
 
 
 def rows(name, found):
@@ -54,7 +59,7 @@ def draw_figure(findings):
         draw_quality(axes, found)
         axes.set_title(f"{Path(name).stem} ({found.protocol})", fontsize="medium", parse_math=False)
         legend |= dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
-    figure.legend(legend.values(), legend, loc="outside lower center", ncols=5, frameon=False)
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=6, frameon=False)
     return figure
 
 
@@ -63,6 +68,8 @@ def main():
     flags.add_argument("graphs", nargs="*", default=["mammals"], help="paths or built-in names")
     flags.add_argument("--directed", action="store_const", const=True, help="read them so")
     flags.add_argument("--protocol", help="by default links, or samples where links cannot be")
+    flags.add_argument("--sizes", type=int, nargs="+", default=SIZES, help="the numbers a node")
+    flags.add_argument("--seeds", type=int, help="by default as many as compare takes")
     options = harness.parse(flags)
     try:
         graphs = {name: he.read_graph(name, directed=options.directed) for name in options.graphs}

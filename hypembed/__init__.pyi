@@ -19,6 +19,7 @@ from .comparison.findings import BaselineScores as BaselineScores
 from .comparison.findings import Certified as Certified
 from .comparison.findings import Comparison as Comparison
 from .comparison.findings import CurvePoint as CurvePoint
+from .comparison.findings import Dropped as Dropped
 from .comparison.findings import Forecast as Forecast
 from .comparison.findings import SpaceScores as SpaceScores
 from .deciding.choosing import choose_space as choose_space

@@ -3,27 +3,22 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
-from hypembed.comparison import sentences
+from hypembed.comparison.concluding import concluded, judged
 from hypembed.comparison.contest import Contest
 from hypembed.comparison.entries import (
     Field,
     equal_spaces,
-    family,
     growing_spaces,
     make_entries,
     network_entries,
 )
-from hypembed.comparison.findings import BaselineScores, Comparison, SpaceScores
-from hypembed.comparison.forecast import forecast, forecast_in_words
-from hypembed.comparison.gains import Entry, find_gains
-from hypembed.comparison.hints import hints
-from hypembed.comparison.jobs import compile_kernels, first_model, refit
+from hypembed.comparison.findings import Comparison
+from hypembed.comparison.jobs import compile_kernels
 from hypembed.comparison.protocols.choice import (
     ProtocolName,
     checked_options,
@@ -33,15 +28,11 @@ from hypembed.comparison.protocols.classes import ClassRound
 from hypembed.comparison.protocols.future import why_few_cut_offs
 from hypembed.comparison.protocols.own_split import gather_edges, write_splits
 from hypembed.comparison.protocols.round import Plan, Round
-from hypembed.comparison.rows import baseline_rows, space_rows
 from hypembed.comparison.significance import seeds_needed
-from hypembed.comparison.verdict import Verdict, judge
 from hypembed.geometry import Radius
 from hypembed.graphs.splitters import EdgeSplitter
-from hypembed.graphs.statistics import graph_signs
 from hypembed.learners.blend.learner import BlendLearner
-from hypembed.learners.registry import LearnerLike, make_learner, rules_for
-from hypembed.learners.rules.rule import RuleLearner
+from hypembed.learners.registry import LearnerLike, make_learner
 from hypembed.models.learner import Learner
 from hypembed.problem.problem import ProblemOptions
 from hypembed.readers import GraphLike, as_graph, with_attributes
@@ -49,7 +40,6 @@ from hypembed.readers.node_values import NodeValues
 from hypembed.support.errors import InputError, check_count, check_fraction, check_positive
 from hypembed.support.files import PathLike
 from hypembed.support.options import spelt_out, without_none
-from hypembed.support.version import library_versions
 from hypembed.sweeps.sweep import Sweep
 
 _MOST_RUNS = 1000
@@ -73,7 +63,7 @@ class _Effort:
 _QUICK = _Effort(
     seeds=5,
     runs=8,
-    curves=2,
+    curves=1,
     positives=600_000,
     epochs=(20, 1000),
     queries=5_000,
@@ -165,8 +155,8 @@ def compare(
         steps: The most in each run of a network. By default any `epochs`, or else its own.
         rate: A learning rate for every space, in place of tuning it.
         tuning_runs: How many short runs tune each model. With 0, each keeps its defaults.
-        curves: How many of the seeds draw a learning curve for every model. By default two do, and
-            only for the best model, unless it is thorough.
+        curves: How many of the seeds draw a learning curve for every model. By default one does,
+            for the best model only. If it is thorough, five do for all.
         device: Where networks train, such as "cuda".
         threads: How many runs go at once, each in a process of its own.
         executor: Where the runs go in place of those processes. See `Sweep`.
@@ -224,7 +214,7 @@ def compare(
         if sweep.starts_processes:
             compile_kernels(field.learners)
         contest = Contest(sweep, plan, field, retunes=thorough)
-        best = _judged(first, contest, field.size)[-1].best.space
+        best = judged(first, contest, field.size)[-1].best.space
         draws_all = thorough or curves is not None
         drawn = [one for one in contest.learners if draws_all or one.label == best]
         contest.draw_curves(drawn, effort.curves)
@@ -246,7 +236,7 @@ def compare(
     }
     if splitter is not None:
         settings["held_out"] = type(splitter).__name__
-    return _findings(first, reason, field, contest, without_none(settings))
+    return concluded(first, reason, field, contest, without_none(settings))
 
 
 def _effort(thorough: bool, with_features: bool, runs: int | None, curves: int | None) -> _Effort:
@@ -288,91 +278,3 @@ def _check_learners(learners: list[Learner], first: Round) -> None:
     for learner in learners:
         if (refusal := learner.refusal(data)) is not None:
             raise InputError(f"{learner.label} cannot enter this comparison: {refusal}")
-
-
-def _judged(
-    first: Round, contest: Contest, tried: int
-) -> tuple[list[SpaceScores], list[BaselineScores], Verdict]:
-    results = space_rows(contest.learners, contest.outcomes, first.metric, tried)
-    baselines = baseline_rows(rules_for(first.data()), contest.rule_scores, first.metric)
-    return results, baselines, judge(contest.learners, results, baselines, first.metric, tried)
-
-
-def _findings(
-    first: Round, reason: str, field: Field, contest: Contest, settings: dict[str, Any]
-) -> Comparison:
-    metric, learners, outcomes = first.metric, contest.learners, contest.outcomes
-    rules = rules_for(first.data())
-    results, baselines, verdict = _judged(first, contest, field.size)
-    best = verdict.best
-    best_learner = learners[results.index(best)]
-    entries = list(map(Entry, [*learners, *rules], [*results, *baselines]))
-    tested = {learner.label for learner in learners}
-    untested = [learner for learner in field.learners if learner.label not in tested]
-    found = find_gains(entries, first.guess, metric, best.dimension, untested)
-    attribution = found.attributions.get(family(best_learner))
-    gains, words = None, sentences.verdict_in_words(verdict, attribution, metric, first.repeat)
-    has_features = first.graph.attributes.features is not None
-    if isinstance(first, ClassRound) or (first.takes_features and has_features):
-        gains, words = found, sentences.gains_in_words(found, verdict, metric, first.repeat)
-    evidence = {} if gains is None else gains.by_name()
-    models = {
-        learner.label: first_model(first, learner, runs[0])
-        for learner, runs in zip(learners, outcomes, strict=True)
-    }
-    strongest = rules[baselines.index(verdict.rule)]
-    # A table of counts can win a test on samples, but is of no use beyond the pairs that it saw.
-    is_table = isinstance(strongest, RuleLearner) and not strongest.rule.generalises
-    rule_wins = verdict.outcome == "baseline" and not is_table
-    winner = strongest if rule_wins else best_learner
-    whole = first.edges.whole()
-    curves = sum(len(run["curve"]) > 1 for run in outcomes[results.index(best)])
-    doubled = forecast(best, metric, curves)
-    needed = (
-        sentences.data_needed(best, metric, first.unit, curves, first.repeat),
-        first.curve_remark,
-        None if doubled is None else forecast_in_words(doubled, best, metric, first.unit),
-        first.provable_size(best_learner),
-    )
-    unseen = first.unseen_links()
-    the_test = (
-        f"The {first.name} test asks {first.question}.",
-        reason,
-        first.describe(),
-        sentences.left_out(unseen),
-        first.sampling_remark(),
-    )
-    return Comparison(
-        verdict=words,
-        outcome=verdict.outcome,
-        cause=None if attribution is None else attribution.cause,
-        graph_adds=evidence["graph"].answer if "graph" in evidence else None,
-        features_add=evidence["features"].answer if "features" in evidence else None,
-        curvature_adds=None if gains is None else gains.curvature_adds,
-        gains=evidence,
-        beats_guessing=None if gains is None else gains.beats_guessing,
-        best=best.space,
-        strongest_baseline=verdict.rule.baseline,
-        tied=verdict.tied,
-        above_baselines=verdict.above,
-        protocol=first.name,
-        reason=" ".join(filter(None, the_test)),
-        cut_offs=first.cut_offs(),
-        unseen_links=unseen,
-        metric=metric.key,
-        unit=first.unit,
-        results=results,
-        dropped=contest.dropped,
-        baselines=baselines,
-        data_needed=" ".join(filter(None, needed)),
-        forecast=doubled,
-        guarantee=first.guarantee(best.space, best.certificate),
-        hints=hints(first, contest.entered, verdict, attribution),
-        signs=graph_signs(whole, first.seed),
-        settings=settings,
-        versions=library_versions("numba"),
-        graph=whole,
-        models=models,
-        winner=winner.label,
-        _refit=partial(refit, first, winner, models[best.space], best.tuned),
-    )

@@ -275,7 +275,7 @@ class Comparison(Result):
         beats_guessing: With features or classes and several seeds, whether any entry is shown to
             beat the commonest class or, for links, the degrees. If not, no geometry is named.
         best: The simplest of those in `tied` whose mean is within 5% of the top, or 0.01 in
-            accuracy, with those in `above_baselines` first.
+            accuracy, with those in `above_baselines` first. No smaller model has a better mean.
         strongest_baseline: The rule with the best mean.
         tied: The top scorer, and every space that is not shown to be worse.
         above_baselines: The spaces that are shown to beat every baseline.

@@ -189,7 +189,9 @@ def _attribution(
         cause = "curvature"
     elif gain.answer == "no":
         cause = "popularity" if popularity_gains else "none"
-    shown = [_best(side, metric) for side in map(_of_largest_size, (flat, curved, popular)) if side]
+    bare = [entry for entry in curved if not _has_popularity(entry)]
+    kinds = flat, bare, popular, list(filter(_has_popularity, curved))
+    shown = [_best(_of_largest_size(kind), metric) for kind in kinds if kind]
     # A smaller rival may be the one that curvature does not beat.
     shown += [
         entry
@@ -197,6 +199,10 @@ def _attribution(
         if entry.learner.label == gain.rival and not any(entry is one for one in shown)
     ]
     return Attribution(cause, gain, popularity_gains, sides.size, shown)
+
+
+def _has_popularity(entry: Entry) -> bool:
+    return entry.learner.space is not None and entry.learner.space.has_popularity
 
 
 def _largest(entries: Sequence[Entry]) -> int:

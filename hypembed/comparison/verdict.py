@@ -44,11 +44,21 @@ def judge(
     above = above_baselines(scores, (metric.merits(row.scores) for row in baselines), tried)
     top = max(results, key=lambda row: metric.merit(row.score))
     rule = max(baselines, key=lambda row: metric.merit(row.score))
+
+    def is_outdone(row: SpaceScores) -> bool:
+        """An unsteady model may be tied with the top where a smaller and better one is not."""
+        smaller = (one for one in results if 0 < one.dimension < row.dimension)
+        return any(
+            metric.merit(one.score) > metric.merit(row.score)
+            and (one.space in above or row.space not in above)
+            for one in smaller
+        )
+
     # A tie that comes of too few seeds must not pass for equal quality.
     close = [
         (row.space not in above, _size(row, top), complexity(learner), -metric.merit(row.score), at)
         for at, (learner, row) in enumerate(zip(learners, results, strict=True))
-        if row is top or (row.space in tied and _keeps_up(row, top, metric))
+        if row is top or (row.space in tied and _keeps_up(row, top, metric) and not is_outdone(row))
     ]
     best = results[min(close)[-1]]
     outcome = _outcome(best.space in above, top, rule, metric)

@@ -98,8 +98,7 @@ def test_a_score_is_that_of_a_plain_fit_on_the_written_split(tmp_path):
             **{"loss": tuned.loss, "pull": tuned.pull, "init": tuned.init},
         )
         known = nx.Graph(edges[0] | edges[1])
-        with pytest.warns(he.HypembedWarning, match="trained on other edges"):
-            ranking = he.evaluate(model, parts["test"], train=known)
+        ranking = he.evaluate(model, parts["test"], train=known, allow_seen=True)
         assert row.scores[1] == pytest.approx(ranking.map, abs=1e-12)
 
 

@@ -20,7 +20,9 @@ def two_hops(graph):
 
 
 def page_of(spaces, folder):
-    comparison = he.compare("karate", spaces, protocol="links", seeds=1, epochs=2, threads=1)
+    comparison = he.compare(
+        "karate", spaces, protocol="links", seeds=1, epochs=2, curves=1, threads=1
+    )
     he.write_report(comparison, folder / "report.html")
     return (folder / "report.html").read_text(encoding="utf-8")
 

@@ -25,12 +25,12 @@ QUICK = {"epochs": 20, "threads": 1}
 @pytest.fixture(scope="module")
 def marked_up():
     graph = nx.relabel_nodes(nx.balanced_tree(2, 3), dict(enumerate(NAMES)))
-    return he.compare(graph, "E2,H2,S2xE1", protocol="samples", seeds=2, **QUICK)
+    return he.compare(graph, "E2,H2,S2xE1", protocol="samples", seeds=2, curves=1, **QUICK)
 
 
 @pytest.fixture(scope="module")
 def links():
-    return he.compare("lesmis", "I2,H2", protocol="links", seeds=2, **QUICK)
+    return he.compare("lesmis", "I2,H2", protocol="links", seeds=2, curves=1, **QUICK)
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,6 @@ from hypembed.comparison.protocols.round import GivenEdges, Plan, SplitRound
 from hypembed.evaluation.distortion import best_scale
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import divide
-from hypembed.graphs.statistics import LEAST_SHARE_OF_MEAN
 from hypembed.models.data import TrainingData
 from hypembed.models.learner import Learner
 from hypembed.models.scorer import Scorer
@@ -19,6 +18,7 @@ from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 from hypembed.training.schedule import default_epochs
 
+_LEAST_SHARE_OF_MEAN = 0.01
 _LEAST_PAIRS = 10
 # A large graph's table holds the paths from some nodes only: about this many pairs in all.
 _PAIRS_PER_TABLE = 250_000
@@ -140,9 +140,9 @@ def _from_nodes(pairs: Graph, nodes: np.ndarray) -> Graph:
 
 
 def _ratios(model: Scorer, pairs: Graph) -> Floats:
-    # As in training, a few near twins must not outweigh all the other pairs.
+    # A few near twins must not outweigh all the other pairs.
     lengths = np.asarray(pairs.lengths)
-    least = LEAST_SHARE_OF_MEAN * lengths.mean()
+    least = _LEAST_SHARE_OF_MEAN * lengths.mean()
     # A score that is no distance may be negative, and no unit makes that a length.
     ratios: Floats = model.scores(pairs.heads, pairs.tails).clip(min=0) / np.maximum(lengths, least)
     return ratios
