@@ -7,15 +7,13 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 import networkx as nx
-import numba
 import numpy as np
 import pytest
 import torch
 
 import hypembed as he
-from hypembed.kernels.sampling import draw_negatives, draw_positives
-from hypembed.training.engines.compiled_engine import tuple_source
 from tests.helpers import AWKWARD_NAMES, ENGINES, edges_of, one_step, random_points
+from tests.kernels.drawing import draw_blocks
 from tests.trees.oracles import all_pairs, distance_matrix, exported, worst_distortion
 
 pytestmark = pytest.mark.slow
@@ -45,12 +43,6 @@ def memory_below(limit):
         assert tracemalloc.get_traced_memory()[1] < limit
     finally:
         tracemalloc.stop()
-
-
-@numba.njit
-def draw_tuples(source, state, heads, tails, origins):
-    draw_positives(source, state, heads, tails, origins)
-    draw_negatives(source, state, heads, tails, origins)
 
 
 def help_of(run, command):
@@ -95,12 +87,10 @@ def test_training_ends_where_a_node_has_no_negative():
 
 @pytest.mark.parametrize("graph", [nx.star_graph(200), nx.path_graph(201)], ids=["hub", "path"])
 def test_a_hub_takes_no_more_random_numbers_than_a_path(graph):
-    source = tuple_source(he.Problem(graph, "E2", law="degree", negatives=50))
-    state, sample = np.zeros(1, np.uint64), np.zeros((2, 1000, 51), dtype=np.uint32)
-    draw_tuples(source, state, *sample, np.zeros(0, np.uint32))
-    # The generator adds this constant to its state for each number.
-    numbers_taken = int(state[0]) * pow(0x9E3779B97F4A7C15, -1, 2**64) % 2**64
-    assert 51_000 <= numbers_taken <= 52_000
+    problem = he.Problem(graph, "E2", law="degree", negatives=50)
+    assert 50_000 <= draw_blocks(problem, 1000, 1, shares=False)[1] <= 51_001
+    # A tail of the pool is replaced by one draw at the most.
+    assert draw_blocks(problem, 1000, 1)[1] <= 101_001
 
 
 @pytest.mark.filterwarnings("ignore:the loss rose")

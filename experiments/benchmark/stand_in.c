@@ -15,6 +15,7 @@ enum { CARDS = 2, MULTIPROCESSORS = 132, BLOCKS_A_MULTIPROCESSOR = 12, HEADER = 
 
 /* Tests read and set these. */
 long long capacity = 80LL << 30, bytes_held, most_bytes_held, bytes_uploaded;
+long long capability_major = 9, cooperative = 1;
 long long launches, cooperative_launches, last_blocks;
 
 /* A context is the number of its card, plus one. The bottom of the stack is "none". */
@@ -35,8 +36,8 @@ int cuDeviceGetUuid(char *uuid, int device) { memset(uuid, device, 16); return S
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     enum { MULTIPROCESSOR_COUNT = 16, CAPABILITY_MAJOR = 75, COOPERATIVE_LAUNCH = 95 };
     *value = attribute == MULTIPROCESSOR_COUNT ? MULTIPROCESSORS
-           : attribute == CAPABILITY_MAJOR     ? 9
-           : attribute == COOPERATIVE_LAUNCH;
+           : attribute == CAPABILITY_MAJOR     ? capability_major
+           : attribute == COOPERATIVE_LAUNCH && cooperative;
     return SUCCESS;
 }
 

@@ -1,110 +1,151 @@
-"""The first half of a step: each pair's dissimilarity, and its weight in the gradient."""
+"""The first half of a step: each pair's dissimilarity, and its weight in the gradient.
+
+Each lane has a tuple, so a loss's sums over negatives are plain sums of lanes. Here the ends of
+the `own` pairs are slots, and no longer nodes.
+"""
 
 import math
 
+import numpy as np
+
+from hypembed.kernels.blocks import HEAD, PLACE, TAIL
 from hypembed.kernels.compiling import inlined
-from hypembed.kernels.geometry import extent, measure
+from hypembed.kernels.geometry import measure
 from hypembed.kernels.lanes import (
     LANES,
     lane_count,
-    lane_min,
     lane_sum,
-    lane_sums,
     load,
     spread,
     store,
+    unpacked,
+    word_sums,
     zero_lanes,
 )
-from hypembed.kernels.layout import VALUE, KernelObjective, Workspace
+from hypembed.kernels.layout import KernelObjective
 from hypembed.kernels.losses import finish, negative_term, pair_weight, thinned
-from hypembed.kernels.sampling import uniform
+from hypembed.kernels.slots import TILE, Pairs, Slots
 from hypembed.support.arrays import Array
 
-# A dissimilarity so large that, as a negative's, it is never the least.
-_FAR = 1e100
-
 
 @inlined
-def measure_pairs(
-    rows: Array, objective: KernelObjective, work: Workspace, one: int, width: int
-) -> None:
-    """Set the `values` and `parts` of tuple `one`. A `width` of 0 means each factor's own."""
-    gaps, head_norms, tail_norms = work.pair_sums[0], work.pair_sums[1], work.pair_sums[2]
+def measure_pairs(objective: KernelObjective, slots: Slots, pairs: Pairs, own: Array) -> None:
+    """Set the `values` and `parts`."""
+    gaps, heads, tails, values = pairs.terms[0], pairs.terms[1], pairs.terms[2], pairs.values
     for position in range(len(objective.factors)):
-        factor, parts = objective.factors[position], work.parts[position]
-        geometry, limit = factor.geometry, factor.limit
-        _sum_coordinates(rows, work, one, factor.start, width or factor.stop - factor.start)
-        for at in range(0, len(work.values), LANES):
-            head = extent(geometry, load(head_norms, at), limit)
-            tail = extent(geometry, load(tail_norms, at), limit)
-            results = measure(geometry, load(gaps, at), head, tail)
+        factor, extents = objective.factors[position], slots.extents[position]
+        if objective.shares:
+            _take_pool_gaps(slots, pairs, factor.start, factor.stop)
+            _spread_ends(pairs, extents, heads, tails)
+        _take_own_terms(slots.points, extents, own, pairs.terms, factor.start, factor.stop)
+        geometry, scale_squared, parts = (
+            factor.geometry,
+            factor.scale_squared,
+            pairs.parts[position],
+        )
+        for pair in range(len(values) // LANES):
+            at = pair * LANES
+            results = measure(geometry, load(gaps, at), load(heads, at), load(tails, at))
             for part in range(4):
                 store(parts[part], at, results[part])
-            earlier = load(work.values, at) if position else spread(0.0)
-            store(work.values, at, earlier + factor.scale_squared * results[0])
+            earlier = load(values, at) if position else spread(0.0)
+            store(values, at, earlier + scale_squared * results[0])
     if objective.root:
-        for at in range(0, len(work.values), LANES):
-            store(work.values, at, math.sqrt(load(work.values, at)))
+        for pair in range(len(values) // LANES):
+            store(values, pair * LANES, math.sqrt(load(values, pair * LANES)))
 
 
 @inlined
-def _sum_coordinates(rows: Array, work: Workspace, one: int, start: int, width: int) -> None:
-    """|x - y|², |x|² and |y|² of each pair."""
-    sums = work.pair_sums
-    for pair in range(work.heads.shape[1]):
-        head, tail = rows[work.heads[one, pair]], rows[work.tails[one, pair]]
-        gap = xx = yy = zero_lanes(rows)
-        for at in range(0, width, lane_count(rows)):
-            x, y = load(head, start + at), load(tail, start + at)
-            gap, xx, yy = gap + (x - y) * (x - y), xx + x * x, yy + y * y
-        sums[0, pair], sums[1, pair], sums[2, pair] = lane_sums(gap, xx, yy)
+def _take_pool_gaps(slots: Slots, pairs: Pairs, start: int, stop: int) -> None:
+    """|x - y|² from each head to each of the pool's tails, as in a product of two matrices.
+
+    The differences are taken one by one, since |x|² + |y|² - 2xy cancels near the ball's rim.
+    """
+    points, words, pool, gaps = slots.points, slots.words, pairs.pool_slots, pairs.terms[0]
+    per_word = lane_count(points) // LANES
+    first, last = np.uint64(start // per_word), np.uint64((stop + per_word - 1) // per_word)
+    for word in range(first, last):
+        for lane in range(LANES):
+            pairs.head_words[word, lane] = words[pairs.head_slots[lane], word]
+    for tail in range(0, len(pool) - TILE, TILE):
+        a, b = words[pool[tail]], words[pool[tail + 1]]
+        c, d = words[pool[tail + 2]], words[pool[tail + 3]]
+        aa = bb = cc = dd = zero_lanes(points)
+        for word in range(first, last):
+            x = unpacked(points, load(pairs.head_words[word], 0))
+            xa, xb = x - unpacked(points, spread(a[word])), x - unpacked(points, spread(b[word]))
+            xc, xd = x - unpacked(points, spread(c[word])), x - unpacked(points, spread(d[word]))
+            aa, bb, cc, dd = aa + xa * xa, bb + xb * xb, cc + xc * xc, dd + xd * xd
+        store(gaps, (tail + 1) * LANES, word_sums(aa))
+        store(gaps, (tail + 2) * LANES, word_sums(bb))
+        store(gaps, (tail + 3) * LANES, word_sums(cc))
+        store(gaps, (tail + 4) * LANES, word_sums(dd))
 
 
 @inlined
-def score_pairs(popularity: Array, objective: KernelObjective, work: Workspace, one: int) -> None:
-    """Set the `scores`: each pair's dissimilarity, less the popularity of the ends that count."""
-    for at in range(0, len(work.values), LANES):
-        store(work.scores, at, load(work.values, at))
-    if objective.popular_ends:
-        for pair in range(work.heads.shape[1]):
-            work.scores[pair] -= popularity[VALUE, work.tails[one, pair]]
-    if objective.popular_ends == 2:
-        for pair in range(work.heads.shape[1]):
-            work.scores[pair] -= popularity[VALUE, work.heads[one, pair]]
+def _spread_ends(pairs: Pairs, of_slots: Array, heads: Array, tails: Array) -> None:
+    """Give each of the pool's pairs its head's and its tail's number, from those of the slots."""
+    for lane in range(LANES):
+        heads[lane] = of_slots[pairs.head_slots[lane]]
+    of_heads = load(heads, 0)
+    for tail in range(len(pairs.pool_slots) - TILE):
+        store(heads, (tail + 1) * LANES, of_heads)
+        store(tails, (tail + 1) * LANES, of_slots[pairs.pool_slots[tail]])
 
 
 @inlined
-def weigh_pairs(objective: KernelObjective, work: Workspace) -> float:
-    """Set the `slopes` and `weights`, add to the `scale_slopes`, and return the tuple's loss."""
-    total, positive_slope, multiplier = _take_slopes(objective, work)
-    chance = uniform(work.state)
-    for at in range(0, len(work.values), LANES):
-        slope = multiplier * load(work.weights, at) + positive_slope * load(work.is_positive, at)
-        slope = thinned(slope, objective.faint, chance) * load(work.multipliers, at)
-        store(work.slopes, at, slope)
-        weight = pair_weight(objective, slope, load(work.values, at))
-        store(work.weights, at, weight)
-        for position in range(len(objective.factors)):
-            running = work.scale_slopes[position]
-            store(running, 0, load(running, 0) + weight * load(work.parts[position, 0], at))
-    return total
+def _take_own_terms(
+    points: Array, extents: Array, own: Array, terms: Array, start: int, stop: int
+) -> None:
+    for one in range(len(own)):
+        head, tail, place = own[one, HEAD], own[one, TAIL], own[one, PLACE]
+        gap, at = zero_lanes(points), start
+        while at < stop:
+            apart = load(points[head], at) - load(points[tail], at)
+            gap, at = gap + apart * apart, at + lane_count(points)
+        terms[0, place] = lane_sum(gap)
+        terms[1, place], terms[2, place] = extents[head], extents[tail]
 
 
 @inlined
-def _take_slopes(objective: KernelObjective, work: Workspace) -> tuple[float, float, float]:
-    """Leave the negatives' slopes in `weights`, and return what `finish` does."""
-    loss, parameter, lanes = objective.loss, objective.parameter, len(work.values)
-    positive = work.scores[0] * work.multipliers[0]
-    lowest = spread(positive)
-    for at in range(0, lanes, LANES):
-        value = load(work.scores, at) * load(work.multipliers, at)
-        value += _FAR * (1 - load(work.is_negative, at))
-        store(work.weights, at, value)
-        lowest = min(value, lowest)
-    least, terms, slopes = lane_min(lowest), spread(0.0), spread(0.0)
-    for at in range(0, lanes, LANES):
-        term, slope = negative_term(loss, parameter, load(work.weights, at), positive, least)
-        counted = load(work.is_negative, at)
-        terms, slopes = terms + counted * term, slopes + counted * slope
-        store(work.weights, at, counted * slope)
-    return finish(loss, parameter, positive, least, lane_sum(terms), lane_sum(slopes))
+def lift_pairs(objective: KernelObjective, slots: Slots, pairs: Pairs, own: Array) -> None:
+    """Set the `lifts`: the popularity of the ends that count."""
+    heads, tails, of_heads = pairs.terms[1], pairs.terms[2], objective.popular_ends - 1.0
+    if objective.shares:
+        _spread_ends(pairs, slots.popularity, heads, tails)
+        for at in range(LANES, len(pairs.lifts), LANES):
+            store(pairs.lifts, at, load(tails, at) + of_heads * load(heads, at))
+    for one in range(len(own)):
+        head, tail = slots.popularity[own[one, HEAD]], slots.popularity[own[one, TAIL]]
+        pairs.lifts[own[one, PLACE]] = tail + of_heads * head
+
+
+@inlined
+def weigh_pairs(objective: KernelObjective, pairs: Pairs) -> float:
+    """Set the `slopes` and `weights`, add to the `scale_slopes`, and return the tuples' loss."""
+    count, slopes, is_live = len(pairs.values) // LANES, pairs.slopes, load(pairs.is_live, 0)
+    loss, parameter, least = objective.loss, objective.parameter, spread(math.inf)
+    for pair in range(count):
+        at = pair * LANES
+        score = (load(pairs.values, at) - load(pairs.lifts, at)) * load(pairs.multipliers, at)
+        store(slopes, at, score)
+        least = min(score, least)
+    positive, term_sum, slope_sum = load(slopes, 0), spread(0.0), spread(0.0)
+    for pair in range(1, count):
+        term, slope = negative_term(loss, parameter, load(slopes, pair * LANES), positive, least)
+        term_sum, slope_sum = term_sum + term, slope_sum + slope
+        store(slopes, pair * LANES, slope)
+    total, first, share = finish(loss, parameter, positive, least, term_sum, slope_sum)
+    chance = load(pairs.chances, 0)
+    for pair in range(count):
+        at = pair * LANES
+        slope = (share * load(slopes, at) if pair else first) * is_live
+        slope = thinned(slope, objective.faint, chance) * load(pairs.multipliers, at)
+        store(slopes, at, slope)
+        store(pairs.weights, at, pair_weight(objective, slope, load(pairs.values, at)))
+    for position in range(len(objective.factors)):
+        running, squares = load(pairs.scale_slopes[position], 0), pairs.parts[position, 0]
+        for pair in range(count):
+            running += load(pairs.weights, pair * LANES) * load(squares, pair * LANES)
+        store(pairs.scale_slopes[position], 0, running)
+    return float(lane_sum(total * is_live))

@@ -239,20 +239,26 @@ def store(typing_context: Any, array: Any, position: Any, value: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def count_at_most(typing_context: Any, array: Any, position: Any, most: Any) -> Any:
-    """How many of the `LANES` numbers from `position` on in an int64 array are at most `most`."""
+def unpacked(typing_context: Any, array: Any, words: Any) -> Any:
+    """The bits of float64 lanes, as lanes of this array's kind. A *word* holds two float32."""
+    lanes = _LANES_OF[array.dtype]
+    return lanes(array, _lanes), lambda _, builder, __, values: builder.bitcast(
+        values[1], lanes.vector
+    )
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def word_sums(typing_context: Any, value: Any) -> Any:
+    """The sum of the lanes in each word, as float64."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = _element(context, builder, array, *values[:2])
-        numbers = builder.load(builder.bitcast(first, _BITS.as_pointer()), align=8)
-        limit = builder.insert_element(_BITS(None), values[2], _WORD(0))
-        limits = builder.shuffle_vector(limit, limit, ir.VectorType(_WORD, LANES)(None))
-        flags = builder.bitcast(builder.icmp_signed("<=", numbers, limits), ir.IntType(LANES))
-        return builder.ctpop(builder.zext(flags, _BITS.element))
+        if value == _lanes:
+            return values[0]
+        picks = (ir.VectorType(_WORD, LANES)([*range(odd, 2 * LANES, 2)]) for odd in range(2))
+        halves = (builder.shuffle_vector(values[0], values[0], pick) for pick in picks)
+        return builder.fpext(builder.fadd(*halves), _VECTOR)
 
-    if array.dtype != types.int64:
-        return None
-    return types.int64(array, types.intp, types.int64), generate
+    return _lanes(value), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]

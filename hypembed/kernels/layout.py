@@ -1,4 +1,4 @@
-"""The kernels' memory: a problem as plain numbers, padded rows, and each thread's workspace."""
+"""The kernels' memory: a problem as plain numbers, and padded rows."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from hypembed.geometry import Factor, Space
 from hypembed.kernels.codes import GEOMETRY_CODES, LOSS_CODES
-from hypembed.kernels.lanes import CACHE_LINE, LANES
+from hypembed.kernels.lanes import CACHE_LINE
 from hypembed.problem.losses import Loss
 from hypembed.support.arrays import Array, Floats
 
@@ -28,25 +28,24 @@ _FACTOR = np.dtype(
         ("cap", np.float64),  # the radius on a part of a sphere, and otherwise 0
     ]
 )
-_TUPLES_PER_GROUP = 32
-_BUCKETS_PER_PAIR = 32
+MOST_BLOCK = 64
 
 
 class KernelObjective(NamedTuple):
     """A space and a loss, as the plain numbers that a kernel can take."""
 
     factors: Array
-    lines: int  # how many cache lines of a row every factor takes, or 0 if they differ
     loss: int
     parameter: float
     root: bool  # whether the loss takes the square root of what `measure` sums
     gradient_factor: float  # how many times the gradient of that sum is the one from `measure`
     faint: float  # see `thinned`
-    in_place: bool  # whether a step may take the shortcut of `move_in_place`
     fixed: int  # the number of leading rows that do not move
     popular_ends: int  # whose popularity a score takes: nobody's, the tail's, or both ends'
     popularity_limit: float
     pull: float  # towards the origin, on both ends of a positive, as a share of the rate
+    block: int = 1  # the tuples in a block, up to `MOST_BLOCK`
+    shares: bool = False  # whether they share a pool of negatives
 
 
 def kernel_objective(
@@ -61,17 +60,13 @@ def kernel_objective(
     pull: float = 0.0,
 ) -> KernelObjective:
     """`exact` asks for each tuple's own gradient, and not only for the right one on average."""
-    lines = set(lines_of_factors(space, dtype))
-    flat = len(space.factors) == 1 and not space.is_curved
     return KernelObjective(
         factors=factor_records(space, dtype),
-        lines=lines.pop() if len(lines) == 1 else 0,
         loss=LOSS_CODES[type(loss)],
         parameter=getattr(loss, "threshold", getattr(loss, "margin", 1.0)),
         root=space.has_distance and not loss.squared,
         gradient_factor=2.0 if space.has_distance else 1.0,
         faint=0.0 if exact else faint_slope(rate),
-        in_place=flat and dtype == np.float32 and not (exact or fixed),
         fixed=fixed,
         popular_ends=(1 if directed else 2) if space.has_popularity else 0,
         popularity_limit=space.popularity_limit or 0.0,
@@ -154,66 +149,3 @@ def unpack(space: Space, rows: Array, popularity: Array) -> Floats:
     for _, vector, packed in vector_columns(space, rows.dtype):
         chart[:, vector] = rows[:, packed]
     return chart
-
-
-class Workspace(NamedTuple):
-    """A slot is a distinct node that the current tuple moves. Floats are padded to the lanes."""
-
-    state: Array  # of the random numbers
-    # For each tuple of a group that is drawn together:
-    heads: Array
-    tails: Array
-    origins: Array
-    # For each pair of the current tuple:
-    is_positive: Array
-    is_negative: Array
-    multipliers: Array
-    pair_sums: Array
-    parts: Array  # for each factor, the four results of `measure`
-    values: Array  # its dissimilarity
-    scores: Array  # that, less any popularity
-    slopes: Array  # of the loss in its score
-    weights: Array
-    active: Array  # for each pair that has weight: its number, its head's slot and its tail's
-    # For each slot:
-    node_of_slot: Array
-    bucket_of_slot: Array
-    steps: Array  # 0 between tuples
-    slot_slopes: Array  # of the loss in the scores that take its popularity; 0 between tuples
-    slot_sums: Array
-    slot_moves: Array
-    # A hash table from node to 1 + slot, small enough for the nearest cache; 0 between tuples.
-    buckets: Array
-    # For each factor, in lanes: the running slope in its log scale, over its squared scale.
-    scale_slopes: Array
-
-
-def workspace(seed: int, pairs: int, factors: int, rows: Array) -> Workspace:
-    lanes, slots = padded(pairs), padded(2 * pairs)
-    work = Workspace(
-        state=aligned_zeros((1,), np.uint64),
-        heads=aligned_zeros((_TUPLES_PER_GROUP, pairs), np.uint32),
-        tails=aligned_zeros((_TUPLES_PER_GROUP, pairs), np.uint32),
-        origins=aligned_zeros((_TUPLES_PER_GROUP,), np.uint32),
-        is_positive=aligned_zeros((lanes,)),
-        is_negative=aligned_zeros((lanes,)),
-        multipliers=aligned_zeros((lanes,)),
-        pair_sums=aligned_zeros((3, lanes)),
-        parts=aligned_zeros((factors, 4, lanes)),
-        values=aligned_zeros((lanes,)),
-        scores=aligned_zeros((lanes,)),
-        slopes=aligned_zeros((lanes,)),
-        weights=aligned_zeros((lanes,)),
-        active=aligned_zeros((pairs, 3), np.uint32),
-        node_of_slot=aligned_zeros((slots,), np.uint32),
-        bucket_of_slot=aligned_zeros((slots,), np.uint32),
-        steps=aligned_zeros((slots, rows.shape[1]), rows.dtype),
-        slot_slopes=aligned_zeros((slots,)),
-        slot_sums=aligned_zeros((3, slots)),
-        slot_moves=aligned_zeros((2, slots)),
-        buckets=aligned_zeros((2 ** (_BUCKETS_PER_PAIR * pairs).bit_length(),), np.uint16),
-        scale_slopes=aligned_zeros((factors, LANES)),
-    )
-    work.state[0] = seed
-    work.is_positive[0] = work.is_negative[1:pairs] = work.multipliers[:] = 1
-    return work

@@ -16,33 +16,34 @@ _LEAST_DISTANCE = 1e-20
 
 @inlined
 def negative_term(
-    loss: int, parameter: float, value: Numbers, positive: float, least: float
+    loss: int, parameter: float, value: Numbers, positive: Numbers, least: Numbers
 ) -> tuple[Numbers, Numbers]:
     """A negative's term and its slope, given the positive's dissimilarity and the tuple's least."""
     if loss == SOFTMAX:
         weight = math.exp(least - value)
         return weight, -weight
-    excess = (positive + parameter - 1 if loss == MARGIN else parameter) - value
+    excess = positive + parameter - 1 - value if loss == MARGIN else parameter - value
     term, slope = _term(loss, excess)
     return term, -slope
 
 
 @inlined
 def finish(
-    loss: int, parameter: float, positive: float, least: float, terms: float, slopes: float
-) -> tuple[float, float, float]:
+    loss: int, parameter: float, positive: Numbers, least: Numbers, terms: Numbers, slopes: Numbers
+) -> tuple[Numbers, Numbers, Numbers]:
     """The tuple's loss, its slope in the positive, and a multiplier for the negatives' slopes."""
     if loss == SOFTMAX:
         total = terms + math.exp(least - positive)
-        return positive - least + math.log(total), terms / total, 1 / total
+        return positive - least + math.log1p(total - 1), terms / total, 1 / total
+    one = 0.0 * positive + 1
     if loss == MARGIN:
-        return terms, -slopes, 1.0
+        return terms, -slopes, one
     term, slope = _term(loss, positive - parameter)
-    return terms + term, slope, 1.0
+    return terms + term, slope, one
 
 
 @inlined
-def thinned(slope: Numbers, faint: float, chance: float) -> Numbers:
+def thinned(slope: Numbers, faint: float, chance: Numbers) -> Numbers:
     """The slope, unless it is below `faint`: then zero or `faint`, at odds that keep its mean.
 
     `chance` is uniform in [0, 1). Most negatives are soon so far away that their slope is next to

@@ -5,15 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from hypembed.kernels.compiling import inlined
-from hypembed.kernels.lanes import LANES, count_at_most
 from hypembed.problem.tables import PairTable
 from hypembed.support.arrays import Array
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
-# Up to this many excluded tails, a linear scan is quicker than a binary search.
-SHORT_ROW = 256
-# A loop over at least this many negatives fills the vector unit.
-_MANY_TAILS = 16
+
+
+class Pools(NamedTuple):
+    """What it takes to draw the tails that a block shares, and to tell which a head may take."""
+
+    ends: Array  # for the heads of each side, the running weight of the tails on the other
+    even: bool  # whether there is one side, and all tails are equally likely
+    sides: Array  # of each node, or empty
+    filtered: bool  # whether a head may take neither itself nor a neighbour
+    offsets: Array  # where each head's edges start
 
 
 class Source(NamedTuple):
@@ -22,6 +27,7 @@ class Source(NamedTuple):
     positive: PairTable
     negative: PairTable
     keeps_head: bool
+    pools: Pools
     sample: Array
     multipliers: Array  # of the dissimilarity of each of the sample's pairs, or empty
 
@@ -54,44 +60,6 @@ def _scrambled(bits: np.uint64) -> float:
 
 
 @inlined
-def draw_positives(
-    source: Source, state: Array, heads: Array, tails: Array, origins: Array
-) -> None:
-    """Fill the first column of `heads` and `tails`, which have a row for each tuple.
-
-    `origins` gets each tuple's place in the sample, if there is one.
-    """
-    sample = source.sample
-    for one in range(len(heads)):
-        if len(sample):
-            origins[one] = origin = int(uniform(state) * len(sample))
-            heads[one, 0], tails[one, 0] = sample[origin, 0, 0], sample[origin, 0, 1]
-        else:
-            heads[one, 0], tails[one, 0] = draw_pair(source.positive, state)
-
-
-@inlined
-def draw_negatives(
-    source: Source, state: Array, heads: Array, tails: Array, origins: Array
-) -> None:
-    """Fill the other columns, after `draw_positives`."""
-    table, sample, pairs = source.negative, source.sample, heads.shape[1]
-    for one in range(len(heads)):
-        if len(sample):
-            for pair in range(1, pairs):
-                heads[one, pair] = sample[origins[one], pair, 0]
-                tails[one, pair] = sample[origins[one], pair, 1]
-        elif source.keeps_head:
-            head = kept_head(table, int(heads[one, 0]), state)
-            for pair in range(1, pairs):
-                heads[one, pair] = head
-            _draw_tails(table, head, state, tails[one, 1:])
-        else:
-            for pair in range(1, pairs):
-                heads[one, pair], tails[one, pair] = draw_pair(table, state)
-
-
-@inlined
 def kept_head(table: PairTable, head: int, state: Array) -> int:
     """The head of a tuple's negatives: the positive's, unless that has no tail to take."""
     if table.open_weights[head] == 0:
@@ -112,32 +80,26 @@ def draw_pair(table: PairTable, state: Array) -> tuple[int, int]:
 
 
 @inlined
-def _draw_tails(table: PairTable, head: int, state: Array, tails: Array) -> None:
-    start, stop = table.skip_offsets[head], table.skip_offsets[head + 1]
-    if not table.even_tails or stop - start > SHORT_ROW:
-        for pair in range(len(tails)):
-            tails[pair] = draw_tail(table, head, state)
-        return
-    # The usual case. Loops with no search and no carried state run on the vector unit.
-    counter, open_weight = state[0], float(table.open_weights[head])
-    for pair in range(len(tails)):
-        tails[pair] = int(_scrambled(counter + np.uint64(pair + 1) * _STRIDE) * open_weight)
-    state[0] = counter + np.uint64(len(tails)) * _STRIDE
-    # Each is now a place among the head's open tails. To make it a node, count the excluded ones
-    # before it. The vector unit takes many tails at a time if it can, or else many excluded ones.
-    keys, first_key = table.skip_keys, head * table.tail_ends[-1]
-    if len(tails) >= _MANY_TAILS or stop + LANES > len(keys):
-        for skip in range(start, stop):
-            excluded = np.uint32(keys[skip] - first_key + skip - start)
-            for pair in range(len(tails)):
-                tails[pair] += np.uint32(tails[pair] >= excluded)
-        return
-    for pair in range(len(tails)):
-        key, passed = first_key + tails[pair], 0
-        # The last lanes may reach the next head's keys, which are all larger.
-        for skip in range(start, stop, LANES):
-            passed += count_at_most(keys, skip, key)
-        tails[pair] += passed
+def side_of(pools: Pools, node: int) -> int:
+    return int(pools.sides[node]) if len(pools.sides) else 0
+
+
+@inlined
+def draw_pool_tail(pools: Pools, side: int, state: Array) -> int:
+    """A tail for the heads of this side to share."""
+    ends = pools.ends[side]
+    position = int(uniform(state) * ends[-1])
+    return position if pools.even else _locate(ends, 0, len(ends), position)
+
+
+@inlined
+def may_take(source: Source, head: int, tail: int) -> bool:
+    """Whether the head's law allows this tail from its side's pool."""
+    if not source.pools.filtered:
+        return True
+    start, stop = source.pools.offsets[head], source.pools.offsets[head + 1]
+    after = _locate(source.negative.edge_tails, start, stop, tail)
+    return tail != head and (after == start or source.negative.edge_tails[after - 1] != tail)
 
 
 @inlined

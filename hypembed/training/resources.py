@@ -27,6 +27,7 @@ _COPIES_OFF_KERNEL, _COPIES_FOR_ADAM, _COPIES_FOR_STOPPING, _COPIES_OF_BATCH = 5
 # The layout search holds the graph without its directions, and coarser copies of that.
 _BYTES_PER_SEARCHED_EDGE = 120
 # A kernel pads each factor's part of a row to whole lanes.
+_ROWS_PER_BLOCK_PAIR = 16
 _MOST_PADDING = 7
 # Measured on one core: the compiled engine's time for a coordinate of `tuple_work`, and how many
 # times slower the torch engine is.
@@ -57,8 +58,8 @@ def needed_bytes(
         training.optimizer == "adam"
     )
     rows = copies * nodes + _COPIES_OF_BATCH * min(batch, nodes)
-    # Each thread of the compiled engine keeps a step for both ends of every pair of a tuple.
-    steps = 2 * pairs * training.threads * compiled
+    # Each thread of the compiled engine keeps a copy and a step for each node of a block.
+    steps = 2 * min(_ROWS_PER_BLOCK_PAIR * pairs, nodes) * training.threads * compiled
     padding = (nodes + steps) * _MOST_PADDING * len(space.factors)
     return (
         np.dtype(dtype).itemsize * (rows + steps) * space.chart_width
@@ -111,11 +112,12 @@ def needed_device_bytes(problem: Problem, training: Training) -> int:
 
 
 def _table_bytes(problem: Problem, training: Training) -> int:
+    graph, fused = problem.graph, training.engine == "cuda"
+    pools = fused * (16 + 9 * graph.bipartite) * graph.node_count
     if problem.draws_from_laws:
-        return sum(getattr(part, "nbytes", 0) for table in problem.tables for part in table)
+        return pools + sum(getattr(part, "nbytes", 0) for table in problem.tables for part in table)
     # The fused kernel is still given two tables of the edges: see `tuple_source`.
-    graph = problem.graph
-    return (training.engine == "cuda") * 2 * (16 * len(graph.tails) + 24 * graph.node_count)
+    return pools + fused * 2 * (16 * len(graph.tails) + 24 * graph.node_count)
 
 
 def _fused_bytes(problem: Problem, training: Training) -> int:

@@ -37,25 +37,22 @@ def test_a_given_tuple_makes_the_same_step(text, rate):
 
 @pytest.mark.parametrize(
     ("text", "options"),
-    [("I20", {"loss": "logistic"}), ("E40@2", {"law": "skipgram"}), ("E20+pop", {"noise": 0.1})],
+    [("I20", {"loss": "logistic"}), ("E40@2", {"law": "skipgram"}), ("E21+pop", {})],
 )
-def test_moving_in_place_differs_only_in_the_second_order(text, options):
-    problem = he.Problem(KARATE, text, negatives=3, **options)
-    points, errors = random_points(problem.space, 34, spread=0.3), []
-    start = problem.space.to_chart(points)
-    for rate in (0.05, 0.005):
-        rates = np.full(34, rate) if problem.space.has_popularity else None
-        stretch = Stretch(40, rate, problem.space, popularity_rates=rates)
-        exact, rounded = both_precisions(problem, points, stretch)
-        errors.append(np.linalg.norm(rounded - exact) / np.linalg.norm(exact - start))
-    assert errors[1] < errors[0] / 4 < 0.02
+def test_blocks_that_share_make_the_same_steps(text, options):
+    problem = he.Problem(KARATE, text, negatives=5, **options)
+    points = random_points(problem.space, 34, spread=0.3)
+    rates = np.full(34, 0.05) if problem.space.has_popularity else None
+    stretch = Stretch(40, 0.05, problem.space, popularity_rates=rates)
+    exact, rounded = both_precisions(problem, points, stretch)
+    np.testing.assert_allclose(rounded, exact, atol=1e-5)
 
 
 @pytest.mark.parametrize("text", ["I20", "E20"])
 @pytest.mark.parametrize(
     ("rate", "radius", "fixed"), [(50, None, 0), (0.05, 1, 0), (0.05, None, 20)]
 )
-def test_no_shortcut_passes_the_longest_step_the_radius_or_a_fixed_node(text, rate, radius, fixed):
+def test_the_longest_step_the_radius_and_fixed_nodes_hold_alike(text, rate, radius, fixed):
     problem = he.Problem(KARATE, text, radius=radius, negatives=3, loss="logistic")
     points = random_points(problem.space, 34, spread=0.4)
     exact, rounded = both_precisions(problem, points, Stretch(2, rate, problem.space, fixed=fixed))

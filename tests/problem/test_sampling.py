@@ -1,5 +1,4 @@
 import networkx as nx
-import numba
 import numpy as np
 import pytest
 import torch
@@ -7,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hypembed as he
-from hypembed.kernels.sampling import SHORT_ROW, draw_negatives, draw_positives
 from hypembed.support.names import Names
-from hypembed.training.engines.compiled_engine import tuple_source
 from tests.helpers import LAWS, fit_of_counts, make_engine, random_points
+from tests.kernels.drawing import draw_blocks
 
 DRAWS = 40_000
 # The sides alternate unevenly, and node 0 is joined to all of the other side.
@@ -25,20 +23,11 @@ GRAPHS = {
 }
 
 
-@numba.njit
-def _draw_compiled(source, state, sample):
-    origins = np.zeros(0, np.uint32)
-    draw_positives(source, state, sample[0], sample[1], origins)
-    draw_negatives(source, state, sample[0], sample[1], origins)
-
-
 def draw(drawer, problem, count):
     if drawer == "numpy":
         return problem.draw(count, seed=1)
     if drawer == "compiled":
-        sample = np.zeros((2, count, 1 + problem.law.negatives), dtype=np.uint32)
-        _draw_compiled(tuple_source(problem), np.ones(1, np.uint64), sample)
-        return sample.transpose(1, 2, 0)
+        return draw_blocks(problem, count, 1, shares=False)[0][:, 0]
     engine = make_engine("torch", problem, random_points(problem.space, problem.graph.node_count))
     (head, tail, heads, tails), _ = engine.draw(count)
     ends = torch.cat([head, heads.expand_as(tails)], dim=1), torch.cat([tail, tails], dim=1)
@@ -78,19 +67,6 @@ def test_a_bipartite_graphs_pairs_join_its_two_sides(law):
         assert chances.sum(axis=1) == pytest.approx(stated.head_marginal)
         assert chances.sum(axis=0) == pytest.approx(stated.tail_marginal)
     assert np.flatnonzero(problem.graph.candidates(1)).tolist() == [4, 5]
-
-
-@pytest.mark.parametrize("negatives", [3, 20])
-def test_short_and_long_rows_of_excluded_tails_are_passed_alike(negatives):
-    """Each of the three heads has a row of another length, and the longest is searched."""
-    generator, degrees = np.random.default_rng(0), [5, 100, SHORT_ROW + 20]
-    tails = [3 + generator.choice(297, degree, replace=False) for degree in degrees]
-    graph = he.Graph.from_rows(
-        range(300), np.repeat(range(3), degrees), np.concatenate(tails), directed=True
-    )
-    problem = he.Problem(graph, "E2", negatives=negatives)
-    last = draw("compiled", problem, 4 * DRAWS)[:, -1].astype(int)
-    assert fit_of_counts(counts(last, 300), dense(problem.negative)) > 1e-4
 
 
 def test_a_slightly_wrong_law_fails_that_test():
@@ -171,10 +147,7 @@ def test_the_one_non_edge_of_a_dense_graph_is_found_without_searching(law, drawe
 @pytest.mark.parametrize("graph", [nx.star_graph(200), nx.path_graph(201)], ids=["hub", "path"])
 def test_a_hub_takes_no_more_random_numbers_than_a_path(graph):
     problem = he.Problem(graph, "E2", law="degree", negatives=50)
-    state, sample = np.zeros(1, np.uint64), np.zeros((2, 1000, 51), dtype=np.uint32)
-    _draw_compiled(tuple_source(problem), state, sample)
-    numbers_taken = int(state[0]) * pow(0x9E3779B97F4A7C15, -1, 2**64) % 2**64
-    assert 51_000 <= numbers_taken <= 52_000
+    assert 50_000 <= draw_blocks(problem, 1000, 1, shares=False)[1] <= 51_001
 
 
 def test_a_supplied_sample_is_read_by_name_from_a_list_or_a_file(tmp_path):

@@ -112,6 +112,9 @@ def install():
     from numba.cuda.simulator import kernel, kernelapi
     from numba.cuda.simulator.cudadrv import devicearray, devices
 
+    from hypembed.training.gpu import device
+
+    device._check_abilities = lambda *_: None  # it plays no particular card
     kernel.BlockManager = Launch
     kernel.FakeOverload.max_cooperative_grid_blocks = lambda *_: card.resident_blocks
     kernelapi.FakeCUDAModule.syncthreads = lambda _: threading.current_thread().wait("block")

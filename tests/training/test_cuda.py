@@ -18,6 +18,7 @@ import hypembed as he
 from hypembed.kernels.cuda import sampling
 from hypembed.problem import paths
 from hypembed.support.errors import muted
+from hypembed.support.names import Names
 from hypembed.training import jobs
 from hypembed.training.engines.compiled_engine import tuple_source
 from hypembed.training.engines.engine import Stretch
@@ -168,18 +169,18 @@ def test_the_simulator_finds_a_race_without_any_one_barrier(simulate, place):
 
 
 @cuda.jit
-def draw_kernel(source, pool, nodes, multipliers):
+def draw_kernel(source, pool, nodes, multipliers, sharers):
     for number in range(len(nodes)):
-        sampling.draw_tuple(source, pool, 1, number, nodes[number], multipliers[number])
+        sampling.draw_tuple(source, pool, 1, number, sharers, nodes[number], multipliers[number])
 
 
-def draw_on_device(problem, count, threads=1, pool=cuda_engine._NO_PATHS):
+def draw_on_device(problem, count, threads=1, pool=cuda_engine._NO_PATHS, sharers=1):
     """The nodes and the multipliers of a run's first tuples."""
     card, pairs = Card("cuda"), 1 + problem.law.negatives
     with card.current():
         card.upload(source=tuple_source(problem), pool=pool)
         card.upload(nodes=np.zeros((count, 2, pairs), np.int32), by=np.zeros((count, pairs)))
-        draw_kernel[1, threads](*card.held.values())
+        draw_kernel[1, threads](*card.held.values(), sharers)
         return card.held["nodes"].copy_to_host(), card.held["by"].copy_to_host()
 
 
@@ -198,6 +199,24 @@ def test_draws_follow_the_law_however_threads_share_them(call, law):
     assert (cells[:, 1] != cells[:, 2]).mean() > 0.3
     assert (nodes[:, 0] == nodes[:, 0, :1]).all() == problem.law.keeps_head
     np.testing.assert_array_equal(call(draw_on_device, problem, 20, threads=8)[0], nodes[:20])
+
+
+@pytest.mark.parametrize("two_sided", [False, True])
+def test_tuples_that_share_negatives_keep_their_law(call, two_sided):
+    names = Names.of(range(6)).sided([0, 1, 0, 1, 1, 0]) if two_sided else range(6)
+    problem = he.Problem(he.Graph.from_rows(names, [0, 0, 2], [1, 3, 3]), "E2", negatives=1)
+    nodes, rows = call(draw_on_device, problem, 2000, sharers=2)[0], np.arange(6)
+    counts = np.bincount(6 * nodes[1::2, 0, 1] + nodes[1::2, 1, 1], minlength=36)
+    assert fit_of_counts(counts, problem.negative.probabilities(rows[:, None], rows).ravel()) > 1e-3
+    tails = nodes[:, 1, 1]
+    assert (tails[::2] == tails[1::2]).mean() > 0.05 + (tails[2::2] == tails[1:-1:2]).mean()
+
+
+def test_the_pull_makes_the_cpus_step(call):
+    space = he.Space("H2xS2:1xE2")
+    run = space, random_points(space, 7), TUPLE, [(1, 0.1)]
+    found, _ = call(run_stretches, "cuda", *run, pull=0.3)
+    np.testing.assert_allclose(found, run_stretches("compiled", *run, pull=0.3)[0], atol=1e-12)
 
 
 @pytest.mark.parametrize("power", [1, 2])

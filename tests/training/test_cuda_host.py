@@ -153,6 +153,21 @@ def test_a_run_that_does_not_fit_is_refused_before_it_starts(call):
         call(on_a_small_card, 50_000_000)
 
 
+def on_a_card_with(name, value):
+    counter(name).value = value
+    fit()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [("capability_major", 7, r"capability 7\.0.*needs 7\.5"), ("cooperative", 0, "no cooperative")],
+)
+def test_a_card_that_cannot_run_the_kernel_is_refused(tmp_path, name, value, message):
+    """numba asks a card what it can do only once, so each has a process of its own."""
+    with in_process_with(build(tmp_path)) as call, pytest.raises(he.InputError, match=message):
+        call(on_a_card_with, name, value)
+
+
 def test_a_small_run_is_sent_back_to_the_cpu(call):
     assert "too small to gain from a GPU" in call(fit).warnings
 

@@ -290,6 +290,28 @@ print(len(train.stats.cache_hits), len(train.stats.cache_misses), "torch" in sys
 
 
 @pytest.mark.slow
+def test_a_constant_from_another_folder_recompiles(tmp_path):
+    (tmp_path / "entry.py").write_text(
+        "from hypembed.kernels.compiling import inlined, kernel\nfrom other.limits import LIMIT\n"
+        "@inlined\ndef part():\n    return LIMIT\n@kernel\ndef entry():\n    return part()\n"
+    )
+    (tmp_path / "other").mkdir()
+    for value in (1, 22):
+        (tmp_path / "other/limits.py").write_text(f"LIMIT = {value}")
+        assert python("from entry import entry; print(entry())", cwd=tmp_path) == str(value)
+
+
+def test_with_nowhere_to_keep_it_a_kernel_is_compiled_all_the_same(monkeypatch):
+    from numba.core.caching import CacheImpl
+
+    from hypembed.kernels.compiling import kernel
+
+    monkeypatch.setattr(CacheImpl, "_locator_classes", [])
+    with pytest.warns(he.HypembedWarning, match="nowhere to keep"):
+        assert kernel(lambda: 7)() == 7
+
+
+@pytest.mark.slow
 def test_an_edit_to_an_inlined_file_recompiles(tmp_path):
     shutil.copy(Path(he.__file__).parent / "kernels/compiling.py", tmp_path)
     (tmp_path / "entry.py").write_text(

@@ -39,13 +39,15 @@ def train(
     barriers need all blocks to be on the card at once, which limits their number.
     """
     grid, block, size = cuda.cg.this_grid(), cuda.blockIdx.x, len(batch.nodes)
+    sharers = objective.block if objective.shares else 1
     for column in range(cuda.threadIdx.x, batch.totals.shape[1], cuda.blockDim.x):
         batch.totals[block, column] = 0.0
     for done in range(0, tuples, size):
         slots = min(size, tuples - done)
         for slot in range(block, slots, cuda.gridDim.x):
             nodes, multipliers = batch.nodes[slot], batch.multipliers[block]
-            chance = draw_tuple(source, paths, seed, drawn + done + slot, nodes, multipliers)
+            number = drawn + done + slot
+            chance = draw_tuple(source, paths, seed, number, sharers, nodes, multipliers)
             measure_pairs(rows, popularity, objective, batch, slot)
             weigh_pairs(objective, chance, batch, slot)
             claim_nodes(batch, slot)

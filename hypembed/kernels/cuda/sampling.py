@@ -2,7 +2,8 @@
 
 A run has one random sequence, and each of its pairs owns a fixed span of that sequence, to which
 a thread can jump. So the device stores no generator, and the draws do not depend on how many
-threads or blocks there are.
+threads or blocks there are. Tuples that follow each other share a pool of negatives, as
+`kernels.blocks` describes, by reading the same number of the first one's span.
 """
 
 import numpy as np
@@ -10,23 +11,40 @@ from numba import cuda
 
 from hypembed.kernels.cuda import device_function
 from hypembed.kernels.cuda.batch import HEAD, TAIL
-from hypembed.kernels.sampling import Source, draw_pair, draw_tail, jumped, kept_head, uniform
+from hypembed.kernels.sampling import (
+    Source,
+    draw_pair,
+    draw_pool_tail,
+    draw_tail,
+    jumped,
+    kept_head,
+    may_take,
+    side_of,
+    uniform,
+)
 from hypembed.problem.tables import PathPool
 from hypembed.support.arrays import Array
 
-# A pair takes at most three numbers. The first pair's span holds two more, for the whole tuple.
+# A pair takes at most three numbers. The first pair's span holds two more, for the whole tuple, and
+# the last number of any other's is for the pool.
 _NUMBERS_PER_PAIR = 5
 
 
 @device_function
 def draw_tuple(
-    source: Source, paths: PathPool, seed: int, number: int, nodes: Array, multipliers: Array
+    source: Source,
+    paths: PathPool,
+    seed: int,
+    number: int,
+    sharers: int,
+    nodes: Array,
+    multipliers: Array,
 ) -> float:
     """Fill this thread's columns of `nodes` and `multipliers` with the run's tuple `number`.
 
     It comes from the paths if there are any, else from the sample, else from the laws. What the
     pairs have in common is drawn by every thread alike, so no thread waits for another. Returns
-    the `chance` that `thinned` takes.
+    the `chance` that `thinned` takes. A pool serves `sharers` tuples.
     """
     pairs, state = len(multipliers), cuda.local.array(1, np.uint64)
     state[0] = jumped(seed, number * pairs * _NUMBERS_PER_PAIR)
@@ -36,7 +54,7 @@ def draw_tuple(
     elif len(source.sample):
         _draw_from_sample(source, state, nodes, multipliers)
     else:
-        _draw_from_laws(source, seed, number, state, nodes, multipliers)
+        _draw_from_laws(source, seed, number, sharers, state, nodes, multipliers)
     return chance
 
 
@@ -66,17 +84,29 @@ def _draw_from_sample(source: Source, state: Array, nodes: Array, multipliers: A
 
 @device_function
 def _draw_from_laws(
-    source: Source, seed: int, number: int, state: Array, nodes: Array, multipliers: Array
+    source: Source,
+    seed: int,
+    number: int,
+    sharers: int,
+    state: Array,
+    nodes: Array,
+    multipliers: Array,
 ) -> None:
     pairs = len(multipliers)
     head, tail = draw_pair(source.positive, state)
     kept = kept_head(source.negative, head, state) if source.keeps_head else head
     for pair in range(cuda.threadIdx.x, pairs, cuda.blockDim.x):
-        state[0] = jumped(seed, (number * pairs + pair) * _NUMBERS_PER_PAIR)
+        state[0] = own = jumped(seed, (number * pairs + pair) * _NUMBERS_PER_PAIR)
         multipliers[pair] = 1.0
         if pair == 0:
             nodes[HEAD, pair], nodes[TAIL, pair] = head, tail
         elif source.keeps_head:
-            nodes[HEAD, pair], nodes[TAIL, pair] = kept, draw_tail(source.negative, kept, state)
+            first = number - number % sharers
+            state[0] = jumped(seed, (first * pairs + pair + 1) * _NUMBERS_PER_PAIR - 1)
+            shared = draw_pool_tail(source.pools, side_of(source.pools, kept), state)
+            if not may_take(source, kept, shared):
+                state[0] = own
+                shared = draw_tail(source.negative, kept, state)
+            nodes[HEAD, pair], nodes[TAIL, pair] = kept, shared
         else:
             nodes[HEAD, pair], nodes[TAIL, pair] = draw_pair(source.negative, state)

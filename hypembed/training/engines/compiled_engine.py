@@ -5,26 +5,26 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hypembed.kernels.kernel import train
+from hypembed.kernels.kernel import Workspace, train, workspace
 from hypembed.kernels.layout import (
     RATE,
     KernelObjective,
-    Workspace,
     faint_slope,
     kernel_objective,
     lines_of_factors,
     pack,
     pack_popularity,
     unpack,
-    workspace,
 )
-from hypembed.kernels.sampling import Source
+from hypembed.kernels.sampling import Pools, Source
 from hypembed.models.points import confine_in_place, float32_suffices, point_type
 from hypembed.models.record import Training
 from hypembed.problem.laws import UniformLaw
+from hypembed.problem.pairs import PairLaw
 from hypembed.problem.problem import Problem
 from hypembed.problem.tables import Sample, pair_table
 from hypembed.support.arrays import Points, State, row_spans
+from hypembed.training.engines.block_size import block_size
 from hypembed.training.engines.engine import Outcome, Stretch
 
 _SHARES_PER_THREAD = 16
@@ -35,7 +35,7 @@ _BYTES_WORTH_HALVING = 2**22
 
 
 class CompiledEngine:
-    """Riemannian SGD on the CPU, one tuple a step."""
+    """Riemannian SGD on the CPU, a block of tuples a step."""
 
     def __init__(
         self, problem: Problem, chart: Points, generator: np.random.Generator, training: Training
@@ -43,7 +43,7 @@ class CompiledEngine:
         self._problem, self._source = problem, tuple_source(problem)
         self._rows = pack(problem.space, chart, _storage_type(problem))
         self._popularity = pack_popularity(problem.space, chart, self._rows.dtype)
-        shape = 1 + problem.law.negatives, len(problem.space.factors), self._rows
+        shape = problem.law.negatives, len(problem.space.factors), self._rows
         self._objectives = StretchObjectives(problem, training, self._rows.dtype)
         seeds = generator.integers(2**63, size=training.threads).tolist()
         self._workspaces = [workspace(seed, *shape) for seed in seeds]
@@ -65,7 +65,7 @@ class CompiledEngine:
         shares = iter([(stretch.tuples + share) // count for share in range(count)])
 
         def train_shares(work: Workspace) -> float:
-            work.scale_slopes[:] = 0
+            work.pairs.scale_slopes[:] = 0
             nodes, rate = (self._rows, self._popularity), float(stretch.rate)
             return sum(train(*nodes, objective, source, work, share, rate) for share in shares)
 
@@ -76,14 +76,14 @@ class CompiledEngine:
             wait(others)
         loss += sum(other.result() for other in others)
         tuples = max(stretch.tuples, 1)
-        slopes = np.sum([work.scale_slopes for work in self._workspaces], axis=(0, 2))
+        slopes = np.sum([work.pairs.scale_slopes for work in self._workspaces], axis=(0, 2))
         return Outcome(loss / tuples, slopes * objective.factors["scale_squared"] / tuples)
 
     def chart(self) -> Points:
         return confine_in_place(self._problem.space, self.state()["chart"])
 
     def state(self) -> State:
-        streams = np.concatenate([work.state for work in self._workspaces])
+        streams = np.concatenate([work.draws.state for work in self._workspaces])
         space, nodes = self._problem.space, len(self._rows)
         chart = np.empty((nodes, space.chart_width), point_type(space, nodes))
         for span in row_spans(chart):
@@ -96,7 +96,7 @@ class CompiledEngine:
         self._popularity[:] = pack_popularity(self._problem.space, state["chart"])
         # Threads that the saved run did not have keep their own seeds.
         for work, stream in zip(self._workspaces, state["streams"], strict=False):
-            work.state[0] = stream
+            work.draws.state[0] = stream
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -125,7 +125,11 @@ class StretchObjectives:
                 fixed=stretch.fixed,
                 pull=self._pull,
             )
-        return self._objective._replace(faint=0.0 if exact else faint_slope(stretch.rate))
+        faint, block = (
+            0.0 if exact else faint_slope(stretch.rate),
+            block_size(self._problem, stretch),
+        )
+        return self._objective._replace(faint=faint, block=block.tuples, shares=block.shares)
 
 
 def tuple_source(problem: Problem) -> Source:
@@ -133,11 +137,24 @@ def tuple_source(problem: Problem) -> Source:
     # A problem that does not draw from them may have no negative law. Tables that go unread
     # then stand in, which keeps the kernel to one signature.
     if problem.draws_from_laws:
-        positive, negative = problem.tables
+        law, (positive, negative) = problem.negative, problem.tables
     else:
-        positive = negative = pair_table(UniformLaw(1).positive(problem.graph))
+        law = UniformLaw(1).positive(problem.graph)
+        positive = negative = pair_table(law)
     empty = np.zeros((0, 0, 2), np.int32), np.zeros((0, 0))
-    return Source(positive, negative, problem.law.keeps_head, *empty)
+    return Source(positive, negative, problem.law.keeps_head, _pools(law), *empty)
+
+
+def _pools(law: PairLaw) -> Pools:
+    graph, sides, weights = law.graph, law.graph.names.sides, law.tail_weights
+    by_side = [weights] if sides is None else [weights * (sides != side) for side in range(2)]
+    return Pools(
+        ends=np.cumsum(by_side, axis=1, dtype=np.int64),
+        even=sides is None and bool(np.all(weights == 1)),
+        sides=np.array([] if sides is None else sides, np.uint8),
+        filtered=law.filtered,
+        offsets=np.array(graph.offsets, np.int64),
+    )
 
 
 def with_sample(source: Source, stretch: Stretch) -> Source:

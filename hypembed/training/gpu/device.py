@@ -63,7 +63,24 @@ def _checked_gpu(name: str) -> Any:
     if not number.isdecimal() or int(number) >= count:
         choices = ", ".join(f"cuda:{one}" for one in range(count))
         raise InputError(f"unknown device {name!r}: choose from {choices}")
-    return cuda.gpus[int(number)]
+    _check_abilities(gpu := cuda.gpus[int(number)], name)
+    return gpu
+
+
+def _check_abilities(gpu: Any, name: str) -> None:
+    from numba.cuda.cudadrv.nvrtc import get_supported_ccs
+
+    (major, minor), least = gpu.compute_capability, min(get_supported_ccs())
+    if (major, minor) < least:
+        raise InputError(
+            f"{name} has compute capability {major}.{minor}, and the installed CUDA compiler needs "
+            f'{least[0]}.{least[1]} or more: pass `engine="torch"` to train on this card'
+        )
+    if not gpu.COOPERATIVE_LAUNCH:
+        raise InputError(
+            f"{name} has no cooperative launch, which the cuda engine needs: "
+            'pass `engine="torch"` to train on this card'
+        )
 
 
 def _uploaded(value: Any) -> Any:
