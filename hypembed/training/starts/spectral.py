@@ -119,7 +119,7 @@ def _eigenmap(graph: Graph, count: int, generator: np.random.Generator, effort: 
 
 def _normalized_adjacency(graph: Graph, dtype: Precision) -> tuple["sparse.csr_array[Any]", Floats]:
     """The strengths over the roots of both ends' degrees, and those roots."""
-    values = np.ones(len(graph.tails), dtype)
+    values: Points = np.ones(len(graph.tails), dtype)
     if graph.strengths is not None:
         np.divide(graph.strengths, graph.strengths.max(), out=values, casting="same_kind")
     adjacency = graph.adjacency(values)
