@@ -75,44 +75,6 @@ def gensim_on_mammals(dimension, epochs):
     return seconds, he.evaluate(he.Embedding(graph.names, points, f"H{dimension}"), graph).map
 
 
-def time_memory(path, threads, positives=4_000_000):
-    """Positives a second if each only read and wrote the rows of a head and its tails."""
-    import numba
-
-    @numba.njit(nogil=True)
-    def touch(rows, state, count):
-        for _ in range(count * (NEGATIVES + 2)):
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            row = ((state >> np.uint64(32)) * np.uint64(len(rows))) >> np.uint64(32)
-            for column in range(DIMENSION + 1):
-                rows[row, column] += 1.0
-
-    rows = np.zeros((he.read_graph(path, directed=True).node_count, DIMENSION + 1))
-    touch(rows, np.uint64(0), 1000)
-    began, share = time.perf_counter(), positives // threads
-    list(map_on_threads(lambda seed: touch(rows, np.uint64(seed), share), range(threads), threads))
-    return positives / (time.perf_counter() - began)
-
-
-def node2vec(graph, dimension):
-    """fastnode2vec's CPU time, and its vectors at unit length, so that products are cosines.
-
-    It takes one plain walk from each node, with the node2vec paper's length and window.
-    """
-    from fastnode2vec import Graph, Node2Vec
-
-    pairs = np.stack(graph.edge_rows()[:2], axis=1).tolist()
-    walked = Graph(pairs, directed=False, weighted=False, verbose=False)
-    walked.generate_random_walk(2, 1.0, 1.0, 0)  # Compiling is not counted.
-    began = time.process_time()
-    model = Node2Vec(walked, dim=dimension, walk_length=80, window=10, workers=1)
-    model.train(epochs=1, verbose=False)
-    seconds = time.process_time() - began
-    vectors = np.zeros((graph.node_count, dimension))
-    vectors[model.wv.index_to_key] = model.wv.get_normed_vectors()
-    return seconds, vectors
-
-
 def plain_loop(graph, dimension, negatives, threads, rate=0.05):
     """A function that trains as VERSE does on a number of positives, and gives the CPU time.
 

@@ -4,7 +4,7 @@ import statistics
 
 import numpy as np
 from common import engines, in_fresh_process, peak_megabytes, print_header, print_row
-from peers import DIMENSION, NEGATIVES, time_gensim, time_geoopt, time_memory
+from peers import DIMENSION, NEGATIVES, time_gensim, time_geoopt
 
 import hypembed as he
 
@@ -49,7 +49,6 @@ def measure_round(path, threads, device):
         "compiled": ours(EPOCHS, threads=threads),
         "compiled, with no slope thinned": ours(EPOCHS, threads=threads, thinning=False),
         "torch on the CPU": ours(1, threads=threads, engine="torch"),
-        "the memory limit": in_fresh_process(time_memory, path, threads),
     }
     if device != "cpu":
         rates |= {f"{one['engine']} on {device}": ours(EPOCHS, **one) for one in engines(device)}
