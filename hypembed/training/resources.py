@@ -12,7 +12,7 @@ from hypembed.support.errors import InputError, warn
 from hypembed.training.schedule import tuple_work
 
 # These were fitted to the peaks of runs. They are mostly names and sampling tables.
-_BYTES_PER_NODE = 210
+_BYTES_PER_NODE = 226
 _BYTES_PER_ORDERED_EDGE = 16
 # Uneven chances need running sums. A directed graph's start needs it without its directions.
 _MORE_IF_WEIGHTED, _MORE_IF_UNEVEN_TAILS, _MORE_IF_DIRECTED = 32, 8, 8

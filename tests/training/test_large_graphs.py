@@ -45,10 +45,10 @@ def deep_tree(nodes):
 def test_a_flat_run_stays_in_float32_and_peaks_at_two_copies_of_its_points():
     options = {"epochs": 1, "threads": 1}
     assert he.fit("karate", "E20+pop", **options).points.dtype == np.float32
-    problem = he.Problem(random_graph(3000, 6000), "E255+pop", negatives=2)
+    problem = he.Problem(random_graph(8000, 16_000), "E255+pop", negatives=2)
     estimate = resources.needed_bytes(problem, resolve_training(problem, options), validated=False)
     peak = traced_peak(lambda: he.fit(problem, init="spectral", **options))
-    assert peak < 2.4 * (4 * 3000 * 256)
+    assert peak < 2.4 * (4 * 8000 * 256)
     assert 0.8 * estimate < peak < 1.1 * estimate
 
 
