@@ -8,11 +8,11 @@ from scipy.sparse import csgraph
 
 from hypembed.geometry import Space
 from hypembed.graphs import Graph
-from hypembed.graphs.statistics import LEAST_SHARE_OF_MEAN, distances_from, is_distance_matrix
+from hypembed.graphs.statistics import distances_from, is_distance_matrix
 from hypembed.problem.laws import Law
 from hypembed.problem.pairs import PairLaw
 from hypembed.problem.tables import PathPool, Sample, Sampler
-from hypembed.support.arrays import Integers, State, spans
+from hypembed.support.arrays import Floats, Integers, State, spans
 from hypembed.support.errors import InputError, warn
 
 _LENGTHS_KEPT = 2**25
@@ -25,6 +25,12 @@ _PAIRS_PER_EDGE = 4
 _SHORTEST_EDGE = 1e-18
 # About the mean path of a small network, in edges. Curvatures near 1 then matter as they do there.
 _MEAN_EDGE_LENGTH = 4.0
+# A pair's step is the rate over its length, so a short pair would throw its points about. A table's
+# entries are held above a floor, in mean entries, which sinks with the rate until none is below it.
+# A squared length's slope grows with the error too, and needs a higher floor.
+_FIRST_FLOORS = {1: 0.07, 2: 0.28}
+_MOST_HALVINGS = 20
+_SINKING = (0.5, 0.9)
 
 
 class PathLaw(Law):
@@ -96,11 +102,34 @@ class EdgeLengthLaw(PathLaw):
             return super().sampler(graph, space, squared, fixed, generator)
         graph = graph.undirected()
         given = np.ones(len(graph.tails)) if graph.lengths is None else graph.lengths
-        lengths = _MEAN_EDGE_LENGTH * np.maximum(given / given.mean(), LEAST_SHARE_OF_MEAN)
-        _check_room(space, lengths.max())
+        lengths = given / given.mean()
+        _check_room(space, _MEAN_EDGE_LENGTH * lengths.max())
         edges = _edges_in_tuples(graph, 1 + self.negatives, generator)
         pairs = np.stack([graph.heads[edges], graph.tails[edges]], axis=-1).astype(np.int32)
-        return Sampler(pairs, 1 / lengths[edges] ** (1 + squared))
+        return _EdgeLengthSampler(pairs, lengths[edges], 1 + squared)
+
+
+def _zoom(shortest: float, floor: float, progress: float) -> float:
+    """The floor as a share of the first one. It halves at even intervals."""
+    halvings = math.log2(floor / max(shortest, floor / 2**_MOST_HALVINGS))
+    return 0.5 ** math.ceil(np.interp(progress, _SINKING, (0, max(halvings, 0))))
+
+
+class _EdgeLengthSampler(Sampler):
+    """Fixed tuples of pairs, whose `lengths` are in mean edges."""
+
+    def __init__(self, pairs: Integers, lengths: Floats, power: int) -> None:
+        self._tuples, self._lengths, self._power = pairs, lengths, power
+        self._shortest, self._zoom = float(lengths.min()), 0.0
+        # The default rate is four times a full matrix's, in this unit.
+        self._floor = 2 * _FIRST_FLOORS[power]
+        self.zoom(0)
+
+    def zoom(self, progress: float) -> float:
+        if (zoom := _zoom(self._shortest, self._floor, progress)) != self._zoom:
+            lengths = _MEAN_EDGE_LENGTH * np.maximum(self._lengths, zoom * self._floor)
+            self._zoom, self._fixed = zoom, Sample(self._tuples, 1 / lengths**self._power)
+        return zoom
 
 
 def _edges_in_tuples(graph: Graph, size: int, generator: np.random.Generator) -> Integers:
@@ -131,9 +160,8 @@ def most_sources(nodes: int) -> int:
 def _in_mean_edges(graph: Graph) -> "sparse.csr_array[np.float64]":
     if graph.lengths is None:
         return graph.adjacency()
-    least = LEAST_SHARE_OF_MEAN if is_distance_matrix(graph) else 0
-    lengths = np.maximum(graph.lengths / graph.lengths.mean(), least)
-    if lengths.min() < _SHORTEST_EDGE:
+    lengths = graph.lengths / graph.lengths.mean()
+    if lengths.min() < _SHORTEST_EDGE and not is_distance_matrix(graph):
         raise InputError(
             f"the lengths run from {graph.lengths.min():g} to {graph.lengths.max():g}, too wide a "
             'range for the distortion loss: raise the shortest ones, or pass `weights="ignore"`'
@@ -157,12 +185,21 @@ class PathSampler(Sampler):
         self._adjacency, self._joined = _in_mean_edges(graph), np.flatnonzero(graph.degrees)
         # A search goes over every edge, but in a distance matrix it only copies a row.
         self._search_work = graph.node_count if is_distance_matrix(graph) else len(graph.tails)
+        self._floor, self._zoom = _FIRST_FLOORS[power] if is_distance_matrix(graph) else 0, 1.0
+        self._shortest = float(self._adjacency.data.min())
         size = min(len(self._joined), most_sources(graph.node_count))
         self._sources = generator.choice(self._joined, size, replace=False)
         self._lengths = np.empty((size, graph.node_count), dtype=np.float32)
         self._pool = PathPool(self._sources, self._lengths, *self._components(), power)
         self._search(np.arange(size))
         self.longest = float(self._lengths.max(where=np.isfinite(self._lengths), initial=0))
+
+    def zoom(self, progress: float) -> float:
+        if self._floor and (zoom := _zoom(self._shortest, self._floor, progress)) != self._zoom:
+            # A device copies a pool again when it is another object.
+            self._zoom, self._pool = zoom, self._pool._replace()
+            self._search(np.arange(len(self._sources)))
+        return self._zoom
 
     def draw(self, tuples: int) -> Sample:
         pool, shape = self.supply_device(tuples), (tuples, self._pairs)
@@ -217,4 +254,5 @@ class PathSampler(Sampler):
     def _search(self, slots: Integers) -> None:
         for span in spans(len(slots), _LENGTHS_PER_SEARCH // self._lengths.shape[1]):
             block = slots[span]
-            self._lengths[block] = distances_from(self._adjacency, self._sources[block])
+            lengths = distances_from(self._adjacency, self._sources[block])
+            self._lengths[block] = lengths.clip(min=self._zoom * self._floor)

@@ -216,6 +216,10 @@ class Sampler:
     def __init__(self, fixed: Integers | None, multipliers: Floats | None = None) -> None:
         self._fixed = None if fixed is None else Sample(fixed, multipliers)
 
+    def zoom(self, progress: float) -> float:
+        """Prepare for this share of the run, and return by how much its finest scale has shrunk."""
+        return 1.0
+
     def draw(self, tuples: int) -> Sample | None:
         return self._fixed
 

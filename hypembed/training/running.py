@@ -88,6 +88,8 @@ class TrainingRun:
     ) -> None:
         self._engine, self._problem, self._sampler = engine, problem, sampler
         self._rate, self._popularity_rates = training.rate or 0.0, popularity_rates
+        # Steps must shrink with the scale, though slopes grow. Adam's ignore a slope's size.
+        self._zoom_power = 1 if training.optimizer == "adam" else 2
         self._fixed, self.stopper = fixed, stopper
         self._supply = sampler.draw if training.device == "cpu" else sampler.supply_device
         self._scales = ScaleLearner(problem.space) if training.learn_curvature else None
@@ -128,11 +130,12 @@ class TrainingRun:
         """Train for one stretch."""
         began = time.perf_counter()
         tuples, pace = self.schedule.stretch(len(self.losses))
+        zoom = self._sampler.zoom(len(self.losses) / self.schedule.count)
         sample = self._supply(tuples)
-        rates = None if self._popularity_rates is None else pace * self._popularity_rates
-        outcome = self._engine.run(
-            Stretch(tuples, pace * self._rate, self.space, sample, self._fixed, rates)
-        )
+        rate, rates = pace * self._rate * zoom**self._zoom_power, self._popularity_rates
+        if rates is not None:
+            rates = pace * rates * zoom ** (self._zoom_power * (1 + self._problem.loss.squared))
+        outcome = self._engine.run(Stretch(tuples, rate, self.space, sample, self._fixed, rates))
         if not math.isfinite(outcome.loss):
             raise InputError(
                 f"the {self._problem.loss.name} loss became {outcome.loss}: lower the rate, or "

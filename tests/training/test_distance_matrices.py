@@ -64,6 +64,22 @@ def test_entries_count_as_given_where_a_detour_is_shorter():
     assert np.mean(he.fit(matrix, "E1").losses[-10:]) == pytest.approx(8 / 6, rel=0.1)
 
 
+@pytest.mark.parametrize("options", [{}, {"squared": True}, {"space": "H2"}])
+def test_short_distances_are_matched_beside_long_ones(options):
+    points = PLANE + 2000 * (np.arange(30) % 2)[:, None]
+    matrix = cdist(points, points)
+    assert error(he.fit(matrix, **{"space": "E2", "epochs": 100} | options), matrix) < 0.02
+
+
+def test_short_distances_are_matched_in_a_table_with_gaps():
+    points = PLANE + 2000 * (np.arange(30) % 2)[:, None]
+    matrix = cdist(points, points)
+    heads, tails = (ends[5:] for ends in np.triu_indices(30, 1))
+    table = he.Graph.from_rows(range(30), heads, tails, matrix[heads, tails], weights="length")
+    model = he.fit(table, "E2", loss="distortion", law="edges", epochs=100)
+    assert he.distortion(model, matrix).mean < 0.02
+
+
 def test_near_twins_do_not_spoil_the_other_distances():
     points = np.vstack([PLANE, PLANE[:5] + 1e-7])
     model = he.fit(cdist(points, points), "E2", epochs=50)
