@@ -10,9 +10,6 @@ from hypembed.graphs.graph import Graph
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.results import Result
 
-# The distortion loss divides by a distance, so a few near twins would throw all other points about.
-# Training takes a matrix's entries to be at least this share of their mean.
-LEAST_SHARE_OF_MEAN = 0.01
 _LANDMARKS = 64
 _QUADRUPLES = 20_000
 _MOST_EDGES_CORRELATED = 100_000

@@ -1,6 +1,7 @@
 """Edges from networkx and SciPy."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,7 @@ def from_networkx(
         [rows[tail] for _, tail, _ in edges],
         None if weight is None else [data.get(weight, default) for *_, data in edges],
         directed=source.is_directed(),
+        weights="length" if plain_title(weight or "") in ("length", "distance") else "strength",
         sides=_sides(source) if options.two_sided else None,
         choices={"columns": _ENDS if weight is None else [*_ENDS, weight], "time": time},
         times=None if time is None else times,
@@ -89,16 +91,17 @@ def _weight_attribute(keys: set[Any], options: ReadOptions, titles: Sequence[str
     return weight[0] if weight and options.weighted else None
 
 
-def from_matrix(source: Any, two_sided: bool) -> Edges:
-    """Nodes are named by row number. If `two_sided`, the columns are other nodes."""
-    check_adjacency(source.shape, source.dtype.kind == "c", two_sided)
+def from_matrix(source: Any, options: ReadOptions) -> Edges:
+    """Nodes are named by row number. In a bipartite graph, the columns are other nodes."""
+    check_adjacency(source.shape, source.dtype.kind == "c", options.two_sided)
     check_size(max(source.shape), source.nnz)
     matrix = sparse.csr_array(source, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     entries = sparse.coo_array(matrix)
-    if two_sided:
+    if options.two_sided:
         return two_sided_entries(entries, *map(range, entries.shape))
-    return from_entries(entries)
+    edges = from_entries(entries)
+    return replace(edges, weights="length") if options.format == "distances" else edges
 
 
 def check_adjacency(shape: tuple[int, ...], is_complex: bool, two_sided: bool) -> None:

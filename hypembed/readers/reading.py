@@ -102,7 +102,7 @@ def read_graph(
             unless `directed` is false.
         format: "edge-list", "matrix", "distances", "features", "adjacency-list", "sif", "parquet",
             "npy", "npz", "matrix-market", "gml", "graphml", "gexf", "pajek", "node-link", "newick",
-            "nexus", "obo", "rdf" or "taxonomy". By default the content tells, or else the suffix.
+            "nexus", "phylip", "obo", "rdf" or "taxonomy". By default the content or suffix tells.
         encoding: The file's encoding, if it is not UTF-8.
         separator: The character between an edge list's columns, or "tab" or "space".
         comments: The characters that open a comment line in an edge list, or "none".
@@ -182,7 +182,7 @@ def read_edges(
     if sparse.issparse(source):
         if options.by_neighbors:
             return "scipy", nearest_in_sparse_matrix(source, options)
-        return "scipy", from_matrix(source, options.two_sided)
+        return "scipy", from_matrix(source, options)
     # Types are told by their methods, so that neither library loads for the other's sake.
     if hasattr(type(source), "itertuples"):
         from hypembed.readers.tables.frames import from_frame

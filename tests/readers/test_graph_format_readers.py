@@ -76,8 +76,7 @@ def test_rdf_without_classes(read):
     assert edges_of(read(facts, relations="likes")) == {("b", "c")}
     skos = "@prefix : <http://www.w3.org/2004/02/skos/core#> .\n<a> :broader <b>; :narrower <c> ."
     assert edges_of(read(skos)) == {("a", "b"), ("c", "a")}
-    with pytest.warns(he.HypembedWarning, match="blank nodes were left out"):
-        read(facts + "<a> <knows> _:someone .\n")
+    assert ("a", "_:1") in edges_of(read(facts + "<a> <knows> _:someone .\n"))
     with pytest.raises(he.InputError, match=r"no relation 'hates'.*\['knows', 'likes'\]"):
         read(facts, relations="hates")
 
@@ -88,8 +87,9 @@ def test_sif_and_adjacency_lists_hold_several_neighbours_a_row(read):
     assert (graph.node_count, edges_of(graph)) == (5, {("a", "b"), ("a", "c"), ("c", "d")})
     assert read(sif, "net.sif", relations="pd").names == ("c", "d")
     assert read("from\tinteraction\tto\nNew York\tpp\tb\n", "net.sif").names == ("New York", "b")
-    with pytest.warns(he.HypembedWarning, match="if it is a title"):
+    with pytest.raises(he.InputError, match="`header=True` if it is a title"):
         read("My own network\n" + sif, "net.sif")
+    assert read("My own network\n" + sif, "net.sif", header=True).names == graph.names
     tree = nx.relabel_nodes(nx.balanced_tree(3, 2), str)
     listed = read(saved(partial(nx.write_adjlist, tree)), "tree.adjlist")
     assert edges_of(listed) == edges_of(he.read_graph(tree))
@@ -135,6 +135,11 @@ def test_graphml_may_nest_and_carry_defaults_and_declare_its_encoding(read):
     assert weights_of(graph) == {("é", "ann"): 3, ("ann", "bo"): 3}
 
 
+def test_an_attribute_called_distance_is_a_length(read):
+    network = nx.Graph([("a", "b", {"distance": 3.0})])
+    assert read("\n".join(nx.generate_graphml(network))).lengths.tolist() == [3, 3]
+
+
 def test_what_the_libraries_alone_would_refuse_or_misread(read):
     links = {"nodes": [{"id": "a"}, {"id": "b"}], "links": [{"source": 1, "target": 0}]}
     assert edges_of(read(json.dumps(links), directed=True)) == {("b", "a")}
@@ -155,13 +160,13 @@ def test_an_obo_id_ends_before_spaces_comments_and_qualifiers(read):
     [
         ("((a,b)0.98,(c,d)0.71);", ("inner1", "inner2", "inner3")),
         ("((a,b)98,(c,d)71)top;", ("top", "inner2", "inner3")),
-        ("((a,b)2,(c,d)3)1;", ("1", "2", "3")),
-        ("((1,2)5,(3,4)6);", ("inner1", "5", "6")),
+        ("((a,b)98,(c,d)71)100;", ("inner1", "inner2", "inner3")),
     ],
 )
 def test_numbers_on_inner_nodes_are_support_values_or_ids(read, text, inner):
     pytest.importorskip("dendropy")
     assert read(text).names[4:] == inner
+    assert f"){read(text, node_names='label').names[5]}," in text
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,12 @@ def test_a_missing_extra_is_reported_with_its_command(read, monkeypatch, text, l
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (MATRIX.replace("0.5", "0,5"), {}, "line 4: ',' has no place"),
+        (MATRIX.replace("0.5", "0,5"), {}, "line 4: '0,5' has no place"),
+        (MATRIX.replace("0.5", "1-2"), {}, "line 4: '1-2' has no place"),
+        (MATRIX.replace("0.5", "1.5.5"), {}, r"line 4: '1\.5\.5' has no place"),
+        ("*Vertices 3\n*Matrix\n0 1 0\n1 0\n0 1 0\n", {}, "line 4: .* write 3 numbers"),
+        ("*Vertices 3\n*Matrix\n0 1 0\n1 0 1\n", {}, "has 2 rows: write 3"),
+        ("(a,b);\n(a,c);", {}, "holds several trees"),
         (MATRIX.replace("4 4 2", "4 4 9000000000"), {}, "fewer lines than the entries"),
         (MATRIX.replace("4 4", "4 5"), {}, "must be square"),
         (MATRIX.replace("4 4", "900000000 900000000"), {}, "the limit is 100,000,000"),

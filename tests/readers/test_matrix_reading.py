@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 
 import hypembed as he
 from tests.readers.helpers import read_saved, weights_of
@@ -140,7 +140,6 @@ def test_each_remedy_gives_what_it_promises(read):
 @pytest.mark.parametrize(
     "adjacency",
     [
-        1 - np.eye(4),
         [[0, 1, 1], [1, 0, 0], [1, 0, 0]],
         [[0, 2, 3], [2, 0, 0], [3, 0, 0]],
         np.where(DISTANCES < 9, DISTANCES, 0),
@@ -153,18 +152,82 @@ def test_an_adjacency_matrix_is_not_taken_for_distances(adjacency):
     assert (graph.lengths, weights_of(graph)) == (None, weights_of(expected))
 
 
-def test_a_full_matrix_that_is_far_from_a_metric_gets_a_warning():
+def test_a_full_matrix_that_is_far_from_a_metric_is_asked_about():
     ties = (1 / (DISTANCES + np.eye(7)) ** 2).mask(np.eye(7, dtype=bool), 0)
-    with pytest.warns(he.HypembedWarning, match='read as distances.*weights="strength"'):
+    with pytest.raises(he.InputError, match=r'triangles.*format="distances".*weights="strength"'):
         he.read_graph(ties)
     assert he.read_graph(ties, weights="length").weights == "length"
 
 
 def test_equal_rows_are_twins_and_not_a_missing_edge():
     points = POINTS[[0, 1, 2, 0]]
-    with pytest.warns(he.HypembedWarning, match="0 and 3 are at distance 0"):
-        graph = he.read_graph(cdist(points, points))
+    graph = he.read_graph(cdist(points, points))
     assert 0 < weights_of(graph)[0, 3] < 0.1
+
+
+def test_equal_distances_are_distances_unless_all_are_one(read):
+    assert read(2.5 * (1 - np.eye(4))).lengths.tolist() == [2.5] * 12
+    with pytest.raises(he.InputError, match=r'equal distances.*format="distances"'):
+        read(1 - np.eye(4))
+    assert read(1 - np.eye(4), format="distances").lengths.tolist() == [1] * 12
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame.copy, pd.DataFrame.to_csv])
+@pytest.mark.parametrize("options", [{}, {"neighbors": 2}])
+def test_a_column_of_remarks_is_named_as_the_cause(read, form, options):
+    with pytest.raises(he.InputError, match="Remarks"):
+        read(form(DISTANCES.assign(Remarks=["checked", "", "", "old", "", "", ""])), **options)
+
+
+@pytest.mark.parametrize("width", [lambda row: 7, lambda row: row, lambda row: row + 1])
+@pytest.mark.parametrize(
+    ("names", "spelling", "between"),
+    [
+        ([name.replace(" ", "_") + "_of_the_atlas" for name in NAMES], "{} ", "\t"),
+        (["Ten_letter", *NAMES[1:]], "{:10}", " "),
+        (NAMES, "{:10}", "\n  "),
+    ],
+    ids=["relaxed", "strict", "wrapped"],
+)
+def test_phylip(read, width, names, spelling, between):
+    cells = [[f"{cell:.4f}" for cell in row] for row in DISTANCES.to_numpy()]
+    rows = (
+        spelling.format(name)
+        + " ".join(row[: width(at)][:4])
+        + between
+        + " ".join(row[4 : width(at)])
+        for at, (name, row) in enumerate(zip(names, cells, strict=True))
+    )
+    text = "   7\n" + "\n".join(rows) + "\n"
+    graph = read(text)
+    assert graph.names == tuple(names)
+    np.testing.assert_array_equal(graph.adjacency(graph.lengths).toarray(), DISTANCES)
+    assert set(weights_of(read(text, neighbors=2, directed=True))) == nearest_pairs(names)
+    with pytest.raises(he.InputError, match="no whole PHYLIP matrix"):
+        read(text.rstrip().rpartition(" ")[0])
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("offsets", [[1.7e9], [0, 1.7e9, -1.7e9]])
+def test_a_large_offset_does_not_hide_the_neighbours(form, offsets):
+    rows = np.random.default_rng(0).normal(size=(60, 20))
+    rows[:, 0] = np.resize(offsets, 60)
+    graph = he.read_graph(form(rows), neighbors=3, metric="euclidean", directed=True)
+    nearest = np.argsort(cdist(rows, rows), axis=1)[:, 1:4]
+    assert set(weights_of(graph)) == {(row, other) for row in range(60) for other in nearest[row]}
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis", "sqeuclidean", "chebyshev"])
+def test_lengths_are_those_of_the_metric(metric):
+    edges = weights_of(he.read_graph(POINTS, neighbors=2, metric=metric, weights="length"))
+    assert edges == pytest.approx({pair: squareform(pdist(POINTS, metric))[pair] for pair in edges})
+
+
+def test_a_sparse_matrix_that_is_said_to_hold_distances_does():
+    near = sparse.csr_array(np.where(DISTANCES < 12, DISTANCES, 0))
+    assert he.read_graph(near, format="distances").weights == "length"
+    graph = he.read_graph(near, format="distances", neighbors=2, directed=True)
+    assert set(weights_of(graph)) == nearest_pairs(range(7))
 
 
 def nearest_pairs(names, count=2, metric="euclidean"):
@@ -209,16 +272,18 @@ def test_neighbours_by_another_metric_with_their_lengths(read):
 @pytest.mark.parametrize("form", [pd.DataFrame.copy, pd.DataFrame.to_csv])
 def test_classes_are_no_features(read, form):
     table = form(FEATURES.assign(size=list("SLSLSLS"), label=[0, 50, 0, 50, 0, 50, 0]))
-    with pytest.warns(he.HypembedWarning, match=r"'size' holds words.*such columns: 2"):
-        assert set(weights_of(read(table, neighbors=2, directed=True))) == nearest_pairs(NAMES)
+    with pytest.raises(he.InputError, match=r"'size' holds words.*columns=.east,north.`"):
+        read(table, neighbors=2)
+    labelled = read(form(FEATURES.assign(label=[0, 50] * 3 + [0])), neighbors=2, directed=True)
+    assert set(weights_of(labelled)) == nearest_pairs(NAMES)
     chosen = read(table, neighbors=2, directed=True, columns="north,east")
     assert set(weights_of(chosen)) == nearest_pairs(NAMES)
 
 
-def test_a_column_of_ids_gets_a_warning_until_it_is_named(read):
+def test_a_column_of_ids_is_refused_until_it_is_named(read):
     ids = ["9100", "350", "71", "4000", "812", "6", "2500"]
     text = pd.DataFrame(POINTS, ids).to_csv(header=False)
-    with pytest.warns(he.HypembedWarning, match="column '1' has over 99%"):
+    with pytest.raises(he.InputError, match="column '1' has over 99%"):
         read(text, neighbors=2)
     graph = read(text, neighbors=2, node_names="1", directed=True)
     assert set(weights_of(graph)) == nearest_pairs(ids)
@@ -232,6 +297,7 @@ def test_a_column_of_ids_gets_a_warning_until_it_is_named(read):
         (FEATURES.to_csv().replace("14.0", "14 km"), {}, "line 6: '14 km' in column 'east'"),
         (FEATURES.rename({"Lima": "Oslo"}), {}, "two rows are named 'Oslo'"),
         (sparse.csr_array([[1, 0], [0, np.inf], [2, 2]]), {}, "row 1, column 1 holds inf"),
+        (FEATURES.rename({"Pune": "Total"}).to_csv(), {}, "the last row, 'Total', looks like sums"),
         (POINTS, {"neighbors": 7}, "lower `neighbors`"),
         (POINTS, {"metric": "cosin"}, "the metric 'cosin'"),
         (FEATURES.to_csv(), {"neighbors": None}, "neighbors=K"),

@@ -150,9 +150,7 @@ def test_relations_choose_among_triples(read, header):
     assert_is(he.read_graph(frame, directed=True, relations="is_a"), TREE)
 
 
-@pytest.mark.parametrize(
-    "text", ["child,parent\nb,a\nTotal,\n", ",x,y,z\na,1,0,0\nb,0,0,0\nTotal,1,0,0\n"]
-)
+@pytest.mark.parametrize("text", ["child,parent\nb,a\nTotal,\n"])
 def test_a_row_of_totals_is_reported(read, text):
     with pytest.warns(he.HypembedWarning, match="'Total' was read as a node"):
         read(text)

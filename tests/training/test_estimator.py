@@ -4,10 +4,12 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsTransformer
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -70,3 +72,46 @@ def test_a_frame_comes_back_as_a_frame():
     output = he.Embedder("H3", epochs=1).set_output(transform="pandas").fit_transform(frame)
     assert output.index.equals(frame.index)
     assert list(output) == ["embedder0", "embedder1", "embedder2"]
+
+
+@pytest.mark.parametrize(
+    ("options", "form"),
+    [
+        ({}, np.array),
+        ({"space": "E2+pop", "metric": "seuclidean", "n_jobs": -2}, np.array),
+        ({"n_neighbors": None}, sparse.csr_array),
+        ({"metric": "precomputed"}, lambda rows: cdist(rows, rows)),
+        ({"metric": "precomputed"}, KNeighborsTransformer(n_neighbors=14).fit_transform),
+    ],
+)
+def test_equal_rows_share_a_point_that_transform_gives_back(options, form):
+    data = form(ROWS[[0] * 12 + list(range(30))])
+    embedder = he.Embedder(epochs=3, random_state=0, **options)
+    points = embedder.fit_transform(data)
+    assert (len(np.unique(points[:13], axis=0)), len(np.unique(points, axis=0))) == (1, 30)
+    np.testing.assert_allclose(embedder.transform(data), points, atol=1e-6)
+    assert embedder.model_.distance(0, 12) == 0
+
+
+def test_sparse_distances_place_new_rows_as_their_features_do():
+    embedder = he.Embedder(metric="precomputed", n_neighbors=5, epochs=3, random_state=0)
+    piped = make_pipeline(KNeighborsTransformer(n_neighbors=5), embedder).fit(ROWS[::2])
+    direct = he.Embedder(n_neighbors=5, epochs=3, random_state=0).fit(ROWS[::2])
+    np.testing.assert_allclose(piped.transform(ROWS[1::2]), direct.transform(ROWS[1::2]), atol=1e-6)
+
+
+def test_zeros_do_not_pass_for_unknown_distances():
+    near = KNeighborsTransformer(n_neighbors=5).fit_transform(ROWS)
+    with pytest.raises(he.InputError, match="give X as a sparse matrix"):
+        he.Embedder(metric="precomputed", epochs=1).fit(near).transform(near.toarray())
+
+
+def test_popularity_is_the_last_column():
+    embedder = he.Embedder("E4+pop", epochs=3).fit(ROWS)
+    np.testing.assert_array_equal(embedder.embedding_[:, 4], embedder.model_.popularity)
+    assert len(embedder.get_feature_names_out()) == embedder.transform(ROWS).shape[1] == 5
+
+
+def test_too_many_rows_for_all_distances_are_refused_before_any_is_measured():
+    with pytest.raises(he.InputError, match="pass `n_neighbors=10`"):
+        he.Embedder(n_neighbors=None).fit(np.arange(40_000.0)[:, None])

@@ -23,6 +23,7 @@ from hypembed.readers.formats.networks import (
 )
 from hypembed.readers.formats.ontologies import read_obo, read_taxonomy
 from hypembed.readers.formats.pajek import read_pajek
+from hypembed.readers.formats.phylip import PHYLIP_START, read_phylip
 from hypembed.readers.formats.phylogenies import read_newick, read_nexus
 from hypembed.readers.formats.rdf import RDF_START, read_rdf
 from hypembed.readers.source import archive_members, decoded, read_bytes, source_name
@@ -33,6 +34,7 @@ from hypembed.support.files import PathLike
 _BYTES_INSPECTED = 2**14
 # These formats say what a table holds, and leave it open whether it is stored as text.
 _CONTENTS_OF_TABLES = ("matrix", "distances", "features")
+_TABLE_STORES = ("npy", "npz", "parquet", "phylip")
 _AS_EDGES = "save its edges as CSV, with the titles source,target"
 _AS_SPARSE = "load its adjacency matrix with {}, and save that with scipy.sparse.save_npz"
 _AS_TURTLE = "save it as RDF/XML or Turtle, as Protégé and ROBOT can"
@@ -121,6 +123,7 @@ FORMATS = {
     "newick": _Format(
         read_newick, (".nwk", ".newick"), r"(?:\[[^]]*\]\s*)*+\((?![^,]*;)", r"\)[^()\n]*;\Z"
     ),
+    "phylip": _Format(read_phylip, start=PHYLIP_START),
     "nexus": _Format(read_nexus, (".nex", ".nexus"), r"#NEXUS\b"),
     "obo": _Format(read_obo, (".obo",), r"format-version:|\[Term\]\s*\n"),
     "taxonomy": _Format(
@@ -134,8 +137,8 @@ def read_file(path: PathLike, options: ReadOptions) -> tuple[str, Edges]:
     name, encoding = source_name(path), options.encoding
     content = read_bytes(path)
     kind = options.format or find_format(name, content)
-    if kind in _CONTENTS_OF_TABLES and content.startswith((b"\x93NUMPY", b"PAR1")):
-        kind = find_format(name, content)
+    if kind in _CONTENTS_OF_TABLES and (stored := find_format(name, content)) in _TABLE_STORES:
+        kind = stored
     if FORMATS[kind].takes_bytes:
         edges = FORMATS[kind].read(name, content, options)
     else:

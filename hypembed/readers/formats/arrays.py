@@ -48,7 +48,7 @@ def read_sparse_archive(name: str, content: bytes, options: ReadOptions) -> Edge
         if options.by_neighbors:
             edges = nearest_in_sparse_matrix(matrix, options)
         else:
-            edges = from_matrix(matrix, options.two_sided)
+            edges = from_matrix(matrix, options)
     return replace(edges, names=list(map(str, edges.names)))
 
 
@@ -78,10 +78,12 @@ def read_matrix_market(name: str, text: str, options: ReadOptions) -> Edges:
 
 
 def _check_entries(name: str, content: bytes, field: str) -> None:
-    """SciPy reads a number up to its first strange character, so 2,5 would become 2."""
-    strange = r"[^\d\s+-]" if field == "integer" else r"[^\d\s.eE+-]"
-    body = re.match(rb"(?:\s*+%.*\n)*+", content)
-    if found := re.compile(strange.encode()).search(content, body.end() if body else 0):
-        number = content.count(b"\n", 0, found.start()) + 1
-        problem = f"{found[0].decode('latin-1')!r} has no place among {field} entries"
-        raise line_error(name, number, f"{problem}: write plain numbers between spaces")
+    """SciPy reads a number up to its first strange character, so 2,5 and 2-1 would become 2."""
+    number = (
+        r"[+-]?\d++" if field == "integer" else r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?"
+    )
+    sound = re.match(rf"(?:\s*+%.*\n)*+(?:\s*+{number}(?=\s))*+\s*+(\S*)".encode(), content)
+    if sound and sound[1]:
+        line = content.count(b"\n", 0, sound.start(1)) + 1
+        problem = f"{sound[1][:60].decode('latin-1')!r} has no place among {field} entries"
+        raise line_error(name, line, f"{problem}: write plain numbers between spaces")

@@ -7,13 +7,14 @@ from itertools import chain, count
 from hypembed.readers.base import Edges, ReadOptions, check_relations
 from hypembed.readers.tables.text import Table, line_error, shortened
 from hypembed.readers.tables.titles import RELATION_TITLES, plain_title
-from hypembed.support.errors import InputError, warn
+from hypembed.support.errors import InputError
 
 
 def read_adjacency_list(name: str, text: str, options: ReadOptions) -> Edges:
     """As networkx's `write_adjlist` writes one. Its first line is `#` and the program's path."""
     table = _table(name, text, options, options.comments or "#")
-    return _edges(table, [fields for _, fields in table.rows()])
+    rows = [fields for _, fields in table.rows()]
+    return _edges(table, rows[bool(options.header) :], options.header)
 
 
 def read_sif(name: str, text: str, options: ReadOptions) -> Edges:
@@ -32,8 +33,9 @@ def read_sif(name: str, text: str, options: ReadOptions) -> Edges:
     if wanted:
         check_relations(name, wanted, {fields[1] for _, fields in rows if fields[1:]})
         rows = [row for row in rows if not set(wanted).isdisjoint(row[1][1:2])]
-    edges = _edges(table, [[fields[0], *fields[2:]] for _, fields in rows])
-    return replace(edges, choices={**edges.choices, "header": header, "relations": wanted})
+    settled = header if header or wanted else options.header
+    edges = _edges(table, [[fields[0], *fields[2:]] for _, fields in rows], settled)
+    return replace(edges, choices={**edges.choices, "relations": wanted})
 
 
 def _table(name: str, text: str, options: ReadOptions, comments: str | None) -> Table:
@@ -41,7 +43,7 @@ def _table(name: str, text: str, options: ReadOptions, comments: str | None) -> 
     return Table(name, text, options.separator or ("\t" if "\t" in text else None), comments)
 
 
-def _edges(table: Table, rows: list[list[str]]) -> Edges:
+def _edges(table: Table, rows: list[list[str]], header: bool | None) -> Edges:
     positions: dict[str, int] = defaultdict(count().__next__)
     heads, tails = [], []
     for fields in rows:
@@ -51,9 +53,9 @@ def _edges(table: Table, rows: list[list[str]]) -> Edges:
     if not heads:
         raise InputError(f"{table.name} holds no edge: check `separator` and `format`")
     # Any line of words is a valid row, so a title shows only by standing apart.
-    if len(rows) > 2 and set(rows[0]).isdisjoint(chain.from_iterable(rows[1:])):
-        warn(
+    if header is None and len(rows) > 2 and set(rows[0]).isdisjoint(chain.from_iterable(rows[1:])):
+        raise InputError(
             f"{table.name}: the first row, {shortened(' '.join(rows[0]))}, names nodes that no "
-            "other row does: put '# ' before it if it is a title"
+            "other row does: pass `header=True` if it is a title, or else `header=False`"
         )
-    return Edges(list(positions), heads, tails, choices=table.choices)
+    return Edges(list(positions), heads, tails, choices={**table.choices, "header": bool(header)})

@@ -11,9 +11,8 @@ from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.convert import from_networkx
 from hypembed.readers.formats.parsing import names_from, parsing
 from hypembed.readers.source import decoded
-from hypembed.readers.tables.columns import warn_if_lengths
 from hypembed.readers.tables.titles import WEIGHT_TITLES
-from hypembed.support.errors import InputError, warn
+from hypembed.support.errors import InputError
 
 _GML_PITFALLS = re.compile(
     r'"[^"]*"|(?P<graph>\bgraph\s*\[)|\b(?P<key>label|name)\s+(?P<label>[+-]?[\d.][^\s\]]*)'
@@ -47,55 +46,37 @@ def read_node_link(name: str, text: str, options: ReadOptions) -> Edges:
     with parsing(name, "node-link JSON"):
         # Numbers stay as they are spelt, since any of them may be a name.
         data = json.loads(text, parse_int=str, parse_float=str)
-        nodes, links = _nodes_and_links(name, data)
-        has_ids = all("id" in node for node in nodes)
-        # Keys would let one of two parallel edges replace the other.
-        links = [link | {"key": None} for link in links]
-        if has_ids:
-            links = _by_id(nodes, links)
-        graph = networkx.node_link_graph(
-            {
-                "directed": data.get("directed") not in (False, "0"),
-                "nodes": nodes if has_ids else _with_ids(nodes, links),
-                **dict.fromkeys(("edges", "links"), links),  # networkx 3.6 changed its word
-            }
-        )
-        if len(graph) != len(nodes):
+        parts = data if isinstance(data, dict) else {}
+        nodes, links = parts.get("nodes"), parts.get("edges", parts.get("links"))
+        if not isinstance(nodes, list) or not isinstance(links, list):
             raise InputError(
-                f"{name} lists {len(nodes):,} nodes, but its ids and links make {len(graph):,}: "
-                "list each node once, with the id that the links use"
+                f'{name} is not node-link JSON: give it "nodes" and "edges" or "links"'
             )
-        default = "id" if has_ids else first_attribute(graph, "name", "label")
-        edges = named_edges(name, graph, options, default)
+        ids = [node.get("id", str(position)) for position, node in enumerate(nodes)]
+        ends = _node_of_each_end(name, nodes, ids, links)
+        is_directed = data.get("directed") not in (False, "0")
+        graph: Any = networkx.MultiDiGraph() if is_directed else networkx.MultiGraph()
+        graph.add_nodes_from(zip(map(str, ids), nodes, strict=True))
+        for link in links:
+            head, tail = ends[str(link.pop("source"))], ends[str(link.pop("target"))]
+            graph.add_edges_from([(head, tail, link)])
+        edges = named_edges(name, graph, options, first_attribute(graph, "id", "name", "label"))
     return edges if "directed" in data else replace(edges, directed=None)
 
 
-def _nodes_and_links(name: str, data: Any) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    if isinstance(data, dict):
-        parts = data.get("nodes"), data.get("edges", data.get("links"))
-        if all(isinstance(part, list) and all(type(x) is dict for x in part) for part in parts):
-            return data["nodes"], data["edges" if "edges" in data else "links"]
-    raise InputError(
-        f'{name} is not node-link JSON: write an object whose "nodes" and "edges" (or "links") '
-        "are lists of objects"
-    )
-
-
-def _by_id(nodes: list[dict[str, Any]], links: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Older networkx and D3 give a link's ends as positions, even where the nodes have ids."""
-    ids = {str(position): node["id"] for position, node in enumerate(nodes)}
+def _node_of_each_end(name: str, nodes: list[Any], ids: list[Any], links: Any) -> dict[str, str]:
+    """Links give their ends by id or else, in D3 and older networkx, by position or by name."""
     ends = {str(link[end]) for link in links for end in ("source", "target")}
-    if not ends <= ids.keys() or not ends.isdisjoint(map(str, ids.values())):
-        return links
-    return [link | {end: ids[link[end]] for end in ("source", "target")} for link in links]
-
-
-def _with_ids(nodes: list[dict[str, Any]], links: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """D3's nodes have no ids, and its links give either their positions or their names."""
-    positions = [str(position) for position in range(len(nodes))]
-    by_position = {link[end] for link in links for end in ("source", "target")} <= set(positions)
-    ids = positions if by_position else [node["name"] for node in nodes]
-    return [node | {"id": one} for node, one in zip(nodes, ids, strict=True)]
+    for keys in (ids, range(len(nodes)), [node.get("name") for node in nodes]):
+        known = dict(zip(map(str, keys), map(str, ids), strict=True))
+        if ends <= known.keys() and len(set(known.values())) == len(nodes):
+            return known
+        if "id" in nodes[0] and not ends.isdisjoint(map(str, ids)):
+            break
+    raise InputError(
+        f"{name} lists {len(nodes):,} nodes, which its links do not match: list each node once, "
+        "with the id that the links use"
+    )
 
 
 def first_attribute(graph: Any, *attributes: str) -> str:
@@ -106,8 +87,6 @@ def first_attribute(graph: Any, *attributes: str) -> str:
 
 def named_edges(name: str, graph: Any, options: ReadOptions, default: str) -> Edges:
     edges, attribute = from_networkx(graph, options, WEIGHT_TITLES), options.node_names or default
-    if edges.values is not None:
-        warn_if_lengths(name, edges.choices["columns"][2], options)
     return replace(
         edges,
         names=names_from(name, graph.nodes, attribute),
@@ -165,10 +144,8 @@ def _root(name: str, content: bytes, options: ReadOptions, namespace: str) -> El
 def _flatten(name: str, root: Element) -> dict[str, str]:
     """Move nested nodes and edges to the top graph, and return the labels that yEd draws."""
     graphs = root.findall("{*}graph")
-    if not graphs:
-        raise InputError(f"{name} holds no <graph>: mend it, or name its format with `format`")
-    if len(graphs) > 1:
-        warn(f"{name} holds several graphs, and the first was read: save another on its own")
+    if len(graphs) != 1:
+        raise InputError(f"{name} holds {len(graphs)} graphs: save one <graph> on its own")
     top = graphs[0]
     nodes, edges = top.findall(".//{*}node"), top.findall(".//{*}edge")
     labels = {}

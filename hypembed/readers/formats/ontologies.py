@@ -15,7 +15,7 @@ from hypembed.readers.source import archive_members, decoded, read_bytes, read_m
 from hypembed.support.errors import InputError, check_choice
 
 # A tag whose value is ids, which end where a comment or a list of qualifiers begins.
-_ID_TAG = re.compile(r"(id|is_a|relationship)\s*:((?:\\.|[^!{])*).*")
+_ID_TAG = re.compile(r"(id|is_a|is_obsolete|relationship)\s*:((?:\\.|[^!{])*).*")
 _QUOTED = re.compile(r'"((?:\\.|[^"\\])*)"')
 # OBO 1.0 has a tag for each scope.
 _SYNONYM_TAGS = ("synonym", "exact_synonym", "narrow_synonym", "broad_synonym", "related_synonym")
@@ -28,7 +28,10 @@ def read_obo(name: str, text: str, options: ReadOptions) -> Edges:
     with parsing(name, "OBO"):
         import obonet
 
-        graph = obonet.read_obo(io.StringIO(_regular(text)))
+        graph = obonet.read_obo(io.StringIO(_regular(text)), ignore_obsolete=False)
+    # obonet would bring an obsolete term back where another names it as a parent.
+    obsolete = graph.nodes(data="is_obsolete")
+    graph.remove_nodes_from([term for term, mark in obsolete if mark == "true"])
     if not graph:
         raise InputError(f"{name} holds no [Term]: mend it, or name its format with `format`")
     relations, present = options.relations or ["is_a"], {key for *_, key in graph.edges}

@@ -1,12 +1,11 @@
-"""Pajek networks, through networkx.
+"""Pajek networks.
 
-networkx is given one section of edges at a time, with numbered ends. Given a whole file, it merges
-nodes of one label, takes edges that follow arcs for arcs, and misreads the list forms.
+networkx merges nodes of one label, takes edges that follow arcs for arcs, and misreads lists.
 """
 
 import re
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.formats.parsing import check_claimed_nodes, names_from, parsing
@@ -14,7 +13,7 @@ from hypembed.readers.tables.text import line_error, shortened
 from hypembed.support.errors import InputError
 
 _Line: TypeAlias = tuple[int, str]
-_Link: TypeAlias = tuple[int, int, float | None]
+_Link: TypeAlias = tuple[int, int, float]
 
 _VERTEX = re.compile(r'(\d{1,18})(?:\s+(?:"([^"]*)"|([^\s"]\S*))(?:\s.*)?)?')
 _ARC_SECTIONS = ("*arcs", "*arcslist", "*matrix")
@@ -39,8 +38,11 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> Edges:
             elif kind in _ARC_SECTIONS + _EDGE_SECTIONS:
                 # A two-mode matrix has the first side as rows, and the second as columns.
                 offset = first_side if kind == "*matrix" and len(lines) == first_side else 0
+                if kind == "*matrix" and not offset and len(lines) != len(nodes):
+                    problem = f"this matrix has {len(lines)} rows: write {len(nodes)}"
+                    raise line_error(name, number, problem)
                 one_way = kind in _ARC_SECTIONS and not offset
-                (arcs if one_way else edges).extend(_links(name, kind, lines, nodes, offset))
+                (arcs if one_way else edges).extend(_links(name, kind, lines, len(nodes), offset))
             elif kind == "*network" and nodes:
                 raise line_error(name, number, "a second network starts here: keep one in the file")
             elif not _OTHER_SECTIONS.fullmatch(kind):
@@ -51,7 +53,7 @@ def read_pajek(name: str, text: str, options: ReadOptions) -> Edges:
     links = arcs + edges
     two_sided = all((head > first_side) != (tail > first_side) for head, tail, _ in links)
     attribute = options.node_names or ("label" if any(nodes.values()) else "id")
-    weights = [1.0 if weight is None else weight for _, _, weight in links]
+    weights = [weight for _, _, weight in links]
     return Edges(
         names_from(name, nodes, attribute),
         [head - 1 for head, _, _ in links],
@@ -88,33 +90,28 @@ def _vertices(name: str, count: int, lines: list[_Line]) -> dict[int, dict[str, 
     return nodes
 
 
-def _links(
-    name: str, kind: str, lines: list[_Line], nodes: dict[int, dict[str, str]], offset: int
-) -> Iterator[_Link]:
-    import networkx
-
-    plain = []
+def _links(name: str, kind: str, lines: list[_Line], count: int, offset: int) -> Iterator[_Link]:
     for row, (number, line) in enumerate(lines, start=1):
-        for link in _as_pairs(kind, row, line.split(), offset):
-            ends_known = all(end.isdecimal() and int(end) in nodes for end in link[:2])
-            # What follows the ends is a weight, or else the name of an attribute.
-            if len(link) < 2 or not ends_known or "," in "".join(link[2:]):
-                raise line_error(
-                    name,
-                    number,
-                    f"{shortened(line)} does not fit: write ends from 1 to {len(nodes)}, "
-                    "and a weight with a decimal point",
-                )
-            plain.append(" ".join(link))
-    graph: Any = networkx.parse_pajek(["*vertices 0", "*arcs", *plain])
-    return ((int(head), int(tail), weight) for head, tail, weight in graph.edges(data="weight"))
+        try:
+            links = _on_line(kind, row, line.split(), count, offset)
+        except ValueError:
+            ends = f"ends from 1 to {count}, and a weight with a decimal point"
+            remedy = f"{count - offset} numbers" if kind == "*matrix" else ends
+            problem = f"{shortened(line)} does not fit: write {remedy}"
+            raise line_error(name, number, problem) from None
+        yield from links
 
 
-def _as_pairs(kind: str, row: int, fields: list[str], offset: int) -> list[list[str]]:
-    """The links on a line, each as two ends and perhaps a weight."""
+def _on_line(kind: str, row: int, fields: list[str], count: int, offset: int) -> list[_Link]:
     if kind == "*matrix":
-        cells = enumerate(fields, start=1 + offset)
-        return [[str(row), str(column), value] for column, value in cells if float(value)]
-    if kind.endswith("list"):
-        return [[fields[0], tail] for tail in fields[1:]]
-    return [fields[:3]]
+        cells = zip(range(1 + offset, count + 1), map(float, fields), strict=True)
+        links = [(row, column, value) for column, value in cells if value]
+    elif kind.endswith("list"):
+        links = [(int(fields[0]), int(tail), 1.0) for tail in fields[1:]]
+    else:
+        # What follows the ends is a weight, or else the name of an attribute.
+        head, tail, weight, *_ = [*fields, "1"]
+        links = [(int(head), int(tail), 1.0 if weight.isalpha() else float(weight))]
+    if not all(1 <= end <= count for link in links for end in link[:2]):
+        raise ValueError
+    return links

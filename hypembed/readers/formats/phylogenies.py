@@ -44,7 +44,7 @@ def _first_tree(name: str, text: str, schema: str, **settings: bool) -> Any:
     if not trees or trees[0].seed_node.is_leaf():
         raise InputError(f"{name} holds no tree with a branch: name a whole file that has one")
     if len(trees) > 1:
-        warn(f"{name} holds several trees, and the first was read: save another on its own")
+        raise InputError(f"{name} holds several trees: save the one that you want on its own")
     return trees[0]
 
 
@@ -65,7 +65,7 @@ def _edges(name: str, tree: Any, options: ReadOptions) -> Edges:
     inner = [node for node in tree.preorder_node_iter() if not node.is_leaf()]
     fallbacks = [f"leaf{place}" for place in range(1, len(leaves) + 1)]
     fallbacks += [f"inner{place}" for place in range(1, len(inner) + 1)]
-    names = distinct_names(name, [*map(_label, leaves), *_inner_labels(inner, leaves)], fallbacks)
+    names = distinct_names(name, [*map(_label, leaves), *_inner_labels(inner, options)], fallbacks)
 
     rows = {node: row for row, node in enumerate(leaves + inner)}
     children = [node for node in rows if node.parent_node is not None]
@@ -76,6 +76,7 @@ def _edges(name: str, tree: Any, options: ReadOptions) -> Edges:
         [rows[node.parent_node] for node in children],
         _branch_lengths(name, lengths, [names[rows[node]] for node in children]),
         weights="length",
+        choices={"node_names": options.node_names},
     )
 
 
@@ -84,20 +85,12 @@ def _label(node: Any) -> str | None:
     return label
 
 
-def _inner_labels(inner: list[Any], leaves: list[Any]) -> list[str | None]:
-    """Numbers are support values, unless they differ and the root or the leaves have one too."""
-    root, *labels = (_label(node) for node in inner)
-    given = [label for label in labels if label]
-    if not all(map(_SUPPORT.fullmatch, given)):
-        return [root, *labels]
-    numbered_root = bool(root and _SUPPORT.fullmatch(root))
-    if numbered_root:
-        given.append(str(root))
-    numbered_leaves = all(_SUPPORT.fullmatch(_label(leaf) or "") for leaf in leaves)
-    are_ids = numbered_leaves or (numbered_root and all(map(str.isdecimal, given)))
-    if are_ids and len(set(given)) == len(given):
-        return [root, *labels]
-    return [None if numbered_root else root, *[None] * len(labels)]
+def _inner_labels(inner: list[Any], options: ReadOptions) -> list[str | None]:
+    """Numbers are support values, as is the custom, unless the caller takes labels for names."""
+    labels = list(map(_label, inner))
+    if options.node_names or not all(_SUPPORT.fullmatch(one) for one in labels[1:] if one):
+        return labels
+    return [None if _SUPPORT.fullmatch(label or "0") else label for label in labels]
 
 
 def _branch_lengths(name: str, lengths: list[float | None], children: list[str]) -> Floats | None:

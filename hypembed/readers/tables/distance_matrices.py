@@ -1,7 +1,7 @@
 """Telling a distance matrix from an adjacency matrix, and reading it as a graph with lengths.
 
 In an adjacency matrix a large entry is a strong tie, and 0 is none. In a distance matrix it is the
-other way round, so whatever could be either is refused or gets a warning.
+other way round, so whatever could be either is refused.
 """
 
 from dataclasses import replace
@@ -9,11 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from hypembed.graphs.graph import check_size
-from hypembed.graphs.statistics import LEAST_SHARE_OF_MEAN
 from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.tables.grids import Grid, first_cell
 from hypembed.support.arrays import Floats
-from hypembed.support.errors import InputError, warn
+from hypembed.support.errors import InputError
 
 # As a share of the largest entry. Matrices are often computed in float32, or printed to six digits.
 _ROUNDING = 1e-5
@@ -25,22 +24,20 @@ _IF_STRENGTHS = ', or pass `weights="strength"` if a larger entry means a strong
 
 
 def holds_distances(cells: Floats, options: ReadOptions) -> bool:
-    """Whether a square matrix is meant as distances, even if some of its cells are at fault."""
+    """Whether a square matrix may be meant as distances, even if some of its cells are at fault."""
     if options.format == "distances":
         return True
     is_adjacency = options.weights is not None and options.format == "matrix"
     is_adjacency = is_adjacency or options.weights in ("strength", "ignore")
-    if is_adjacency or options.directed or options.closure:
+    if is_adjacency or options.directed or options.closure or len(cells) < 3:
         return False
-    size, filled = len(cells), np.nan_to_num(cells) != 0
-    np.fill_diagonal(filled, False)
-    if size < 3 or not filled.any() or (options.weights is None and not np.ptp(cells[filled])):
-        return False
-    most = filled.sum() > _FULL * size * (size - 1)
-    # In a small matrix, one empty cell would otherwise pass for a missing edge.
-    gaps = np.isnan(cells).any() and np.count_nonzero(cells == 0) <= size
-    gaps = gaps and 2 * filled.sum() > size * (size - 1)
-    return bool(most or gaps or _is_one_half(cells) or _only_twins_are_at_zero(cells))
+    # An empty cell counts as filled, or in a small matrix it would pass for a missing edge.
+    filled, pairs = (cells != 0) & ~np.eye(len(cells), dtype=bool), len(cells) * (len(cells) - 1)
+    is_full = filled.sum() > _FULL * pairs and 2 * np.sum(filled & np.isnan(cells)) < pairs
+    # Equal entries with gaps are an ordinary graph, such as a star, whose leaves are twins.
+    if len(np.unique(cells[filled & ~np.isnan(cells)])) < 2:
+        return bool(filled.sum() == pairs and is_full and not np.nan_to_num(cells.diagonal()).any())
+    return bool(is_full or _is_one_half(cells) or _only_twins_are_at_zero(cells))
 
 
 def checked_distances(grid: Grid, options: ReadOptions) -> Floats:
@@ -63,16 +60,29 @@ def checked_distances(grid: Grid, options: ReadOptions) -> Floats:
     _check_cells(grid, other)
     distances = np.maximum(grid.cells / 2 + grid.cells.T / 2, 0)
     np.fill_diagonal(distances, 0)
+    if options.format != "distances" and not _only_twins_are_at_zero(distances):
+        grid.refuse_any(
+            (distances == 0) & ~np.eye(size, dtype=bool),
+            'which could be a distance or no edge. Pass `format="distances"` for a distance; for '
+            'no edge, pass `format="matrix"`, with `weights="length"` or `weights="strength"`',
+        )
     if not is_stated:
-        _warn_if_far_from_metric(grid.name, distances)
+        _check_is_plainly_distances(replace(grid, cells=distances))
     return distances
 
 
 def distance_edges(grid: Grid, options: ReadOptions) -> Edges:
-    distances = _with_twins_apart(replace(grid, cells=checked_distances(grid, options)), options)
+    distances = checked_distances(grid, options)
     heads, tails = np.triu_indices(len(distances), 1)
-    lengths, choices = distances[heads, tails], {"format": "distances"}
+    lengths, choices = above_zero(grid.name, distances[heads, tails]), {"format": "distances"}
     return Edges(grid.rows, heads, tails, lengths, False, weights="length", choices=choices)
+
+
+def above_zero(name: str, lengths: Floats) -> Floats:
+    """Distortion is relative to a length, so 0 becomes a hundredth of the shortest other one."""
+    if not lengths.any():
+        raise InputError(f"{name} has only distances of 0: give nodes that differ")
+    return np.where(lengths > 0, lengths, lengths[lengths > 0].min() / 100)
 
 
 def _is_one_half(cells: Floats) -> bool:
@@ -120,36 +130,15 @@ def _mismatch(grid: Grid) -> str:
     return f"{grid.cell(row, column)} and {grid.cell(column, row)}"
 
 
-def _warn_if_far_from_metric(name: str, distances: Floats) -> None:
-    corners = np.random.default_rng(0).integers(len(distances), size=(_TRIANGLES_TRIED, 3))
-    sides = distances[corners, np.roll(corners, 1, axis=1)]
+def _check_is_plainly_distances(grid: Grid) -> None:
+    cells, apart = grid.cells, ~np.eye(len(grid.cells), dtype=bool)
+    ask = f'pass `format="distances"` if these are distances{_IF_STRENGTHS}'
+    if (cells[apart] == 1).all():
+        raise InputError(f"{grid.name} holds equal distances, or joins every pair: {ask}")
+    corners = np.random.default_rng(0).integers(len(cells), size=(_TRIANGLES_TRIED, 3))
+    sides = cells[corners, np.roll(corners, 1, axis=1)]
     sides = np.sort(sides[sides.min(axis=1) > 0])
     broken = sides[:, 2] > (sides[:, 0] + sides[:, 1]) * (1 + 100 * _ROUNDING)
     if broken.sum() > _MOST_BROKEN_TRIANGLES * len(sides):
-        warn(
-            f"{name} was read as distances, but in {broken.mean():.0%} of its triangles one side "
-            f'is longer than the other two: pass `weights="length"` to confirm{_IF_STRENGTHS}'
-        )
-
-
-def _with_twins_apart(grid: Grid, options: ReadOptions) -> Floats:
-    """An edge's length must be above 0, since distortion is measured against it."""
-    zeros, apart = (grid.cells == 0) & ~np.eye(len(grid.cells), dtype=bool), grid.cells > 0
-    if not zeros.any():
-        return grid.cells
-    if not apart.any():
-        raise InputError(f"{grid.name} holds only zeros: give nodes that differ")
-    if options.format != "distances" and not _only_twins_are_at_zero(grid.cells):
-        grid.refuse_any(
-            zeros,
-            'which could be a distance or no edge. Pass `format="distances"` for a distance; for '
-            'no edge, pass `format="matrix"`, with `weights="length"` or `weights="strength"`',
-        )
-    least = min(grid.cells[apart].min(), LEAST_SHARE_OF_MEAN * grid.cells[apart].mean())
-    row, column = first_cell(zeros)
-    warn(
-        f"{grid.name}: {grid.rows[row]!r} and {grid.rows[column]!r} are at distance 0, which was "
-        f"raised to {least:.3g} (such pairs: {zeros.sum() // 2:,}). Drop one of each pair if you "
-        "measure distortion, since errors count relative to the distance"
-    )
-    return np.where(zeros, least, grid.cells)
+        fault = f"in {broken.mean():.0%} of its triangles one side is longer than the other two"
+        raise InputError(f"{grid.name}: {fault}: {ask}")

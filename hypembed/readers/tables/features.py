@@ -9,16 +9,15 @@ import numpy as np
 from scipy import sparse
 
 from hypembed.graphs.graph import check_size
-from hypembed.graphs.statistics import LEAST_SHARE_OF_MEAN
 from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.tables.columns import column_position
-from hypembed.readers.tables.distance_matrices import checked_distances
+from hypembed.readers.tables.distance_matrices import above_zero, checked_distances
 from hypembed.readers.tables.grids import Grid, numbered, read_cells
 from hypembed.readers.tables.header import FirstRows, HeaderRule, Opening, is_counting
 from hypembed.readers.tables.node_tables import LABEL_TITLES, has_known_titles, node_column
 from hypembed.readers.tables.numbers import TRUTHS, is_number
 from hypembed.readers.tables.text import Row, Table
-from hypembed.support.errors import InputError, check_count, warn
+from hypembed.support.errors import InputError, check_count
 from hypembed.support.names import Name
 
 DEFAULT_NEIGHBORS = 10
@@ -64,15 +63,16 @@ def feature_columns(sample: FirstRows, options: ReadOptions) -> tuple[int | None
     # A data frame's index is saved as a first column with no title.
     first = 1 if sample.titles and not sample.titles[0] else 0
     others = [column for column in range(first, sample.width) if column != names]
-    classes = [column for column in others if _holds_classes(sample, column)]
-    if len(classes) == len(others):
+    others = [column for column in others if sample.title(column).lower() not in LABEL_TITLES]
+    numeric = [column for column in others if not _holds_words(sample, column)]
+    if not numeric:
         raise InputError(f"{sample.name} has no column of numbers. It opens with {sample.shown}")
-    if classes:
-        warn(
-            f"{sample.name}: the column {sample.called(classes[0])!r} holds words or classes, so "
-            f"it is left out (such columns: {len(classes):,}). To choose others, pass `columns`"
+    if words := [sample.called(column) for column in others if column not in numeric]:
+        raise InputError(
+            f"{sample.name}: the column {words[0]!r} holds words, and a feature is a number: "
+            f'title it "label", or pass `columns="{",".join(map(sample.called, numeric))}"`'
         )
-    return names, sorted(set(others) - set(classes))
+    return names, numeric
 
 
 def _name_column(sample: FirstRows, chosen: str | None) -> int | None:
@@ -85,10 +85,6 @@ def _name_column(sample: FirstRows, chosen: str | None) -> int | None:
     untitled = sample.titles is not None and not sample.titles[0]
     distinct_words = _holds_words(sample, 0) and len(set(cells)) > len(cells) / 2
     return 0 if counts or untitled or distinct_words else None
-
-
-def _holds_classes(sample: FirstRows, column: int) -> bool:
-    return sample.title(column).lower() in LABEL_TITLES or _holds_words(sample, column)
 
 
 def _holds_words(sample: FirstRows, column: int) -> bool:
@@ -106,14 +102,16 @@ def _position(sample: FirstRows, column: str) -> int:
 
 
 def nearest_by_distances(grid: Grid, options: ReadOptions) -> Edges:
-    distances = checked_distances(grid, ReadOptions(format=options.format))
+    distances = checked_distances(
+        grid, ReadOptions(format="distances") if options.metric else options
+    )
     return _nearest(grid.name, grid.rows, distances, "precomputed", options)
 
 
 def nearest_by_features(grid: Grid, options: ReadOptions) -> Edges:
     grid.refuse_any(~np.isfinite(grid.cells), _NOT_FINITE)
     if options.metric is None:
-        _warn_if_one_column_decides(grid)
+        _check_that_no_column_decides(grid)
     return _nearest(grid.name, grid.rows, grid.cells, options.metric or "euclidean", options)
 
 
@@ -124,14 +122,17 @@ def nearest_in_sparse_matrix(source: Any, options: ReadOptions) -> Edges:
         at = finite.argmin()
         cell = f"row {matrix.row[at]}, column {matrix.col[at]} holds {matrix.data[at]}"
         raise InputError(f"the matrix: {cell}, {_NOT_FINITE}")
-    names, metric = range(matrix.shape[0]), options.metric or "euclidean"
+    names = range(matrix.shape[0])
+    metric = "precomputed" if options.format == "distances" else options.metric or "euclidean"
+    if metric == "precomputed" and (len(names) != matrix.shape[1] or (matrix.data < 0).any()):
+        raise InputError("the matrix is not square, or has a negative distance: mend it")
     return _nearest("the matrix", names, sparse.csr_array(matrix), metric, options)
 
 
 def _nearest(
     name: str, names: Sequence[Name], table: Any, metric: str, options: ReadOptions
 ) -> Edges:
-    from sklearn.neighbors import NearestNeighbors
+    from hypembed.support.nearest import NearestRows
 
     count = DEFAULT_NEIGHBORS if options.neighbors is None else options.neighbors
     if (count := check_count("neighbors", count)) >= len(names):
@@ -140,7 +141,7 @@ def _nearest(
         )
     check_size(len(names), len(names) * count)
     try:
-        distances, tails = NearestNeighbors(metric=metric).fit(table).kneighbors(None, count)
+        distances, tails = NearestRows(table, metric).neighbors(table, count)
     except (ValueError, TypeError) as error:
         raise InputError(
             f"{name}: cannot measure its rows by the metric {metric!r}. Choose one such as "
@@ -148,24 +149,21 @@ def _nearest(
         ) from None
     if not (finite := np.isfinite(distances).all(axis=1)).all():
         raise InputError(
-            f"{name}: row {names[finite.argmin()]!r} has no finite {metric} distance to the "
-            "others: drop it, or choose another `metric`"
+            f"{name}: row {names[int(finite.argmin())]!r} has fewer than {count} finite {metric} "
+            "distances to others: drop it, lower `neighbors`, or choose another `metric`"
         )
-    lengths = None
-    if options.weights == "length":
-        # Equal rows are at distance 0, which no edge may have.
-        lengths = np.where(distances > 0, distances, LEAST_SHARE_OF_MEAN * distances.mean()).ravel()
+    lengths = above_zero(name, distances.ravel()) if options.weights == "length" else None
     kind = "distances" if metric == "precomputed" else "features"
     choices = {"format": kind, "neighbors": count, "metric": metric}
     heads = np.repeat(np.arange(len(names)), count)
     return Edges(names, heads, tails.ravel(), lengths, weights="length", choices=choices)
 
 
-def _warn_if_one_column_decides(grid: Grid) -> None:
+def _check_that_no_column_decides(grid: Grid) -> None:
     variances = (grid.cells / (np.abs(grid.cells).max(initial=0) or 1)).var(axis=0)
     if len(variances) > 1 and variances.max() > _MOST_SHARE_OF_VARIANCE * variances.sum():
-        warn(
+        raise InputError(
             f"{grid.name}: the column {grid.columns[variances.argmax()]!r} has over 99% of the "
-            "variance, so it alone picks the neighbours. Scale the columns alike, or pass "
-            '`node_names` if it names the rows, or `metric="euclidean"` to go on as it is'
+            'variance, so it alone would pick the neighbours. Pass `metric="seuclidean"` to scale '
+            'the columns alike, `metric="euclidean"` not to, or `node_names` if it names the rows'
         )

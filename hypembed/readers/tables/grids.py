@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from hypembed.readers.tables.header import FirstRows
 from hypembed.readers.tables.numbers import MISSING, TRUTHS, NumberReader, is_number
-from hypembed.readers.tables.text import Row, line_error, shortened, warn_if_total
+from hypembed.readers.tables.text import Row, line_error, shortened
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name
+
+_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,12 @@ class Grid:
             for name, count in Counter(names).items():
                 if count > 1 or name == "":
                     fault = (
-                        f"two {kind}s are named {name!r}" if count > 1 else f"a {kind} has no name"
+                        f"two {kind}s are named {name!r}" if name != "" else f"a {kind} is unnamed"
                     )
                     raise InputError(f"{self.name}: {fault}: give each a name of its own")
-            warn_if_total(self.name, str(names[-1]) if len(names) else "")
+            if len(names) and _TOTAL.fullmatch(str(names[-1])):
+                fault = f"the last {kind}, {names[-1]!r}, looks like sums"
+                raise InputError(f"{self.name}: {fault}: remove it, or else rename it")
 
     def matched(self) -> "Grid | None":
         """This with the rows' names and order for its columns, if both name the same nodes."""
@@ -114,9 +118,8 @@ def read_cells(
                 row[at] = TRUTHS[texts[at].lower()]
             elif texts[at] not in MISSING:
                 problem = f"{shortened(texts[at])} in column {sample.called(columns[at])!r}"
-                raise line_error(
-                    sample.name, line, f"{problem} is not a number: write it as 1234.5"
-                )
+                remedy = "write it as 1234.5, or remove the column if it holds remarks"
+                raise line_error(sample.name, line, f"{problem} is not a number: {remedy}")
         names += [] if names_at is None else [fields[names_at]]
         values.append(row)
     numbers.check_marks()

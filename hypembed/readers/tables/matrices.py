@@ -16,36 +16,23 @@ from hypembed.readers.tables.numbers import NumberReader, is_number
 from hypembed.readers.tables.text import Row
 from hypembed.readers.tables.titles import names_ends
 from hypembed.support.arrays import Floats
-from hypembed.support.errors import InputError, warn
+from hypembed.support.errors import InputError
 
 
 def is_matrix(sample: FirstRows, options: ReadOptions) -> bool:
-    """Whether the table is square as a matrix of nodes is, or is full of zeros."""
+    """Whether rows and columns have the same names, the diagonal is 0, or named rows hold zeros."""
     if options.format is not None or options.columns or names_ends(sample.titles or []):
         return options.format in ("matrix", "distances")
-    titles = (sample.titles or [])[1:]
-    sides = sample.cells(0), sample.cells(sample.width - 1)
-    if any(names_both_ways(side, titles) for side in sides):
+    if has_zero_diagonal(sample):
         return True
-    if sample.width > 4 and (sample.cells(0) == titles or has_zero_diagonal(sample)):
-        return True
-    named, cells = _has_row_names(sample), _sampled_cells(sample)
-    if cells is None or min(cells.shape) < 2:
+    cells = _sampled_cells(sample)
+    if cells is None or not sample.titles or len(sample.names(0)) < len(cells):
         return False
-    height, width = cells.shape
-    zeros, binary = (cells == 0).any(axis=0), bool(np.isin(cells, (0, 1)).all())
-    if height == width or (height < width and not sample.complete):
-        block = cells[:, :height]
-        if named and set(sample.cells(0)) <= set(titles):
-            # pandas numbers the rows and the columns of a short edge list in the same way.
-            return width > 3 or not titles[0].isdecimal() or not block.diagonal().any()
-        if width > 2 and (binary or not block.diagonal().any()):
-            return True
-        if width > 3 and np.array_equal(block, block.T):
-            return True
-    if not named or not sample.titles or len(sample.names(0)) < height:
-        return binary and width > 3 and options.two_sided
-    return zeros.sum() > 1 if binary else bool(width > 2 and zeros.all() and sample.is_text(0))
+    if len(cells) == cells.shape[1] > 1 and sample.cells(0) == sample.titles[1:]:
+        # pandas numbers the rows and the columns of a short edge list in the same way.
+        return len(cells) > 3 or not sample.titles[1].isdecimal()
+    zeros = (cells == 0).any(axis=0)
+    return sample.is_text(0) and bool(zeros.sum() > 1 and (zeros.all() or cells.max() == 1))
 
 
 def names_both_ways(rows: list[str], titles: list[str]) -> bool:
@@ -62,7 +49,10 @@ def starts_like_matrix(cells: Floats) -> bool:
 
 
 def has_zero_diagonal(sample: FirstRows) -> bool:
-    """Whether the first rows hold numbers, with zeros down the diagonal."""
+    """Whether rows are named as columns are, or hold numbers with zeros down the diagonal."""
+    titles = sample.titles or []
+    if any(names_both_ways(sample.cells(side), titles) for side in (0, sample.width - 1)):
+        return True
     if (cells := _sampled_cells(sample)) is None:
         return False
     # Only the first rows of a large matrix are at hand, so they are compared with as many columns.
@@ -95,13 +85,9 @@ def matrix_edges(grid: Grid, options: ReadOptions) -> Edges:
     if square is not None:
         edges = replace(from_entries(entries), names=square.rows)
     else:
-        _check_two_sided(grid, options)
+        if not options.two_sided:
+            _check_two_sided(grid)
         edges = two_sided_entries(entries, grid.rows, grid.columns)
-    if options.weights is None and edges.values is not None and entries.nnz == grid.cells.size:
-        warn(
-            f"{grid.name}: every pair has an entry, which was read as a strength: pass "
-            '`weights="strength"` to confirm, or `neighbors=K` if the rows are features'
-        )
     return replace(edges, choices={"format": "matrix"})
 
 
@@ -131,31 +117,25 @@ def _neighbors_are_by_distances(square: Grid, options: ReadOptions) -> bool:
     return options.format != "features" and options.metric is None and _are_distances(square.cells)
 
 
-def _check_two_sided(grid: Grid, options: ReadOptions) -> None:
-    """Ask, unless it is plain that the rows and the columns are different nodes."""
-    if options.two_sided:
-        return
+def _check_two_sided(grid: Grid) -> None:
+    """Rows and columns are different nodes if they share no name, and some pairs have no entry."""
     rows, columns = ({str(name).casefold() for name in side} for side in (grid.rows, grid.columns))
-    cells, (height, width) = np.nan_to_num(grid.cells), grid.cells.shape
-    if height != width:
-        # Distances that have lost a row have their only zeros on the diagonal.
-        lost_row = starts_like_matrix(cells) and np.sum(cells == 0) == min(height, width)
-        if lost_row or rows & columns:
-            raise _not_square(grid)
-    # R titles the columns of a matrix V1, V2 and so on, and its rows 1, 2 and so on.
-    elif rows & columns or not cells.diagonal().any() or np.array_equal(cells, cells.T):
-        raise InputError(
-            f"{grid.name} is a matrix whose rows and columns are named differently: "
-            f"{grid.unmatched()}. Pass `bipartite=True` if they are different things, or else "
-            "`bipartite=False`"
-        )
+    cells = np.nan_to_num(grid.cells)
+    # R titles the columns of a matrix of nodes V1, V2 and so on, and its rows 1, 2 and so on.
+    of_nodes = len(rows) == len(columns) and (starts_like_matrix(cells) or (cells == cells.T).all())
+    # Distances that have lost a row, like features, have next to no zeros.
+    is_full = np.sum(cells == 0) <= min(cells.shape) and not np.isin(cells, (0, 1)).all()
+    if of_nodes or is_full or rows & columns:
+        raise _not_square(grid)
 
 
 def _not_square(grid: Grid) -> InputError:
+    square = len(grid.rows) == len(grid.columns)
+    same = "Pass `bipartite=False` if they are the same nodes" if square else "Add or remove it"
     return InputError(
-        f"{grid.name} is not a square matrix of nodes: {grid.unmatched()}. Give each node a row "
-        "and a column; or pass `neighbors=K` if each row holds a node's features, or "
-        "`bipartite=True` if rows and columns are different things"
+        f"{grid.name}'s rows and columns are named differently: {grid.unmatched()}. {same}; or "
+        "pass `neighbors=K` if each row holds a node's features, or `bipartite=True` if rows and "
+        "columns are different things"
     )
 
 
