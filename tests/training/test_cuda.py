@@ -204,7 +204,7 @@ def test_draws_follow_the_law_however_threads_share_them(call, law):
 @pytest.mark.parametrize("two_sided", [False, True])
 def test_tuples_that_share_negatives_keep_their_law(call, two_sided):
     names = Names.of(range(6)).sided([0, 1, 0, 1, 1, 0]) if two_sided else range(6)
-    problem = he.Problem(he.Graph.from_rows(names, [0, 0, 2], [1, 3, 3]), "E2", negatives=1)
+    problem = he.Problem(he.Graph.from_rows(names, [0, 2], [1, 3]), "E2", negatives=1)
     nodes, rows = call(draw_on_device, problem, 2000, sharers=2)[0], np.arange(6)
     counts = np.bincount(6 * nodes[1::2, 0, 1] + nodes[1::2, 1, 1], minlength=36)
     assert fit_of_counts(counts, problem.negative.probabilities(rows[:, None], rows).ravel()) > 1e-3
