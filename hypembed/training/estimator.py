@@ -120,7 +120,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             return output
         totals = weights.sum(axis=1)
         means = np.full(len(totals), popularity.mean())
-        np.divide(weights.dot(popularity), totals, out=means, where=totals > 0)
+        np.divide(np.asarray(weights @ popularity), totals, out=means, where=totals > 0)
         return np.column_stack([output, means])
 
     def _given_graph(self, X: Any) -> Graph:

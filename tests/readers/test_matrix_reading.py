@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
 
 import hypembed as he
+from hypembed.readers.formats import find_format
 from tests.readers.helpers import read_saved, weights_of
 
 NAMES = ["Oslo", "New York", "007", "Lima", "Kyiv", "Perth", "Pune"]
@@ -323,3 +324,8 @@ def test_the_commands_embed_and_score_both_kinds(run, tmp_path):
     outcome = run("embed", features, "--neighbors", 2, "--space", "E2", "--out", model)
     assert "2 nearest by euclidean distance" in outcome.err
     assert run("evaluate", model, features, "--neighbors", 2, "--json").json["map"] > 0.9
+
+
+@pytest.mark.parametrize("rows", ["1 0\n2 0\n", "1 0 0.5\n2 0 1.5\n", "2\n0 1\n1 2\n"])
+def test_edges_under_their_counts_are_not_taken_for_phylip(rows):
+    assert find_format("edges.txt", f"3\n{rows}".encode()) == "edge-list"
