@@ -14,6 +14,7 @@ from hypembed.support.machine import interrupts_held
 
 Input: TypeAlias = str | os.PathLike[str] | TextIO
 
+_LONGEST_FILE_NAME = 255  # In bytes.
 _current: ContextVar["Transaction | None"] = ContextVar("transaction", default=None)
 
 
@@ -51,27 +52,36 @@ class Transaction:
             )
 
     def commit(self) -> None:
-        """Move every waiting file into place. If one move fails, undo the others."""
-        with interrupts_held(), ExitStack() as cleanup, ExitStack() as undo:
-            for moved, (temporary, target) in enumerate(self.waiting.items(), start=1):
+        """Move every waiting file into place. If one move fails, undo the others.
+
+        One file is replaced in one step. Several cannot be, so all the older files leave before
+        any new one comes. A kill then leaves some of the names empty, but never a mixed set.
+        """
+        older: list[Path] = []
+        with interrupts_held():
+            with ExitStack() as undo:
                 try:
-                    # The last move needs no undo, so a single file is replaced in one atomic step.
-                    if moved < len(self.waiting):
-                        _prepare_undo(target, undo, cleanup)
-                    temporary.replace(target)
+                    several = len(self.waiting) > 1
+                    for target in self.waiting.values():
+                        if several and target.exists():
+                            older.append(target.replace(_older_name(target)))
+                            undo.callback(older[-1].replace, target)
+                    for temporary, target in self.waiting.items():
+                        undo.callback(temporary.replace(target).unlink, missing_ok=True)
                 except OSError as error:
                     raise write_error(target, error) from error
-            undo.pop_all()
+                undo.pop_all()
+            for file in older:
+                file.unlink()
 
 
-def _prepare_undo(target: Path, undo: ExitStack, cleanup: ExitStack) -> None:
-    if target.exists():
-        old = target.replace(temporary_beside(target))
-        undo.callback(old.replace, target)
-        # An old file that could not be put back must not be deleted.
-        cleanup.push(lambda failure, *_: None if failure else old.unlink())
-    else:
-        undo.callback(target.unlink, missing_ok=True)
+def _older_name(target: Path) -> Path:
+    """A name in plain view, since after a kill this is the only copy: train.older-1a2b3c.tsv."""
+    stem, dot, suffixes = target.name.partition(".")
+    name = f"{stem}.older-{secrets.token_hex(3)}{dot}{suffixes}"
+    if len(os.fsencode(name)) > _LONGEST_FILE_NAME:
+        name = f"older-{secrets.token_hex(3)}-{name[: _LONGEST_FILE_NAME // 8]}{target.suffix}"
+    return target.with_name(name)
 
 
 def temporary_beside(target: Path) -> Path:
