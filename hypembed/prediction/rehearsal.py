@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from hypembed.bounds.certificates.hypergeometric import least_share
-from hypembed.bounds.certificates.links import missed_links
+from hypembed.bounds.certificates.links import blind_recall, missed_links
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import LEAST_ISOLATED_SHARE, draw_edges, on_linked_nodes
 from hypembed.graphs.splitters import EdgeSplitter
@@ -66,7 +66,7 @@ class Rehearsal:
             return no_evidence("no link can be hidden without cutting a node off")
         check = self.check() if train and self._question.pairs is None else None
         if train and (refutation := self._refutation()) is not None:
-            check = check and replace(check, certified_recall=None)
+            check = check and replace(check, certified_recall=None, vacuous=None)
             return replace(no_evidence(refutation), check=check)
         calibration = from_log_odds(self._ceiling) if gives_log_odds else self._fitted()
         return Evidence(
@@ -111,14 +111,21 @@ class Rehearsal:
             # The missing links that it speaks of must fit in the places that are left.
             if certified and certified * self._missing_count > question.top - found:
                 certified = None
-            return Check("graph", question.top, hidden, found, found / hidden, certified, unseen)
+            return self._check("graph", hidden, found, certified, unseen)
         share = min(_MOST_LINKS_RANKED / hidden, 1)
         links = draw_edges(self._hidden, share, self._generator)[0]
         # Rounding up can only lower the recall.
         unseen = math.ceil(unseen * links.edge_count / self._hidden.edge_count)
         found, hidden = self._found_by_each_node(links), links.edge_count + unseen
-        certified = self._certified(found, hidden)
-        return Check("node", question.top, hidden, found, found / hidden, certified, unseen)
+        return self._check("node", hidden, found, self._certified(found, hidden), unseen)
+
+    def _check(
+        self, scope: str, hidden: int, found: int, certified: float | None, unseen: int
+    ) -> Check:
+        top, known = self._question.top, self.candidates.settled
+        blind = blind_recall(known, self._hidden, top, each_node=scope == "node")
+        vacuous = None if certified is None else certified <= blind * (1 - unseen / hidden)
+        return Check(scope, top, hidden, found, found / hidden, certified, unseen, vacuous)
 
     def _found_by_each_node(self, links: Graph) -> int:
         top, (_, threads, progress) = self._question.top, self._question.running

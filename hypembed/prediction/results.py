@@ -27,6 +27,7 @@ class Check(Result):
             chance to be on those lists. None where the hidden ones were not drawn at random from
             all edges, or where the rehearsal speaks against the stated share of missing links.
         unseen_links: The hidden links to a node that had no other edge. No list can hold them.
+        vacuous: Whether a list drawn blindly would reach the certified recall.
     """
 
     scope: str
@@ -36,6 +37,7 @@ class Check(Result):
     recall: float
     certified_recall: float | None
     unseen_links: int
+    vacuous: bool | None = None
 
     def __str__(self) -> str:
         each = " for each node" if self.scope == "node" else ""
@@ -50,10 +52,12 @@ class Check(Result):
         least = math.floor(1000 * self.certified_recall) / 1000
         if not least:
             return f"{text} That is too few to certify anything."
-        return (
+        text = (
             f"{text} With {CONFIDENCE:.0%} confidence, a link that is really missing at random had "
             f"a chance of at least {least:.1%} to be on that list."
         )
+        blind = " That says nothing, since a list drawn blindly would do as well."
+        return text + blind if self.vacuous else text
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from hypembed.graphs.splits import joined_pairs
 from hypembed.models.functions import ScorerLike
 from hypembed.models.provenance import other_exposure, training_graph
 from hypembed.models.scorer import Scorer
-from hypembed.problem.pairs import linkable_totals
+from hypembed.problem.pairs import non_neighbor_weights
 from hypembed.readers import GraphLike
 from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError, check_count, check_fraction
@@ -97,9 +97,7 @@ def certify_links(
         f"{percent}% of the hidden links. It was tried on {count:,} of them, drawn at random, and "
         f"the claim is about the other {remaining:,}."
     )
-    vacuous = bool(
-        percent == 0 or top >= linkable_totals(known, np.ones(len(model)))[pool.heads].max()
-    )
+    vacuous = percent / 100 <= blind_recall(known, pool, top)
     if vacuous:
         guarantee += " That says nothing, since a list drawn blindly would do as well."
     if unseen_links:
@@ -117,6 +115,17 @@ def certify_links(
         model,
         unseen_links,
     )
+
+
+def blind_recall(known: Graph, links: Graph, top: int, *, each_node: bool = True) -> float:
+    """About the share of these links that lists of `top` find, if the scores are random."""
+    rivals = non_neighbor_weights(known, np.ones(known.node_count, dtype=np.int64))
+    if not each_node:
+        return min(top * (1 if known.directed else 2) / max(int(rivals.sum()), 1), 1.0)
+    most = rivals[links.heads]
+    if not links.directed:
+        most = np.maximum(most, rivals[links.tails])
+    return float(np.mean(top / np.maximum(most, top)))
 
 
 def _about_unseen_links(count: int, *, are_misses: bool) -> str:

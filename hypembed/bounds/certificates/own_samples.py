@@ -2,8 +2,7 @@
 
 import math
 
-import numpy as np
-
+from hypembed.bounds.certificates.overlap import repeats_training
 from hypembed.bounds.certificates.risk import RiskCertificate, certificate_from, loss_extremes
 from hypembed.bounds.refusals import check_has_labels
 from hypembed.evaluation.risk import total_loss
@@ -12,11 +11,7 @@ from hypembed.models.provenance import objective_of
 from hypembed.models.scorer import Scorer
 from hypembed.problem.losses import LossLike
 from hypembed.problem.problem import SuppliedSample, sample_rows
-from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, check_count, check_fraction
-
-# Independent samples may share any short run of tuples by chance, but not one this long.
-_LEAST_SUSPICIOUS_RUN = 30
 
 
 def certify_sample(
@@ -55,8 +50,12 @@ def certify_sample(
             "For a split edge list, use `certify_links`"
         )
     rows = sample_rows(sample, model.names)
-    if isinstance(model, Embedding) and model.sample is not None and _overlap(rows, model.sample):
-        raise InputError("these are tuples that the model was trained on: give held-out ones")
+    trained = model.sample if isinstance(model, Embedding) else None
+    if trained is not None and repeats_training(rows, trained):
+        raise InputError(
+            "more of these tuples than chance explains are ones that the model was trained on: "
+            "give held-out ones"
+        )
     count, negatives = len(rows), rows.shape[1] - 1
     return certificate_from(
         model,
@@ -72,13 +71,3 @@ def certify_sample(
         cost=math.log(candidates) - math.log(delta),
         law_in_words=f"negatives {negatives}",
     )
-
-
-def _overlap(held_out: Integers, trained: Integers) -> bool:
-    """Whether one is a run of the other, or the two are the same tuples in another order."""
-    short, long = sorted((one.astype(np.int32) for one in (held_out, trained)), key=len)
-    if short.shape[1:] != long.shape[1:] or len(short) < _LEAST_SUSPICIOUS_RUN:
-        return False
-    if len(short) < len(long):
-        return short.tobytes() in long.tobytes()
-    return sorted(map(bytes, short)) == sorted(map(bytes, long))

@@ -28,6 +28,7 @@ MOST_TUPLES = 1_000_000_000
 _DEFAULT_TUPLES = 100_000
 _BITS_TRIED = (4, 6, 8, 10, 12, 16, 20, 24)
 _COORDINATES_PER_BLOCK = 2_000_000
+_STEPS_FROM_THRESHOLD = np.linspace(-8, 8, 161)
 # `fit` draws from a seed's first few children, and `Problem.draw` from the seed itself.
 _HOLDOUT_STREAM = (0x686F6C64, 0x6F7574)
 # For each kind: whose loss is bounded, and what the bound rests on.
@@ -48,7 +49,7 @@ class RiskCertificate(Result):
     Attributes:
         kind: "holdout", "training", "sample" or "hypergeometric".
         measured: The mean loss on the `count` tuples or links that the bound rests on.
-        vacuous: Whether the bound is no better than the risk of every node at one point.
+        vacuous: Whether the bound is no better than that of a model which scores all pairs alike.
         guarantee: What is guaranteed, in words.
         terms: The other quantities that the bound is made of.
         model: The embedding that is certified. For the training kind, it is the rounded one.
@@ -232,6 +233,20 @@ def _in_words(law: Law) -> str:
     return f"{law.name} law{power}, noise {law.noise:g}, negatives {law.negatives}"
 
 
+def _trivial_risk(loss: Loss, negatives: int) -> tuple[float, str]:
+    """The least risk of a model that has learnt nothing, and how it is reached.
+
+    With several negatives to each positive, calling no pair a link beats calling every pair one.
+    """
+    collapsed = loss.at_one_point(negatives)
+    if (threshold := vars(loss).get("threshold")) is not None:
+        scores = threshold + _STEPS_FROM_THRESHOLD * vars(loss).get("margin", 1.0)
+        alike = float(loss.value(scores, np.repeat(scores[:, None], negatives, axis=1)).min())
+        if alike < collapsed and not math.isclose(alike, collapsed):
+            return alike, "giving every pair the same score"
+    return collapsed, "putting every node at one point"
+
+
 def certificate_from(
     model: Scorer,
     loss: Loss,
@@ -249,7 +264,7 @@ def certificate_from(
     lowest, highest = extremes
     share = min(max((mean - lowest) / (highest - lowest), 0.0), 1.0) if highest > lowest else 0.0
     risk = rounded_up(lowest + (highest - lowest) * kl_inverse(share, cost / count))
-    collapsed = loss.at_one_point(negatives)
+    trivial, trivially = _trivial_risk(loss, negatives)
     # A risk depends on these options, and many of them come unseen from the model.
     options = [law_in_words]
     options += [
@@ -258,13 +273,11 @@ def certificate_from(
     if model.has_distance:
         options.append("squared distance" if loss.squared else "plain distance")
     subject, source = _WORDS[kind]
-    scale = "That says nothing, since" if risk >= collapsed else "For scale,"
+    scale = "That says nothing, since" if risk >= trivial else "For scale,"
     guarantee = (
         f"{confidence(delta)}, {subject.format(loss.name)} is at most {format_up(risk)}. "
-        f"{scale} putting every node at one point gives {collapsed:.4g}. "
+        f"{scale} {trivially} gives {trivial:.4g}. "
         f"The bound rests on {count:,} {source} ({', '.join(options)})."
     )
     terms = {"least_loss": lowest, "greatest_loss": highest, "kl_budget": cost / count}
-    return RiskCertificate(
-        risk, kind, delta, mean, count, risk >= collapsed, guarantee, terms, model
-    )
+    return RiskCertificate(risk, kind, delta, mean, count, risk >= trivial, guarantee, terms, model)
