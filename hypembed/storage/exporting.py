@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from hypembed.models.embedding import Embedding
 from hypembed.storage.saving import Model, check_is_model
 from hypembed.storage.serving import IndexVectors, Target, index_vectors
 from hypembed.support.arrays import Floats
-from hypembed.support.errors import InputError, check_choice, warn
+from hypembed.support.errors import InputError, check_choice
 from hypembed.support.files import PathLike, replacing
 from hypembed.support.machine import check_memory
 from hypembed.support.names import Names, kept_as_text
@@ -34,7 +34,13 @@ _FORBIDDEN_IN_NAMES = {
     "npz": (re.compile(r"\0\Z"), "the null character that ends"),
 }
 _NOT_UNICODE = re.compile(r"[\ud800-\udfff]")
-POPULARITY_TITLE = "popularity"
+# A popularity means nothing without its rule: whether it is directed, and whether squared.
+POPULARITY_RULES = {
+    "popularity": (False, False),
+    "popularity_directed": (True, False),
+    "popularity_squared": (False, True),
+    "popularity_directed_squared": (True, True),
+}
 
 
 class _Table(NamedTuple):
@@ -103,8 +109,7 @@ def _write_coordinates(
     if relative:
         _check_relative(model, format, coordinates)
     if coordinates is None:
-        for_gensim = format == "word2vec" and model.space.has_ball
-        coordinates = "poincare" if for_gensim else "lorentz"
+        coordinates = _word2vec_coordinates(model.space) if format == "word2vec" else "lorentz"
     coordinates = checked_coordinates(coordinates, model.space)
     poincare = coordinates == "poincare"
     precise = coordinates != "tangent"
@@ -117,10 +122,6 @@ def _write_coordinates(
         else:
             floats = model if isinstance(model, Embedding) else model.to_embedding()
             _write_floats(temporary, format, floats, floats.to_numpy(coordinates=coordinates))
-    if format == "word2vec" and poincare:
-        _warn_if_not_gensims_ball(model.space)
-    elif format == "word2vec" and precise:
-        _warn_if_scaled(model.space)
 
 
 def _check_relative(model: Model, format: str, coordinates: str | None) -> None:
@@ -147,31 +148,30 @@ def _check_names(names: Names, format: str) -> None:
         seen.add(text)
 
 
-def _warn_if_not_gensims_ball(space: Space) -> None:
-    if len(space.factors) > 1 or space.factors[0].scale != 1:
-        warn(
-            f"gensim takes these vectors for one ball of curvature -1, so its distances will not "
-            f"be those of {space}: measure with hypembed or geoopt"
+def _word2vec_coordinates(space: Space) -> str:
+    """The coordinates whose distances gensim gets right. The format records no space."""
+    if any(one.scale != 1 for one in space.factors) or (space.has_ball and space.factors[1:]):
+        own = "poincare" if space.has_ball else "lorentz"
+        flat = "" if space.has_ball else ', or `coordinates="tangent"` to scale a flat space in'
+        raise InputError(
+            "word2vec text records no scale, curvature or product, so gensim's distances would "
+            f'not be those of {space}: pass `coordinates="{own}"` to write the points anyway{flat}'
         )
-
-
-def _warn_if_scaled(space: Space) -> None:
-    if any(factor.scale != 1 for factor in space.factors):
-        warn(
-            f"word2vec text does not record a scale, so the distances between these vectors are "
-            f'not those of {space}: for a flat space, `coordinates="tangent"` multiplies it in'
-        )
+    return "poincare" if space.has_ball else "lorentz"
 
 
 def _write_floats(path: Path, format: str, model: Embedding, points: Floats) -> None:
     names = model.names
-    kept = model.popularity is not None
-    extras: dict[str, Any] = {POPULARITY_TITLE: model.popularity} if kept else {}
+    popular = model.popular
     if format in _TEXT_WRITERS:
-        titles = [*column_titles(points.shape[1]), *extras]
+        titles = column_titles(points.shape[1])
+        if popular is not None:
+            by_rule = {rule: title for title, rule in POPULARITY_RULES.items()}
+            titles.append(by_rule[popular.directed, popular.squared])
+            points = np.column_stack([points, popular.values])
         rows = (
             ([str(name)], list(map(repr, point.tolist())))
-            for name, point in zip(names, np.column_stack([points, *extras.values()]), strict=True)
+            for name, point in zip(names, points, strict=True)
         )
         _write_text(path, format, _Table(titles, len(names), rows))
         return
@@ -182,6 +182,7 @@ def _write_floats(path: Path, format: str, model: Embedding, points: Floats) -> 
             np.save(content, points)
             file.write(content.getbuffer())
         else:
+            extras = {} if popular is None else popular.arguments()
             np.savez(file, names=_text_array(names, "export a .tsv"), points=points, **extras)
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -19,7 +19,7 @@ from hypembed.readers.source import read_text, source_name
 from hypembed.readers.tables.header import ROWS_INSPECTED, HeaderRule, is_counting
 from hypembed.readers.tables.numbers import NumberReader, is_number
 from hypembed.readers.tables.text import Row, find_separator, line_error, shortened, warn_if_total
-from hypembed.storage.exporting import POPULARITY_TITLE, format_of
+from hypembed.storage.exporting import POPULARITY_RULES, format_of
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike
@@ -50,6 +50,7 @@ def import_vectors(
         format: "word2vec", "tsv" or "csv". By default, word2vec unless the suffix names another.
         directed: With "+pop": the model's graph was directed, so only a tail's popularity counts.
         squared: With "+pop": its loss took squared distances, so popularity is taken off those.
+            The header of an exported "csv" says both of these itself.
     """
     space = Space(space)
     kind = format_of(path, format, ("word2vec", "tsv", "csv")) or "word2vec"
@@ -62,7 +63,11 @@ def import_vectors(
     if kind == "word2vec":
         names, vectors = _read_vectors(name, _word2vec_rows(name, text))
     else:
-        names, vectors = _read_vectors(name, _table_rows(name, text, kind, space))
+        titles, rows = _table_rows(name, text, kind)
+        if titles:
+            says_directed, says_squared = _rule_in_title(name, titles[-1], space)
+            directed, squared = directed or says_directed, squared or says_squared
+        names, vectors = _read_vectors(name, rows)
     try:
         nodes = Names.of(names)
         popularity = vectors[:, -1] if space.has_popularity else None
@@ -110,8 +115,12 @@ def _points_and_space(names: Names, vectors: Floats, space: Space) -> tuple[Floa
         in_a_ball or width != space.width
     ):
         before, suffix = (" before the popularity", "+pop") if space.has_popularity else ("", "")
+        fitting = space.width, sum(factor.ball_width for factor in space.factors)
+        one_more = not space.has_popularity and width - 1 in fitting
+        popular = "add +pop if the last is a popularity, or " if one_more else ""
         raise InputError(
-            f"its vectors have {width} coordinates{before}, which do not fit {space}: name the "
+            f"its vectors have {width} coordinates{before}, which do not fit {space}: {popular}"
+            "name the "
             f"space that they were trained in, such as H{width}{suffix} for the Poincaré ball, or "
             f"E{width}{suffix}"
         )
@@ -151,26 +160,27 @@ def _word2vec_rows(name: str, text: str) -> Iterator[Row]:
         yield number, [line[: gap.start()], *fields[words:]]
 
 
-def _table_rows(name: str, text: str, kind: str, space: Space) -> Iterator[Row]:
-    """The rows below any header. Unlike a `Table`'s, their names keep every character."""
+def _table_rows(name: str, text: str, kind: str) -> tuple[Sequence[str], Iterator[Row]]:
+    """Any header, and the rows below it. Unlike a `Table`'s, their names keep every character."""
     rows = (row for row in _split_lines(name, text, kind) if "".join(row[1]).strip())
     first = list(islice(rows, ROWS_INSPECTED))
     stripped = [(number, [field.strip() for field in fields]) for number, fields in first]
     opening = HeaderRule(_has_known_titles).split(name, stripped)
-    if opening.titles:
-        _check_last_title(name, opening.titles[-1], space)
-    for number, (node, *fields) in chain(first[len(first) - len(opening.rows) :], rows):
-        yield number, [name_in_cell(node) if kind == "csv" else node, *map(str.strip, fields)]
+    return opening.titles or (), (
+        (number, [name_in_cell(node) if kind == "csv" else node, *map(str.strip, fields)])
+        for number, (node, *fields) in chain(first[len(first) - len(opening.rows) :], rows)
+    )
 
 
-def _check_last_title(name: str, title: str, space: Space) -> None:
+def _rule_in_title(name: str, title: str, space: Space) -> tuple[bool, bool]:
     """A header says whether the last column is a popularity, and the space must agree."""
-    if (title.lower() == POPULARITY_TITLE) != space.has_popularity:
-        remedy = f"title it {POPULARITY_TITLE}, or drop" if space.has_popularity else "add"
+    if (title.lower() in POPULARITY_RULES) != space.has_popularity:
+        remedy = "title it popularity, or drop" if space.has_popularity else "add"
         raise InputError(
             f"the last column of {name} is titled {shortened(title)}, which does not fit {space}: "
             f"{remedy} +pop"
         )
+    return POPULARITY_RULES.get(title.lower(), (False, False))
 
 
 def _split_lines(name: str, text: str, kind: str) -> Iterator[Row]:

@@ -124,9 +124,12 @@ def test_an_impossible_export_writes_nothing(tmp_path, model, file, options, mes
 
 
 @pytest.mark.parametrize("space", ["H2:-4", "H2xH2"])
-def test_a_ball_that_gensim_would_mistake_is_reported(tmp_path, space):
-    with pytest.warns(he.HypembedWarning, match="one ball of curvature -1"):
-        he.export(placed(space, "ab"), tmp_path / "out", format="word2vec")
+def test_a_ball_that_gensim_would_mistake_is_refused_unless_it_is_asked_for(tmp_path, space):
+    model, path = placed(space, "ab"), tmp_path / "out"
+    with pytest.raises(he.InputError, match='`coordinates="poincare"`'):
+        he.export(model, path, format="word2vec")
+    he.export(model, path, format="word2vec", coordinates="poincare")
+    assert he.import_vectors(path, space).distance(*"ab") == pytest.approx(model.distance(*"ab"))
 
 
 def test_a_frame_is_indexed_by_name():
@@ -184,7 +187,22 @@ def test_points_that_geoopt_cannot_measure_are_reported(coordinates, radius):
 
 def test_word2vec_says_that_it_drops_a_scale_and_the_advice_keeps_the_distances(tmp_path):
     model, path = he.Embedding("ab", [[0.0], [1.5]], "E1@2"), tmp_path / "vectors"
-    with pytest.warns(he.HypembedWarning, match='`coordinates="tangent"`'):
+    with pytest.raises(he.InputError, match='`coordinates="tangent"`'):
         he.export(model, path, format="word2vec")
     he.export(model, path, format="word2vec", coordinates="tangent")
     assert he.import_vectors(path, "E1").distance("a", "b") == model.distance("a", "b") == 3
+
+
+@pytest.mark.parametrize("squared", [False, True])
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_popularity_is_exported_with_its_rule(tmp_path, directed, squared):
+    rule, rows = {"directed": directed, "squared": squared}, np.arange(3)
+    model = he.Embedding("abc", [[0.0], [2], [5]], "E1+pop", popularity=[1.0, -2, 4], **rule)
+    for suffix in ("csv", "npz", "tsv"):
+        he.export(model, tmp_path / f"points.{suffix}")
+    again = he.import_vectors(tmp_path / "points.csv", "E1+pop")
+    assert np.array_equal(again.scores_from(rows), model.scores_from(rows))
+    with np.load(tmp_path / "points.npz") as arrays:
+        assert {key: arrays[key] for key in rule} == rule
+    with pytest.raises(he.InputError, match=r"add \+pop if the last is a popularity"):
+        he.import_vectors(tmp_path / "points.tsv", "E1")
