@@ -1,8 +1,10 @@
 """Users' names in a picture: their fonts, their short forms, and places where none overlap."""
 
 import re
+import textwrap
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +14,14 @@ from matplotlib.transforms import Bbox
 
 from hypembed.report.panels import Panel
 from hypembed.support.errors import warn
-from hypembed.support.names import Name
+from hypembed.support.names import Name, Names
 
 # A panel's half-width, which leaves room for labels outside its unit square.
 MARGIN = 1.08
 
 _LONGEST_NAME = 28
+# A figure wraps a name into lines of that length, and cuts only one that would fill more.
+_LONGEST_WRAPPED = 5 * _LONGEST_NAME
 # In ems.
 _LINE_HEIGHT = 1.3
 _DOT = 0.45
@@ -40,11 +44,41 @@ class Label(NamedTuple):
     place: complex
 
 
-def short_name(name: Name) -> str:
-    """A name on one short line, with any character that has no shape spelt out."""
+def titles_of(names: Names, rows: Iterable[int]) -> dict[int, str]:
+    """What to call these nodes: by label, if they have one. No two are called alike."""
+    labels = {row: str(names.label(row) or names[row]) for row in rows}
+    counts = Counter(labels.values())
+    return distinct(
+        {row: label if counts[label] == 1 else names.shown(row) for row, label in labels.items()}
+    )
+
+
+def distinct(texts: Mapping[int, str]) -> dict[int, str]:
+    """The texts, each whole unless it is very long. Any that then read alike are numbered."""
+    whole = {key: short_name(text, _LONGEST_WRAPPED) for key, text in texts.items()}
+    counts, seen = Counter(whole.values()), Counter[str]()
+    for key, text in whole.items():
+        if counts[text] > 1:
+            seen[text] += 1
+            whole[key] = f"{text} ({seen[text]})"
+    return whole
+
+
+def wrapped(text: str, longest: int = _LONGEST_NAME) -> str:
+    """The text in lines of about equal length."""
+    if len(text) <= longest:
+        return text
+    count = len(textwrap.wrap(text, longest))
+    longest_word = min(max(map(len, text.split()), default=1), longest)
+    tries = (textwrap.wrap(text, width) for width in range(longest_word, longest + 1))
+    return "\n".join(next(lines for lines in tries if len(lines) <= count))
+
+
+def short_name(name: Name, longest: int = _LONGEST_NAME) -> str:
+    """A name on one line, with any character that has no shape spelt out."""
     text = str(name)
-    if len(text) > _LONGEST_NAME:
-        text = text[: _LONGEST_NAME - 9] + "…" + text[-8:]
+    if len(text) > longest:
+        text = text[: longest - 9] + "…" + text[-8:]
     return "".join(
         ascii(one)[1:-1] if unicodedata.category(one) in ("Cc", "Cs") else one for one in text
     )
@@ -74,7 +108,8 @@ def place_labels(
         hidden = panel.behind is not None and panel.behind[row]
         if hidden or (labels and dot.count_overlaps(taken)):
             continue
-        width, height = size * (text_width(text) + 2 * _PADDING), size * _LINE_HEIGHT
+        width = size * (text_width(text) + 2 * _PADDING)
+        height = size * _LINE_HEIGHT * (1 + text.count("\n"))
         places = _beside(point, width / 2 + size * _DOT, height / 2 + size * _DOT)
         boxes = [_box(place, width, height) for place in places]
         free = [box for box in boxes if _within(box, room) and not box.count_overlaps(taken)]
@@ -101,15 +136,20 @@ def _box(middle: complex, width: float, height: float) -> Bbox:
 
 
 def text_width(text: str) -> float:
-    """In ems of the figures' font. A character that it lacks is taken to be square."""
+    """Of its longest line, in ems of the figures' font.
+
+    A character that it lacks is taken to be square.
+    """
     font = get_font(findfont(FontProperties()))
     font.set_size(12, 72)
-    return sum(
-        font.load_char(ord(one)).linearHoriAdvance / 2**16 / 12
-        if font.get_char_index(ord(one))
-        else 1.0
-        for one in text
-    )
+
+    def advance(character: str) -> float:
+        code = ord(character)
+        return (
+            font.load_char(code).linearHoriAdvance / 2**16 / 12 if font.get_char_index(code) else 1
+        )
+
+    return max(sum(map(advance, line)) for line in text.split("\n"))
 
 
 def font_families() -> list[str]:

@@ -20,14 +20,14 @@ from hypembed.readers import GraphLike
 from hypembed.readers.tables.node_tables import class_order, read_labels
 from hypembed.readers.tables.text import read_table
 from hypembed.report.figures import check_figure_path, save_figure
-from hypembed.report.labels import short_name, short_space
+from hypembed.report.labels import distinct, short_name, short_space, titles_of
 from hypembed.report.projection import project
-from hypembed.report.sheet import Scene, draw_sheet
+from hypembed.report.sheet import FONT_SIZE, Scene, draw_sheet
 from hypembed.report.skeleton import Skeleton
 from hypembed.report.styles import COLOURS
 from hypembed.storage.saving import Model, check_is_model
 from hypembed.support.arrays import Integers
-from hypembed.support.errors import InputError, check_count, warn
+from hypembed.support.errors import InputError, check_count, check_finite, warn
 from hypembed.support.files import PathLike
 from hypembed.support.names import Name, Names
 from hypembed.trees.embedding import TreeEmbedding
@@ -37,18 +37,23 @@ _MOST_EDGES = 10_000
 _MOST_LABELS = 200
 _CANDIDATES_PER_LABEL = 8
 _NEIGHBOURS = 300
+_WIDTHS, _FONT_SIZES = (2, 40), (4, 36)
 Classes: TypeAlias = Mapping[Any, Hashable] | Iterable[Hashable] | PathLike
 
 
-class _ClassColours(NamedTuple):
+class _Colours(NamedTuple):
     """Each node's position in `COLOURS`, and the legend's text for each position in use."""
 
     names: Names
     numbers: Integers
     legend: dict[int, str]
 
+    def of(self, names: Names) -> Integers:
+        """The positions for the same nodes in another order."""
+        return self.numbers if names == self.names else self.numbers[self.names.rows(names)]
 
-def _class_colours(classes: Classes, names: Names) -> _ClassColours:
+
+def _class_colours(classes: Classes, names: Names) -> _Colours:
     """The largest classes get a colour each. Smaller ones, and nodes with none, are grey."""
     texts = [_text(label) for label in _labels(classes, names)]
     counts = Counter(filter(None, texts))
@@ -57,7 +62,7 @@ def _class_colours(classes: Classes, names: Names) -> _ClassColours:
     largest = [text for text, _ in counts.most_common(len(COLOURS) - 1)]
     largest.sort(key=class_order)
     positions = {text: at for at, text in enumerate(largest, 1)}
-    legend = {at: short_name(text) for text, at in positions.items()}
+    legend = distinct({at: text for text, at in positions.items()})
     others = len(counts) - len(largest)
     grey = []
     if others:
@@ -66,7 +71,15 @@ def _class_colours(classes: Classes, names: Names) -> _ClassColours:
         grey.append("no class")
     if grey:
         legend[0] = ", or ".join(grey)
-    return _ClassColours(names, np.array([positions.get(text, 0) for text in texts]), legend)
+    return _Colours(names, np.array([positions.get(text, 0) for text in texts]), legend)
+
+
+def _branch_colours(skeleton: Skeleton, names: Names) -> _Colours:
+    """Each branch is named after the node at its head."""
+    legend = dict(enumerate(titles_of(names, skeleton.tops).values(), 1))
+    if not skeleton.branches.all():
+        legend[0] = "other nodes"
+    return _Colours(names, skeleton.branches, legend)
 
 
 def _labels(classes: Any, names: Names) -> list[Any]:
@@ -119,6 +132,9 @@ def plot(
     labels: int = 16,
     exact: bool = False,
     classes: Classes | None = None,
+    title: str | None = None,
+    width: float | None = None,
+    font_size: float = FONT_SIZE,
 ) -> Figure:
     """Draw a model, with a panel for each factor and a caption that says how it was laid flat.
 
@@ -132,20 +148,30 @@ def plot(
         exact: Draw the Poincaré disk as it is, even if that leaves every node on the rim.
         classes: Colour the nodes by these: a mapping or a pandas series from name to class, a
             sequence in the order of `model.names`, or a file with a name and a class in each row.
+        title: The heading, or "" for none. By default, the number of nodes and the space.
+        width: Of the figure, in inches. By default 6.4 for one panel, and 4.8 for each of several.
+        font_size: Of the names, in points. The other text keeps in proportion.
     """
     models = [model] if beside is None else [model, beside]
     _check_models(models)
     if path is not None:
         check_figure_path(path)
     count = check_count("labels", labels, least=0, most=_MOST_LABELS)
+    _check_size("font_size", font_size, *_FONT_SIZES)
+    if width is not None:
+        _check_size("width", width, *_WIDTHS)
     edges = None if graph is None else read_like(model, graph)
-    colours = None if classes is None else _class_colours(classes, model.names)
-    each = (_scenes(one, _skeleton(one, edges, colours), center, count, exact) for one in models)
-    scenes = list(islice(chain.from_iterable(each), _MOST_PANELS))
-    spaces = " and in ".join(short_name(short_space(str(one.space))) for one in models)
-    figure = draw_sheet(
-        f"{len(model):,} nodes in {spaces}", scenes, _footnote(models, scenes), count
+    skeletons = _skeletons(models, edges, classes)
+    each = (
+        _scenes(one, skeleton, _labelled(one.names, edges), center, count, exact)
+        for one, skeleton in zip(models, skeletons, strict=True)
     )
+    scenes = list(islice(chain.from_iterable(each), _MOST_PANELS))
+    if title is None:
+        spaces = " and in ".join(short_name(short_space(str(one.space))) for one in models)
+        title = f"{len(model):,} nodes in {spaces}"
+    footnote = _footnote(models, scenes)
+    figure = draw_sheet(title, scenes, footnote, count, width=width, font_size=font_size)
     if path is not None:
         # Names can then be searched for in an SVG and a PDF.
         with rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}):
@@ -164,12 +190,25 @@ def _check_models(models: Sequence[Model]) -> None:
         raise InputError("the two models have different nodes: draw each in a figure of its own")
 
 
+def _check_size(option: str, value: float, least: float, most: float) -> None:
+    if not least <= check_finite(f"`{option}`", value) <= most:
+        raise InputError(f"`{option}` must be from {least} to {most}, not {value:g}")
+
+
+def _labelled(names: Names, graph: Graph | None) -> Names:
+    """Imported vectors have ids alone, and their graph may know the labels."""
+    if names.labels or graph is None or not graph.names.labels:
+        return names
+    rows = map(graph.names.find_name, names)
+    return names.labelled(None if row is None else graph.names.label(row) for row in rows)
+
+
 def _scenes(
-    model: Model, skeleton: Skeleton, center: Name | None, labels: int, exact: bool
+    model: Model, skeleton: Skeleton, known: Names, center: Name | None, labels: int, exact: bool
 ) -> Iterator[Scene]:
-    row = None if center is None else model.names.row(center)
+    row = None if center is None else known.row(center)
     near = _neighbourhood(model, row)
-    names = {one: model.names[one] for one in _worth_naming(model, skeleton, near, labels)}
+    names = titles_of(known, _worth_naming(model, skeleton, near, labels))
     skeleton = skeleton.around(near).thinned(len(model), _MOST_EDGES)
     factors = len(model.space.factors)
     for at, panel in enumerate(project(model, row, exact=exact), 1):
@@ -177,12 +216,23 @@ def _scenes(
         yield Scene(short_space(title), panel, skeleton, names)
 
 
-def _skeleton(model: Model, graph: Graph | None, colours: _ClassColours | None) -> Skeleton:
-    skeleton = _structure(model, graph)
-    if colours is None:
-        return skeleton
-    branches = colours.numbers[colours.names.rows(model.names)]
-    return replace(skeleton, branches=branches, legend=colours.legend)
+def _skeletons(
+    models: Sequence[Model], graph: Graph | None, classes: Classes | None
+) -> list[Skeleton]:
+    """A skeleton for each model. A node has the same colour in all of them."""
+    skeletons = [_structure(model, graph) for model in models]
+    pairs = list(zip(models, skeletons, strict=True))
+    if classes is not None:
+        colours, tops = _class_colours(classes, models[0].names), tuple[int, ...]()
+    else:
+        model, first = max(pairs, key=lambda pair: bool(pair[1].tops))
+        if not (tops := first.tops):
+            return skeletons
+        colours = _branch_colours(first, _labelled(model.names, graph))
+    return [
+        replace(one, branches=colours.of(model.names), tops=tops, legend=colours.legend)
+        for model, one in pairs
+    ]
 
 
 def _structure(model: Model, graph: Graph | None) -> Skeleton:

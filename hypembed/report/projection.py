@@ -6,7 +6,7 @@ from dataclasses import replace
 from hypembed.geometry import Euclidean, Factor, InnerProduct, Lorentz, Sphere
 from hypembed.report.disk import disk_panel, hyperbolic_median, hyperbolic_polar, tree_polar
 from hypembed.report.globe import globe_panel
-from hypembed.report.labels import short_name
+from hypembed.report.labels import titles_of
 from hypembed.report.panels import Panel
 from hypembed.report.plane import inner_product_panel, line_panel, plane_panel
 from hypembed.storage.saving import Model
@@ -41,7 +41,7 @@ def can_draw(model: Model) -> bool:
 
 
 def _quoted(model: Model, row: int) -> str:
-    return f"“{short_name(model.names[row])}”"
+    return f"“{titles_of(model.names, [row])[row]}”"
 
 
 def _panel(factor: Factor, points: Floats, row: int | None, name: str, exact: bool) -> Panel:

@@ -13,6 +13,7 @@ from hypembed.trees.spanning import forest_parents
 
 # A graph is drawn as a closure if this share of its edges skip a level. Most closures have more.
 _LEAST_IMPLIED = 1 / 3
+_MOST_EDGES_IN_A_TREE = 1.1  # For each node.
 _BRANCHES = 9
 _LARGEST_BRANCH = 1 / 3
 _EDGES_PER_ROW = 10
@@ -25,7 +26,9 @@ class Skeleton:
     Attributes:
         edges: Of shape (count, 2). A spanning forest comes first, from its roots down.
         branches: For each row, 0, or the number of its branch from 1, the largest first.
-        legend: If the user's classes stand in for the branches, the text for each number.
+        tops: The row at the head of each branch.
+        standing: What the first rows have, in words, or nothing if their order is random.
+        legend: In a figure, the text for each number. The user's classes may replace the branches.
         implied: How many edges were left out because a path of others implies them.
         omitted: How many more were left out for room.
     """
@@ -35,6 +38,8 @@ class Skeleton:
     branches: Integers
     implied: int = 0
     omitted: int = 0
+    tops: tuple[int, ...] = ()
+    standing: str = ""
     legend: dict[int, str] = field(default_factory=dict)
 
     @classmethod
@@ -55,11 +60,14 @@ class Skeleton:
         marks = np.zeros(graph.node_count)
         marks[tops] = np.arange(1, len(tops) + 1)
         # In a tree, a node matters for what hangs from it. Elsewhere, it does for its degree.
-        importance = sizes if direct.edge_count < 1.1 * graph.node_count else graph.degrees
+        tree_like = direct.edge_count < _MOST_EDGES_IN_A_TREE * graph.node_count
+        importance = sizes if tree_like else graph.degrees
         rows = np.lexsort((generator.random(graph.node_count), -importance))
         implied = graph.edge_count - direct.edge_count
         branches = sums_from_root(parents, marks).astype(np.int64)
-        return cls(rows, _ranked_edges(direct, parents, rows, generator), branches, implied)
+        edges = _ranked_edges(direct, parents, rows, generator)
+        standing = "more nodes under it" if tree_like else "more links"
+        return cls(rows, edges, branches, implied, tops=tuple(tops.tolist()), standing=standing)
 
     def around(self, rows: Integers) -> "Skeleton":
         """This skeleton, with these rows first, and then a fair number of the edges at them."""
@@ -71,6 +79,7 @@ class Skeleton:
             self,
             rows=self.rows[np.argsort(ranks[self.rows], kind="stable")],
             edges=self.edges[np.argsort(nearest, kind="stable")],
+            standing="nearer the centre" if len(rows) and self.standing else self.standing,
         )
 
     def thinned(self, most_rows: int, most_edges: int) -> "Skeleton":
@@ -88,7 +97,7 @@ class Skeleton:
         """What a reader must know of the colours, and of what is left out."""
         sentences = []
         drawn = len(self.edges)
-        if self.branches.any() and not self.legend:
+        if self.tops:
             sentences.append("Colours mark the largest branches of a spanning tree.")
         if len(self.rows) < len(self.branches):
             sentences.append(
