@@ -1,10 +1,12 @@
 import gc
 import json
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+from rich.console import Console
 
 from hypembed.cli import main
 from hypembed.comparison import comparing
@@ -48,6 +50,12 @@ def run(capsys):
         return Outcome(ending.value.code, *capsys.readouterr())
 
     return invoke
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    """Standard error counts as a terminal, and so gets progress bars."""
+    monkeypatch.setattr("hypembed.support.progress.Console", partial(Console, force_terminal=True))
 
 
 @pytest.fixture(scope="module")

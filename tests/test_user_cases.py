@@ -274,7 +274,7 @@ def test_a_newick_branch_of_length_zero_is_named(run, file):
     assert outcome.json["distortion"] <= 1.1
 
 
-def test_a_large_evaluation_shows_progress_and_samples_with_an_error_bar(run):
+def test_a_large_evaluation_shows_progress_and_samples_with_an_error_bar(run, terminal):
     space = he.Space("H3")
     he.save(he.Embedding(range(80_000), random_points(space, 80_000), space), "m.npz")
     outcome = run("evaluate", "m.npz", "tree:1,79999", "--queries", 200, "--json")

@@ -73,7 +73,7 @@ def classify(
         delta=delta,
         seed=seed,
         threads=threads,
-        progress=not quiet,
+        progress=False if quiet else None,
     )
     written = False
     try:

@@ -160,7 +160,7 @@ def compare(
         threads=threads,
         cluster=cluster,
         store=store,
-        progress=not quiet,
+        progress=False if quiet else None,
         **problem_flags.options(),
     )
     # The result is printed even if a file then cannot be written.

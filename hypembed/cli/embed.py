@@ -84,7 +84,7 @@ def embed(
         if stopping.validation is not None:
             links_reading = reading.as_trained(edges.record, links=True)
             options["validation"] = links_reading.read(stopping.validation)
-        model = fit(edges, space, init=init, progress=not quiet, **options)
+        model = fit(edges, space, init=init, progress=False if quiet else None, **options)
     try:
         record_threshold(model, edges)
     finally:
@@ -108,6 +108,9 @@ def extend(
     *,
     out: Annotated[Path, Option(help="Where to save the extended model."), Output.MODEL],
     free: Annotated[bool, Option("--free", help="Let the old points move as well.")] = False,
+    allow_missing: Annotated[
+        bool, Option("--allow-missing", help="The nodes that GRAPH lacks have no edge now.")
+    ] = False,
     nodes: NodeFlags,
     reading: Reading,
     problem_flags: ProblemFlags,
@@ -129,7 +132,14 @@ def extend(
     with training.interruptible():
         edges = reading.as_trained(old.record.graph).read(graph, nodes)
         options = problem_flags.options() | asdict(training)
-        grown = hypembed.extend(old, edges, free=free, progress=not quiet, **options)
+        grown = hypembed.extend(
+            old,
+            edges,
+            free=free,
+            allow_missing=allow_missing,
+            progress=False if quiet else None,
+            **options,
+        )
     save_model(grown, out)
     if not (free or old.places_new_nodes) and (reason := reason_to_free(old, grown, edges)):
         note(f"hint: {reason}: --free lets the old points move too, and may help")

@@ -59,7 +59,7 @@ class Measuring:
             raise InputError(
                 f"--{'no-' * (value is False)}{name} needs --measure: add that, or drop it"
             )
-        return given | {"seed": self.seed, "progress": not self.quiet}
+        return given | {"seed": self.seed, "progress": False if self.quiet else None}
 
 
 def run_samples(

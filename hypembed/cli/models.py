@@ -37,6 +37,9 @@ def evaluate(
     train: Annotated[
         str | None, Option(help="The training edges, if GRAPH holds held-out links.")
     ] = None,
+    allow_seen: Annotated[
+        bool, Option("--allow-seen", help="Score held-out links that the model may have seen.")
+    ] = False,
     queries: Annotated[
         int | None,
         Option(
@@ -84,9 +87,15 @@ def evaluate(
     embedding, known = covering(embedding, edges), None
     if train is not None:
         known, edges = edges, reading.as_trained(record, links=True).read(graph)
-    shared: dict[str, Any] = {"seed": seed, "threads": threads, "progress": not quiet}
+    shared: dict[str, Any] = {
+        "seed": seed,
+        "threads": threads,
+        "progress": False if quiet else None,
+    }
     count = queries if all_queries or queries is not None else _default_queries(edges, embedding)
-    facts = hypembed.evaluate(embedding, edges, train=known, queries=count, **shared).as_dict()
+    facts = hypembed.evaluate(
+        embedding, edges, train=known, allow_seen=allow_seen, queries=count, **shared
+    ).as_dict()
     _note_sample(facts, chosen=count != queries)
     if not as_json:
         del facts["left_out"]  # Its two parts have their own lines.
@@ -263,6 +272,11 @@ def plot(
         Path | None,
         Option(metavar="FILE", help="Colour by these: a node's name and its class in each row."),
     ] = None,
+    title: Annotated[str | None, Option(help='The heading, or "" for none.')] = None,
+    width: Annotated[
+        float | None, Option(help="The figure's width in inches. Its height follows.")
+    ] = None,
+    font_size: Annotated[float, Option(help="Of the names, in points. Slides need 14 or so.")] = 8,
     reading: Reading,
 ) -> None:
     """Draw a model in the Poincaré disk, the plane or the sphere.
@@ -284,4 +298,7 @@ def plot(
         labels=labels,
         exact=exact,
         classes=classes,
+        title=title,
+        width=width,
+        font_size=font_size,
     )

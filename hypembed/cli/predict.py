@@ -140,7 +140,7 @@ def predict(
         seed=seed,
         threads=threads,
         device=device,
-        progress=not quiet,
+        progress=False if quiet else None,
     )
     # The links are printed even if a file then cannot be written.
     if as_json:

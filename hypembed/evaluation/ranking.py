@@ -78,6 +78,7 @@ def evaluate(
     graph: GraphLike,
     *,
     train: GraphLike | None = None,
+    allow_seen: bool = False,
     queries: int | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -93,6 +94,7 @@ def evaluate(
             not yet a `Graph` is read as the model's was. Held-out links may be a later snapshot
             that still holds the training edges, or a table that labels some rows as no links.
         train: With held-out links, the training graph, whose edges are then no competitors.
+        allow_seen: Score held-out links that the model may have seen, such as its validation links.
         queries: Score a random sample of this many heads, with error bars, in place of all.
         seed: Fixes that sample, and the non-edges of the AUC past two million pairs.
         threads: By default, one for each core.
@@ -110,9 +112,13 @@ def evaluate(
         true = _without_training_edges(links, known)
     if not true.edge_count:
         raise InputError("the graph has no edge to score: give one that has")
-    _check_trained_on(model, true if known is None else known, links=known is not None)
-    if known is not None and (exposure := other_exposure(model, true)):
-        warn(f"{exposure}, so these scores may flatter it")
+    if known is not None and not allow_seen:
+        _check_unseen(model, true, known)
+    if known is None and has_other_edges(model, true):
+        warn(
+            "these are not the edges that the model was trained on: check `directed` and "
+            "`reverse`, and for held-out links pass `train`"
+        )
     ranking = rank_edges(model, true, known, queries, seed, threads=threads, progress=progress)
     if given.non_links is not None:
         ranking = _against_non_links(ranking, model, true, given.non_links)
@@ -171,11 +177,6 @@ def _without_training_edges(links: Graph, known: Graph) -> Graph:
         raise InputError("every held-out link is a training edge too: give some that are new")
     if trained := links.edge_count - new.edge_count:
         warn(f"{trained:,} held-out links are training edges too, and were left out of the scores")
-    if opposite := len(leaked_pairs(new, known)):
-        warn(
-            f"{opposite:,} held-out edges were trained on in the opposite direction, and distances "
-            "are symmetric, so these scores flatter the model: hold both directions out together"
-        )
     return new
 
 
@@ -203,16 +204,25 @@ def _against_non_links(ranking: Ranking, model: Scorer, true: Graph, labelled: G
     return replace(ranking, auc=_auc(scores(true), scores(false)), non_links=false.edge_count)
 
 
-def _check_trained_on(model: Scorer, graph: Graph, *, links: bool) -> None:
-    if not has_other_edges(model, graph):
-        return
-    if links:
-        warn("the model was trained on other edges than these, and may have seen the held-out ones")
-    else:
-        warn(
-            "these are not the edges that the model was trained on: check `directed` and "
-            "`reverse`, and for held-out links pass `train`"
+def _check_unseen(model: Scorer, links: Graph, known: Graph) -> None:
+    """Refuse held-out links that the model may have learnt from."""
+    if opposite := len(leaked_pairs(links, known)):
+        doubt = (
+            f"{opposite:,} held-out edges were trained on in the opposite direction, and distances "
+            "are symmetric, so both directions should be held out together"
         )
+    elif has_other_edges(model, known):
+        doubt = (
+            "the model was trained on other edges than `train`, and may have seen the held-out ones"
+        )
+    elif exposure := other_exposure(model, links):
+        doubt = exposure
+    else:
+        return
+    raise InputError(
+        f"{doubt}. The scores could flatter it: give links that had no part in making it, or pass "
+        "`allow_seen=True`"
+    )
 
 
 def _score_query(

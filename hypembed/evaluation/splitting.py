@@ -14,7 +14,7 @@ from hypembed.support.results import NOT_PRINTED, Result
 
 NOTHING_TO_HOLD_OUT = (
     "this graph is a tree or a forest, so each held-out edge would cut it in two and nothing could "
-    'predict it: compare with `protocol="samples"` or `protocol="reconstruction"` instead'
+    'predict it: run `compare` with `protocol="samples"` or `protocol="reconstruction"` instead'
 )
 
 

@@ -120,9 +120,10 @@ def candidates_of(graph: Graph, model: Scorer | None, hierarchy: bool | None) ->
             )
         hierarchy = model.candidates.hierarchy
     elif other_edges:
-        warn(
-            "the model was trained on other edges than these, so any probabilities, which come "
-            "from training on these, may not fit it: check `directed`, `reverse` and `closure`"
+        raise InputError(
+            "the model was trained on other edges than these, so neither its list nor any "
+            "probabilities would be about this graph: check `directed`, `reverse` and `closure`, "
+            "or drop `model` to train a new one"
         )
     if hierarchy is None:
         hierarchy = says_hierarchy(graph) or bool(model and model.record.from_closure)

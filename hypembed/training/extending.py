@@ -13,7 +13,7 @@ from hypembed.problem.losses import ForgottenLoss
 from hypembed.problem.problem import Problem, ProblemOptions
 from hypembed.readers import GraphLike
 from hypembed.support.arrays import Integers
-from hypembed.support.errors import InputError, check_count, warn
+from hypembed.support.errors import InputError, check_count
 from hypembed.support.names import Names
 from hypembed.support.options import options_of, spelt_out, without_none
 from hypembed.training.checkpoints import resolve_checkpoint
@@ -41,6 +41,7 @@ def extend(
     graph: GraphLike,
     *,
     free: bool = False,
+    allow_missing: bool = False,
     seed: int = 0,
     progress: bool | None = None,
     **options: Unpack[ExtendOptions],
@@ -55,6 +56,7 @@ def extend(
         graph: The whole grown graph, with its old edges too. A source that is not yet a `Graph`
             is read as the model's was. A node's text finds it, so 7 is the model's "7".
         free: Let the old points and any popularity move as well. By default they stay exactly.
+        allow_missing: The model's nodes that the graph lacks have no edge now, as retired terms.
         seed: Fixes the start and every draw.
         progress: Whether to show a bar. By default, only a terminal gets one.
         options: Those of `fit`, but for `radius`, `samples` and early stopping. The loss, the
@@ -69,7 +71,7 @@ def extend(
         )
     if model.places_new_nodes:
         return _by_network(model, source, without_none({**options, "free": free or None}))
-    old, grown = len(model), _grown(source, model.names)
+    old, grown = len(model), _grown(source, model.names, allow_missing=allow_missing)
     if grown.node_count == old and not free:
         raise InputError(
             "the graph has no node that the model lacks: to train its points on, pass `free=True`"
@@ -127,7 +129,7 @@ def _by_network(model: Embedding, graph: Graph, given: dict[str, Any]) -> Embedd
     return cast(Embedding, model.applied_to(grown, device=given.get("device", "cpu")))
 
 
-def _grown(graph: Graph, old: Names) -> Graph:
+def _grown(graph: Graph, old: Names, *, allow_missing: bool = False) -> Graph:
     """The graph on the old nodes, in their order, and then its own others."""
     rows = _old_rows(graph.names, old)
     new = np.flatnonzero(rows < 0)
@@ -136,10 +138,11 @@ def _grown(graph: Graph, old: Names) -> Graph:
             f"the graph shares no node with the model, whose names look like {old[0]!r}: "
             "give the grown graph, with the same names"
         )
-    if missing := len(old) - (len(rows) - len(new)):
-        warn(
-            f"the graph lacks {missing:,} of the model's {len(old):,} nodes, so training takes "
-            "them to have no edge: if they have, give the whole grown graph"
+    if (missing := len(old) - (len(rows) - len(new))) and not allow_missing:
+        raise InputError(
+            f"the graph lacks {missing:,} of the model's {len(old):,} nodes, and training would "
+            "take them to have no edge: give the whole grown graph, or pass `allow_missing=True` "
+            "if they have none"
         )
     rows[new] = len(old) + np.arange(len(new))
     names = Names.of([*old, *(graph.names[row] for row in new)])

@@ -39,6 +39,7 @@ def test_the_help_says_which_column_is_the_query(run):
     assert "query (the first column" in " ".join(run("embed", "--help").out.split())
 
 
+@pytest.mark.usefixtures("terminal")
 def test_embed_evaluate_look_up_and_export(run, tmp_path):
     trained = run("embed", "pets.tsv", "--directed", "--epochs", 200, "--out", "m.npz", "--json")
     assert trained.json["positives"] == 600

@@ -31,6 +31,7 @@ WRITERS = [name for name, command in COMMANDS.items() if outputs_of(command)]
 INPUTS = {
     *("model", "file", "beside", "witness", "root"),
     *("classes", "features", "labels", "pairs", "sample", "sample_file"),
+    *("earlier", "new_terms", "checked"),
 }
 # What each parameter is given: these only where it is required, and the next ones always.
 REQUIRED = {"model": "model.npz", "file": "vectors.tsv", "dataset": "blocks:40,2", "name": "a"}
@@ -40,8 +41,9 @@ OWN_VALUES = {
     "extend": {"graph": "grown.tsv"},
     "bound": {"loss": "hinge"},
     # Both targets are out of reach, so the measurements end after eight runs.
-    "samples": {"loss": "hinge", "measure": True, "least_map": 1},
-    "crossover": {"graph": "tree:1,3", "measure": True, "space": "E2"},
+    "samples": {"loss": "hinge", "measure": True, "least_map": 1, "seeds": None},
+    "crossover": {"graph": "tree:1,3", "measure": True, "space": "E2", "seeds": None},
+    "certify": {"model": "model.npz"},
     "is-a": {"child": "a", "parent": "b", "graph": "chain.tsv"},
     "classify": {"labels": "classes.tsv"},
     "gnn": {"model": "sgc"},
@@ -165,6 +167,8 @@ def test_every_path_is_marked_as_an_output_or_known_as_an_input(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_closed_pipe_costs_no_file_and_a_full_disk_no_older_one(name, run, monkeypatch):
+    # No stream here is a terminal, so no command may draw a bar.
+    monkeypatch.setattr("hypembed.support.progress.Progress", None)
     inputs, replaced = files(), write_older_files(name)
     with closed_pipe() as out, closed_pipe() as err, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", out)
@@ -227,7 +231,7 @@ def test_a_file_that_a_reader_finds_by_itself_is_an_input_too(run):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("function", "number"), [("fsync", 1), ("fsync", 2), *(("replace", n) for n in (1, 2, 3))]
+    ("function", "number"), [("fsync", 1), ("fsync", 2), *(("replace", n) for n in (1, 2, 3, 4))]
 )
 def test_two_files_are_replaced_together_or_not_at_all(function, number, run, monkeypatch):
     write_older_files("split")
@@ -261,6 +265,14 @@ def test_a_model_that_cannot_be_written_goes_to_a_temporary_folder(name, run, mo
     (spare,) = Path.cwd().parent.glob("hypembed-*/out-*.npz")
     assert_one_error(outcome, f"The model is in {spare}")
     assert "a" in he.load(spare).names
+
+
+@pytest.mark.slow
+def test_links_are_printed_though_their_model_cannot_be_saved_anywhere(run):
+    with files_limited_to(20):
+        outcome = run("predict", "edges.tsv", "--model", "degree", "--save", "rule.npz", "--json")
+    assert_one_error(outcome, "File too large")
+    assert outcome.out.count('"score"') == 10
 
 
 @pytest.mark.slow

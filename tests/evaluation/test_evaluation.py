@@ -158,8 +158,9 @@ def test_a_source_is_read_as_the_models_graph_was(tmp_path):
 def test_edges_that_the_model_was_not_trained_on_are_reported():
     split = he.split_edges("karate")
     leaky, honest = (he.fit(graph, "E2", epochs=1) for graph in ("karate", split.train))
-    with pytest.warns(he.HypembedWarning, match="may have seen the held-out"):
+    with pytest.raises(he.InputError, match="may have seen the held-out"):
         he.evaluate(leaky, split.test, train=split.train)
+    assert he.evaluate(leaky, split.test, train=split.train, allow_seen=True).protocol == "links"
     with pytest.warns(he.HypembedWarning, match="for held-out links pass `train`"):
         he.evaluate(honest, split.test)
     reversed_model = he.fit(he.read_graph("mammals", reverse=True), "E2", epochs=0)

@@ -156,7 +156,7 @@ def test_nodes_that_training_never_saw_are_ranked_well(graph):
 
 def test_links_that_the_weights_have_seen_are_not_taken_for_held_out(graph):
     kept, hidden = divide(graph, 0.8, np.random.default_rng(0))
-    with pytest.warns(he.HypembedWarning, match="flatter"):
+    with pytest.raises(he.InputError, match="flatter"):
         he.evaluate(learn("gcn/E2", graph).applied_to(kept), hidden, train=kept, threads=1)
 
 

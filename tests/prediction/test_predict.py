@@ -313,3 +313,9 @@ def test_a_graph_with_no_cycle_is_a_hierarchy_only_if_it_says_so(text, hierarchy
     with warnings.catch_warnings(action="ignore"):
         result = he.predict_links(graph, "degree", pairs=[("c", "a")])
     assert result.hierarchy == result.links[0].known == hierarchy
+
+
+def test_an_embedding_of_other_edges_is_refused():
+    model = he.fit(he.split_edges("karate").train, "E2", epochs=0, init="random")
+    with pytest.raises(he.InputError, match="trained on other edges"):
+        he.predict_links("karate", model)

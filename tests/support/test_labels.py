@@ -36,6 +36,5 @@ def test_labels_survive_pickling_saving_and_extending(graph, tmp_path, run):
     nearest = run("neighbors", tmp_path / "model.npz", "thing", "--json").json["neighbors"]
     assert {one["name"]: one["label"] for one in nearest}["T:2"] == "mouse"
     grown = ontology(tmp_path / "b.obo", [("T:5", "vole", "T:1"), *TERMS])
-    with pytest.warns(he.HypembedWarning, match="lacks 1 of"):
-        model = he.extend(he.load(tmp_path / "model.npz"), grown, epochs=1)
+    model = he.extend(he.load(tmp_path / "model.npz"), grown, allow_missing=True, epochs=1)
     assert model.names.labels == ("thing", "mouse", "mouse", "T:1", "vole")

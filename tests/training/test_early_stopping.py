@@ -22,7 +22,6 @@ def links_of(model):
 
 
 @pytest.mark.parametrize("learn_curvature", [False, True])
-@pytest.mark.filterwarnings("ignore:some held-out links are the ones")
 @pytest.mark.slow
 def test_the_best_points_are_returned_and_the_run_ends_early(learn_curvature):
     model = he.fit(
@@ -30,7 +29,8 @@ def test_the_best_points_are_returned_and_the_run_ends_early(learn_curvature):
     )
     settings = model.settings
     epochs, maps = np.array(settings["validation_curve"]).T
-    assert he.evaluate(model, SPLIT.test, train=SPLIT.train).map == maps.max() > maps[-1]
+    scored = he.evaluate(model, SPLIT.test, train=SPLIT.train, allow_seen=True)
+    assert scored.map == maps.max() > maps[-1]
     assert (settings["best_epoch"], settings["validation_map"]) == (
         epochs[maps.argmax()],
         maps.max(),
@@ -76,7 +76,7 @@ def test_links_that_chose_a_model_cannot_certify_it(stopped, tmp_path):
     some = nx.Graph(sorted(edges_of(SPLIT.test))[:6])
     with pytest.raises(he.InputError, match="early stopping chose"):
         he.certify_links(model, SPLIT.train, some)
-    with pytest.warns(he.HypembedWarning, match="early stopping chose.*flatter"):
+    with pytest.raises(he.InputError, match=r"early stopping chose.*flatter"):
         he.evaluate(model, some, train=SPLIT.train)
 
 
@@ -146,7 +146,7 @@ def test_a_training_edge_in_reverse_is_not_held_out():
     train, reverse = nx.path_graph(6, nx.DiGraph), nx.DiGraph([(2, 1)])
     with pytest.raises(he.InputError, match="one direction or the other"):
         he.fit(train, "E2", validation=reverse)
-    with pytest.warns(he.HypembedWarning, match="1 held-out edges were trained on in the opposite"):
+    with pytest.raises(he.InputError, match="1 held-out edges were trained on in the opposite"):
         he.evaluate(he.fit(train, "E2", epochs=0), reverse, train=train)
 
 

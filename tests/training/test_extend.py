@@ -87,9 +87,11 @@ def test_the_loss_and_the_law_are_the_models_unless_they_are_given():
     assert (changed["loss"], changed["law"], changed["negatives"]) == ("softmax", "uniform", 4)
 
 
-def test_a_partial_graph_and_a_stray_node_get_warnings(model):
-    with pytest.warns(he.HypembedWarning, match="lacks 39 of the model's 40 nodes"):
-        assert he.extend(model, nx.Graph([(20, "new")])).neighbors("new", 1)[0].name == 20
+def test_a_partial_graph_is_refused_and_a_stray_node_gets_a_warning(model):
+    with pytest.raises(he.InputError, match="lacks 39 of the model's 40 nodes"):
+        he.extend(model, nx.Graph([(20, "new")]))
+    grown = he.extend(model, nx.Graph([(20, "new")]), allow_missing=True)
+    assert grown.neighbors("new", 1)[0].name == 20
     with pytest.warns(he.HypembedWarning, match="no path .* 2 of the new ones, such as 'x'"):
         assert len(he.extend(model, with_edges(LEAFED, ("x", "y")), **SHORT)) == 43
 

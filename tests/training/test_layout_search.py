@@ -199,6 +199,7 @@ def test_a_resumed_run_does_not_search_again(tmp_path, searches, monkeypatch):
     np.testing.assert_array_equal(resumed.points, whole.points)
 
 
+@pytest.mark.usefixtures("terminal")
 def test_the_search_has_a_bar(run):
     assert "searching for a layout" in run("embed", "karate", "--space", "H2", "--epochs", 10).err
 
