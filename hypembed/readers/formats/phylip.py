@@ -15,7 +15,8 @@ from hypembed.support.errors import InputError
 # A square's first distance is 0, and a lower triangle's first row is a name alone. Two counts
 # above pairs of numbers open an edge list.
 _SQUARE = r"(?:.{10}|\S+[ \t])[ \t]*0(?:\.0*)?(?:e[+-]0+)?(?:[ \t]+\d*\.?\d\S*){2}"
-_TRIANGLE = r"(?:(?!\d+\s+\d+[ \t]+\d+\s)\S+|[^\n.,;\t]{1,9}[^\d\s])(?:[ \t]+0\.0*)?\s*\n[^\n,;]+[\s\d.]\d[ \t]*\n"
+_LONE_NAME = r"(?!\d+\s+\d+[ \t]+\d+\s)\S+|[^\n.,;\t]{1,9}[^\d\s]"
+_TRIANGLE = rf"(?:{_LONE_NAME})(?:[ \t]+0\.0*)?\s*\n[^\n,;]+[\s\d.]\d[ \t]*\n"
 PHYLIP_START = rf"\d+[ \t]*\n\s*+(?:{_SQUARE}|{_TRIANGLE})"
 
 # A relaxed name ends at white space, and a strict one after ten characters.
