@@ -13,7 +13,7 @@ from hypembed.support.arrays import spans
 
 _HEADS_PER_BLOCK = 1024
 _CHAINS_TRIED = 10_000
-_HIERARCHY_FORMATS = ("obo", "rdf", "taxonomy", "newick", "nexus")
+_HIERARCHY_FORMATS = ("obo", "rdf", "taxonomy", "newick", "nexus", "paths", "levels")
 _PARENT_TITLE = re.compile("(?<![a-z])(parent|ancestor|hypernym|broader|superclass)", re.IGNORECASE)
 
 

@@ -117,6 +117,21 @@ class Edges:
     attributes: Attributes = field(default_factory=Attributes)
 
 
+class Reading:
+    """One way to read a source: the options, and what they take it to mean."""
+
+    def __init__(self, meaning: str = "", **options: Any) -> None:
+        self.meaning, self.options = meaning, options
+
+
+class Question(InputError):
+    """The source can be read in several ways. `with_advice` lists those that work."""
+
+    def __init__(self, problem: str, *readings: Reading) -> None:
+        super().__init__(problem)
+        self.readings = list(readings)
+
+
 def check_relations(name: str, wanted: Iterable[str], present: Collection[str]) -> None:
     """Refuse a relation that the source lacks, which is most likely misspelt."""
     if missing := set(wanted).difference(present):

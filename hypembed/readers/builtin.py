@@ -8,7 +8,7 @@ import numpy as np
 
 from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.convert import from_networkx
-from hypembed.readers.source import read_text
+from hypembed.readers.source import read_bytes
 from hypembed.readers.tables.edge_list import read_edge_list
 from hypembed.support.errors import InputError
 
@@ -40,7 +40,7 @@ def builtin_edges(name: str) -> Edges:
 
 def _mammals() -> Edges:
     with resources.as_file(resources.files(__package__) / "data" / "mammals.tsv.gz") as path:
-        edges = read_edge_list("mammals", read_text(path), ReadOptions())
+        edges = read_edge_list("mammals", read_bytes(path), ReadOptions())
     return replace(edges, directed=True, choices={})
 
 

@@ -11,7 +11,7 @@ from hypembed.graphs.graph import check_size
 from hypembed.graphs.record import IfPresent
 from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.tables.times import is_time_title, only_time, read_times, wants_no_times
-from hypembed.readers.tables.titles import plain_title
+from hypembed.readers.tables.titles import plain_title, weight_meaning
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name
 
@@ -42,7 +42,7 @@ def from_networkx(
         [rows[tail] for _, tail, _ in edges],
         None if weight is None else [data.get(weight, default) for *_, data in edges],
         directed=source.is_directed(),
-        weights="length" if plain_title(weight or "") in ("length", "distance") else "strength",
+        weights=weight_meaning(weight or ""),
         sides=_sides(source) if options.two_sided else None,
         choices={"columns": _ENDS if weight is None else [*_ENDS, weight], "time": time},
         times=None if time is None else times,

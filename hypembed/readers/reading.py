@@ -1,8 +1,9 @@
 """One way in for every kind of graph."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol, TypeAlias, Unpack
 
 import numpy as np
@@ -11,23 +12,24 @@ from scipy import sparse
 
 from hypembed.graphs.graph import WEIGHT_MEANINGS, Graph
 from hypembed.graphs.record import GraphRecord
+from hypembed.readers.advice import with_advice
 from hypembed.readers.base import Edges, ReadKeywords, ReadOptions
 from hypembed.readers.building import build_graph
 from hypembed.readers.builtin import BUILTIN_NAMES, builtin_edges, is_builtin
 from hypembed.readers.convert import from_matrix, from_networkx
 from hypembed.readers.formats import FORMATS, read_file
+from hypembed.readers.formats.arrays import array_edges
 from hypembed.readers.node_attributes import with_attributes
 from hypembed.readers.node_datasets import data_set, is_data_set, is_pyg
 from hypembed.readers.node_values import NodeValues
 from hypembed.readers.source import STANDARD_INPUT
 from hypembed.readers.tables.features import nearest_in_sparse_matrix
-from hypembed.readers.tables.grids import grid_of_array
-from hypembed.readers.tables.matrices import matrix_edges
 from hypembed.support.errors import InputError, check_choice
 from hypembed.support.files import PathLike
 from hypembed.support.options import spelt_out, without_none
 
 _CHOICES: dict[str, Collection[str]] = {"weights": WEIGHT_MEANINGS, "format": FORMATS}
+_CELLS_TRIED = 1_000_000
 
 
 class NetworkxGraph(Protocol):
@@ -60,10 +62,11 @@ GraphLike: TypeAlias = (
     | PygData
     | Frame
     | NDArray[Any]
+    | Sequence[tuple[Any, ...]]
     | sparse.sparray
     | sparse.spmatrix
 )
-"""A `Graph`, a path, a built-in name, a networkx graph, a PyG `Data`, a matrix or a data frame."""
+"""A `Graph`, a path, a built-in name, a networkx graph, a PyG `Data`, a matrix or a table."""
 
 
 @spelt_out
@@ -81,7 +84,7 @@ def read_graph(
     Args:
         source: A file, which may be compressed; "-" for standard input; a built-in name, over
             which a file that exists wins; a networkx graph; a SciPy sparse matrix; a NumPy array
-            of distances or adjacency; or a pandas data frame of those, or with an edge a row.
+            or a pandas data frame of distances, adjacency or edges; or a list of pairs.
             A PyG `Data` brings its features and classes, as do the data sets "cora", "citeseer",
             "pubmed", "ogbn-arxiv", "ogbn-products" and "blocks".
         features: Numbers for each node: a table with a node's name first in each row, a data frame
@@ -96,11 +99,12 @@ def read_graph(
             an edge list, a data frame or a Newick tree is undirected.
         weights: "strength" if a heavier edge is sampled more often and repeats add, "length" if
             a weight is a distance and repeats keep the least, or "ignore". By default branch
-            lengths are lengths and other weights are strengths.
+            lengths and columns titled length or distance are lengths, and the rest strengths.
         reverse: Swap the head and the tail of every edge.
         closure: Join each node to all of its ancestors, without weights. The result is directed
             unless `directed` is false.
-        format: "edge-list", "matrix", "distances", "features", "adjacency-list", "sif", "parquet",
+        format: "edge-list", "paths", "levels", "matrix", "distances", "features",
+            "adjacency-list", "sif", "parquet",
             "npy", "npz", "matrix-market", "gml", "graphml", "gexf", "pajek", "node-link", "newick",
             "nexus", "phylip", "obo", "rdf" or "taxonomy". By default the content or suffix tells.
         encoding: The file's encoding, if it is not UTF-8.
@@ -119,8 +123,8 @@ def read_graph(
             Negatives, ranks and predictions then come from the other side.
         sides: Two words to put before the names on each side, as in "user:7". By default names
             get them only if the sides share an id, and they are the columns' titles.
-        root_parent: The value that stands for no parent in a table, such as 0, or "" if only an
-            empty cell does. By default -1, NULL, NA and the like do in a parent list.
+        root_parent: The value that stands for no parent or no node in a table, such as 0, or ""
+            if only an empty cell does. By default NULL does, as do NA and -1 among whole numbers.
         drop_zero_weights: Leave out the edges whose weight is 0 or empty. Their nodes stay.
         neighbors: Join each row of a table of features, or of distances, to this many nearest.
         metric: The distance between rows of features, as scikit-learn names it: "euclidean".
@@ -177,22 +181,29 @@ def read_edges(
         return _named_edges(source, options, root)
     if is_pyg(source):
         return "pyg", data_set(source, root)[0]
-    if isinstance(source, np.ndarray):
-        return "numpy", matrix_edges(grid_of_array(source, "the array"), options)
     if sparse.issparse(source):
         if options.by_neighbors:
             return "scipy", nearest_in_sparse_matrix(source, options)
         return "scipy", from_matrix(source, options)
     # Types are told by their methods, so that neither library loads for the other's sake.
+    if hasattr(source, "is_directed") and hasattr(source, "adj"):
+        return "networkx", with_advice(partial(from_networkx, source), options)
     if hasattr(type(source), "itertuples"):
         from hypembed.readers.tables.frames import from_frame
 
-        return "pandas", from_frame(source, options)
-    if hasattr(source, "is_directed") and hasattr(source, "adj"):
-        return "networkx", from_networkx(source, options)
+        rows = _CELLS_TRIED // max(source.shape[1], 1)
+        read_start = partial(from_frame, source.iloc[:rows]) if len(source) > rows else None
+        return "pandas", with_advice(partial(from_frame, source), options, read_start)
+    if isinstance(source, list | tuple):
+        from hypembed.readers.tables.frames import from_pairs
+
+        return "list", with_advice(partial(from_pairs, source, name="the list"), options)
+    if isinstance(source, np.ndarray):
+        return "numpy", with_advice(partial(array_edges, source), options)
     raise InputError(
-        f"cannot read a graph from a {type(source).__name__}: pass a path, a built-in name, "
-        "a networkx graph, a PyG Data, a NumPy array, a SciPy sparse matrix or a pandas data frame"
+        f"cannot read a graph from a {type(source).__name__}: pass a path, a built-in name, a list "
+        "of pairs, a networkx graph, a PyG Data, a NumPy array, a SciPy sparse matrix or a pandas "
+        "data frame"
     )
 
 

@@ -5,8 +5,9 @@ import os
 import sys
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import repeat
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -23,7 +24,7 @@ MOST_EXPANSION = 500
 
 _BYTES_AT_ANY_EXPANSION = 100_000_000
 _BYTES_PER_BLOCK = 2**22
-_COPIES_HELD = 3
+_COPIES_HELD = 2
 
 
 def source_name(source: PathLike) -> str:
@@ -50,7 +51,13 @@ def read_bytes(source: PathLike) -> bytes:
 
 
 def decoded(name: str, content: bytes, encoding: str | None = None) -> str:
-    """The text, with plain line ends and no byte-order mark.
+    return "".join(decoded_lines(name, content, encoding, repeat(-1)))
+
+
+def decoded_lines(
+    name: str, content: bytes, encoding: str | None, sizes: Iterable[int]
+) -> Iterator[str]:
+    """Runs of whole lines of about these sizes, with plain line ends and no byte-order mark.
 
     A caller that has no option for the encoding passes none, and the text must then be UTF-8.
     """
@@ -65,14 +72,18 @@ def decoded(name: str, content: bytes, encoding: str | None = None) -> str:
         remedy += ", or pass `encoding`, such as cp1252 or utf-16"
     encoding = encoding or "utf-8"
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+        file = io.TextIOWrapper(io.BytesIO(content), encoding)
+        for size in sizes:
+            if not (text := file.read(size) + file.readline()):
+                return
+            if "\0" in text:
+                fault = f"is not {encoding.upper()} text, as it holds zero bytes"
+                raise InputError(f"{name} {fault}: {remedy}")
+            yield text.replace("\ufeff", "")
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}: name one such as cp1252") from None
     except UnicodeError:
         raise InputError(f"{name} is not {encoding.upper()} text: {remedy}") from None
-    if "\0" in text:
-        raise InputError(f"{name} is not {encoding.upper()} text, as it holds zero bytes: {remedy}")
-    return text.replace("\ufeff", "")
 
 
 def archive_members(name: str, content: bytes) -> list[str]:

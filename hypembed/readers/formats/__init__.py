@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hypembed.readers.advice import with_advice
 from hypembed.readers.base import Edges, ReadOptions
 from hypembed.readers.formats.arrays import (
     read_array,
@@ -32,8 +34,9 @@ from hypembed.support.errors import InputError
 from hypembed.support.files import PathLike
 
 _BYTES_INSPECTED = 2**14
+_BYTES_TRIED = 5_000_000
 # These formats say what a table holds, and leave it open whether it is stored as text.
-_CONTENTS_OF_TABLES = ("matrix", "distances", "features")
+_CONTENTS_OF_TABLES = ("edge-list", "matrix", "distances", "features", "paths", "levels")
 _TABLE_STORES = ("npy", "npz", "parquet", "phylip")
 _AS_EDGES = "save its edges as CSV, with the titles source,target"
 _AS_SPARSE = "load its adjacency matrix with {}, and save that with scipy.sparse.save_npz"
@@ -104,13 +107,10 @@ class _Format:
 
 
 FORMATS = {
-    "edge-list": _Format(read_edge_list),
-    "matrix": _Format(read_edge_list),
-    "distances": _Format(read_edge_list),
-    "features": _Format(read_edge_list),
+    **dict.fromkeys(_CONTENTS_OF_TABLES, _Format(read_edge_list, takes_bytes=True)),
     "adjacency-list": _Format(read_adjacency_list, (".adjlist",)),
     "sif": _Format(read_sif, (".sif",)),
-    "parquet": _Format(read_parquet, (), "PAR1", r"PAR1\Z", takes_bytes=True),
+    "parquet": _Format(read_parquet, (), r"PAR1\x15", takes_bytes=True),
     "npy": _Format(read_array, (), r"NUMPY[\x01-\x03]", takes_bytes=True),
     "npz": _Format(read_sparse_archive, member="format.npy", takes_bytes=True),
     "matrix-market": _Format(read_matrix_market, (), r"%%?MatrixMarket\b"),
@@ -134,19 +134,29 @@ FORMATS = {
 
 def read_file(path: PathLike, options: ReadOptions) -> tuple[str, Edges]:
     """The file's format and its edges."""
-    name, encoding = source_name(path), options.encoding
-    content = read_bytes(path)
+    name, content = source_name(path), read_bytes(path)
     kind = options.format or find_format(name, content)
-    if kind in _CONTENTS_OF_TABLES and (stored := find_format(name, content)) in _TABLE_STORES:
+    if kind == "edge-list":
+        # This format is also the way past a wrong guess at a text format.
+        is_binary = content.startswith((b"\x93NUMPY", b"PAR1\x15"))
+        kind = find_format(name, content) if is_binary else kind
+    elif kind in _CONTENTS_OF_TABLES and (stored := find_format(name, content)) in _TABLE_STORES:
         kind = stored
-    if FORMATS[kind].takes_bytes:
-        edges = FORMATS[kind].read(name, content, options)
+    read_start = None
+    if kind == "edge-list" and (end := content.find(b"\n", _BYTES_TRIED)) > 0:
+        read_start = partial(_read_content, name, content[:end], kind)
+    return kind, with_advice(partial(_read_content, name, content, kind), options, read_start)
+
+
+def _read_content(name: str, content: bytes, kind: str, options: ReadOptions) -> Edges:
+    # Advice on a text table may name another format.
+    known = FORMATS[options.format or kind if kind == "edge-list" else kind]
+    if known.takes_bytes:
+        edges, encoding = known.read(name, content, options), options.encoding
     else:
-        encoding = encoding or "utf-8"
-        text = decoded(name, content, encoding)
-        del content
-        edges = FORMATS[kind].read(name, text, options)
-    return kind, replace(edges, choices={"encoding": encoding, **edges.choices})
+        encoding = options.encoding or "utf-8"
+        edges = known.read(name, decoded(name, content, encoding), options)
+    return replace(edges, choices={"encoding": encoding, **edges.choices})
 
 
 def find_format(name: str, content: bytes) -> str:

@@ -3,11 +3,13 @@
 import io
 import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from hypembed.readers.base import Edges, ReadOptions
+from hypembed.readers.base import Edges, Question, Reading, ReadOptions
 from hypembed.readers.convert import check_adjacency, from_entries, from_matrix, two_sided_entries
 from hypembed.readers.formats.parsing import check_claimed_nodes, parsing
 from hypembed.readers.tables.features import nearest_in_sparse_matrix
@@ -19,10 +21,14 @@ from hypembed.support.errors import InputError
 
 def read_parquet(name: str, content: bytes, options: ReadOptions) -> Edges:
     """Columns are found as in an edge list. Names are text, as in every other file."""
-    with parsing(name, "Parquet"):
-        from pyarrow import BufferReader, parquet
+    from pyarrow import BufferReader, parquet
 
-        frame = parquet.ParquetFile(BufferReader(content)).read().to_pandas()
+    if not content.endswith(b"PAR1") and content.startswith(b"PAR1"):
+        raise InputError(f"{name} is a Parquet file that is cut short: get the whole file")
+    with parsing(name, "Parquet"):
+        table = parquet.ParquetFile(BufferReader(content)).read()
+        # Whole numbers beside a null would otherwise be rounded to floats.
+        frame = table.to_pandas(integer_object_nulls=True)
     from hypembed.readers.tables.frames import from_frame
 
     edges = from_frame(frame, options, name)
@@ -33,8 +39,39 @@ def read_array(name: str, content: bytes, options: ReadOptions) -> Edges:
     """Nodes are named by row number, from 0."""
     with parsing(name, "a NumPy array"):
         array = np.load(io.BytesIO(content), allow_pickle=False)
-    edges = matrix_edges(grid_of_array(array, name), options)
+    edges = array_edges(array, options, name)
     return replace(edges, names=list(map(str, edges.names)))
+
+
+def array_edges(array: NDArray[Any], options: ReadOptions, name: str = "the array") -> Edges:
+    """An array holds an edge a row, or one a column as PyG's `edge_index` does, or a matrix."""
+    if not _lists_edges(array, options, name):
+        return matrix_edges(grid_of_array(array, name), options)
+    from hypembed.readers.tables.frames import from_pairs
+
+    return from_pairs(array.T if len(array) == 2 < array.shape[1] else array, options, name)
+
+
+def _lists_edges(array: NDArray[Any], options: ReadOptions, name: str) -> bool:
+    if array.ndim != 2 or not array.size or options.by_neighbors:
+        return False
+    if options.format in ("edge-list", "matrix", "distances") or options.columns:
+        return options.format not in ("matrix", "distances")
+    height, width = array.shape
+    if height == width and array.dtype.kind in "biuf":
+        return False
+    if array.dtype.kind not in "biuf":
+        return array.dtype.kind in "OUST"
+    ends = array if height == 2 else array[:, :2]
+    if (height != 2 and width not in (2, 3)) or ends.max() <= 1 or (ends % 1 != 0).any():
+        return False
+    if options.two_sided:
+        raise Question(
+            f"{name} could list edges, or be a matrix whose rows and columns are the two sides",
+            Reading("it lists edges", format="edge-list"),
+            Reading("it is a matrix", format="matrix"),
+        )
+    return True
 
 
 def read_sparse_archive(name: str, content: bytes, options: ReadOptions) -> Edges:

@@ -1,89 +1,111 @@
-"""From the cells of a table's rows to edges: roots, relations and missing weights."""
+"""From the cells of a table's rows to edges, whether they come from text or from a data frame."""
 
-from collections.abc import Callable, Container, Sequence
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import compress
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.readers.base import Edges, ReadOptions, check_relations
-from hypembed.readers.tables.columns import Columns, warn_if_lengths
-from hypembed.readers.tables.header import NO_PARENT, FirstRows
-from hypembed.readers.tables.link_labels import is_label_title, read_labels
-from hypembed.readers.tables.text import shortened, warn_if_total
+from hypembed.readers.base import Edges, Question, Reading, ReadOptions, check_relations
+from hypembed.readers.tables import titles as known
+from hypembed.readers.tables.columns import Columns, other_layouts
+from hypembed.readers.tables.header import FirstRows
+from hypembed.readers.tables.link_labels import read_labels
+from hypembed.readers.tables.numbers import MISSING, NULL
+from hypembed.readers.tables.text import TOTAL, shortened
 from hypembed.readers.tables.times import read_times
-from hypembed.readers.tables.titles import NODE_TITLES, is_parent_title, names_ends, plain_title
 from hypembed.support.arrays import Floats, Integers
-from hypembed.support.errors import InputError, warn
+from hypembed.support.errors import InputError
 from hypembed.support.names import Name
+
+Mask: TypeAlias = NDArray[np.bool_]
+Coded: TypeAlias = tuple[list[str], Integers]
+"""A column's distinct values, and each row's position among them."""
+
+_NO_PARENT = {"-1", "-", "none"}
+_MARKS = MISSING | _NO_PARENT | {"0"}
+_WHOLE_NUMBER = re.compile(r"0|[1-9]\d*")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060]")
 
 
 @dataclass(frozen=True)
 class Cells:
-    """The used cells of every row. Text is held as positions in a list, where "" is an empty cell.
+    """The used cells of every row. The ends are positions in `names`, where "" is an empty cell.
 
     Attributes:
-        weights: NaN where a cell is empty.
         place: What a message calls the row at a position.
-        hint: What else to tell the user about an empty name.
+        weights: NaN where a cell is empty.
         times: Numbers, text or dates, as the source has them.
     """
 
     names: Sequence[Name]
     heads: Integers
     tails: Integers
-    weights: Floats | None
-    relations: tuple[Sequence[str], Integers] | None
     place: Callable[[int], str]
-    hint: str = ""
+    weights: Floats | None = None
+    relations: Coded | None = None
     times: NDArray[Any] | None = None
-    labels: tuple[Sequence[str], Integers] | None = None
+    labels: Coded | None = None
+
+    def merged(self, spellings: Sequence[str]) -> "Cells":
+        """With one node, under its first name, for all those that have the same spelling."""
+        places: dict[str, int] = {}
+        rows = np.array([places.setdefault(one, len(places)) for one in spellings], np.int32)
+        names = [self.names[first] for first in np.unique(rows, return_index=True)[1].tolist()]
+        return replace(self, names=names, heads=rows[self.heads], tails=rows[self.tails])
 
 
 def table_edges(cells: Cells, sample: FirstRows, columns: Columns, options: ReadOptions) -> Edges:
-    """A row with an empty end names a root, and gives no edge."""
-    is_empty = _stands_for_no_node(cells, sample.name, columns, options)
-    wanted = _has_wanted_relation(cells, sample.name, options.relations)
-    is_edge = ~(is_empty[cells.heads] | is_empty[cells.tails])
+    """A row that lacks an end gives a node, such as a root, and no edge."""
+    texts = list(map(str, cells.names))
+    _check_invisible_twins(sample.name, texts)
+    is_parent_list = known.is_parent_title(sample.title(columns.tail))
+    is_empty, is_edge = _empty_names(cells, texts, sample, columns, options)
     if not is_edge.any():
-        raise InputError(
-            f"{sample.name} holds no edge, as no row has a parent or a second name. The first rows "
-            f"are {sample.shown}: check `separator` and `columns`{cells.hint}"
-        )
-    if not is_edge.all():
-        _check_roots(cells, is_empty, is_edge, columns)
-    if not is_edge[-1]:
-        warn_if_total(sample.name, str(cells.names[cells.heads[-1]]))
-    is_edge &= wanted
-    labels = _labels(cells, sample, columns, options)
+        problem = "it holds no edge, as no row has a parent or a second name"
+        raise sample.question(problem, *other_layouts(sample))
+    if "" in texts and options.root_parent is None:
+        _check_roots(cells, texts.index(""), is_edge, is_parent_list)
+    is_node = ~is_empty
+    if cells.relations is not None and options.relations:
+        present, relations = cells.relations
+        check_relations(sample.name, options.relations, present)
+        wanted = np.array([one in options.relations for one in present])[relations]
+        is_node &= _among(cells, cells.heads[wanted], cells.tails[wanted])
+        is_edge &= wanted
+    labels = None
+    if cells.labels is not None and columns.label is not None:
+        labels = read_labels(*cells.labels, sample.title(columns.label), cells.place)
     is_link = is_edge if labels is None else is_edge & labels
-    if columns.weight is not None:
+    if cells.weights is not None:
         # A root may be its own parent at length 0, and loops are dropped.
-        own_parent = (cells.heads == cells.tails) & columns.is_parent_list
-        untitled = columns.time is None and not sample.title(columns.weight)
-        as_time = f"`time={columns.weight + 1}` if that column holds times, " if untitled else ""
-        _check_weights(cells, is_link & ~own_parent, options, as_time)
-        warn_if_lengths(sample.name, sample.title(columns.weight), options)
+        weighed = is_link & (cells.heads != cells.tails) if is_parent_list else is_link
+        _check_weights(cells, weighed, sample, columns, options)
 
-    is_node = np.zeros(len(cells.names), dtype=bool)
-    is_node[cells.heads[wanted]] = is_node[cells.tails[wanted]] = True
-    is_node &= ~is_empty
-    rows = np.cumsum(is_node, dtype=np.int32) - 1
-    called = [sample.called(column) for column in columns.used]
+    kept = slice(None) if is_edge.all() else is_edge
+    heads, tails = cells.heads[kept], cells.tails[kept]
+    if not is_node.all():
+        rows = np.cumsum(is_node, dtype=np.int32) - 1
+        heads, tails = rows[heads], rows[tails]
+    called = list(map(sample.called, columns.used))
     edges = Edges(
-        [name for name, kept in zip(cells.names, is_node.tolist(), strict=True) if kept],
-        rows[cells.heads[is_edge]],
-        rows[cells.tails[is_edge]],
-        None if cells.weights is None else cells.weights[is_edge],
-        side_names=None if any(map(str.isdecimal, called[:2])) else (called[0], called[1]),
+        list(compress(cells.names, is_node.tolist())),
+        heads,
+        tails,
+        None if cells.weights is None else cells.weights[kept],
+        directed=_says_directed(sample, options),
+        weights=known.weight_meaning("".join(called[2:])),
         choices={
             "columns": called,
             "relations": options.relations,
             "root_parent": options.root_parent,
             "time": None if columns.time is None else sample.called(columns.time),
         },
-        is_link=None if labels is None else labels[is_edge],
+        is_link=None if labels is None else labels[kept],
     )
     if cells.times is not None and columns.time is not None:
         dated, times = np.flatnonzero(is_link), np.zeros(len(is_link))
@@ -91,121 +113,142 @@ def table_edges(cells: Cells, sample: FirstRows, columns: Columns, options: Read
         times[dated], unit = read_times(
             cells.times[dated], title, lambda at: cells.place(dated[at])
         )
-        edges = replace(edges, times=times[is_edge], time_unit=unit)
+        edges = replace(edges, times=times[kept], time_unit=unit)
+    return _with_kinds(edges, sample, columns, options)
+
+
+def _among(cells: Cells, *ends: Integers) -> Mask:
+    found = np.zeros(len(cells.names), dtype=bool)
+    for end in ends:
+        found[end] = True
+    return found
+
+
+def _check_invisible_twins(name: str, texts: list[str]) -> None:
+    """Names are read as written, but nobody means two nodes by names that print alike."""
+    seen: dict[str, str] = {}
+    for text in (text for text in texts if not text.isascii()):
+        shown = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\xa0", " ")
+        seen = seen or {plain: plain for plain in texts if plain.isascii()} or {"": ""}
+        if (twin := seen.setdefault(shown, text)) != text:
+            raise InputError(
+                f"{name}: {twin[:60]!a} and {text[:60]!a} look the same: spell them alike"
+            )
+
+
+def _empty_names(
+    cells: Cells, texts: list[str], sample: FirstRows, columns: Columns, options: ReadOptions
+) -> tuple[Mask, Mask]:
+    """Which names stand for no node, and which rows have two other names."""
+    empty = {"", NULL, options.root_parent}
+    marks = {text: row for row, text in enumerate(texts) if text in _MARKS and text not in empty}
     if options.root_parent is None:
-        _warn_of_placeholder(edges, sample, columns)
-    if options.bipartite is None and options.sides is None and not columns.is_parent_list:
-        _warn_of_shared_ids(sample, columns)
-    return edges
+        # These are ordinary names, unless they are only ever a parent.
+        is_listed = known.is_parent_title(sample.title(columns.tail))
+        is_listed &= known.plain_title(sample.title(columns.head)) != "child"
+        parents = _NO_PARENT | ({"0"} if is_listed else set())
+        found = [
+            mark
+            for mark, row in marks.items()
+            if mark in MISSING or (mark in parents and row not in cells.heads)
+        ]
+        # A table has one way to write no value, so several such words are names.
+        if len(found) == 1:
+            others = set(texts) - empty - set(found)
+            if found != ["NULL"] and (
+                found == ["0"] or not all(map(_WHOLE_NUMBER.fullmatch, others))
+            ):
+                raise sample.question(
+                    f"cannot tell whether {found[0]!r} is a node",
+                    Reading("it stands for no node", root_parent=found[0]),
+                    Reading("it is a name", root_parent=""),
+                )
+            empty.add(found[0])
+    is_empty = np.array([text in empty for text in texts])
+    if not is_empty.any():
+        return is_empty, np.ones(len(cells.heads), dtype=bool)
+    return is_empty, ~(is_empty[cells.heads] | is_empty[cells.tails])
 
 
-def _labels(
-    cells: Cells, sample: FirstRows, columns: Columns, options: ReadOptions
-) -> NDArray[np.bool_] | None:
-    if cells.labels is None or columns.label is None:
-        return None
-    title = sample.title(columns.label)
-    is_link = read_labels(*cells.labels, title, cells.place)
-    if is_link is not None and not (options.labelled and is_label_title(title)):
-        warn(
-            f"{sample.name}: column {sample.called(columns.label)} was read as labels, so "
-            f"{np.count_nonzero(~is_link):,} rows are no links: pass `labelled=False` if every row "
-            "is a link"
-        )
-    return is_link
-
-
-def _rows_named(names: Sequence[Name], words: Container[str]) -> list[int]:
-    return [row for row, name in enumerate(names) if str(name) in words]
-
-
-def _stands_for_no_node(
-    cells: Cells, name: str, columns: Columns, options: ReadOptions
-) -> NDArray[np.bool_]:
-    """An empty cell does, and so does a word such as NULL if it is the one parent with no row."""
-    is_empty, has_row = np.zeros((2, len(cells.names)), dtype=bool)
-    is_empty[_rows_named(cells.names, {"", options.root_parent or ""})] = True
-    if columns.is_parent_list and options.root_parent is None:
-        has_row[cells.heads] = True
-        rowless = np.flatnonzero(~has_row & ~is_empty)
-        if len(rowless) == 1 and (word := str(cells.names[rowless[0]])) in NO_PARENT:
-            is_empty[rowless] = True
-            warn(f"{name}: {word!r} was taken to mean no parent: {_root_remedy(word)}")
-    return is_empty
-
-
-def _root_remedy(word: str) -> str:
-    return f"pass `root_parent={word!r}` if it stands for no parent, or else `root_parent=''`"
-
-
-def _has_wanted_relation(cells: Cells, name: str, wanted: list[str] | None) -> NDArray[np.bool_]:
-    if cells.relations is None or wanted is None:
-        return np.ones(len(cells.heads), dtype=bool)
-    present, relations = cells.relations
-    check_relations(name, wanted, present)
-    return np.isin(relations, _rows_named(present, wanted))
-
-
-def _check_roots(
-    cells: Cells, is_empty: NDArray[np.bool_], is_edge: NDArray[np.bool_], columns: Columns
-) -> None:
+def _check_roots(cells: Cells, blank: int, is_edge: Mask, is_parent_list: bool) -> None:
     """Outside a parent list, an empty cell is a gap unless its row names a root of the edges."""
-    is_head, is_tail = np.zeros((2, len(cells.names)), dtype=bool)
-    is_head[cells.heads[is_edge]] = is_tail[cells.tails[is_edge]] = True
-    roots = (is_tail & ~is_head) | (columns.is_parent_list & ~is_empty)
-    fits = is_edge | roots[cells.heads] | (is_head & ~is_tail)[cells.tails]
-    if not fits.all():
-        raise InputError(
-            f"{cells.place(int(fits.argmin()))}: a node's name is empty, and the other is no root: "
-            f"fill it in or drop the row{cells.hint}"
+    is_head, is_tail = _among(cells, cells.heads[is_edge]), _among(cells, cells.tails[is_edge])
+    last = cells.heads[-1]
+    if TOTAL.fullmatch(str(cells.names[last])) and not (is_head | is_tail)[last]:
+        place = cells.place(len(is_edge) - 1)
+        raise InputError(f"{place}: this row holds totals, and no node: remove it")
+    roots = (is_tail & ~is_head) | is_parent_list
+    roots[blank] = False
+    has_gap = (cells.heads == blank) | (cells.tails == blank)
+    if (wrong := has_gap & ~roots[cells.heads] & ~(is_head & ~is_tail)[cells.tails]).any():
+        raise Question(
+            f"{cells.place(int(wrong.argmax()))}: a node's name is empty, and the other is no "
+            "root. Fill it in if it was lost: pandas needs keep_default_na=False to keep NA",
+            Reading("such rows give no edge", root_parent=""),
         )
 
 
 def _check_weights(
-    cells: Cells, is_edge: NDArray[np.bool_], options: ReadOptions, as_time: str
+    cells: Cells, weighed: Mask, sample: FirstRows, columns: Columns, options: ReadOptions
 ) -> None:
-    weights = np.asarray(cells.weights)
+    weights, column = np.asarray(cells.weights), columns.used[2]
     absent = np.isnan(weights) | (weights == 0)
     fits = np.where(absent, bool(options.drop_zero_weights), (weights > 0) & (weights < np.inf))
-    if (wrong := ~fits & is_edge).any():
-        row = int(wrong.argmax())
-        head, tail = (shortened(str(cells.names[end[row]])) for end in (cells.heads, cells.tails))
-        edge = f"of the edge from {head} to {tail}"
-        problem = f"the weight '{weights[row]:g}' {edge} must be finite and above 0"
-        if np.isnan(weights[row]):
-            problem = f"the weight {edge} is empty"
-        remedy = "`drop_zero_weights=True` if such rows are no edges, or " if absent[row] else ""
-        remedy = as_time + remedy if weights[row] == 0 else remedy
-        raise InputError(
-            f'{cells.place(row)}: {problem}: pass {remedy}`weights="ignore"` if every row is an '
-            "edge and the weights do not matter"
-        )
-
-
-def _warn_of_placeholder(edges: Edges, sample: FirstRows, columns: Columns) -> None:
-    """A parent of 0 may be a root that has no row of its own, or may stand for no parent."""
-    head, tail = sample.title(columns.head), sample.title(columns.tail)
-    titled = is_parent_title(tail) or plain_title(head) in NODE_TITLES
-    if not titled and not sample.share_names(columns.head, columns.tail):
+    if not (wrong := ~fits & weighed).any():
         return
-    for row in _rows_named(edges.names, NO_PARENT | {"0"} if titled else NO_PARENT):
-        if row not in np.asarray(edges.heads):
-            word = str(edges.names[row])
-            sign = f"{word!r} is only ever a parent, and was read as a node"
-            warn(f"{sample.name}: {sign}: {_root_remedy(word)}")
+    row = int(wrong.argmax())
+    head, tail = (shortened(str(cells.names[end[row]])) for end in (cells.heads, cells.tails))
+    edge = f"of the edge from {head} to {tail}"
+    problem = f"the weight '{weights[row]:g}' {edge} must be finite and above 0"
+    if np.isnan(weights[row]):
+        problem = f"the weight {edge} is empty"
+    readings = [
+        Reading("such rows are no edges", drop_zero_weights=True),
+        Reading("every row is an edge", weights="ignore"),
+    ]
+    if weights[row] == 0 and columns.time is None and not (sample.is_titled or options.columns):
+        readings.append(Reading("that column holds times", time=str(column + 1)))
+    raise Question(f"{cells.place(row)}: {problem}", *readings)
 
 
-def _warn_of_shared_ids(sample: FirstRows, columns: Columns) -> None:
-    """Users and items are often both numbered from 1."""
-    titles = [sample.title(columns.head), sample.title(columns.tail)]
-    head, tail = map(plain_title, titles)
-    heads, tails = sample.names(columns.head), sample.names(columns.tail)
-    alike = min(len(head), len(tail)) < 3 or head[:2] == tail[:2] or head[-4:] == tail[-4:]
-    if alike or names_ends(titles) or not heads & tails:
-        return
-    if all(map(str.isdecimal, heads | tails)):
-        warn(
-            f"{sample.name}: the columns {titles[0]!r} and {titles[1]!r} share ids, such as "
-            f"{min(heads & tails)}, and each was read as one node: pass `bipartite=True` if they "
-            "number different things, or else `bipartite=False`"
+def _says_directed(sample: FirstRows, options: ReadOptions) -> bool | None:
+    """Gephi gives each edge's direction in a column titled Type."""
+    types = [at for at, title in enumerate(sample.titles or []) if title.lower() == "type"]
+    said = {cell.lower() for at in types for cell in sample.names(at)}
+    if said == {"directed", "undirected"} and options.directed is None:
+        raise sample.question(
+            "some edges are directed and some are not",
+            Reading("each is to run from its source to its target", directed=True),
+            Reading("none is to have a direction", directed=False),
         )
+    return said == {"directed"} or None
+
+
+def _with_kinds(edges: Edges, sample: FirstRows, columns: Columns, options: ReadOptions) -> Edges:
+    """Users and items are often both numbered from 1, and must not be taken for each other."""
+    titles = [sample.called(columns.head), sample.called(columns.tail)]
+    groups = [group for _, group in known.neo4j_ends(titles)]
+    if groups and all(groups) and groups[0] != groups[1]:
+        return replace(edges, says_bipartite=True, side_names=(groups[0], groups[1]))
+    if any(map(str.isdecimal, titles)):
+        return edges
+    if groups:
+        # Nothing in such a file says whether the two ends are numbered apart, but a loop hints it.
+        could_differ = not any(groups) and np.any(np.equal(edges.heads, edges.tails))
+    else:
+        head, tail = map(known.plain_title, titles)
+        alike = min(len(head), len(tail)) < 3 or head[:2] == tail[:2] or head[-4:] == tail[-4:]
+        are_ends = known.names_ends(titles) or any(map(known.is_parent_title, titles))
+        could_differ = not (alike or are_ends or "" in sample.cells(columns.tail))
+    if could_differ and options.bipartite is None and not options.sides and not options.closure:
+        shared = np.intersect1d(
+            np.bincount(edges.heads).nonzero(), np.bincount(edges.tails).nonzero()
+        )
+        if len(shared) and all(str(name).isdecimal() for name in edges.names):
+            raise sample.question(
+                f"the columns {titles[0]!r} and {titles[1]!r} share ids, such as "
+                f"{edges.names[shared[0]]}",
+                Reading("they number different things", bipartite=True),
+                Reading("they number the same nodes", bipartite=False),
+            )
+    return replace(edges, side_names=("start", "end") if groups else (titles[0], titles[1]))

@@ -1,36 +1,24 @@
-"""Reading a text table that holds an edge a row, a matrix or features."""
+"""Reading a text table that holds edges, paths, a matrix or features."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, count, islice
-from typing import Any
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hypembed.graphs.graph import check_size
-from hypembed.readers.base import Edges, ReadOptions
+from hypembed.readers.base import Edges, Reading, ReadOptions
+from hypembed.readers.source import decoded
 from hypembed.readers.tables.cells import Cells, table_edges
-from hypembed.readers.tables.columns import Columns, are_numbers, find_columns, parent_columns
+from hypembed.readers.tables.columns import Columns, are_numbers, find_columns
 from hypembed.readers.tables.features import feature_edges, read_feature_opening
 from hypembed.readers.tables.grids import check_titles_are_no_data
 from hypembed.readers.tables.header import FirstRows, HeaderRule, Opening, is_counting
-from hypembed.readers.tables.link_labels import holds_labels, is_label_title
+from hypembed.readers.tables.hierarchies import STEP, has_levels, hierarchy_edges
 from hypembed.readers.tables.matrices import has_zero_diagonal, is_matrix, matrix_edges, read_matrix
-from hypembed.readers.tables.misreadings import check_edge_list
-from hypembed.readers.tables.numbers import MISSING, WITH_THOUSANDS, NumberReader, is_number
+from hypembed.readers.tables.numbers import MISSING, is_number
 from hypembed.readers.tables.text import Table, line_error, shortened
 from hypembed.readers.tables.times import holds_dates, is_time_title
-from hypembed.readers.tables.titles import (
-    RELATION_TITLES,
-    WEIGHT_TITLES,
-    names_ends,
-    plain_title,
-    twin_of,
-)
-from hypembed.support.arrays import Floats, Integers
+from hypembed.readers.tables.titles import is_common_title, names_ends, twin_ends
 from hypembed.support.errors import InputError
 from hypembed.support.names import name_in_cell
 
@@ -38,17 +26,18 @@ from hypembed.support.names import name_in_cell
 _ATTRIBUTES = re.compile(r"([ \t,;|])\{(?:'[^{\n]*)?\}$", re.MULTILINE)
 _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]*)")
 _TUPLE = r'\([^()"\n]*\)'
-_KONECT_BIPARTITE = re.compile(r"%\s*bip\b")
-_CHARACTERS_PER_SLOT = 24
-_MOST_SLOTS = 2**25
+_KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
+_SAYS_DIRECTED = re.compile(r"%\s*asym\b|[#%]\s*directed( graph| network|$)", re.IGNORECASE)
+_ENDS_IN_A_NUMBER = re.compile(r"\S+ +[\d.]+")
 
 
-def read_edge_list(name: str, text: str, options: ReadOptions) -> Edges:
-    table = Table(name, _without_python_syntax(text), options.separator, options.comments)
+def read_edge_list(name: str, content: bytes, options: ReadOptions) -> Edges:
+    table = _table(name, content, options)
     has_features = options.by_neighbors and not _is_matrix_of_nodes(table, options)
     opening, sample = (read_feature_opening if has_features else _read_opening)(table, options)
     choices = {
         **table.choices,
+        "encoding": options.encoding or "utf-8",
         "header": opening.titles is not None,
         "title_lines": [number for number, _ in opening.skipped],
     }
@@ -60,31 +49,36 @@ def read_edge_list(name: str, text: str, options: ReadOptions) -> Edges:
     elif has_matrix:
         edges = matrix_edges(read_matrix(sample, table.rows(opening.rows[0][0])), options)
     else:
-        columns = find_columns(sample, options)
-        collector = _Collector(table, sample, columns, chosen=options.columns is not None)
-        for first_line, block in table.blocks(opening.rows[0][0]):
-            collector.add(first_line, block)
-        cells = _respelt(collector.cells(), sample, columns, table.separator)
-        edges = table_edges(cells, sample, columns, options)
-        check_edge_list(table, opening, sample, columns, edges, len(cells.heads), options)
-    says_bipartite = _KONECT_BIPARTITE.match(text) is not None
-    return replace(edges, says_bipartite=says_bipartite, choices={**choices, **edges.choices})
+        edges = _listed_edges(table, opening, sample, options)
+    return replace(edges, choices={**choices, **edges.choices})
 
 
-def _without_python_syntax(text: str) -> str:
-    """Quote tuples, and put each edge's weight, if any edge has one, in its dictionary's place."""
-    last_line = text[-10_000:].rstrip().rpartition("\n")[2]
-    if _ATTRIBUTES.search(last_line):
-        weighted = "'weight': " in text
+def _table(name: str, content: bytes, options: ReadOptions) -> Table:
+    encoding = options.encoding or "utf-8"
+    last_line = content[-10_000:].decode("ascii", "ignore").replace("\0", "").rstrip()
+    last_line = re.split("[\r\n]", last_line)[-1]
+    has_tuples = re.match(rf"{_TUPLE}[ ,;]+{_TUPLE}", last_line)
+    if has_tuples or _ATTRIBUTES.search(last_line):
+        text = _with_plain_weights(decoded(name, content, encoding))
+        text = re.sub(_TUPLE, r'"\g<0>"', text) if has_tuples else text
+        content = text.encode(encoding)
+    table = Table(name, content, options.separator, options.comments, encoding)
+    # The spaces in `Home > Living room` separate nothing.
+    has_paths = options.format == "paths" or any(STEP in line for line in table.first_lines)
+    if has_paths and table.separator == " " and not (options.separator or options.columns):
+        return Table(name, content, "tab", options.comments, encoding)
+    return table
 
-        def weight_of(attributes: re.Match[str]) -> str:
-            weight = _WEIGHT_ATTRIBUTE.search(attributes[0])
-            return attributes[1] + (weight[1] if weight else "1") if weighted else ""
 
-        text = _ATTRIBUTES.sub(weight_of, text)
-    if re.match(rf"{_TUPLE}[ ,;]+{_TUPLE}", last_line):
-        text = re.sub(_TUPLE, r'"\g<0>"', text)
-    return text
+def _with_plain_weights(text: str) -> str:
+    """Put each edge's weight, if any edge has one, in its dictionary's place."""
+    weighted = "'weight': " in text
+
+    def weight_of(attributes: re.Match[str]) -> str:
+        weight = _WEIGHT_ATTRIBUTE.search(attributes[0])
+        return attributes[1] + (weight[1] if weight else "1") if weighted else ""
+
+    return _ATTRIBUTES.sub(weight_of, text)
 
 
 def _read_opening(table: Table, options: ReadOptions) -> tuple[Opening, FirstRows]:
@@ -96,7 +90,7 @@ def _read_opening(table: Table, options: ReadOptions) -> tuple[Opening, FirstRow
     (line, first), *below = opening.rows
     if header is None and opening.titles is None and below:
         titled = FirstRows(table.name, first, table.rows(below[0][0]))
-        if _titles_fit(first, titled, options.time):
+        if _titles_matrix(first, titled) or _titles_edges(first, titled, options):
             return Opening(opening.skipped, first, below), titled
     return opening, FirstRows(table.name, opening.titles, table.rows(line))
 
@@ -110,8 +104,7 @@ def _is_matrix_of_nodes(table: Table, options: ReadOptions) -> bool:
     )
 
 
-def _titles_fit(titles: list[str], sample: FirstRows, time: str | None) -> bool:
-    """Whether a first row is a header by what lies below it, though all may be words."""
+def _titles_matrix(titles: list[str], sample: FirstRows) -> bool:
     names_rows = len(sample.rows) > 2 and sample.cells(0) == titles[1:][: len(sample.rows)]
     if names_rows and not is_number(titles[0]):
         return True
@@ -119,158 +112,143 @@ def _titles_fit(titles: list[str], sample: FirstRows, time: str | None) -> bool:
     if len(titles) > 3 and is_counting(titles):
         return len(sample.rows) == len(titles) or not sample.complete
     # Among a matrix's titles, a few may be numbers.
-    if (
-        len(titles) > 3
-        and 2 * sum(map(is_number, titles)) < len(titles)
-        and has_zero_diagonal(sample)
-    ):
-        return True
-    if len(titles) < 2 or any(map(is_number, titles)) or len(titles) < len(sample.rows[-1]):
-        return False
-    if not set(titles).isdisjoint(chain.from_iterable(sample.rows)):
-        return False
-    if len(titles) > 2 and _titles_times_or_labels(titles, sample, time):
-        return True
-    second = plain_title(titles[1])
-    if second in WEIGHT_TITLES and sample.is_numeric(1):
-        return True
-    if len(titles) > 2 and (second in RELATION_TITLES or twin_of(titles, 0) or twin_of(titles, 1)):
-        return True
-    return parent_columns(sample) is not None
+    mostly_words = len(titles) > 3 and 2 * sum(map(is_number, titles)) < len(titles)
+    return mostly_words and has_zero_diagonal(sample)
 
 
-def _titles_times_or_labels(titles: list[str], sample: FirstRows, time: str | None) -> bool:
-    return any(
-        title.lower() == (time or "").lower() != "none"
-        or (is_time_title(title) and sample.is_numeric(column))
-        or (is_label_title(title) and holds_labels(sample, column))
-        or (holds_dates(sample, column) and not any(map(str.isdecimal, title)))
-        for column, title in enumerate(titles)
+def _titles_edges(titles: list[str], sample: FirstRows, options: ReadOptions) -> bool:
+    """Whether words that do not recur are titles: one is a common title, or stands above dates."""
+    if not _are_new_words(titles, sample.rows) or len(titles) < len(sample.rows[-1]):
+        return False
+    above_dates = any(
+        holds_dates(sample, at) and not re.search(r"\d\d", title) for at, title in enumerate(titles)
     )
+    is_named = options.time in titles or any(
+        is_common_title(title) or is_time_title(title) for title in titles
+    )
+    return above_dates or is_named or has_levels(sample) or bool(titles[2:] and twin_ends(titles))
 
 
-class _Collector:
-    """The used cells of each row, with names numbered in the order of first mention."""
+def _are_new_words(fields: list[str], below: list[list[str]]) -> bool:
+    return not any(map(is_number, fields)) and set(fields).isdisjoint(chain.from_iterable(below))
 
-    def __init__(self, table: Table, sample: FirstRows, columns: Columns, chosen: bool) -> None:
-        self._table, self._columns = table, columns
-        self._titled = sample.titles is not None
-        self._names = Numbering(1 + table.size // _CHARACTERS_PER_SLOT)
-        self._relations = Numbering(256)
-        self._numbers = NumberReader(table.name)
-        extra = columns.relation, columns.time, columns.label
-        self._used = columns.used + [column for column in extra if column is not None]
-        self._labels = Numbering(256)
-        self._label_rows: list[Integers] = []
-        self._times: list[NDArray[Any]] = []
-        # The times have their own decimal marks. Dates are read all together, at the end.
-        numeric = columns.time is not None and sample.is_numeric(columns.time)
-        self._numeric_times = NumberReader(table.name) if numeric else None
-        self._least = max(self._used) + 1
-        self._most = None if chosen and not self._titled else max(sample.width, self._least)
-        self._lines: list[Sequence[int]] = []
-        self._ends: list[Integers] = []
-        self._weights: list[Floats] = []
-        self._relation_rows: list[Integers] = []
-        self._count = 0
 
-    def add(self, first_line: int, block: str) -> None:
-        lines, used = self._plain(first_line, block) or self._row_by_row(first_line, block)
-        ends = [""] * (2 * len(lines))
-        ends[::2], ends[1::2] = used[:2]
-        self._ends.append(self._names.rows(ends).reshape(-1, 2))
-        if self._columns.weight is not None:
-            self._weights.append(self._read_weights(used, lines))
-        by_column = dict(zip(self._used, used, strict=True))
-        if self._columns.relation is not None:
-            self._relation_rows.append(self._relations.rows(by_column[self._columns.relation]))
-        if self._columns.label is not None:
-            self._label_rows.append(self._labels.rows(by_column[self._columns.label]))
-        if self._columns.time is not None:
-            times, reader = by_column[self._columns.time], self._numeric_times
-            self._times.append(reader.read(times, lines) if reader else np.array(times, object))
-        self._lines.append(lines)
-        self._count += len(lines)
-        check_size(len(self._names.known), self._count)
+def _listed_edges(table: Table, opening: Opening, sample: FirstRows, options: ReadOptions) -> Edges:
+    # PyArrow is loaded only for a table that needs it.
+    from hypembed.readers.tables.blocks import read_cells
 
-    def cells(self) -> Cells:
-        self._numbers.check_marks()
-        if self._numeric_times:
-            self._numeric_times.check_marks()
-        (heads, tails), lines, name = np.concatenate(self._ends).T, self._lines, self._table.name
-        self._ends.clear()
-        relations = None
-        if self._relation_rows:
-            relations = list(self._relations.known), np.concatenate(self._relation_rows)
-        labels = None
-        if self._label_rows:
-            labels = list(self._labels.known), np.concatenate(self._label_rows)
-        return Cells(
-            list(self._names.known),
-            heads,
-            tails,
-            np.concatenate(self._weights) if self._weights else None,
-            relations,
-            lambda row: f"{name}, line {next(islice(chain.from_iterable(lines), row, None))}",
-            times=np.concatenate(self._times) if self._times else None,
-            labels=labels,
+    first_line, opener = opening.rows[0][0], table.line(1)
+    if hierarchy := hierarchy_edges(sample, table.rows(first_line), options):
+        return hierarchy
+    konect = None if sample.titles else _KONECT.match(opener)
+    if konect and not options.columns:
+        time = options.time or ("4" if sample.width == 4 and not options.closure else None)
+        options = replace(options, columns=["1", "2", "3"][: sample.width], time=time)
+    if not sample.titles:
+        _check_untitled(opening, sample, options)
+    columns = find_columns(sample, options)
+    most = None if options.columns else sample.width
+    if sample.titles:
+        # The last titles may be empty.
+        header = table.line(first_line - 1)
+        untitled = header.count(table.separator, len(header.rstrip(f"{table.separator} ")))
+        most = sample.width + (0 if table.separator == " " else untitled)
+    cells = read_cells(table, first_line, sample, columns, most)
+    cells = _respelt(cells, sample, columns, table.separator)
+    _check_skipped_rows(table.name, opening, cells, options)
+    if options.header is None:
+        _check_header(table, sample, columns, cells, options)
+    if table.guesses_comments and (noted := [one for one in map(str, cells.names) if " # " in one]):
+        problem = f"{shortened(noted[0])} could end in a comment, which needs a line of its own"
+        raise sample.question(problem, Reading("it is a name", comments="none"))
+    edges = table_edges(cells, sample, columns, options)
+    if konect and konect[1] == "bip":
+        return replace(edges, says_bipartite=True)
+    return replace(edges, directed=True) if _SAYS_DIRECTED.match(opener) else edges
+
+
+def _check_untitled(opening: Opening, sample: FirstRows, options: ReadOptions) -> None:
+    """Ask about whatever speaks against the plain reading of a table that has no header."""
+    (first, *below), asks = sample.rows, options.header is None and not options.columns
+    if asks and below and len(first) > 2 and _are_new_words(first, below):
+        raise sample.header_question("its words occur nowhere else")
+    swallowing = [all(map(_ENDS_IN_A_NUMBER.fullmatch, sample.cells(at))) for at in (0, 1)]
+    if sample.width == 2 and sum(swallowing) == 1 and not options.separator:
+        raise sample.question(
+            "cannot tell whether a space separates two fields",
+            Reading("it does", separator="space"),
+            *(
+                Reading("it is a part of a name", separator=one)
+                for one in ("tab", "comma", "semicolon")
+            ),
+        )
+    # OpenKE writes the number of rows, and then a head, a tail and a relation in each.
+    is_counted = any(len(fields) == 1 and fields[0].isdecimal() for _, fields in opening.skipped)
+    if (
+        is_counted
+        and sample.width == 3
+        and first[-1].isdecimal()
+        and not (options.weights or options.columns)
+    ):
+        raise sample.question(
+            "below a count of the rows, a third column may number relations",
+            Reading("it does", weights="ignore"),
+            Reading("it holds weights", weights="strength"),
         )
 
-    def _plain(self, first_line: int, block: str) -> tuple[Sequence[int], list[list[str]]] | None:
-        """The used columns of a block whose lines are all full rows, found with no loop."""
-        fields = self._table.columns_of(block)
-        if fields is None or len(fields) < self._least:
-            return None
-        used, spare = [fields[at] for at in self._used], fields[self._most or len(fields) :]
-        if not all(map(all, used)) or any(map(any, spare)):
-            return None
-        return range(first_line, first_line + len(used[0])), used
 
-    def _row_by_row(self, first_line: int, block: str) -> tuple[Sequence[int], list[list[str]]]:
-        rows, lines = list(self._table.rows_of(first_line, block)), block.split("\n")
-        for number, fields in rows:
-            if len(fields) < self._least and self._ends_in_gaps(lines[number - first_line], fields):
-                fields += [""] * (self._least - len(fields))
-            if not self._least <= len(fields) <= (self._most or len(fields)):
-                raise self._wrong_width(number, fields)
-        return [at for at, _ in rows], [[row[at] for _, row in rows] for at in self._used]
+def _check_skipped_rows(name: str, opening: Opening, cells: Cells, options: ReadOptions) -> None:
+    """A broken edge that was skipped as a title shows up by naming a node."""
+    if opening.titles and (options.header or names_ends(opening.titles)):
+        return
+    for number, fields in opening.skipped:
+        words = re.split(r"[\s,;|]+", " ".join(fields))
+        counts_rows = all(map(str.isdecimal, words)) and str(len(cells.heads)) in words
+        # A node alone on its line is a root, and no edge is lost with it.
+        is_root = len(fields) == 1 and fields[0] in cells.names
+        if not (
+            counts_rows or is_root or {*fields, *words[:2]}.isdisjoint(set(cells.names) - {""})
+        ):
+            problem = f"{shortened(' '.join(fields))} names a node but does not fit the table below"
+            raise line_error(name, number, f"{problem}: mend it, or put '# ' before a title")
 
-    def _ends_in_gaps(self, line: str, fields: list[str]) -> bool:
-        """Whether a short row's last cells are empty. Otherwise it lacks a separator."""
-        separator = self._table.separator
-        if separator != " " and line.count(separator) >= self._least - 1:
-            return True
-        lacks_parent = len(fields) <= self._columns.tail
-        could_be_root = self._columns.is_parent_list or self._most == 2
-        one_word = len(fields) > 1 or separator == " " or not re.search(r"[\s,;]", fields[0])
-        return lacks_parent and could_be_root and (one_word or separator in line)
 
-    def _wrong_width(self, line: int, fields: list[str]) -> InputError:
-        remedy = (
-            "mend the line, quote a name that holds the separator, pass `separator`, or put '# ' "
-            "before a title or a comment"
-        )
-        if self._table.separator in " \t" and not self._titled:
-            remedy += '. If each row is a node and its neighbours, pass `format="adjacency-list"`'
-        found = f"{len(fields)}, {', '.join(map(shortened, fields[:6]))}"
-        problem = f"expected {self._most or self._least} fields but found {found}"
-        return line_error(self._table.name, line, f"{problem}: {remedy}")
+def _check_header(
+    table: Table, sample: FirstRows, columns: Columns, cells: Cells, options: ReadOptions
+) -> None:
+    """Ask if the first row could be the opposite of what it was taken for."""
+    first, rows = sample.rows[0], len(cells.heads)
+    if sample.titles:
+        titles = [sample.title(columns.head), sample.title(columns.tail)]
+        named = [title for title in titles if title in cells.names]
+        # Either word alone may well be a node in a graph of words.
+        allowed = titles == ["source", "target"]
+        if len(named) > allowed and sample.titles[0]:
+            raise sample.header_question(f"{named[0]!r} is also a node")
+    elif is_counting(first) and table.separator == "," and rows > 1:
+        raise sample.header_question("pandas writes such a header")
+    elif (
+        rows > 3
+        and len(first) < 4
+        and all(map(str.isdecimal, first))
+        and first[-1] == str(rows - 1)
+    ):
+        if len(np.union1d(cells.heads[1:], cells.tails[1:])) <= int(first[0][:18]):
+            raise sample.header_question("it could hold the numbers of nodes and edges")
+    # Held-out links are few, so many of them touch no other.
+    elif rows > 2 and not options.labelled and _stands_apart(first, cells):
+        raise sample.header_question("its names occur nowhere else")
 
-    def _read_weights(self, used: list[list[str]], lines: Sequence[int]) -> Floats:
-        heads, tails, fields = used[:3]
-        weights = self._numbers.read(fields, lines)
-        for at in np.flatnonzero(np.isnan(weights)).tolist():
-            if fields[at] not in MISSING:
-                edge = f"the edge from {shortened(heads[at])} to {shortened(tails[at])}"
-                grouped = WITH_THOUSANDS.fullmatch(fields[at])
-                fault = "has a thousands mark" if grouped else "is not a number"
-                raise line_error(
-                    self._table.name,
-                    lines[at],
-                    f"the weight {shortened(fields[at])} of {edge} {fault}: mend it, quote a name "
-                    'that holds the separator, or read no weight with `columns="HEAD,TAIL"`',
-                )
-        return weights
+
+def _stands_apart(first: list[str], cells: Cells) -> bool:
+    """Titles that were read as an edge show up as one of the few edges that touch no other."""
+    heads, tails = cells.heads, cells.tails
+    could_be_titles = is_counting(first) or not any(is_number(str(x)) for x in cells.names[:2])
+    if not could_be_titles or tails[0] == 0 or min(heads[1:].min(), tails[1:].min()) < 2:
+        return False
+    degrees = sum(np.bincount(ends, minlength=len(cells.names)) for ends in (heads, tails))
+    is_leaf = np.equal(degrees, 1)
+    return bool(2 * np.count_nonzero(is_leaf[heads] & is_leaf[tails]) <= len(heads))
 
 
 def _respelt(cells: Cells, sample: FirstRows, columns: Columns, separator: str) -> Cells:
@@ -284,33 +262,4 @@ def _respelt(cells: Cells, sample: FirstRows, columns: Columns, separator: str) 
         respelt = [name_in_cell(name) if name[:1] == "'" else name for name in names]
     else:
         return cells
-    if respelt == names:
-        return cells
-    numbering = Numbering(len(names))
-    rows = numbering.rows(respelt)
-    return replace(
-        cells, names=list(numbering.known), heads=rows[cells.heads], tails=rows[cells.tails]
-    )
-
-
-class Numbering:
-    """A dictionary of rows, behind a table that holds the last name to hash to each slot.
-
-    In a dictionary of a million names, each look-up waits for main memory three times in a row.
-    NumPy gathers a whole batch from the table, and those waits overlap.
-    """
-
-    def __init__(self, slots: int) -> None:
-        self.known: dict[str, int] = defaultdict(count().__next__)
-        self._names = np.empty(min(slots, _MOST_SLOTS), dtype=object)
-        self._rows = np.zeros(len(self._names), dtype=np.int32)
-
-    def rows(self, names: list[str]) -> Integers:
-        slots = np.fromiter(map(hash, names), np.int64, len(names)) % len(self._rows)
-        wanted, rows = np.fromiter(names, object, len(names)), self._rows[slots]
-        missed = np.flatnonzero(self._names[slots] != wanted)
-        rows[missed] = np.fromiter(map(self.known.__getitem__, wanted[missed]), np.int32)
-        # NumPy does not promise which of two writes to one slot stays.
-        slots, first = np.unique(slots[missed], return_index=True)
-        self._names[slots], self._rows[slots] = wanted[missed[first]], rows[missed[first]]
-        return rows
+    return cells if respelt == names else replace(cells, names=respelt).merged(respelt)

@@ -1,18 +1,20 @@
 """A table's first rows: its title, its header, and the sample that shows what each column holds."""
 
+import re
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
 
+from hypembed.readers.base import Question, Reading
 from hypembed.readers.tables.numbers import MISSING, is_number
 from hypembed.readers.tables.text import Row, Table, line_error, shortened
-from hypembed.support.errors import InputError
 
 ROWS_INSPECTED = 30
 _ROWS_SEARCHED = 10
-NO_PARENT = MISSING | {"-1", "-1.0", "-", "none"}
 _CELLS_SAMPLED = 60_000
+# What pandas, R and spreadsheets call a column that has no title.
+_NO_TITLE = re.compile(r"(V|X|col(umn)?[ _]?|Unnamed: )?\d*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -180,6 +182,7 @@ class FirstRows:
     """The titles, if there are any, and the first rows.
 
     Attributes:
+        is_titled: Whether there are titles that say more than the columns' numbers.
         complete: Whether these are all of the table's rows.
         width: The number of titles, or else the commonest number of fields.
         first: The first column of content. A data frame's index, which has no title, precedes it.
@@ -192,24 +195,18 @@ class FirstRows:
         self.width = len(titles) if titles else max([2, max(widths, key=widths.count, default=0)])
         self.rows += [fields for _, fields in islice(rows, _CELLS_SAMPLED // self.width)]
         self.complete = next(rows, None) is None
-        self.first = 1 if titles and len(titles) > 2 and not titles[0] else 0
+        self.first = 1 if titles and len(titles) > 2 and titles[0] in ("", "Unnamed: 0") else 0
+        self.is_titled = not all(map(_NO_TITLE.fullmatch, titles or []))
         self._names: dict[int, set[str]] = {}
 
-    def only(self, columns: list[int]) -> "FirstRows":
-        """These columns alone. Messages still show the whole rows."""
-        rows = ([fields[at] for at in columns if at < len(fields)] for fields in self.rows)
-        titles = self.titles and [self.titles[at] for at in columns]
-        part = FirstRows(self.name, titles, enumerate(rows))
-        part.complete, part.shown = self.complete, self.shown
-        return part
-
     def title(self, column: int) -> str:
-        return self.titles[column] if self.titles else ""
+        return self.titles[column] if self.titles and column < self.width else ""
 
     def called(self, column: int) -> str:
         """What `columns` calls a column: its title if that is a word, or else its number."""
         title = self.title(column)
-        return title if title and not title.isdecimal() else str(column + 1)
+        is_word = not title.isdecimal() and re.fullmatch(r"[^,`]+", title.strip())
+        return title if is_word and (self.titles or []).count(title) == 1 else str(column + 1)
 
     def cells(self, column: int) -> list[str]:
         return [fields[column] if column < len(fields) else "" for fields in self.rows]
@@ -222,6 +219,14 @@ class FirstRows:
 
     def share_names(self, first: int, second: int) -> bool:
         return not self.names(first).isdisjoint(self.names(second))
+
+    def overlap(self, first: int, second: int) -> float:
+        """The share of two columns' names that occur in both."""
+        ones, others = self.names(first), self.names(second)
+        return len(ones & others) / max(len(ones | others), 1)
+
+    def is_unique(self, column: int) -> bool:
+        return len(self.names(column)) == len(self.rows)
 
     def is_numeric(self, column: int) -> bool:
         return bool(self.names(column)) and all(map(is_number, self.names(column)))
@@ -237,22 +242,12 @@ class FirstRows:
             for fields in rows
         )
 
-    def question(self) -> InputError:
-        """The error for a table whose titles and content do not settle its columns."""
-        remedy = (
-            'pass `columns="HEAD,TAIL"` or `columns="HEAD,TAIL,WEIGHT"`, '
-            "by title or by number from 1"
-        )
-        if self.width > 2 and all(map(self.is_numeric, range(1, min(self.width, 20)))):
-            remedy = (
-                f"if each row is an edge, {remedy}, and `bipartite=True` if the ends number "
-                'different things; if this is a matrix, `format="matrix"`'
-            )
-        if sum(map(self.is_numeric, range(min(self.width, 20)))) > 1:
-            remedy += "; if each row holds a node's features, `neighbors=K`"
-        if self.titles is None and len({len(fields) for fields in self.rows}) > 2:
-            remedy += '; if each row is a node and its neighbours, `format="adjacency-list"`'
-        return InputError(
-            f"{self.name}: cannot tell which of the columns hold an edge's two ends. "
-            f"The first rows are {self.shown}: {remedy}"
+    def question(self, problem: str, *readings: Reading) -> Question:
+        return Question(f"{self.name}: {problem}. The first rows are {self.shown}", *readings)
+
+    def header_question(self, sign: str) -> Question:
+        return self.question(
+            f"cannot tell whether the first row is a header, as {sign}",
+            Reading("it is a header", header=True),
+            Reading("it is no header", header=False),
         )

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hypembed.readers.base import ReadOptions
+from hypembed.graphs.record import IfPresent
+from hypembed.readers.base import Reading, ReadOptions
 from hypembed.readers.tables.header import FirstRows
 from hypembed.readers.tables.text import shortened
 from hypembed.readers.tables.titles import WEIGHT_TITLES, plain_title
 from hypembed.support.arrays import Integers
-from hypembed.support.errors import InputError, warn
+from hypembed.support.errors import InputError
 
 _TITLES = {"label", "labels", "edgelabel", "y", "class", "truth", "exists"}
 _TITLES |= {"link", "linked", "islink", "isedge", "positive", "ispositive"}
@@ -29,8 +30,10 @@ def holds_labels(sample: FirstRows, column: int) -> bool:
 
 def find_label(sample: FirstRows, free: list[int], options: ReadOptions) -> int | None:
     """The labels' column among the `free` ones: by its title, or else if labels are expected."""
-    if options.labelled is False:
+    if options.labelled is False or sample.width < 3:
         return None
+    if not isinstance(options.time, IfPresent):
+        free = [at for at in free if options.time != str(at + 1)]
     # The second column holds an end, wherever the labels are.
     binary = [at for at in free if at != sample.first + 1 and holds_labels(sample, at)]
     answers = {at: set(map(_answer, sample.names(at))) for at in binary}
@@ -41,9 +44,9 @@ def find_label(sample: FirstRows, free: list[int], options: ReadOptions) -> int 
         # A long file may list all its links first.
         found = [at for at in found if False in answers[at] or not sample.complete]
         for column in [] if found else [at for at in binary if len(answers[at]) == 2][:1]:
-            warn(
-                f"{sample.name}: every row was read as a link: if {sample.title(column)!r} says "
-                "which rows are links, title it 'label', or else pass `labelled=False`"
+            raise sample.question(
+                f"if {sample.title(column)!r} says which rows are links, title it 'label'",
+                Reading("every row is a link", labelled=False),
             )
     if len(found) > 1:
         raise InputError(

@@ -9,7 +9,8 @@ from hypembed.readers.tables.text import line_error
 from hypembed.support.arrays import Floats
 
 # How R, pandas, spreadsheets and databases write an empty cell.
-MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "nan", "NaN", "\\N"])
+NULL = "\\N"
+MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "nan", "NaN", NULL])
 WITH_THOUSANDS = re.compile(r"\d{1,3}([\s.,']\d{3})+([.,]\d*)?")
 TRUTHS = {"true": 1, "false": 0}
 

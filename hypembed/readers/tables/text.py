@@ -1,14 +1,14 @@
 """Splitting a text table, as people save one, into numbered rows of fields."""
 
 import csv
-import io
 import re
 import string
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import TypeAlias
 
-from hypembed.readers.source import read_text, source_name
+from hypembed.readers.base import Question, Reading
+from hypembed.readers.source import decoded_lines, read_bytes, source_name
 from hypembed.support.errors import InputError, warn
 from hypembed.support.files import PathLike
 
@@ -21,20 +21,19 @@ _COMMENT_MARKS = "#%"
 _AFTER_A_COMMENT_MARK = frozenset(string.whitespace + string.punctuation) - {"_"}
 _LINES_INSPECTED = 200
 _CHARACTERS_INSPECTED = 2_000
-_CHARACTERS_PER_BLOCK = 2**16
-_LINE_END = "\0"  # which `read_text` never returns
+_CHARACTERS_PER_BLOCK = 2**20
 _OTHER_SPACE = r"[^\S ]"
 # A quoted name, or a bar in a name such as `sp|P01 gene`.
 _NOT_SEPARATING = re.compile(r'"[^"]*"|\|(?=\S+ +[^\s|]+(?: +[\d.,]+)?$)')
 # The fence round a table that was copied from Markdown, and Excel's hint of the separator.
 _NOT_CONTENT = re.compile(r"(?m)^```\w*$|\Asep=.$")
-_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
+TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"\d+,\d+([eE][+-]?\d+)?")
 
 
 def read_table(path: PathLike, encoding: str | None = None) -> "Table":
     """The table in a file, which may be compressed."""
-    return Table(source_name(path), read_text(path, encoding))
+    return Table(source_name(path), read_bytes(path), encoding=encoding)
 
 
 def line_error(path: PathLike, number: int, problem: str) -> InputError:
@@ -48,7 +47,7 @@ def shortened(text: str) -> str:
 
 def warn_if_total(path: PathLike, last_name: str) -> None:
     """A spreadsheet's last row or column may hold sums, and passes for a node."""
-    if _TOTAL.fullmatch(last_name):
+    if TOTAL.fullmatch(last_name):
         warn(f"{path}: {last_name!r} was read as a node: remove it if it holds totals")
 
 
@@ -57,7 +56,7 @@ class Table:
 
     Args:
         name: What messages call the text.
-        text: Lines that end in a line feed.
+        text: Text, or bytes in the `encoding`, which are decoded a block at a time.
         separator: By default the tab, semicolon, comma or bar that most of the first lines hold,
             or else any white space.
         comments: The characters that open a comment line, or "none". By default # and % do,
@@ -65,16 +64,20 @@ class Table:
     """
 
     def __init__(
-        self, name: str, text: str, separator: str | None = None, comments: str | None = None
+        self,
+        name: str,
+        text: str | bytes,
+        separator: str | None = None,
+        comments: str | None = None,
+        encoding: str | None = None,
     ) -> None:
-        if text.startswith(("```", "sep=")):
-            text = _NOT_CONTENT.sub("", text)
-        self.name, self._text, self.guesses_comments = name, text, comments is None
-        self.size = len(text)
+        self.name, self.guesses_comments, self._encoding = name, comments is None, encoding
+        self._content = text.encode() if isinstance(text, str) else text
         marks = _COMMENT_MARKS if comments is None else comments
         self.comments = "" if marks.lower() == "none" else marks
         opening = list(islice(self._unmarked_lines(), _LINES_INSPECTED))
-        self.separator = _checked(separator or find_separator([line for _, line in opening]))
+        self.first_lines = [line for _, line in opening]
+        self.separator = _checked(separator or find_separator(self.first_lines))
         self._splitter = None if self.separator == " " else self.separator
         self._first_row = opening[0][0] if opening else 0
         self._width = len(self._split(*opening[-1])) if opening else 0
@@ -92,7 +95,7 @@ class Table:
 
     def marked_row(self) -> Row | None:
         """The last comment line above the first row, split as a row is, without its mark."""
-        lines = islice(io.StringIO(self._text[:_CHARACTERS_PER_BLOCK]), max(self._first_row - 1, 0))
+        lines = next(self.blocks(), (0, ""))[1].split("\n")[: max(self._first_row - 1, 0)]
         filled = [(at, line.strip()) for at, line in enumerate(lines, 1) if line.strip(" \t,;|\n")]
         if not filled:
             return None
@@ -105,15 +108,16 @@ class Table:
 
     def blocks(self, first_line: int = 1) -> Iterator[tuple[int, str]]:
         """Runs of whole lines, each with its first line's number and without its last line end."""
-        text, start, number = self._text, 0, first_line
-        for _ in range(first_line - 1):
-            start = text.index("\n", start) + 1
-        last = len(text) - text.endswith("\n")
-        while start < last:
-            end = text.find("\n", start + _CHARACTERS_PER_BLOCK)
-            block = text[start : last if end < 0 else end]
-            yield number, block
-            start, number = start + len(block) + 1, number + block.count("\n") + 1
+        # The first block is short, since it is read again for every look at the first rows.
+        sizes, number = chain([_CHARACTERS_PER_BLOCK // 16], repeat(_CHARACTERS_PER_BLOCK)), 1
+        is_wrapped = False
+        for text in decoded_lines(self.name, self._content, self._encoding, sizes):
+            is_wrapped |= number == 1 and text.startswith(("```", "sep="))
+            block = (_NOT_CONTENT.sub("", text) if is_wrapped else text).removesuffix("\n")
+            count, skipped = block.count("\n") + 1, max(first_line - number, 0)
+            if skipped < count:
+                yield number + skipped, block.split("\n", skipped)[-1]
+            number += count
 
     def rows_of(self, first_line: int, block: str) -> Iterator[Row]:
         for number, line in enumerate(block.split("\n"), first_line):
@@ -122,33 +126,6 @@ class Table:
                 continue
             if fields := self._split(number, line):
                 yield number, fields
-
-    def columns_of(self, block: str) -> list[list[str]] | None:
-        """The fields of `rows_of` by column, with no Python step for each line, and so faster.
-
-        This is None if the lines differ in width or hold a comment. Empty fields stay.
-        """
-        marks = re.escape("".join(mark for mark in self.comments if mark in block))
-        if marks and re.search(rf"\n[^\S\n]*[{marks}]", f"\n{block}"):
-            return None
-        fields, lines = self._fields_and_line_ends(block), block.count("\n") + 1
-        step, spare = divmod(len(fields), lines)
-        if not step or spare or fields[step - 1 :: step].count(_LINE_END) != lines:
-            return None
-        return [list(map(str.strip, fields[column::step])) for column in range(step - 1)]
-
-    def _fields_and_line_ends(self, block: str) -> list[str]:
-        separator, ended = self.separator, f"{self.separator}{_LINE_END}"
-        if '"' in block:
-            # A quote that is left open swallows a line end, which the caller's count then lacks.
-            lines = block.split("\n")
-            lines = list(map(str.strip if separator == " " else str.rstrip, lines))
-            try:
-                return self._split_quoted(f"{ended}{separator}".join(lines) + ended)
-            except csv.Error:
-                return []
-        joined = block.replace("\n", ended + separator) + ended
-        return joined.split(self._splitter)
 
     def _split(self, number: int, line: str) -> list[str]:
         if '"' in line:
@@ -186,18 +163,17 @@ class Table:
         width = len(self._split(number, line))
         if width == 1 or (number < self._first_row and width != self._width):
             return True
-        raise line_error(
-            self.name,
-            number,
-            f"{shortened(text)} could be a comment or a name: put a space after the {text[0]} of "
-            f"a comment or double quotes round a name, or pass `comments={text[0]!r}` or "
-            '`comments="none"`',
+        raise Question(
+            f"{self.name}, line {number}: {shortened(text)} could be a comment or a name. Put a "
+            f"space after the {text[0]} of a comment, or double quotes round a name",
+            Reading("it is a comment", comments=text[0]),
+            Reading("it is a name", comments="none"),
         )
 
 
 def _checked(separator: str) -> str:
     separator = SEPARATOR_NAMES.get(separator.lower(), separator).replace("\\t", "\t")
-    if len(separator) != 1 or separator in f'"\r\n{_LINE_END}':
+    if len(separator) != 1 or separator in '"\r\n\0':
         raise InputError(f"a separator is one character, 'tab' or 'space', not {separator!r}")
     return separator
 

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from hypembed.graphs.graph import TimeUnit
 from hypembed.graphs.record import IfPresent
-from hypembed.readers.base import ReadOptions
+from hypembed.readers.base import Question, Reading, ReadOptions
 from hypembed.readers.tables.header import FirstRows
 from hypembed.readers.tables.numbers import MISSING
 from hypembed.readers.tables.text import shortened
-from hypembed.readers.tables.titles import END_TITLES, WEIGHT_TITLES, plain_title
+from hypembed.readers.tables.titles import END_TITLES, WEIGHT_TITLES, has_word, plain_title
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError, warn
 
@@ -45,21 +45,16 @@ def is_time_title(title: str) -> bool:
     return plain_title(title) in _TITLES
 
 
-def has_time_word(title: str) -> bool:
-    """True of `orderDate` and `start_time`, but not of `candidate`."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", title)
-    return not _WORDS.isdisjoint(map(str.lower, words))
-
-
 def wants_no_times(options: ReadOptions) -> bool:
     return (options.time or "").lower() == "none"
 
 
 def only_time(name: str, found: Sequence[str]) -> None:
     if len(found) > 1:
-        raise InputError(
-            f"{name}: {found[0]!r} and {found[1]!r} could both say when an edge appeared: choose "
-            f"one, as in `time={found[0]!r}`, or {_WITHOUT}"
+        raise Question(
+            f"{name}: {found[0]!r} and {found[1]!r} could both say when an edge appeared",
+            *(Reading(time=title) for title in found[:3]),
+            Reading("none of them does", time="none"),
         )
 
 
@@ -97,7 +92,7 @@ def _all_match(matches: Callable[[str], object], sample: FirstRows, column: int)
     return bool(sample.names(column)) and all(map(matches, sample.names(column)))
 
 
-def _looks_like_times(sample: FirstRows, column: int) -> bool:
+def looks_like_times(sample: FirstRows, column: int) -> bool:
     return holds_dates(sample, column) or _all_match(_NUMERIC_TIME.fullmatch, sample, column)
 
 
@@ -106,13 +101,13 @@ def _is_titled(sample: FirstRows, column: int) -> bool:
     title = sample.title(column)
     if is_time_title(title):
         return bool(sample.names(column))
-    return has_time_word(title) and _looks_like_times(sample, column)
+    return has_word(title, _WORDS) and looks_like_times(sample, column)
 
 
 def _apart(sample: FirstRows, free: list[int]) -> list[int]:
     """Where both of the first columns look like times, they are the ends' ids."""
     first_two = sample.first, sample.first + 1
-    are_ids = all(_looks_like_times(sample, at) for at in first_two)
+    are_ids = all(looks_like_times(sample, at) for at in first_two)
     if are_ids or sample.share_names(*first_two):
         return [at for at in free if at not in first_two]
     return free
@@ -125,24 +120,21 @@ def _ask_about_times(sample: FirstRows, free: list[int], options: ReadOptions) -
         says_otherwise = plain_title(title) in WEIGHT_TITLES or title.lower().endswith("id")
         if says_otherwise or (is_early and title.isalpha()):
             continue
-        if len(sample.names(column)) < 2 or not _looks_like_times(sample, column):
+        if len(sample.names(column)) < 2 or not looks_like_times(sample, column):
             continue
-        sign = f"column {sample.called(column)} looks like times, in rows such as {sample.shown}"
-        remedy = f"pass `time={sample.called(column)!r}`{_for_signed_rest(sample, column, options)}"
-        remedy += ' if it says when each edge appeared, or else `time="none"`'
+        sign, called = f"column {sample.called(column)} looks like times", sample.called(column)
+        # Otherwise every pair of four untitled columns would be offered too.
+        unweighted = {"weights": "ignore"} if column > 2 and not sample.is_titled else {}
         if not options.columns and (is_early or options.weights is None):
-            raise InputError(f"{sample.name}: {sign}: {remedy}")
+            raise sample.question(
+                sign,
+                Reading("it says when each edge appeared", time=called),
+                Reading("it holds no times", time="none", **unweighted),
+            )
         if options.columns or not options.weighted or sample.width > 3:
+            remedy = f'pass `time={called!r}` to read them, or else `time="none"`'
             warn(f"{sample.name}: {sign}, and was left out: {remedy}")
         return
-
-
-def _for_signed_rest(sample: FirstRows, time: int, options: ReadOptions) -> str:
-    """Ratings below 0 are no weights, and would be the next refusal."""
-    others = [at for at in range(sample.first, sample.width) if at != time][2:]
-    signed = any(cell.startswith("-") for at in others for cell in sample.names(at))
-    needed = signed and options.weighted and not options.columns
-    return ' `weights="ignore"`' if needed else ""
 
 
 def read_times(

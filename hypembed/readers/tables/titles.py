@@ -1,20 +1,23 @@
-"""What the titles of a table's columns mean."""
+"""What the titles of a table's columns mean. They match as whole words, in any case."""
 
 import re
 from itertools import product
 
-WEIGHT_TITLES: tuple[str, ...] = ("weight", "strength", "length", "distance", "count", "value")
-WEIGHT_TITLES += ("weights", "w", "score", "similarity", "frequency")
+_LENGTH_TITLES = ("length", "distance", "dist")
+WEIGHT_TITLES: tuple[str, ...] = ("weight", "strength", *_LENGTH_TITLES, "count", "value")
+WEIGHT_TITLES += ("weights", "w", "score", "similarity", "frequency", "rating", "amount")
 RELATION_TITLES = ("predicate", "relation", "relationship", "interaction", "interactiontype", "rel")
-NODE_TITLES = {"name", "id", "node", "term", "label"}
-BOOKKEEPING_TITLES = {"id", "edge", "index", "key", "label", "type", "relation", "row"}
-BOOKKEEPING_TITLES |= {"date", "time", "timestamp", "year", "unnamed0"}
+PATH_TITLES = {"path", "lineage", "breadcrumb", "breadcrumbs", "taxonomy", "hierarchy"}
+ID_TITLES = {"id", "edge", "index", "key", "row"}
+KIND_TITLES = {"label", "type", "kind", *RELATION_TITLES}
+NODE_TITLES = {"name", "id", "node", "term", "label", "child"}
 
 # The titles of heads and of tails, in families whose words go together.
 _FAMILIES = (
     ({"child", "descendant", "hyponym"}, {"parent", "ancestor", "hypernym"}),
     ({"source", "src", "origin"}, {"target", "dst", "dest", "destination"}),
     ({"node1", "id1", "vertex1", "nodea"}, {"node2", "id2", "vertex2", "nodeb"}),
+    ({"sender"}, {"recipient", "receiver"}),
     ({"from"}, {"to"}),
     ({"head"}, {"tail"}),
 )
@@ -23,17 +26,36 @@ _VAGUE_FAMILIES = (({"start"}, {"end"}), ({"subject", "subj"}, {"object", "obj"}
 _HEAD_TITLES = {title for heads, _ in _FAMILIES for title in heads}
 _TAIL_TITLES = {title for _, tails in _FAMILIES for title in tails}
 END_TITLES = _HEAD_TITLES | _TAIL_TITLES | {"start", "end"}
-_PARENT = re.compile("parent|manager|boss|supervisor|reportsto|broader|superclass")
+_PARENT_TITLES = {"parent", "manager", "boss", "supervisor", "reportsto", "broader", "superclass"}
+_COMMON_TITLES = {"user", "item", "category", *NODE_TITLES, *PATH_TITLES, *_PARENT_TITLES}
+_COMMON_TITLES |= {*END_TITLES, *WEIGHT_TITLES, *ID_TITLES, *KIND_TITLES}
+_NEO4J_END = re.compile(r".*:(START|END)_ID(?:\((.*)\))?")
+
+
+def words_of(title: str) -> list[str]:
+    """`parentTaxID` and `parent_tax_id` have the same words."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower())
 
 
 def plain_title(field: str) -> str:
     """A column's title, so that `Source_ID`, `FromNodeId` and `source` compare equal."""
-    letters = re.sub(r"[\W_]", "", field.lower())
-    return re.sub(r"(?<=[a-z]{2})(nodeid|node|name|id)$", "", letters)
+    return re.sub(r"(?<=[a-z]{2})(nodeid|node|name|id)$", "", "".join(words_of(field)))
+
+
+def has_word(title: str, words: set[str]) -> bool:
+    return plain_title(title) in words or not words.isdisjoint(words_of(title))
 
 
 def is_parent_title(title: str) -> bool:
-    return _PARENT.search(plain_title(title)) is not None
+    return has_word(title, _PARENT_TITLES)
+
+
+def is_common_title(field: str) -> bool:
+    return len(field) > 1 and plain_title(field) in _COMMON_TITLES
+
+
+def weight_meaning(title: str) -> str:
+    return "length" if has_word(title, set(_LENGTH_TITLES)) else "strength"
 
 
 def names_ends(fields: list[str]) -> bool:
@@ -44,6 +66,8 @@ def names_ends(fields: list[str]) -> bool:
 
 def titled_ends(titles: list[str]) -> list[tuple[int, int]]:
     """The pairs of columns whose known titles make them a head and a tail."""
+    if signed := neo4j_ends(titles):
+        return [(signed[0][0], signed[1][0])]
     plain = list(map(plain_title, titles))
 
     def pairs(*families: tuple[set[str], set[str]]) -> list[tuple[int, int]]:
@@ -55,8 +79,18 @@ def titled_ends(titles: list[str]) -> list[tuple[int, int]]:
     return pairs(*_FAMILIES) or pairs(*_VAGUE_FAMILIES) or pairs((_HEAD_TITLES, _TAIL_TITLES))
 
 
-def twin_of(titles: list[str], column: int) -> int | None:
-    """The column whose title ends in B or 2, if this one's is the same but ends in A or 1."""
-    plain = [title.lower() for title in titles]
-    twin = plain[column][:-1] + {"a": "b", "1": "2"}.get(plain[column][-1:], "\0")
-    return plain.index(twin) if len(twin) > 3 and twin in plain else None
+def neo4j_ends(titles: list[str]) -> list[tuple[int, str]]:
+    """The columns `:START_ID(Group)` and `:END_ID(Group)`, each with its group of ids or ""."""
+    matches = enumerate(map(_NEO4J_END.fullmatch, titles))
+    ends = {found[1]: (column, found[2] or "") for column, found in matches if found}
+    return [ends["START"], ends["END"]] if len(ends) == 2 else []
+
+
+def twin_ends(titles: list[str]) -> list[tuple[int, int]]:
+    """The first two columns whose titles differ only in a last A and B, or 1 and 2, with no 3."""
+    columns = {title.lower(): column for column, title in enumerate(titles) if len(title) > 3}
+    for (title, column), marks in product(columns.items(), ("abc", "123")):
+        first, second, third = (title[:-1] + mark for mark in marks)
+        if title == first and second in columns and third not in columns:
+            return [(column, columns[second])]
+    return []
