@@ -111,7 +111,7 @@ def assortativity(graph: Graph) -> float:
     degrees = graph.degrees[np.stack([heads, graph.tails[edges]])]
     if not count or not np.ptp(degrees, axis=1).all():
         return 0.0
-    return float(np.corrcoef(degrees)[0, 1])
+    return float(np.corrcoef(*degrees)[0, 1])
 
 
 def component_count(graph: Graph) -> int:
