@@ -99,9 +99,9 @@ def _closure(edges: Edges, options: ReadOptions) -> Graph:
             "or give edges that run from child to parent"
         )
     if edges.values is not None and np.size(edges.values):
-        warn('a closure has no weights, so these were dropped: pass `weights="ignore"` to say so')
+        raise InputError('a closure has no weights: pass `weights="ignore"` to drop these')
     if edges.times is not None:
-        warn('a closure has no times, so these were dropped: pass `time="none"` to say so')
+        raise InputError('a closure has no times: pass `time="none"` to drop these')
     direct = Graph.from_rows(edges.names, edges.heads, edges.tails, directed=True)
     closed = closure_of(direct).undirected() if options.directed is False else closure_of(direct)
     return replace(closed, loops_dropped=direct.loops_dropped, repeats_merged=direct.repeats_merged)

@@ -20,7 +20,14 @@ from hypembed.geometry.notation import split_notation
 from hypembed.models.provenance import aligned
 from hypembed.report import charts
 from hypembed.report.figures import new_figure
-from hypembed.report.labels import MARGIN, place_labels, short_name, short_space
+from hypembed.report.labels import (
+    MARGIN,
+    distinct,
+    place_labels,
+    short_name,
+    short_space,
+    titles_of,
+)
 from hypembed.report.panels import Panel
 from hypembed.report.projection import can_draw, project
 from hypembed.report.skeleton import Skeleton
@@ -210,13 +217,14 @@ def make_gallery(comparison: Comparison, spaces: Sequence[str]) -> Gallery:
             heading = {"space": space, "detail": short_space(detail)}
             pictures.append(heading | _picture(panel, skeleton, first.names))
     note = skeleton.describe() + (f" Not drawn, for room: {', '.join(skipped)}." if skipped else "")
-    names = [_cut(str(first.names[row])) for row in skeleton.rows]
+    names = list(titles_of(first.names, skeleton.rows.tolist()).values())
     return Gallery(pictures, names, note + undrawn)
 
 
 def _picture(panel: Panel, skeleton: Skeleton, names: Names) -> dict[str, Any]:
     numbers = {row: number for number, row in enumerate(skeleton.rows.tolist())}
-    texts = ((row, short_name(names[row])) for row in skeleton.rows[:_CANDIDATES].tolist())
+    titles = titles_of(names, skeleton.rows[:_CANDIDATES].tolist())
+    texts = distinct({row: short_name(title) for row, title in titles.items()}).items()
     labels = place_labels(panel, texts, _FONT_SIZE, _LABELS)
     width, height = (round(2 * _GRAIN * (half + MARGIN - 1)) for half in (1, panel.height))
     places = _whole(panel.places).tolist()
@@ -258,7 +266,3 @@ def _path(curves: Complexes) -> str:
     return "".join(
         "M{} {}c{} {} {} {} {} {}".format(*row) for row in points.reshape(-1, 8).tolist()
     )
-
-
-def _cut(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…"

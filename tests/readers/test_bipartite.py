@@ -96,8 +96,8 @@ def test_the_exact_risks_sum_over_pairs_across_the_sides(read):
     assert he.expected_risk(model, problem) == pytest.approx(costs.sum())
     least = problem.loss.least_cost(positive + positive.T, 50 * (negative + negative.T))
     assert he.bayes_risk(problem) == pytest.approx(least.sum() / 2)
-    with pytest.raises(he.InputError, match="bipartite"):
-        he.bound(problem)
+    bounds = he.bound(problem.changed(samples=1000)).bounds
+    assert {name for name, value in bounds.items() if value is not None} == {"graph_recovery"}
 
 
 @pytest.mark.slow

@@ -36,7 +36,7 @@ def test_the_closure_is_networkxs(pairs):
 def test_what_is_no_hierarchy_is_not_closed_quietly():
     with pytest.warns(he.HypembedWarning, match="2 nodes lie on cycles"):
         he.read_graph(nx.DiGraph([(0, 1), (1, 0), (2, 0)]), closure=True)
-    with pytest.warns(he.HypembedWarning, match="a closure has no weights"):
+    with pytest.raises(he.InputError, match="a closure has no weights"):
         he.read_graph(nx.DiGraph([(0, 1, {"weight": 2})]), closure=True)
     with pytest.raises(he.InputError, match="undirected, so it has no ancestors"):
         he.read_graph("karate", closure=True)

@@ -160,5 +160,6 @@ def test_the_span_is_described_and_a_closure_says_that_it_has_none(read):
     text = "child,parent,date\na,b,2024-02-01\nb,c,2024-03-15\n"
     summary = describe(read(text))
     assert (summary.first_time, summary.last_time) == ("2024-02-01", "2024-03-15")
-    with pytest.warns(he.HypembedWarning, match="a closure has no times"):
-        assert read(text, closure=True).times is None
+    with pytest.raises(he.InputError, match="a closure has no times"):
+        read(text, closure=True)
+    assert read(text, closure=True, time="none").times is None
