@@ -117,7 +117,9 @@ def run_crossover(
     if not (options.keys() & {"loss", "law", "negatives"} or graph.bipartite):
         with muted():
             witness = flags.load_witness()
-            proved = hypembed.bounds.crossover(graph, first, against=second, witness=witness, **shared)
+            proved = hypembed.bounds.crossover(
+                graph, first, against=second, witness=witness, **shared
+            )
     result = hypembed.measure_crossover(graph, first, against=second, **shared, **options)
     if as_json:
         print_json(_beside(proved, result.as_dict()))

@@ -161,7 +161,7 @@ def _list_own_places(
 
 
 @inlined
-def _list_matches(draws: Draws, node: int, lane: int, count: int) -> int:
+def _list_matches(draws: Draws, node: np.uint32, lane: int, count: int) -> int:
     pair = draws.firsts[node & np.uint32(len(draws.firsts) - 1)]
     while pair:
         if draws.pool[pair - 1] == node:

@@ -86,7 +86,7 @@ def list_moving(slots: Slots, taken: int) -> int:
         slots.moving[count] = slot
         count += slots.is_moving[slot]
         slots.is_moving[slot] = slots.buckets[slots.bucket_of_slot[slot]] = 0
-    return np.int64(count)
+    return int(np.int64(count))
 
 
 @inlined

@@ -55,7 +55,6 @@ _CHART_STYLE: Any = {
 }
 # These bound the page's size, whatever the graph and however many spaces there are.
 _MOST_NODES, _MOST_EDGES = 2000, 2500
-_LONGEST_NAME = 500
 _MOST_PANELS = 16
 _MOST_MARKS = 36_000
 _LABELS = 8

@@ -96,7 +96,9 @@ def test_the_exact_risks_sum_over_pairs_across_the_sides(read):
     assert he.expected_risk(model, problem) == pytest.approx(costs.sum())
     least = problem.loss.least_cost(positive + positive.T, 50 * (negative + negative.T))
     assert he.bayes_risk(problem) == pytest.approx(least.sum() / 2)
-    bounds = he.bound(problem.changed(samples=1000)).bounds
+    bounds = he.bound(
+        problem.graph, "E2", loss="hinge", law="degree", noise=0.1, samples=1000
+    ).bounds
     assert {name for name, value in bounds.items() if value is not None} == {"graph_recovery"}
 
 

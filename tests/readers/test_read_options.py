@@ -40,7 +40,7 @@ def test_what_is_no_hierarchy_is_not_closed_quietly():
         he.read_graph(nx.DiGraph([(0, 1, {"weight": 2})]), closure=True)
     with pytest.raises(he.InputError, match="undirected, so it has no ancestors"):
         he.read_graph("karate", closure=True)
-    with pytest.raises(he.InputError, match="at least 200,010,000 edges"):
+    with pytest.raises(he.InputError, match="at least 100,005,153 edges"):
         he.read_graph("tree:1,20000", closure=True)
 
 
