@@ -116,7 +116,8 @@ def read_graph(
             number from 1. Where edges have attributes, "source,target,ATTRIBUTE". In a table of
             features, the ones to use.
         node_names: The attribute that names a node, where a format has several: "label", "name"
-            or "id". In a table of features, the column of names, or "none".
+            or "id". In a table of features, the column of names, or "none". In an edge list,
+            "exact" says that names such as Ann and ann are different nodes.
         relations: The relations that are edges. By default these are an ontology's "is_a" or
             subclass links, and all those of a table of triples or a SIF file.
         bipartite: The heads and the tails, or a matrix's rows and columns, are two kinds of node.

@@ -49,11 +49,10 @@ def test_rows_labelled_0_are_the_non_links_everywhere(tmp_path, text):
 
 def test_labels_are_never_passed_over_in_silence(read):
     text = "source,target,label\na,c,1\na,d,0\n"
-    with pytest.warns(he.HypembedWarning, match="1 rows are no links"):
-        assert read(text).edge_count == 1
-    with pytest.warns(he.HypembedWarning, match="no weight was taken"):
-        assert read(text, labelled=False).edge_count == 2
-    with pytest.warns(he.HypembedWarning, match="if 'real' says which rows are links"):
+    assert read(text).edge_count == 1
+    assert "rows labelled 0 are no links" in str(read(text).read_as)
+    assert read(text, labelled=False).edge_count == 2
+    with pytest.raises(he.InputError, match="if 'real' says which rows are links"):
         read(text.replace("label", "real"), labelled=True, weights="ignore")
     with pytest.raises(he.InputError, match="both as a link and as no link"):
         he.evaluate(MODEL, read(text + "c,a,0\n", labelled=True), train=PATH)

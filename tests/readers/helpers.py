@@ -1,6 +1,20 @@
 """What the tests of the graph readers share."""
 
+import ast
+import re
+
 import hypembed as he
+
+
+def advice_in(refusal):
+    """Each piece of advice in a message: its options, and its counts of nodes and edges."""
+    advice = []
+    for text, *counts in re.findall(
+        r"(`.*?)\((\d+) nodes, (\d+) edges\)", str(refusal).rpartition(". Pass ")[2]
+    ):
+        options = {key: ast.literal_eval(one) for key, one in re.findall(r"`(\w+)=(.*?)`", text)}
+        advice.append((options, tuple(map(int, counts))))
+    return advice
 
 
 def read_saved(folder, text, name="edges.txt", **options):

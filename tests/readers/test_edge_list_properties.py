@@ -7,13 +7,14 @@ import warnings
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hypembed as he
-from hypembed.readers.tables import text
-from hypembed.readers.tables.edge_list import Numbering
+from hypembed.readers.tables import blocks, text
 from tests.helpers import AWKWARD_NAMES
 from tests.readers.helpers import weights_of
 
@@ -72,7 +73,11 @@ def saved(draw, names, always_header=False, titled=True):
     whole = ending.join(lines) + draw(st.sampled_from(["", ending]))
     content = whole.encode(draw(st.sampled_from(["utf-8", "utf-8-sig"])))
     packed = gzip.compress(content, mtime=0) if draw(st.booleans()) else content
-    return Saved(packed, edges, {"separator": separator, "header": header})
+    return Saved(
+        packed,
+        edges,
+        {"separator": separator, "header": header, "root_parent": "", "weights": "strength"},
+    )
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +88,7 @@ def outcome(tmp_path_factory):
     def read(content, **options):
         path.write_bytes(content)
         with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(record=True) as warned:
-            patch.setattr(text, "_CHARACTERS_PER_BLOCK", 20)
+            patch.setattr(text, "_CHARACTERS_PER_BLOCK", 16)
             warnings.simplefilter("always")
             try:
                 result = he.read_graph(path, directed=True, **options)
@@ -133,9 +138,18 @@ def test_any_bytes_give_a_graph_or_a_refusal(outcome, content):
     assert isinstance(graph, he.InputError) or all(graph.names)
 
 
-@given(batches=st.lists(st.lists(ANY)), slots=st.integers(1, 8))
-def test_names_that_share_a_slot_keep_their_own_rows(batches, slots):
-    numbering, expected = Numbering(slots), {}
-    for names in batches:
-        rows = [expected.setdefault(name, len(expected)) for name in names]
-        assert numbering.rows(names).tolist() == rows
+@given(
+    batches=st.lists(st.lists(ANY | st.text("ab", max_size=20), min_size=1), min_size=1),
+    collide=st.booleans(),
+)
+def test_names_are_numbered_by_first_mention_even_if_their_hashes_collide(batches, collide):
+    numbering, expected = blocks.Numbering(), {}
+    rows = [expected.setdefault(name, len(expected)) for names in batches for name in names]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "_CELLS_PER_BATCH", 3)
+        if collide:
+            patch.setattr(blocks, "_MIXER", np.uint64(0))
+        for names in batches:
+            numbering.add(pa.array(names))
+        names, found = numbering.coded()
+    assert (names, found.tolist()) == (list(expected), rows)

@@ -72,13 +72,6 @@ def test_the_header_can_be_overridden(read):
     assert edges_of(read("x y\na b\n")) == {("x", "y"), ("a", "b")}
 
 
-def test_a_doubtful_first_row_is_reported(read):
-    with pytest.warns(he.HypembedWarning, match="'species' and 'group' were read as an edge"):
-        read("species,group\ndog,animal\ncat,animal\n")
-    with pytest.warns(he.HypembedWarning, match="'end' is also a node"):
-        read("start,end\nmiddle,end\n")
-
-
 def test_columns_can_be_chosen(read):
     taxonomy = "id,name,parent_id\n1,animal,\n2,dog,1\n3,cat,1\n"
     assert edges_of(read(taxonomy, columns="ID,parent_id")) == {("2", "1"), ("3", "1")}
@@ -104,24 +97,6 @@ def test_a_bar_in_a_name_is_no_separator(read):
     assert read("sp|P1 g1\nsp|P2 g1\n").names == ("sp|P1", "g1", "sp|P2")
 
 
-@pytest.mark.parametrize(
-    ("text", "options", "message"),
-    [
-        ("this,that,how_much\na,b,2\n", {}, "'how_much' was taken as the weight"),
-        ("source,target,distance\na,b,2\n", {}, 'weights="length"'),
-        ("1 2\t0.5\n2 3\t0.5\n", {}, "'1 2' and the like"),
-        ("a\tb 1\nb\tc 2\n", {}, "'b 1' and the like"),
-        ("a -> b\nc -> b\n", {"weights": "ignore"}, "the first two were read"),
-        ("source,target\n1,2.0\n2,3\n", {}, "'2.0' and '2' are two nodes"),
-        ("é,a\ne\u0301,a\n", {}, "are two nodes"),
-        ("a,b # note\n", {}, "'b # note' was read as a name"),
-    ],
-)
-def test_a_likely_misreading_is_reported(read, text, options, message):
-    with pytest.warns(he.HypembedWarning, match=message):
-        read(text, **options)
-
-
 def test_the_first_column_is_the_query_unless_reversed(read):
     forward = read("dog animal\ncat animal\n")
     backward = read("animal dog\nanimal cat\n", reverse=True)
@@ -144,9 +119,10 @@ def test_loops_and_repeats_are_counted_and_their_nodes_stay(read):
     assert (graph.loops_dropped, graph.repeats_merged) == (3, 2)
 
 
-def test_a_numeric_column_that_is_not_taken_as_the_weight_is_named(read):
-    with pytest.warns(he.HypembedWarning, match="no weight was taken from 'travel_time'"):
-        assert read("source,target,travel_time\na,b,19\n").weights is None
+def test_a_later_column_of_numbers_is_the_weight_only_if_that_is_said(read):
+    text = "source,target,travel_time\na,b,19\n"
+    assert read(text).weights is None
+    assert read(text, weights="length").lengths.tolist() == [19]
 
 
 @pytest.mark.parametrize(
@@ -162,6 +138,12 @@ def test_a_numeric_column_that_is_not_taken_as_the_weight_is_named(read):
         ),
         ("a b 1\nb c -1\n", "line 2: the weight '-1' .* must be finite and above 0"),
         ("a b n/a\nb c 1\n", "line 1: the weight of .* is empty"),
+        ("é,a\ne\u0301,a\n", "look the same"),
+        ("a b,x\na\xa0b,y\n", "look the same"),
+        ("a,b # note\n", "'b # note' could end in a comment"),
+        ("child,parent\nb,a\nTotal,\n", "line 3: this row holds totals"),
+        ("ann,bo\nbo,ANN.\n", "'ann' and 'ANN.' look the same"),
+        ("a,2024-01-05\nb,2024-01-06\n", "cannot tell which of the columns"),
         ("a b inf\n", "line 1: the weight 'inf' .* must be finite"),
         ("a;b;1,234\n", "decimal comma or a thousands mark"),
         ("a;b;1.234,5\n", "has a thousands mark"),
@@ -180,7 +162,6 @@ def test_a_numeric_column_that_is_not_taken_as_the_weight_is_named(read):
         ("a b\n".encode("utf-16-le"), "not UTF-8"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*was taken as the weight")
 def test_what_cannot_be_read_is_refused_with_its_cause(read, text, message):
     with pytest.raises(he.InputError, match=message):
         read(text)

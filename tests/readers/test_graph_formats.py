@@ -231,10 +231,10 @@ def test_untitled_frames_of_numbers_are_in_doubt_until_an_option_settles_it(read
     assert edges_of(read(frame.to_csv(), directed=True)) == edges
     for left_out, doubt, option in [
         ("index", "pandas writes such a header", {"header": True}),
-        ("header", "the first column counts the rows", {"columns": "2,3"}),
+        ("header", '`columns="2,3"`', {"columns": "2,3"}),
     ]:
         text = frame.to_csv(**{left_out: False})
-        with pytest.warns(he.HypembedWarning, match=doubt):
+        with pytest.raises(he.InputError, match=doubt):
             read(text)
         assert edges_of(read(text, directed=True, **option)) == edges
 
@@ -247,7 +247,7 @@ def test_a_frame_keeps_its_ids_and_a_root_lacks_a_parent():
         {(11, 10), (12, 10)},
     )
     with pytest.raises(he.InputError, match="keep_default_na=False"):
-        he.read_graph(pd.read_csv(io.StringIO("u,v\nNA,b\n")))
+        he.read_graph(pd.read_csv(io.StringIO("u,v\nNA,b\nb,c\nc,b\n")))
 
 
 def test_an_edge_list_that_networkx_wrote(read):

@@ -301,8 +301,8 @@ def test_a_column_of_ids_is_refused_until_it_is_named(read):
         (FEATURES.rename({"Pune": "Total"}).to_csv(), {}, "the last row, 'Total', looks like sums"),
         (POINTS, {"neighbors": 7}, "lower `neighbors`"),
         (POINTS, {"metric": "cosin"}, "the metric 'cosin'"),
-        (FEATURES.to_csv(), {"neighbors": None}, "neighbors=K"),
-        (FEATURES, {"neighbors": None}, "neighbors=K"),
+        (FEATURES.to_csv(), {"neighbors": None}, r"`neighbors=\d+` if each row"),
+        (FEATURES, {"neighbors": None}, r"`neighbors=\d+` if each row"),
     ],
     ids=by_position,
 )

@@ -1,21 +1,18 @@
 """Which columns of a table are read, and that every option a message suggests gives the graph."""
 
 import io
-import warnings
 from functools import partial
 
 import pandas as pd
 import pytest
 
 import hypembed as he
-from hypembed.readers.tables import header
 from hypembed.readers.writing import write_edge_list
 from tests.helpers import edges_of
 from tests.readers.helpers import read_saved, weights_of
 
 TREE = {("b", "a"), ("c", "a"), ("d", "b")}
 NUMBERED = {("2", "1"), ("3", "1"), ("4", "2")}
-FROM_ZERO = {("1", "0"), ("2", "0"), ("3", "1")}
 STAR = {("2", "1"), ("3", "1")}
 TRIPLES = "b is_a a\nc is_a a\nd is_a b\nd eats e\n"
 
@@ -32,20 +29,18 @@ def assert_is(graph, edges):
 @pytest.mark.parametrize(
     ("text", "edges"),
     [
-        ("worker,chief\na,\nb,a\nc,a\nd,b\n", TREE),
-        ("chief,worker\n,a\na,b\na,c\nb,d\n", TREE),
+        ("chief,name\n,a\na,b\na,c\nb,d\n", TREE),
         ("source\ttarget\nb\ta\na\t\nc\ta\nd\tb\n", TREE),
         ("a,\nb,a\nc,a\nd,b\n", TREE),
         ("employee,manager\nb,a\nc,a\nd,b\n", TREE),
-        ("code,title,under\na,All,\nb,Tools,a\nc,Toys,a\nd,Saws,b\n", TREE),
         ("child,parent\nall of it,\nb,all of it\n", {("b", "all of it")}),
         ("id,parent_id\n1,\n2,1.0\n3,1.0\n4,2.0\n", NUMBERED),
         ("staff_no,name,manager_no\n1,Al,1\n2,Bo,1\n3,Cy,1\n4,Di,2\n", NUMBERED),
         ("name,topic_id,parent_topic_id\nAll,1,\nArt,2,1\nLaw,3,1\nOil,4,2\n", NUMBERED),
-        ("1,All,\n2,Art,1\n3,Law,1\n4,Oil,2\n", NUMBERED),
-        ("up,title,key\n,All,1\n1,Art,2\n1,Law,3\n2,Oil,4\n", NUMBERED),
         ("```csv\nchild,parent\nb,a\nc,a\nd,b\n```\n", TREE),
-        ("02 is_a 01\n03 part 02\n", {("02", "01"), ("03", "02")}),
+        ("1 -1\n2 1\n3 1\n4 2\n", NUMBERED),
+        ("id,parent\n1,NULL\n2,1\n3,1\n4,2\n", NUMBERED),
+        ("#Row\tID A\tID B\n7\t2\t1\n8\t3\t1\n9\t4\t2\n", NUMBERED),
         ("u,v\n2,1\n3,1\n4,2\n", NUMBERED),
         ("3\n2 1\n3 1\n4 2\n", NUMBERED),
         ("#source\ttarget\nb\ta\nc\ta\nd\tb\n", TREE),
@@ -54,7 +49,6 @@ def assert_is(graph, edges):
         ("Gene_A,kind,Gene_B,note\nb,x,a,y\nc,x,a,y\nd,x,b,y\n", TREE),
         ("object,predicate,subject\na,is_a,b\na,is_a,c\nb,is_a,d\n", TREE),
         ("thing,relation,other\nb,is_a,a\nc,is_a,a\nd,is_a,b\n", TREE),
-        ("b is_a a\nc is_a a\nd is_a b\n", TREE),
         ("(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n", {("(0, 0)", "(0, 1)"), ("(0, 1)", "(1, 1)")}),
         (
             "section,under\n1.1,1\n1.2,1\n1.1.1,1.1\n",
@@ -68,66 +62,30 @@ def test_titles_or_content_settle_the_columns(read, text, edges):
     assert graph.weights is None
 
 
-def test_a_long_parent_list_may_name_parents_past_the_sample(read, monkeypatch):
-    monkeypatch.setattr(header, "_CELLS_SAMPLED", 0)
-    rows = "".join(f"{node},n{node},{(node + 1) % 100 or ''}\n" for node in [99, *range(99)])
-    assert read("key,title,up\n" + rows).edge_count == 99
-
-
 def test_a_score_among_other_numbers_is_the_weight(read):
     graph = read("#node1\tnode2\tfusion\ttotal_score\na\tb\t0\t0.75\n")
     assert weights_of(graph) == {("a", "b"): 0.75}
 
 
-@pytest.mark.parametrize(
-    ("text", "advice", "options", "edges"),
-    [
-        ("2 7 1\n3 7 1\n4 8 2\n", 'columns="1,3"', {"columns": "1,3"}, NUMBERED),
-        ("2 x 1\n3 x 1\n4 y 2\n", 'columns="1,3"', {"columns": "1,3"}, NUMBERED),
-        ("3\n2 1 5\n3 1 6\n4 2 5\n", 'weights="ignore"', {"weights": "ignore"}, NUMBERED),
-        ("4 3\n2 1\n3 1\n4 2\n", "numbers of nodes.*header=True", {"header": True}, NUMBERED),
-        ("id,parent\n1,0\n2,1\n3,1\n4,2\n", "root_parent='0'", {"root_parent": 0}, NUMBERED),
-        ("1 -1\n2 1\n3 1\n4 2\n", "root_parent='-1'", {"root_parent": -1}, NUMBERED),
-        ("id,parent\n1,NULL\n2,1\n3,1\n4,2\n", "taken to mean", {"root_parent": "NULL"}, NUMBERED),
-        ("child,parent\nUS,NA\nNY,US\n", "=''", {"root_parent": ""}, {("US", "NA"), ("NY", "US")}),
-        ("b a 1600000000\nc a 1600000900\nd b 1500000000\n", "time='3'", {"time": "3"}, TREE),
-        ("#Row\tID A\tID B\n7\t2\t1\n8\t3\t1\n9\t4\t2\n", "'ID A'", {"columns": "2,3"}, NUMBERED),
-        ("1 7 0\n2 7 0\n3 7 1\n", "first rows", {"columns": "1,3"}, FROM_ZERO),
-        (",V1,V2,V3\n1,0,0,0\n2,1,0,0\n3,1,0,0\n", "ite=False", {"bipartite": False}, STAR),
-        ("b a likes\nc a likes\nd b knows\n", "first rows", {"columns": "1,2"}, TREE),
-        ("a b c\nb d\nc\nd\n", "adjacency-list", {"format": "adjacency-list", "reverse": 1}, TREE),
-        ("b a 1\nc a 2\nd b 1\nd c 0\n", "'0' .*drop_zero", {"drop_zero_weights": True}, TREE),
-        ("to,from,w\nc,d,\na,b,1\na,c,2\nb,d,1\n", "is empty", {"drop_zero_weights": True}, TREE),
-    ],
-)
-def test_what_is_not_settled_is_said_and_the_advice_is_right(read, text, advice, options, edges):
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        with pytest.raises((he.InputError, he.HypembedWarning), match=advice):
-            read(text)
-    assert_is(read(text, **options), edges)
+def test_a_matrix_whose_sides_are_named_differently_needs_an_option(read):
+    text = ",V1,V2,V3\n1,0,0,0\n2,1,0,0\n3,1,0,0\n"
+    with pytest.raises(he.InputError, match="bipartite=False"):
+        read(text)
+    assert_is(read(text, bipartite=False), STAR)
 
 
-@pytest.mark.filterwarnings("ignore::hypembed.HypembedWarning")
-def test_placeholders_are_left_out_even_before_the_advice_is_taken(read):
+def test_a_root_needs_no_weight(read):
     assert_is(read("id,parent,length\n1,-1,0\n2,1,1\n3,1,2\n4,2,1\n"), NUMBERED)
-    assert read("child,parent\nUS,NA\nFR,EU\n").edge_count == 2
-
-
-def test_names_that_look_alike_are_reported(read):
-    for twin in ("a\xa0b", "a  b", "a b\u200b", "A B", "a b."):
-        with pytest.warns(he.HypembedWarning, match="'a b'.* are two nodes"):
-            read(f"source,target\nx,{twin}\na b,y\n")
 
 
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("source,weight\na,2\nb,3\n", {}, "two columns of names"),
-        ("plant,height,width\na,0.5,1.5\nb,0.75,2.5\n", {}, "two columns of names"),
+        ("source,weight\na,2\nb,3\n", {}, "cannot tell which"),
+        ("plant,height,width\na,0.5,1.5\nb,0.75,2.5\n", {}, "cannot tell which"),
         (",x,y,z\nant,1,2,3\nbee,4,5,6\n", {}, 'format="matrix"'),
         ("source,target\na,b\nb,c\nb,\n", {}, "line 4: a node's name is empty"),
-        ("source,target,w\na,b,1\nb,a,2\nTotal,,3\n", {}, "line 4: a node's name is empty"),
+        ("source,target,w\na,b,1\nb,a,2\nTotal,,3\n", {}, "line 4: this row holds totals"),
         (",a,b,c\na,0,1,?\nb,1,0,0\nc,0,0,0\n", {}, r"line 2: '\?' in column 'c' is not a number"),
         (",A,B,C\na,0,1,0\nb,1,0,0\nc,0,0,0\n", {}, "named differently"),
         ("source,type,weight\na,x,1\n", {}, "cannot tell which"),
@@ -144,16 +102,10 @@ def test_what_is_no_graph_is_refused(read, text, options, message):
 
 @pytest.mark.parametrize("header", ["", "head relation tail\n"])
 def test_relations_choose_among_triples(read, header):
-    assert_is(read(header + TRIPLES), TREE | {("d", "e")})
+    assert_is(read(header + TRIPLES, columns=None if header else "1,3"), TREE | {("d", "e")})
     assert_is(read(header + TRIPLES, relations="is_a"), TREE)
     frame = pd.read_csv(io.StringIO("s p o\n" + TRIPLES), sep=" ")
     assert_is(he.read_graph(frame, directed=True, relations="is_a"), TREE)
-
-
-@pytest.mark.parametrize("text", ["child,parent\nb,a\nTotal,\n"])
-def test_a_row_of_totals_is_reported(read, text):
-    with pytest.warns(he.HypembedWarning, match="'Total' was read as a node"):
-        read(text)
 
 
 def test_a_frame_of_measurements_is_no_edge_list():

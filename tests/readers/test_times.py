@@ -58,7 +58,6 @@ def test_each_spelling_gives_the_same_moments(read, cells):
         ("source,target,start,end\na,b,3,8\nb,c,4,9\n", {"time": "start"}, [3, 4], "number"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*no weight was taken from 'end'")
 def test_the_column_is_found_or_named(read, text, options, times, unit):
     graph = read(text, **options)
     assert (*times_of(graph), graph.weights) == (times, unit, None)
@@ -68,15 +67,15 @@ def test_the_column_is_found_or_named(read, text, options, times, unit):
 @pytest.mark.parametrize(
     ("text", "advice", "options"),
     [
-        ("1700000020 a b\n1700000090 b c\n", "`time='1'`", {"time": 1}),
-        ("a b 1999\nb c 2004\n", "`time='3'`", {"time": 3}),
-        ("a b 0\nb c 700\n", "`time=3`", {"time": 3}),
+        ("1700000020 a b\n1700000090 b c\n", '`time="1"`', {"time": 1}),
+        ("a b 1999\nb c 2004\n", '`time="3"`', {"time": 3}),
+        ("a b 0\nb c 700\n", '`time="3"`', {"time": 3}),
         (
             "a,b,5,1400000000\nb,c,-2,1400000900\n",
-            "`time='4'` `weights=\"ignore\"`",
+            '`time="4"` `weights="ignore"`',
             {"time": 4, "weights": "ignore"},
         ),
-        ("from,to,date,created_at\na,b,1,2\nb,c,3,4\n", "`time='date'`", {"time": "date"}),
+        ("from,to,date,created_at\na,b,1,2\nb,c,3,4\n", '`time="date"`', {"time": "date"}),
     ],
 )
 def test_what_may_be_times_is_refused_and_the_advice_is_right(read, text, advice, options):
@@ -125,7 +124,6 @@ def test_frames_and_edge_attributes_have_times(tmp_path):
     graph.add_edge("c", "d")
     with pytest.raises(he.InputError, match="from 'c' to 'd': the time is missing"):
         he.read_graph(graph)
-    pytest.importorskip("pyarrow")
     frame.to_parquet(tmp_path / "dated.parquet")
     assert times_of(he.read_graph(tmp_path / "dated.parquet")) == (DAYS, "unix")
 

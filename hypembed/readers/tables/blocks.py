@@ -87,7 +87,8 @@ def _split_evenly(
         block = block.replace("\t", " ")
     if _needs_care(table, block):
         return None
-    content, lines = block.encode() + b"\n", block.count("\n") + 1
+    content = block.encode() + b"\n"
+    lines = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
     width = block.partition("\n")[0].count(separator) + 1
     try:
         parsed = csv.read_csv(
@@ -254,14 +255,16 @@ def _hashes(cells: Strings) -> NDArray[np.uint64]:
     offsets, content = _offsets(cells), cells.buffers()[2].to_pybytes() + bytes(8)
     words = np.ndarray(len(content) - 7, "<u8", content, strides=(1,))
     starts, left = offsets[:-1].astype(np.intp), np.diff(offsets).astype(np.intp)
-    hashes = words[starts] & _FIRST_BYTES[np.minimum(left, 8)]
-    rows, step = np.flatnonzero(left > 8), 8
-    while len(rows):
-        word = words[starts[rows] + step] & _FIRST_BYTES[np.minimum(left[rows] - step, 8)]
-        mixed = hashes[rows] * _MIXER
+    hashes: NDArray[np.uint64] = words[starts] & _FIRST_BYTES.take(left, mode="clip")
+    rows = np.arange(len(cells))
+    while (is_longer := left > 8).any():
+        if not is_longer.all():
+            rows, starts, left = rows[is_longer], starts[is_longer], left[is_longer]
+        starts += 8
+        left -= 8
+        mixed = hashes.take(rows) * _MIXER
+        word = words[starts] & _FIRST_BYTES.take(left, mode="clip")
         hashes[rows] = (mixed ^ (mixed >> 32)) * _MIXER + word
-        step += 8
-        rows = rows[left[rows] > step]
     return hashes
 
 

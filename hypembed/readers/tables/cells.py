@@ -26,6 +26,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Coded: TypeAlias = tuple[list[str], Integers]
 """A column's distinct values, and each row's position among them."""
 
+_MOST_SLIPS = 3
 _NO_PARENT = {"-1", "-", "none"}
 _MARKS = MISSING | _NO_PARENT | {"0"}
 _WHOLE_NUMBER = re.compile(r"0|[1-9]\d*")
@@ -62,7 +63,9 @@ class Cells:
 def table_edges(cells: Cells, sample: FirstRows, columns: Columns, options: ReadOptions) -> Edges:
     """A row that lacks an end gives a node, such as a root, and no edge."""
     texts = list(map(str, cells.names))
-    _check_invisible_twins(sample.name, texts)
+    is_exact = options.node_names == "exact"
+    if not is_exact and not options.labelled:
+        _check_spelling(sample.name, texts)
     is_parent_list = known.is_parent_title(sample.title(columns.tail))
     is_empty, is_edge = _empty_names(cells, texts, sample, columns, options)
     if not is_edge.any():
@@ -101,6 +104,7 @@ def table_edges(cells: Cells, sample: FirstRows, columns: Columns, options: Read
         weights=known.weight_meaning("".join(called[2:])),
         choices={
             "columns": called,
+            **({"node_names": "exact"} if is_exact else {}),
             "relations": options.relations,
             "root_parent": options.root_parent,
             "time": None if columns.time is None else sample.called(columns.time),
@@ -124,16 +128,32 @@ def _among(cells: Cells, *ends: Integers) -> Mask:
     return found
 
 
-def _check_invisible_twins(name: str, texts: list[str]) -> None:
-    """Names are read as written, but nobody means two nodes by names that print alike."""
-    seen: dict[str, str] = {}
-    for text in (text for text in texts if not text.isascii()):
-        shown = _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\xa0", " ")
-        seen = seen or {plain: plain for plain in texts if plain.isascii()} or {"": ""}
-        if (twin := seen.setdefault(shown, text)) != text:
-            raise InputError(
-                f"{name}: {twin[:60]!a} and {text[:60]!a} look the same: spell them alike"
-            )
+def _check_spelling(name: str, texts: list[str]) -> None:
+    """Names are read as written, so a slip in one would make a second node."""
+    spellings = list(map(_plain, texts))
+    if spellings == texts:
+        return
+    first = dict(zip(reversed(spellings), reversed(texts), strict=True))
+    pairs = zip(map(first.__getitem__, spellings), texts, strict=True)
+    twins = [(one, other) for one, other in pairs if one != other and len(one) + len(other) > 2]
+    # Many names that differ only in case, as short codes do, are meant to.
+    slips = (
+        twins
+        if len(twins) <= _MOST_SLIPS
+        else [pair for pair in twins if len({one.lower().rstrip(".") for one in pair}) > 1]
+    )
+    if slips:
+        raise Question(
+            f"{name}: {slips[0][0][:60]!a} and {slips[0][1][:60]!a} look the same. Spell them "
+            "alike if they are one node",
+            Reading("they are two", node_names="exact"),
+        )
+
+
+def _plain(text: str) -> str:
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+    return text.lower().rstrip(".")
 
 
 def _empty_names(
@@ -234,7 +254,7 @@ def _with_kinds(edges: Edges, sample: FirstRows, columns: Columns, options: Read
         return edges
     if groups:
         # Nothing in such a file says whether the two ends are numbered apart, but a loop hints it.
-        could_differ = not any(groups) and np.any(np.equal(edges.heads, edges.tails))
+        could_differ = not any(groups) and bool(np.equal(edges.heads, edges.tails).any())
     else:
         head, tail = map(known.plain_title, titles)
         alike = min(len(head), len(tail)) < 3 or head[:2] == tail[:2] or head[-4:] == tail[-4:]

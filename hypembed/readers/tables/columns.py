@@ -16,7 +16,7 @@ from hypembed.readers.tables import titles as known
 from hypembed.readers.tables.header import FirstRows, is_counting
 from hypembed.readers.tables.link_labels import find_label
 from hypembed.readers.tables.numbers import WITH_THOUSANDS
-from hypembed.readers.tables.times import find_time, looks_like_times
+from hypembed.readers.tables.times import find_time, holds_dates, looks_like_times
 from hypembed.readers.tables.titles import has_word, is_parent_title, plain_title
 from hypembed.support.errors import InputError
 
@@ -123,6 +123,8 @@ def _only_two(
 ) -> Pair | None:
     """The two columns that are left, unless something speaks against them."""
     if _holds_amounts(sample, head, tail) or _holds_amounts(sample, tail, head):
+        return None
+    if holds_dates(sample, head) != holds_dates(sample, tail):
         return None
     titles = {plain_title(sample.title(head)), plain_title(sample.title(tail))}
     if sample.width - sample.first > 2 and titles & (known.ID_TITLES | known.KIND_TITLES):

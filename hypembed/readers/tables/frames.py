@@ -71,7 +71,7 @@ def _with_index(frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     if not is_set or (not is_wanted and (names_ends(titles) or chosen)):
         return frame
     levels = [level or f"index {at}" for at, level in enumerate(frame.index.names, 1)]
-    index = frame.index.to_frame(name=levels if levels[1:] else levels[0])
+    index = frame.index.set_names(levels).to_frame()
     index = index.drop(columns=frame.columns, errors="ignore").reset_index(drop=True)
     return pd.concat([index, frame.reset_index(drop=True)], axis=1).set_axis(frame.index)
 

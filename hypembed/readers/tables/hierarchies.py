@@ -64,7 +64,9 @@ def _said_by_table(sample: FirstRows, columns: list[int], options: ReadOptions) 
         return None
     titled = [at for at in columns if known.has_word(sample.title(at), known.PATH_TITLES)]
     found = _path_column(sample, titled, _STEPS[:-1])
-    if not (found := found or (len(columns) < 3 and _path_column(sample, columns, [STEP]))):
+    if found is None and len(columns) < 3:
+        found = _path_column(sample, columns, [STEP])
+    if found is None:
         return None
     paths = [cell.split(found[1]) for cell in sample.cells(found[0])]
     roots, below = {path[0] for path in paths}, {part for path in paths for part in path[1:]}
@@ -145,7 +147,8 @@ def _edges(
 ) -> Edges:
     rows: dict[str, int] = {}
     keys: dict[int, list[str]] = {}
-    labels, heads, tails = [], [], []
+    labels: list[str] = []
+    heads, tails = [], []
     for parts, key in paths:
         parent = None
         for depth, part in enumerate(parts, 1):
