@@ -5,6 +5,7 @@ BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-quick lint kernels test-gpu test-versions test-lowest test-newest
+.PHONY: docs reference check-outputs
 
 demo: .venv/installed
 	$(BIN)/hypembed compare mammals --report mammals.html
@@ -28,18 +29,29 @@ kernels: .venv/installed-for-tests
 	$(BIN)/python -c 'import hypembed as he; he.fit("karate", "E2", epochs=10)'
 	$(BIN)/python -c 'import hypembed as he; he.fit("tree:100,2", "E64", epochs=1, init="random")'
 
+# Open build/site/index.html. A broken link or anchor fails the build.
+docs: .venv/installed-for-docs
+	$(BIN)/mkdocs build
+
+# Writes docs/reference from the docstrings and the commands' help.
+reference: .venv/installed-for-tests
+	$(BIN)/python -m tools.reference
+
+# Runs the manual's examples at full size. FLAGS may name pages, and --rewrite mends their outputs.
+check-outputs: .venv/installed-for-tests
+	OMP_NUM_THREADS=1 $(BIN)/python -m tools.examples $(FLAGS)
+
 # Checks and times both GPU engines and the GNNs. With no card: make test-gpu FLAGS=--rehearse
 test-gpu: .venv/installed-for-tests
 	$(BIN)/python experiments/benchmark/card.py $(FLAGS)
 
 # Both ends of the ranges in setup.cfg: the main job, and then these tests.
-VERSION_TESTS ?= tests/cli/test_nothing_lost.py tests/test_docs.py
+VERSION_TESTS ?= tests/cli/test_help.py tests/cli/test_nothing_lost.py \
+	tests/storage/test_saved_formats.py tests/test_docs.py
 VERSION_PACKAGES := --editable ".[cluster,formats,gnn]" faiss-cpu hypothesis mpmath pytest
 
 test-versions: test-lowest test-newest
 
-# This page's example needs gensim, whose wheels come late for a new Python.
-test-newest: VERSION_TESTS += --deselect "tests/test_docs.py::test_the_examples_run[models.md]"
 test-lowest test-newest: export OMP_NUM_THREADS = 1
 test-lowest test-newest: export NUMBA_CACHE_DIR = $(CURDIR)/$(<D)/numba
 test-lowest test-newest: test-%: build/%/installed
@@ -49,7 +61,7 @@ test-lowest test-newest: test-%: build/%/installed
 build/lowest/installed: setup.cfg
 	$(PYTHON) -m venv $(@D)
 	sed -nE 's/^ +([a-z0-9_-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' setup.cfg > $(@D)/floors.txt
-	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/floors.txt $(VERSION_PACKAGES) gensim
+	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/floors.txt $(VERSION_PACKAGES)
 	touch $@
 
 build/newest/installed: setup.cfg
@@ -60,6 +72,10 @@ build/newest/installed: setup.cfg
 .venv/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-for-docs: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[docs]"
 	touch $@
 
 .venv/installed-for-tests: .venv/installed

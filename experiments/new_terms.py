@@ -4,7 +4,7 @@
     python experiments/new_terms.py added EARLIER LATER
     python experiments/new_terms.py is-a ONTOLOGY --spaces E9+pop,H10,E10
 
-docs/ontologies.md holds the figures.
+docs/notes/results.md holds the figures.
 """
 
 import argparse

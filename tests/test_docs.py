@@ -1,39 +1,25 @@
-"""The manual's examples run, its links lead somewhere, and its reference is whole.
+"""The manual's examples run, the cheap ones print what is shown, and its links lead somewhere.
 
-A page's examples run in order in one empty folder: its Python blocks in one namespace, and those
-lines of its shell blocks that start with one of `PROGRAMS`. A block that follows
-`<!-- not run: REASON -->` is left out.
+tools/examples.py says which blocks are run. `make check-outputs` checks every output at full size.
 """
 
-import inspect
-import os
 import re
-import shlex
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
-import hypembed as he
-from hypembed.cli import app
 from hypembed.comparison import comparing
 from hypembed.sweeps import sweep
+from tools.examples import BLOCK, PAGES, ROOT, check_page, examples, run_page
+from tools.outputs import rewritten, shows
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PROGRAMS = ("hypembed ", "printf ", "gzip ")
-BLOCK = re.compile(r"(<!-- not run: .+? -->\n)?^```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
+UNTRAINED = re.compile(
+    r"(printf|gzip|hypembed (info|split|tree|bound|samples)) (?!.*--(measure|spaces|witness))"
+)
 
 
-def examples(page):
-    for excuse, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if language == "python" and not excuse:
-            yield language, text
-        elif language == "sh" and not excuse:
-            lines = text.replace("\\\n", "").splitlines()
-            yield from ((language, line) for line in lines if line.startswith(PROGRAMS))
+def name_of(page):
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/")
 
 
 @pytest.fixture
@@ -50,87 +36,84 @@ def brief_comparisons(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("brief_blends", "brief_runs", "brief_fits", "brief_comparisons")
+@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name_of)
+def test_the_examples_run(page):
+    for example, output in run_page(page):
+        # What trains prints other numbers here, where training is cut short.
+        if example.shown and all(map(UNTRAINED.match, example.steps)):
+            assert shows(example.shown, output), f"{example.steps} printed\n{output}"
+
+
+PRINTED = "nodes  1,180\nMAP    0.912\nrank   2.50\nbest   H5\n"
+
+
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name
+    ("excerpt", "true"),
+    [
+        (PRINTED, True),
+        ("MAP 0.915\nrank 2.51\n", True),
+        ("nodes 1,180\n...\nbest H5\n", True),
+        ("nodes 1,180\nbest H5\n", False),
+        ("best H5\n...\nnodes 1,180\n", False),
+        ("nodes 1,181\n", False),
+        ("nodes 1\n", False),
+        ("MAP 0.85\n", False),
+        ("MAP -0.912\n", False),
+        ("best E5\n", False),
+        (PRINTED + "more\n", False),
+    ],
 )
-def test_the_examples_run(page, run, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    namespace = {"__name__": "__main__"}
-    for language, text in examples(page):
-        if language == "python":
-            exec(compile(text, page.name, "exec"), namespace)
-        elif text.startswith("hypembed ") and not re.search("[|<>]", text):
-            outcome = run(*shlex.split(text, comments=True)[1:])
-            assert outcome.status == 0, f"{text}\n{outcome.err}"
-        else:
-            subprocess.run(["bash", "-o", "pipefail", "-c", text], check=True)
+def test_an_excerpt_may_differ_by_rounding_and_gaps_alone(excerpt, true):
+    assert shows(excerpt, PRINTED) == true
+
+
+def test_a_rewritten_excerpt_keeps_its_gaps():
+    stale = "nodes  1,000\nMAP    0.5\n...\nbest   E5\n"
+    assert rewritten(stale, PRINTED) == "nodes  1,180\nMAP    0.912\n...\nbest   H5\n"
+
+
+def test_a_wrong_output_fails_until_it_is_rewritten(tmp_path):
+    text = "```python\nprint(6 * 7)\n```\n\n```text\n{}\n```\n"
+    text += "```sh\nhypembed info karate --json\n```\n```text\n{}\n```\n"
+    page = tmp_path / "page.md"
+    page.write_text(text.format(41, '  "nodes": 35,'))
+    assert not check_page(page)
+    check_page(page, rewrite=True)
+    assert page.read_text() == text.format(42, '  "nodes": 34,')
+    assert check_page(page)
+
+
+def test_a_command_that_fails_is_noticed(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("```sh\nhypembed info absent.tsv\n```\n")
+    with pytest.raises(RuntimeError, match="exit status 1"):
+        run_page(page)
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
 
 
 def anchors(page):
-    titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    titles = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", sorted({*PAGES, *ROOT.glob("*.md")}), ids=name_of)
 def test_links_lead_somewhere(page):
-    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-
-
-def test_the_reference_lists_every_public_name_and_command():
-    listed = set(re.findall(r"`(?:hypembed )?([\w.-]+)", (ROOT / "docs/api.md").read_text("utf-8")))
-    public = {*he.__all__, *(command.name for command in app.registered_commands)}
-    for module in (he.bounds, he.gnn, he.nn, he.trees):
-        public.update(module.__all__)
-    assert public - listed == set()
-
-
-def documented_calls():
-    """Each call that a row of the reference shows: those of its name, and a class's methods."""
-    text = (ROOT / "docs/api.md").read_text("utf-8")
-    homes = {name: one for one in (he.gnn, he.trees, he.nn, he.bounds, he) for name in one.__all__}
-    for names, rest in re.findall(r"^\| (`.*?) \|(.*)", text, re.MULTILINE):
-        for name, arguments in re.findall(r"`(\w+)\((.*?)\)`", names):
-            yield getattr(homes[name], name), arguments
-        first = re.match(r"`(\w*)", names)[1]
-        owner = getattr(homes.get(first), first, None)
-        for name, arguments in re.findall(r"`(?:\w+\.)?(\w+)\((.*?)\)`", rest):
-            if inspect.isclass(owner) and hasattr(owner, name):
-                yield getattr(owner, name), arguments
-
-
-def untrue_arguments(function, arguments):
-    """Those that cannot be passed as shown. A bare `**options` vouches for no name."""
-    positional, _, keywords = (re.findall(r"\w+", part) for part in arguments.partition("*"))
-    parameters = inspect.signature(function).parameters.values()
-    by_place = [one.name for one in parameters if one.kind < one.VAR_POSITIONAL]
-    by_place = [name for name in by_place if name != "self"]
-    by_name = [one.name for one in parameters if one.kind != one.VAR_KEYWORD]
-    misplaced = [name for at, name in enumerate(positional) if by_place[at : at + 1] != [name]]
-    return misplaced + [name for name in keywords if name not in by_name]
-
-
-def test_the_reference_gives_true_arguments():
-    calls = list(documented_calls())
-    assert len(calls) > 45
-    assert [(call, untrue) for call in calls if (untrue := untrue_arguments(*call))] == []
-
-
-def test_an_untrue_argument_would_be_found():
-    def function(graph, space, *, seed, **options):
-        pass
-
-    assert untrue_arguments(function, "graph, space, *, seed") == []
-    assert untrue_arguments(function, "graph, space, seed") == ["seed"]
-    assert untrue_arguments(function, "space, graph") == ["space", "graph"]
-    assert untrue_arguments(function, "graph, *, epochs, options") == ["epochs", "options"]
-    assert untrue_arguments(he.fit, "graph, space, *, epochs, epoch") == ["epoch"]
+def test_the_pages_that_the_code_names_exist():
+    folders = ("hypembed", "experiments", "tests", "tools")
+    sources = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
+    named = {
+        page
+        for path in sources
+        for page in re.findall(r"\bdocs/[\w/-]+\.md", path.read_text(encoding="utf-8"))
+    }
+    assert "docs/architecture.md" in named
+    assert [page for page in named if not (ROOT / page).exists()] == []

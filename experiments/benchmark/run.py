@@ -1,4 +1,4 @@
-"""Measure the trainer's speed and quality, and print the tables of docs/benchmarks.md.
+"""Measure the trainer's speed and quality, and print tables for docs/notes/results.md.
 
     python experiments/benchmark/run.py --nouns nouns.tsv.gz --phds PHDS --grid GRID \\
         --astro ASTRO --connectomes FOLDER --pubmed PUBMED

@@ -136,6 +136,7 @@ class Classification(Result):
         return self.summary
 
     def sentences(self) -> list[str]:
+        """What was done, and what is guaranteed, in words."""
         labelled = f"{self.learner} gave a class to {len(self.nodes):,} unlabelled nodes."
         if self.validation_accuracy:
             scores = (f"{name} {share:.1%}" for name, share in self.validation_accuracy.items())

@@ -24,6 +24,8 @@ _RADIUS_ROUNDING = 1e-5
 
 
 class Neighbor(NamedTuple):
+    """A node that `neighbors` found, and how far it is from the query."""
+
     name: Name
     distance: float
 

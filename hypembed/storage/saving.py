@@ -1,4 +1,4 @@
-"""Saving and loading models. docs/models.md describes the format."""
+"""Saving and loading models. docs/notes/file-formats.md describes the format."""
 
 import math
 from collections.abc import Mapping

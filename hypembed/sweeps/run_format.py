@@ -1,7 +1,7 @@
 """A finished run as bytes: JSON and arrays, and no pickle.
 
 A run travels from its worker in the bytes that a store keeps, so a computed outcome and a stored
-one cannot differ. docs/sweeps.md describes the format.
+one cannot differ. docs/notes/file-formats.md describes the format.
 """
 
 import io

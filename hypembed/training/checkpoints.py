@@ -1,4 +1,4 @@
-"""Saving a run's state to a file, and resuming from it. docs/long-runs.md has the format."""
+"""Saving a run's state, and resuming from it. docs/notes/file-formats.md has the format."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""What can be proved of the construction in linear time. docs/trees.md gives the proofs.
+"""What can be proved of the construction in linear time. docs/notes/proofs.md gives the proofs.
 
 Follow a path in the tree. At each inner node v, the way back to the path's start and the next edge
 are at least some `opening` apart, so the next edge adds its length to the distance from the start,

@@ -1,4 +1,4 @@
-"""The printed formulas, and the counterexamples of docs/differences.md."""
+"""The printed formulas, and the counterexamples of docs/notes/differences.md."""
 
 import math
 from dataclasses import replace

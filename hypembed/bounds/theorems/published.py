@@ -1,6 +1,6 @@
 """Two formulas as the supplement of Suzuki et al. prints them. Neither is a guarantee.
 
-They are here for readers of the paper. docs/differences.md shows where each fails.
+They are here for readers of the paper. docs/notes/differences.md shows where each fails.
 """
 
 import math

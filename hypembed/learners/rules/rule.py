@@ -41,6 +41,7 @@ class Rule(Scorer):
 
     @classmethod
     def suits(cls, data: TrainingData) -> bool:
+        """Whether it can score such data."""
         return data.goal != "lengths"
 
     @classmethod
