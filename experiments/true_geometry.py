@@ -92,7 +92,7 @@ def draw_figure(runs):
 
 def main():
     options = harness.parse(harness.parser(__doc__))
-    nodes, draws, effort = (100, 1, {"seeds": 2, "epochs": 10}) if options.quick else (400, 10, {})
+    nodes, draws, effort = (100, 1, {"seeds": 3, "epochs": 10}) if options.quick else (400, 10, {})
     tasks = [
         {"source": source, "draw": draw, "nodes": nodes, "effort": effort}
         for draw in range(draws)

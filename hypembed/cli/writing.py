@@ -67,10 +67,11 @@ def with_safe_writes(command: Callable[..., None]) -> Callable[..., None]:
             for name, value in values.items():
                 if name in graphs or (isinstance(value, Path) and name not in outputs):
                     transaction.add_input(value)
-            for name, output in outputs.items():
-                if values[name] is not None:
-                    transaction.add_output(values[name])
-                    output.check(values[name])
+            named = [name for name in outputs if values[name] is not None]
+            for name in named:
+                transaction.add_output(values[name])
+            for name in named:
+                outputs[name].check(values[name])
             command(**values)
 
     # Typer reads these, and from Python 3.14 `wraps` no longer copies any that were assigned.

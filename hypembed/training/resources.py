@@ -117,7 +117,7 @@ def _table_bytes(problem: Problem, training: Training) -> int:
     if problem.draws_from_laws:
         return pools + sum(getattr(part, "nbytes", 0) for table in problem.tables for part in table)
     # The fused kernel is still given two tables of the edges: see `tuple_source`.
-    return pools + fused * 2 * (16 * len(graph.tails) + 24 * graph.node_count)
+    return pools + fused * 2 * (8 * len(graph.tails) + 24 * graph.node_count)
 
 
 def _fused_bytes(problem: Problem, training: Training) -> int:

@@ -29,6 +29,7 @@ SITUATIONS = [
     {"graph": DATED, "goal": "future", "splitter": he.LatestEdges()},
     {"graph": PLAIN},
     {"graph": replace(PLAIN, attributes=ATTRIBUTES), "goal": "classes"},
+    {"graph": replace(PLAIN, attributes=ATTRIBUTES)},
     {"graph": he.read_graph(nx.gnm_random_graph(40, 150, seed=0, directed=True))},
     {"graph": PLAIN, "goal": "samples", "options": {"loss": "ramp", "noise": 0.01, "samples": 900}},
     {

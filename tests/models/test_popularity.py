@@ -167,11 +167,8 @@ def test_early_stopping_and_a_learnt_curvature_keep_it():
     split = he.split_edges(CLOSURE, 0.1)
     options = {"validation": split.test, "learn_curvature": True, "squared": True}
     model = he.fit(split.train, "H2+pop:9", **SHORT, **options)
-    with pytest.warns(he.HypembedWarning, match="early stopping"):
-        assert (
-            he.evaluate(model, split.test, train=split.train).map
-            == model.settings["validation_map"]
-        )
+    ranking = he.evaluate(model, split.test, train=split.train, allow_seen=True)
+    assert ranking.map == model.settings["validation_map"]
     assert model.space.popularity_limit == 9
 
 

@@ -63,9 +63,9 @@ def test_a_held_out_share_is_the_split_of_that_seed(stopped):
 
 
 def test_a_start_that_is_never_beaten_is_returned_with_a_warning():
-    start = he.fit(LESMIS, "H5", **OPTIONS)
+    start = he.fit(LESMIS, "E5", **OPTIONS)
     with pytest.warns(he.HypembedWarning, match="no check beat the start"):
-        model = he.fit(SPLIT.train, "H5", validation=SPLIT.test, init=start, **OPTIONS)
+        model = he.fit(SPLIT.train, "E5", validation=SPLIT.test, init=start, **OPTIONS)
     np.testing.assert_allclose(model.points, start.points, rtol=1e-8)
 
 
