@@ -26,6 +26,7 @@ from hypembed.cli import (
     tree,
 )
 from hypembed.cli.flags import flags_of, with_flags
+from hypembed.cli.help import Command, Commands
 from hypembed.cli.options import with_option_groups
 from hypembed.cli.output import forgiving_stderr, held_stdout, note, say
 from hypembed.cli.writing import with_safe_writes
@@ -34,6 +35,7 @@ from hypembed.support.machine import is_out_of_memory
 from hypembed.support.version import __version__
 
 app = typer.Typer(
+    cls=Commands,
     help="Should this graph be embedded in flat or in hyperbolic space?\n\n"
     "Start with `hypembed compare GRAPH`, where GRAPH is a file or a built-in name such as karate. "
     "`hypembed COMMAND --help` lists a command's options.",
@@ -43,31 +45,18 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-
-for command in (
-    compare.compare,
-    graphs.info,
-    graphs.split,
-    embed.embed,
-    embed.extend,
-    models.evaluate,
-    models.neighbors,
-    predict.predict,
-    is_a.is_a,
-    classify.classify,
-    models.plot,
-    models.export,
-    models.import_,
-    tree.tree,
-    bounds.bound,
-    bounds.samples,
-    bounds.crossover,
-    certify.certify,
-    gnn.gnn,
-):
-    app.command(command.__name__.removesuffix("_").replace("_", "-"))(
-        with_safe_writes(with_option_groups(command))
-    )
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Answer a question": [compare.compare, predict.predict, classify.classify, is_a.is_a],
+    "Prepare a graph": [graphs.info, graphs.split],
+    "Make a model": [embed.embed, embed.extend, tree.tree, models.import_],
+    "Use a model": [models.evaluate, models.neighbors, models.plot, models.export],
+    "Get a guarantee": [bounds.samples, bounds.crossover, bounds.bound, certify.certify, gnn.gnn],
+}
+for heading, commands in _COMMANDS.items():
+    for command in commands:
+        name = command.__name__.removesuffix("_").replace("_", "-")
+        register = app.command(name, cls=Command, rich_help_panel=heading)
+        register(with_safe_writes(with_option_groups(command)))
 
 
 def _print_version(asked: bool) -> None:

@@ -39,7 +39,7 @@ class CalculatorFlags:
     ] = None
     plot: Annotated[
         Path | None,
-        Option(help="Draw the bounds, or with --measure the measured curves, to this file."),
+        Option(help="Draw the answer to this .png, .svg or .pdf file."),
         Output.FIGURE,
     ] = None
 

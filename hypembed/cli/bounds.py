@@ -126,7 +126,7 @@ def samples(
     problem_flags: ProblemFlags,
     as_json: JsonOption = False,
 ) -> None:
-    """Prove how many samples are enough, and with several spaces say which to use.
+    """Prove how many samples are enough, and say which space to use.
 
     A sample is a positive pair and its negative pairs, and risk is its expected loss. One space
     needs no training. Several are each trained on the graph, at one radius. --measure finds how few

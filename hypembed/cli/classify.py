@@ -55,10 +55,10 @@ def classify(
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Give a class to each node that --labels leaves out, with a certified error.
+    """Give each unlabelled node a class, with a certified error.
 
-    The guarantees need the labelled nodes to be a random sample of all nodes. Where the data show
-    that they are not, the classes come with none.
+    --labels gives the known classes. The guarantees need the labelled nodes to be a random sample
+    of all nodes. Where the data show that they are not, the classes come with none.
     """
     import hypembed
     from hypembed.prediction.tables import check_table_path

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from hypembed.comparison.protocols.choice import ProtocolName
 
 _RANKING_COLUMNS = {"mean rank": "mean_rank", "hits at 10": "hits_at_10", "AUC": "auc"}
+_OPPOSITES = {"directed": "--undirected", "labelled": "--not-labelled"}
 
 
 def compare(
@@ -94,7 +95,9 @@ def compare(
     ] = None,
     seed: Annotated[int, Option(help="The first seed.")] = 0,
     epochs: Annotated[int | None, Option(help="The epochs of an embedding's run.")] = None,
-    steps: Annotated[int | None, Option(help="The most steps of a network's run.")] = None,
+    steps: Annotated[
+        int | None, Option(help="The most steps of a network's run: by default any --epochs.")
+    ] = None,
     rate: Annotated[float | None, Option(help="A learning rate, in place of tuning it.")] = None,
     tuning_runs: Annotated[
         int | None, Option(help="How many short runs tune each model. 0 keeps the defaults.")
@@ -130,7 +133,9 @@ def compare(
 
     It also says whether that model beats a simple rule, whether curvature or popularity explains
     its lead, and how sure that is. With --features or --labels, it first says what the graph, the
-    features and curvature each add.
+    features and curvature each add. It measures Gromov's delta too, as a sign of the graph's shape.
+
+    The loss, rates, pull and radius are tuned, unless you give them. Most tests take 10 negatives.
     """
     from hypembed.comparison import comparing
     from hypembed.comparison.tables import check_table_path
@@ -182,12 +187,19 @@ def compare(
     for what, path in files.items():
         if path is not None:
             say(f"{what} is in {path}.")
-    if result.beats_guessing is False:
+    if result.beats_guessing is False or _has_nothing_to_classify(result):
         return
     source = [graph, *_flags_of(nodes), *_flags_of(reading)]
     purpose, words = _next_step(result, source, out, own_split=test is not None)
     say(f"Next, {purpose}:")
     say(f"  {shlex.join(['hypembed', *words])}")
+
+
+def _has_nothing_to_classify(result: "Comparison") -> bool:
+    from hypembed.graphs.labels import UNLABELLED
+
+    classes = result.graph.attributes.classes
+    return result.protocol == "classes" and classes is not None and UNLABELLED not in classes
 
 
 def _next_step(
@@ -241,7 +253,7 @@ def _flags_of(group: Reading | NodeFlags) -> list[str]:
     for name, value in without_none(asdict(group)).items():
         flag = name.replace("_", "-")
         if value is False:
-            words.append("--undirected" if name == "directed" else f"--no-{flag}")
+            words.append(_OPPOSITES.get(name, f"--no-{flag}"))
         else:
             words += [f"--{flag}"] if value is True else [f"--{flag}", str(value)]
     return words

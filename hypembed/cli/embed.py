@@ -67,6 +67,8 @@ def embed(
 ) -> None:
     """Train an embedding, and score how well it reconstructs the graph.
 
+    What you leave open is chosen to suit the graph and the space: in E or I of 8 or more
+    dimensions, that may replace the general defaults of --loss, --threshold and --negatives.
     With --features and a --space such as gcn/H16, it trains a network, whose epoch is one step.
     """
     from hypembed import distortion, evaluate, fit
@@ -118,10 +120,11 @@ def extend(
     quiet: QuietOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Add nodes to a model. GRAPH is the whole grown graph.
+    """Add nodes to a model.
 
-    GRAPH is read as the model's graph was, and the loss and the law are by default the model's.
-    --radius and --samples do not apply. A network needs --features, and no training.
+    GRAPH is the whole grown graph, and is read as the model's graph was. The loss, the law and the
+    pull are by default the model's. --radius and --samples do not apply. A network needs
+    --features, and no training.
     """
     import hypembed
     from hypembed.evaluation.ranking import reason_to_free

@@ -20,7 +20,7 @@ from hypembed.cli.writing import Output
 def info(
     graph: GraphArgument, nodes: NodeFlags, reading: Reading, as_json: JsonOption = False
 ) -> None:
-    """Count a graph's nodes, edges, components and degrees."""
+    """Show how a graph is read, and count its nodes, edges and degrees."""
     from hypembed.readers.summary import describe
 
     facts = describe(reading.read(graph, nodes)).as_dict()
@@ -47,7 +47,10 @@ def split(
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Hold edges out for link prediction: random ones that leave it connected, or the latest."""
+    """Hold edges out for link prediction.
+
+    They are random ones that leave the graph connected or, with --by-time, the latest.
+    """
     from hypembed.evaluation.splitting import split_edges
     from hypembed.readers.writing import write_edge_list
 

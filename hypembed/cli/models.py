@@ -199,7 +199,7 @@ def export(
         Option(help="With --index: the most query vectors for a node, where one is not exact: 6."),
     ] = None,
 ) -> None:
-    """Write a model's coordinates for other programs, or its vectors for a search index."""
+    """Write a model's coordinates, or its vectors for a search index."""
     import hypembed
     from hypembed.storage.saving import load_placement
 

@@ -20,7 +20,8 @@ GraphArgument = Annotated[
     str,
     Argument(
         metavar="GRAPH",
-        help="A graph file, - for standard input, or mammals, karate, lesmis, tree:5,3 or cora.",
+        help="A graph file, - for standard input, or a name such as mammals, karate, lesmis, "
+        "tree:5,3 or cora.",
     ),
 ]
 ModelArgument = Annotated[Path, Argument(metavar="MODEL", help="A saved model.")]
@@ -87,8 +88,9 @@ class Reading:
     weights: Annotated[
         str | None,
         Option(
-            help="strength (the default): a heavier edge is sampled more often, and repeats add. "
-            "length (for branch lengths): a distance, and repeats keep the least. Or ignore."
+            help="strength: a heavier edge is sampled more often, and repeats add. length: a "
+            "distance, and repeats keep the least. Or ignore. By default branch lengths, and "
+            "weights titled length or distance, are lengths, and the rest strengths."
         ),
     ] = None
     reverse: Annotated[
@@ -101,9 +103,9 @@ class Reading:
     format: Annotated[
         str | None,
         Option(
-            help="The graph file's format, if it is not recognised: edge-list, matrix, distances, "
-            "features, adjacency-list, sif, parquet, npy, npz, matrix-market, gml, graphml, gexf, "
-            "pajek, node-link, newick, nexus, obo, rdf or taxonomy."
+            help="The graph file's format, if it is not recognised: edge-list, paths, levels, "
+            "matrix, distances, features, adjacency-list, sif, parquet, npy, npz, matrix-market, "
+            "gml, graphml, gexf, pajek, node-link, newick, nexus, phylip, obo, rdf or taxonomy."
         ),
     ] = None
     encoding: Annotated[str | None, Option(help="The file's encoding, if it is not UTF-8.")] = None
@@ -144,7 +146,11 @@ class Reading:
         str | None, Option(help="Two words to put before each side's names, such as user,item.")
     ] = None
     root_parent: Annotated[
-        str | None, Option(help="The value that stands for no parent, such as 0.")
+        str | None,
+        Option(
+            help="The value that stands for no parent, such as 0. By default NULL does, as do NA "
+            "and -1 among whole numbers."
+        ),
     ] = None
     drop_zero_weights: Annotated[
         bool | None,
@@ -216,13 +222,16 @@ class ProblemFlags:
     ] = None
     loss: Annotated[
         str | None,
-        Option(help="softmax (the default), logistic, hinge, margin, ramp or distortion."),
+        Option(
+            help="softmax, logistic, hinge, margin, ramp or distortion. The general default is "
+            "softmax, or distortion on a distance matrix."
+        ),
     ] = None
     threshold: Annotated[
         float | None,
         Option(
             help="The score that parts links from non-links in the logistic, hinge and ramp "
-            "losses: 4 by default, or -4 in I."
+            "losses. The general default is 4, or -4 in I."
         ),
     ] = None
     margin: Annotated[float | None, Option(help="The margin loss's margin: 1 by default.")] = None
@@ -249,7 +258,11 @@ class ProblemFlags:
         float | None, Option(help="The exponent of the degree law: 0.75 by default.")
     ] = None
     negatives: Annotated[
-        int | None, Option(help="How many negative pairs go with each positive one.")
+        int | None,
+        Option(
+            help="How many negative pairs go with each positive one. The general default is 50, "
+            "or 1 under the noisy law."
+        ),
     ] = None
     samples: Annotated[
         float | None,

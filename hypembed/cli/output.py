@@ -87,22 +87,27 @@ class _Stream(io.TextIOBase):
         self.failure: OSError | None = None
 
     @property
+    def _open_target(self) -> TextIO | None:
+        """A log handler may keep this stand-in, and write to it after its stream was closed."""
+        return None if getattr(self._target, "closed", False) else self._target
+
+    @property
     def encoding(self) -> str:  # type: ignore[override]
         return getattr(self._target, "encoding", None) or "utf-8"
 
     def isatty(self) -> bool:
-        return self._target is not None and self._target.isatty()
+        return (target := self._open_target) is not None and target.isatty()
 
     def write(self, text: str) -> int:
         spelt = str.encode(text, self.encoding, "backslashreplace").decode(self.encoding)
-        if self._target is not None:
+        if (target := self._open_target) is not None:
             try:
-                self._target.write(spelt)
-                self._target.flush()
+                target.write(spelt)
+                target.flush()
             except OSError as error:
                 # Python would try the unwritten text again at exit, and report that too.
                 with suppress(OSError):
-                    self._target.close()
+                    target.close()
                 self._target, self.failure = None, error
         return len(text)
 

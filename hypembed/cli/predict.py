@@ -35,7 +35,8 @@ def predict(
         Option(
             help="A saved model, or one to train: a space such as E16+pop, a rule such as "
             "adamic_adar, or with --features a network such as gcn/H16. The default, blend, weighs "
-            "an embedding against the rules and any features.",
+            "an embedding against the rules and any features. On a dated graph the rule recent "
+            "answers instead, if it did better.",
             metavar="FILE|NAME",
         ),
     ] = None,
@@ -52,7 +53,9 @@ def predict(
         str | None, Option(metavar="TERM", help="List only the terms under this one.")
     ] = None,
     pairs: Annotated[Path | None, Option(help="Score the pairs in this file, in order.")] = None,
-    top: Annotated[int, Option("--top", "-k", help="How many links to list.")] = 10,
+    top: Annotated[
+        int, Option("--top", "-k", help="How many links to list, or parents for each new term.")
+    ] = 10,
     horizon: Annotated[
         str | None,
         Option(

@@ -29,10 +29,12 @@ class TrainingFlags:
         int | None,
         Option(
             help="How long to train. An epoch draws one positive pair for each edge, or two if "
-            "the graph is undirected."
+            "the graph is undirected. A network's epoch is one step."
         ),
     ] = None
-    rate: Annotated[float | None, Option(help="The peak learning rate.")] = None
+    rate: Annotated[
+        float | None, Option(help="The peak learning rate. The default suits the problem.")
+    ] = None
     popularity_rate: Annotated[
         float | None, Option(help="The learning rate of popularity, in a space with +pop.")
     ] = None
