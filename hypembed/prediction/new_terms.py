@@ -131,6 +131,7 @@ def _known_links(placer: Placer, text: str, rows: list[int]) -> list[Link]:
             score=None,
             probability=None,
             known=True,
+            head_label=text,
             tail_label=names.label(parent),
             reason=f"already the term {names[row]}, which has this parent",
         )
@@ -150,6 +151,7 @@ def _suggested_links(placer: Placer, text: str, suggestions: list[Suggestion]) -
             names[suggestion.parent],
             suggestion.score,
             probability=None,
+            head_label=text,
             tail_label=names.label(suggestion.parent),
             reason=note + placer.reason(text, suggestion),
         )

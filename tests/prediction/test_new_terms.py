@@ -66,6 +66,7 @@ def test_a_file_may_hold_blanks_old_terms_and_nonsense(placer, tmp_path):
     assert (old.known, old.score, old.tail_label) == (True, None, "liver disease")
     assert synonym.reason.startswith("already a synonym of T:kidney_cyst")
     assert new.tail_label == "heart cyst"
+    assert (old.head_label, new.head_label) == (old.head, new.head)
     said = " ".join(result.sentences())
     assert all(f'"{text}"' in said for text in ("LIVER CYST", "Renal Bleb", "???"))
     with pytest.raises(he.InputError, match="no new term"):
