@@ -1,5 +1,7 @@
-"""Files that an earlier release wrote. The values here were recorded when it wrote them."""
+"""Files that a release wrote. The values here were recorded when it wrote them."""
 
+import json
+import lzma
 import shutil
 from pathlib import Path
 
@@ -94,7 +96,8 @@ CHORDS = he.Graph.from_rows("abcdefgh", [1, 0], [3, 4])
 CHECKPOINTS = {
     "checkpoint": (
         {"init": "random", "learn_curvature": True, "validation": CHORDS, "patience": 50},
-        (400, 0.02859585697474196, 0.07042037433714637),
+        # The last loss is that of today's engine, which draws other negatives than the writer did.
+        (400, 0.001227943104274534, 0.07042037433714637),
     ),
     "checkpoint-adam": (
         {"loss": "distortion", "optimizer": "adam", "batch_size": 16},
@@ -132,7 +135,10 @@ def test_popularity_opens_and_resumes(tmp_path):
         graph, model.space, checkpoint=copy, **{key: model.settings[key] for key in keys}
     )
     assert np.array_equal(resumed.losses[:-3], model.losses[:-3])
-    assert resumed.popularity == pytest.approx(model.popularity, rel=1e-6)
+    # Today's engine draws other negatives than the writer did, so it ends beside the saved model.
+    assert resumed.popularity == pytest.approx(model.popularity, abs=0.005)
+    ending = [1.0244621874769957, -2.0936654699921027, -3.266461942523991, -6, -6, -6]
+    assert resumed.popularity == pytest.approx(ending, rel=1e-6)
 
 
 def test_sides_and_labels_open_and_are_kept_from_a_release_that_would_drop_the_sides(tmp_path):
@@ -142,3 +148,42 @@ def test_sides_and_labels_open_and_are_kept_from_a_release_that_would_drop_the_s
     assert model.names.labels == ("Ann", "", "Tea")
     he.save(model, tmp_path / "again.npz")
     assert read_archive(tmp_path / "again.npz")[0]["version"] == 3
+
+
+FORMAT_3 = FOLDER.with_name("format-3")
+RECORDED = json.loads((FORMAT_3 / "scores.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("kind", RECORDED)
+def test_each_model_of_format_3_gives_its_recorded_scores(kind, tmp_path):
+    path = FORMAT_3 / f"{kind}.npz"
+    if kind == "points-float32":
+        packed, path = path.with_suffix(".npz.xz"), tmp_path / path.name
+        path.write_bytes(lzma.decompress(packed.read_bytes()))
+    model, recorded = he.load(path), RECORDED[kind]
+    assert (type(model).__name__, len(model.names)) == (recorded["type"], recorded["nodes"])
+    if kind.startswith("points"):
+        assert model.points.dtype == (np.float64 if kind == "points" else np.float32)
+    if kind == "classifier":
+        scores = model.class_probabilities[:8, 0]
+    else:
+        scores = model.scores_from(np.array([5]))[0, [0, 1, 2, 3, 4, 6, 7, -1]]
+    # These run a small network in float32, whose rounding varies with the machine.
+    tolerance = 1e-3 if recorded["type"] in ("Blend", "Placer") else 1e-9
+    assert scores == pytest.approx(recorded["scores"], abs=tolerance)
+
+
+def test_a_network_of_format_3_still_places_new_nodes():
+    graph = he.read_graph([("a", "b"), ("b", "c")], dict(zip("abc", np.eye(3), strict=True)))
+    placed = he.load(FORMAT_3 / "network.npz").applied_to(graph)
+    assert placed.distance("a", "c") == pytest.approx(0.8622470369503319, rel=1e-4)
+
+
+def test_a_checkpoint_of_format_3_resumes_with_the_options_that_fit_chose(tmp_path):
+    copy = shutil.copyfile(FORMAT_3 / "checkpoint.npz", tmp_path / "c.npz")
+    saved_losses = read_archive(copy)[1]["losses"].copy()
+    model = he.fit(RING, "E8+pop", epochs=20, seed=1, threads=1, checkpoint=copy)
+    assert np.array_equal(model.losses[:-3], saved_losses)
+    assert model.settings.items() >= {"negatives": 10, "rate": 0.5, "pull": 0.01}.items()
+    found = model.losses[-1], model.distance("a", "h"), model.popularity[0]
+    assert found == pytest.approx((0.1939533865678882, 4.25511032868909, 0.302765119148), rel=1e-6)

@@ -33,7 +33,7 @@ from tests.sweeps.sweep_runs import (
     wait_until,
 )
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1" / "runs"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 SEEDS = [{"seed": seed} for seed in range(6)]
 
 
@@ -324,8 +324,9 @@ def test_whatever_a_run_depends_on_is_in_its_key(tmp_path, monkeypatch):
         assert len(os.listdir(tmp_path)) == len(shareds) + len(tasks) + 2
 
 
-def test_a_run_of_format_1_still_opens():
-    (path,) = FIXTURE.iterdir()
+@pytest.mark.parametrize("folder", ["format-1", "format-3"])
+def test_a_run_that_a_release_stored_still_opens(folder):
+    (path,) = (FIXTURES / folder / "runs").iterdir()
     run = run_store.RunStore.read(path)
     assert repr(run.outcome) == repr(awkward(None, {"seed": 0}))
     assert "this run was stored" in run.warnings[0]
