@@ -2,7 +2,7 @@
 
 from functools import cache
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def library_versions(*more: str) -> dict[str, str]:
