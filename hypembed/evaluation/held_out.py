@@ -1,7 +1,5 @@
 """Which of a user's held-out links can test a model. Every command asks here."""
 
-import numpy as np
-
 from hypembed.graphs import Graph
 from hypembed.graphs.splits import shared_pairs
 from hypembed.support.arrays import Integers
@@ -11,7 +9,7 @@ from hypembed.support.names import Names
 
 def between_known_nodes(pairs: Graph, names: Names) -> Graph:
     """The pairs that have both of their nodes among `names`, on those nodes and in their order."""
-    known = np.array([names.find(name) is not None for name in pairs.names], dtype=bool)
+    known = names.find_nodes(pairs.names) >= 0
     if not (known[pairs.heads] & known[pairs.tails]).any():
         return Graph.from_rows(names, [], [], directed=pairs.directed)
     return (pairs if known.all() else pairs.subgraph(known)).on_nodes(names)
@@ -29,8 +27,8 @@ def without_unseen_links(
     kept = between_known_nodes(links, names)
     if not (unseen := links.edge_count - kept.edge_count):
         return kept, 0
-    linked = (links.names[row] for row in np.flatnonzero(links.degrees))
-    example = next(name for name in linked if names.find(name) is None)
+    is_unseen = (names.find_nodes(links.names) < 0) & (links.degrees > 0)
+    example = links.names[int(is_unseen.argmax())]
     reason = f"touches a node that training has not seen, such as {example!r}"
     if not kept.edge_count:
         raise InputError(f"every {kind} link {reason}: check that the files name the nodes alike")

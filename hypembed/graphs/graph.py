@@ -278,7 +278,7 @@ class Graph:
         Names that have no sides take this graph's, and those that it lacks join the second.
         Attributes are kept unless there are further nodes, whose own are not known.
         """
-        rows = names.rows(self.names)
+        rows = names.rows_of_nodes(self.names)
         heads, tails, values = self.edge_rows()
         if (counts := np.bincount(rows)).max(initial=0) > 1:
             name = names[counts.argmax()]

@@ -197,9 +197,7 @@ def make_gallery(comparison: Comparison, spaces: Sequence[str]) -> Gallery:
     graph = comparison.graph
     if comparison.cut_offs:
         # The nodes that came after the cut-off have no points.
-        graph = graph.subgraph(
-            np.array([first.names.find(name) is not None for name in graph.names])
-        )
+        graph = graph.subgraph(first.names.find_nodes(graph.names) >= 0)
     skeleton = Skeleton.of(aligned(graph, first)).thinned(_MOST_NODES, _MOST_EDGES)
     room = min(_MOST_PANELS, _MOST_MARKS // (len(skeleton.rows) + len(skeleton.edges)))
     pictures: list[dict[str, Any]] = []

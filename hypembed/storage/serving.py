@@ -81,8 +81,9 @@ class IndexVectors:
     def _are_edges(self, graph: Graph, head: int, tails: Integers) -> NDArray[np.bool_]:
         """The graph may number its nodes differently, or lack some."""
         own = graph.names.row(self.names[head])
-        found = (graph.names.find(self.names[tail]) for tail in tails)
-        rows = np.array([own if row is None else row for row in found], dtype=np.int64)
+        nodes = Names(self.names[tail] for tail in tails).labelled(map(self.names.label, tails))
+        found = graph.names.find_nodes(nodes)
+        rows = np.where(found < 0, own, found)
         return np.asarray(graph.find_edges(np.full(len(rows), own), rows) >= 0)
 
 

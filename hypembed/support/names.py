@@ -146,6 +146,39 @@ class Names(tuple[Name, ...]):
             # And the other way round: a model that came from a file knows the node 7 as "7".
             return self._rows.get(str(name)) if isinstance(name, int | np.integer) else None
 
+    def find_nodes(self, others: "Names") -> Integers:
+        """The row of each of another graph's nodes, or -1.
+
+        A node may go by its exact label. A synonym or another letter case could be a new node,
+        and does not count.
+        """
+        rows = np.full(len(others), -1, dtype=np.int64)
+        for place, name in enumerate(others):
+            row = self.find_name(name)
+            if row is None and isinstance(name, str) and name in self._rows_by_label:
+                row = self.find(name) if others.labels is None else self._swapped(others, place)
+            if row is not None:
+                rows[place] = row
+        return rows
+
+    def _swapped(self, others: "Names", place: int) -> int | None:
+        """The row whose name is that node's label, and whose label is that node's name."""
+        for row in self._rows_by_label[str(others[place])]:
+            # A label that repeats gets a number when it becomes a name.
+            if str(self[row]).partition("~")[0] == others.label(place):
+                return row
+        return None
+
+    def rows_of_nodes(self, others: "Names") -> Integers:
+        """`find_nodes`, for a graph whose nodes must all be here."""
+        if others is self:
+            return np.arange(len(self))
+        rows = self.find_nodes(others)
+        if (rows < 0).any():
+            name = others[int(rows.argmin())]
+            raise InputError(f"unknown node {name!r}: {self._hint(name)}")
+        return rows
+
     def matches(self, name: Name) -> list[int]:
         """The rows with this name, or else this label, or else this synonym.
 

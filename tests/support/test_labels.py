@@ -38,3 +38,10 @@ def test_labels_survive_pickling_saving_and_extending(graph, tmp_path, run):
     grown = ontology(tmp_path / "b.obo", [("T:5", "vole", "T:1"), *TERMS])
     model = he.extend(he.load(tmp_path / "model.npz"), grown, allow_missing=True, epochs=1)
     assert model.names.labels == ("thing", "mouse", "mouse", "T:1", "vole")
+
+
+@pytest.mark.filterwarnings("ignore:.*labels repeat")
+def test_a_graph_that_is_named_by_its_labels_has_the_same_nodes(tmp_path):
+    path = ontology(tmp_path / "a.obo", TERMS)
+    by_label = he.read_graph(path, node_names="name").names
+    assert by_label.find_nodes(he.read_graph(path).names).tolist() == [0, 1, 2]

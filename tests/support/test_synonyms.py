@@ -62,3 +62,21 @@ def test_synonyms_stay_with_their_terms(graph, tmp_path):
     (tmp_path / "grown.obo").write_text(OBO + more)
     grown = he.extend(model, tmp_path / "grown.obo", epochs=1, threads=1)
     assert grown.names.synonyms == (*names.synonyms, ("Jerk",), ())
+
+
+def test_another_graphs_nodes_are_not_taken_for_synonyms():
+    names = Names.of("abc").labelled(["ant", "bee", "cat"]).with_synonyms([["emmet"], [], []])
+    model = he.Embedding(names, np.eye(3), "E3")
+    train = he.read_graph([("a", "b")])
+    links = he.read_graph([("bee", "c"), ("emmet", "c"), ("A", "c")])
+    with pytest.warns(he.HypembedWarning, match="2 of the 3 held-out links"):
+        assert he.evaluate(model, links, train=train).unseen_links == 2
+    with pytest.raises(he.InputError, match="unknown node 'emmet'"):
+        he.evaluate(model, links)
+
+
+def test_a_new_root_is_not_the_node_that_has_it_as_a_label(tmp_path):
+    (tmp_path / "old.txt").write_text("Kids > Toys\nKids > Books\nKids > Shoes\n")
+    (tmp_path / "new.txt").write_text("Kids > Books\nToys > Dolls\n")
+    old, new = (he.read_graph(tmp_path / name).names for name in ("old.txt", "new.txt"))
+    assert old.find_nodes(new).tolist() == [0, 2, -1, -1]

@@ -138,5 +138,5 @@ def given_start(
         return checked_points(init, names, space), None
     if str(init.space) not in (str(space), str(space.geometry)):
         raise InputError(f"the start is in {init.space}, not in {space}: pass its `space`")
-    rows = init.names.rows(names)
+    rows = init.names.rows_of_nodes(names)
     return init.points[rows], None if init.popularity is None else init.popularity[rows]
