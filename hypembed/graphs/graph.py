@@ -314,7 +314,8 @@ class Graph:
             times=self.times,
             time_unit=self.time_unit,
         )
-        return replace(plain, attributes=self.attributes)
+        repeats = self.repeats_merged + plain.repeats_merged
+        return replace(plain, attributes=self.attributes, repeats_merged=repeats)
 
     @property
     def record(self) -> GraphRecord:

@@ -99,7 +99,13 @@ def _with_features(
     order = list(rows)
     if missing and missing_features == "drop":
         non_links = graph.non_links and graph.non_links.subgraph(known)
-        graph = replace(graph.subgraph(known), read_as=graph.read_as, non_links=non_links)
+        graph = replace(
+            graph.subgraph(known),
+            read_as=graph.read_as,
+            non_links=non_links,
+            loops_dropped=graph.loops_dropped,
+            repeats_merged=graph.repeats_merged,
+        )
     elif missing:
         order += missing
         shape = len(missing), matrix.shape[1]

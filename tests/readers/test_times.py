@@ -161,3 +161,13 @@ def test_the_span_is_described_and_a_closure_says_that_it_has_none(read):
     with pytest.raises(he.InputError, match="a closure has no times"):
         read(text, closure=True)
     assert read(text, closure=True, time="none").times is None
+
+
+def test_a_merged_weight_never_reaches_the_earlier_edges():
+    rows = list(zip("abcaa", "bcdcb", [1, 1, 1, 1, 9], range(5), strict=True))
+    graph = he.read_graph(rows, columns="1,2,3", time=4, directed=True)
+    features = {name: [1.0] for name in "abc"}
+    fewer = he.read_graph(rows, features, missing_features="drop", columns="1,2,3", time=4)
+    for derived in (graph.undirected(), fewer):
+        with pytest.warns(he.HypembedWarning, match="give the future away"):
+            assert he.split_edges(derived, 0.3, by_time=True).train.weights is None
