@@ -137,3 +137,13 @@ def test_edges_with_weights_or_in_a_file(read):
         he.read_graph(np.array(PAIRS), bipartite=True)
     with pytest.raises(he.InputError, match="no list of edges"):
         he.read_graph(["ab", "bc"])
+
+
+def test_a_missing_first_level_is_asked_about(read):
+    text = "level1,level2,level3\nNA,Canada,Quebec\nEU,France,\n"
+    with pytest.raises(he.InputError, match=r'`root_parent="NA"`.*`root_parent=""`'):
+        read(text)
+    assert "NA > Canada > Quebec" in read(text, root_parent="").names
+    assert "Canada > Quebec" in read(text, root_parent="NA").names
+    with pytest.raises(he.InputError, match="first level is empty"):
+        read("level1,level2\nEU,France\n,Spain\n")

@@ -6,6 +6,7 @@ part is its label.
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from hypembed.readers.base import Edges, Reading, ReadOptions
 from hypembed.readers.tables import titles as known
@@ -32,8 +33,9 @@ def hierarchy_edges(sample: FirstRows, rows: Iterator[Row], options: ReadOptions
     kind = options.format or (None if chosen else _said_by_table(sample, columns, options))
     if kind == "levels":
         levels = chosen or _titled_levels(sample, columns) or columns
-        paths = ((_cells(fields, levels), "") for _, fields in rows)
-        return _edges(sample.name, paths, STEP, kind, options.columns)
+        paths = ((_levels_in(sample, fields, levels, options), "") for _, fields in rows)
+        edges = _edges(sample.name, paths, STEP, kind, options.columns)
+        return replace(edges, choices={**edges.choices, "root_parent": options.root_parent})
     if kind != "paths":
         return None
     if (found := _path_column(sample, columns, _STEPS)) is None:
@@ -120,8 +122,26 @@ def _path_column(
     return None
 
 
-def _cells(fields: list[str], columns: list[int]) -> list[str]:
-    return [fields[at] for at in columns if at < len(fields) and fields[at] not in MISSING]
+def _levels_in(
+    sample: FirstRows, fields: list[str], columns: list[int], options: ReadOptions
+) -> list[str]:
+    """A row's filled levels. Without its first, the row would start a hierarchy of its own."""
+    missing = MISSING if options.root_parent is None else {"", options.root_parent}
+    cells = [fields[at] if at < len(fields) else "" for at in columns]
+    parts = [cell for cell in cells if cell not in missing]
+    if not parts or cells[0] not in missing or options.root_parent is not None:
+        return parts
+    if not cells[0]:
+        raise sample.question(
+            f"above {parts[0]!r} the first level is empty. Fill it in if it was lost, as merged "
+            "cells are",
+            Reading("such rows have roots of their own", root_parent=""),
+        )
+    raise sample.question(
+        f"cannot tell whether {cells[0]!r} is a node",
+        Reading("it stands for no node", root_parent=cells[0]),
+        Reading("it is a name", root_parent=""),
+    )
 
 
 def _paths(
