@@ -11,12 +11,10 @@ from numpy.typing import NDArray
 
 from hypembed.readers.tables.header import FirstRows
 from hypembed.readers.tables.numbers import MISSING, TRUTHS, NumberReader, is_number
-from hypembed.readers.tables.text import Row, line_error, shortened
+from hypembed.readers.tables.text import TOTAL, Row, line_error, shortened
 from hypembed.support.arrays import Floats
 from hypembed.support.errors import InputError
 from hypembed.support.names import Name
-
-_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Grid:
                         f"two {kind}s are named {name!r}" if name != "" else f"a {kind} is unnamed"
                     )
                     raise InputError(f"{self.name}: {fault}: give each a name of its own")
-            if len(names) and _TOTAL.fullmatch(str(names[-1])):
+            if len(names) and TOTAL.fullmatch(str(names[-1])):
                 fault = f"the last {kind}, {names[-1]!r}, looks like sums"
                 raise InputError(f"{self.name}: {fault}: remove it, or else rename it")
 
