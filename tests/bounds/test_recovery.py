@@ -157,7 +157,7 @@ class NoEdges(Law):
         (GraphRecovery, "karate", {"law": NoEdges(1)}, "rarest edge"),
         (Relative, "karate", {"law": NoEdges(1)}, "uniform, degree or noisy"),
         (Relative, "karate", {"law": "skipgram"}, "uniform, degree or noisy"),
-        (Relative, "karate", {"noise": 0.01}, "no noise"),
+        (Relative, "karate", {"noise": 0.01}, "needs a law without noise"),
         (Relative, "karate", {"loss": lambda positive, _: positive}, "below 0"),
         (Relative, "tree:4,1", {}, "every head"),
     ],

@@ -151,11 +151,11 @@ def test_one_class_is_refused():
 
 @pytest.fixture
 def files(tmp_path, monkeypatch):
-    """The first node has a class of its own."""
+    """The first node has a class of its own, and the last has none."""
     monkeypatch.chdir(tmp_path)
     np.savetxt("graph.edges", np.column_stack(random_graph().edge_rows()[:2]), fmt="%d")
     sparse.save_npz("features.npz", features_of(1))
-    np.save("labels.npy", np.where(np.arange(COUNT), CLASSES, 3))
+    np.save("labels.npy", [3, *CLASSES[1:-1], -1])
     return ["graph.edges", "--features", "features.npz", "--labels", "labels.npy"]
 
 
@@ -163,10 +163,18 @@ def test_the_command_gives_the_files_and_the_next_step(run, files, tmp_path):
     brief = shlex.split("--threads 1 --steps 3 --epochs 3 --seeds 3 --tuning-runs 2")
     outputs = shlex.split("--out best.npz --table scores.csv --report page.html")
     printed = run("compare", *files, "--spaces", "mlp/E2,mlp/H2,E2", *brief, *outputs).out
-    assert f"hypembed classify {' '.join(files)} --model features" in printed
+    assert f"hypembed classify {' '.join(files)}\n" in printed
     assert he.load("best.npz").class_probabilities.shape == (COUNT, 4)
     assert "accuracy" in (tmp_path / "scores.csv").read_text()
     assert "curvature in mlp" in (tmp_path / "page.html").read_text()
+
+
+def test_classify_is_not_advised_if_every_node_has_a_class(run, files):
+    np.save("labels.npy", CLASSES)
+    brief = shlex.split("--threads 1 --steps 2 --seeds 3 --tuning-runs 0 --curves 0")
+    arguments = ["compare", *files, "--spaces", "mlp/E2", *brief]
+    assert json.loads(run(*arguments, "--json").out)["beats_guessing"]
+    assert "hypembed classify" not in run(*arguments).out
 
 
 def test_the_default_entries_answer_all_three_questions(run, files):

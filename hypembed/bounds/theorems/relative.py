@@ -44,7 +44,7 @@ class Relative(Theorem):
         loss, law = setting.loss, setting.law
         lowest = loss.extremes(*setting.dissimilarity_range, law.negatives)[0]
         unmet = {
-            "no noise": law.noise > 0,
+            "a law without noise": law.noise > 0,
             "a loss that is known never to be below 0": not (loss.states_constants and lowest >= 0),
             "the uniform, degree or noisy law": type(law) not in (UniformLaw, DegreeLaw, NoisyLaw),
             # Such a head borrows another by the weights, which the counts get wrong.
