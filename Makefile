@@ -79,5 +79,5 @@ build/newest/installed: setup.cfg
 	touch $@
 
 .venv/installed-for-tests: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench,cluster,cuda,formats,gnn,test]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench,cluster,cuda,docs,formats,gnn,test]"
 	touch $@

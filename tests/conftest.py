@@ -1,5 +1,7 @@
 import gc
 import json
+import os
+import shutil
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -50,6 +52,17 @@ def run(capsys):
         return Outcome(ending.value.code, *capsys.readouterr())
 
     return invoke
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright  # `make test-versions` runs without it.
+
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -1,12 +1,10 @@
-import os
-import shutil
 from dataclasses import replace
 
 import networkx as nx
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import hypembed as he
 from hypembed.report import charts
@@ -31,15 +29,6 @@ def marked_up():
 @pytest.fixture(scope="module")
 def links():
     return he.compare("lesmis", "I2,H2", protocol="links", seeds=2, curves=1, **QUICK)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture
