@@ -58,11 +58,7 @@ def split(
     result = split_edges(whole, held_out, seed=seed, by_time=by_time)
     write_edge_list(result.train, train)
     write_edge_list(result.test, test)
-    needed = {
-        "--directed": whole.directed,
-        "--weights length": result.train.weights == "length",
-        "--bipartite": whole.bipartite,
-    }
+    needed = {"--directed": whole.directed, "--bipartite": whole.bipartite}
     if flags := [flag for flag, is_needed in needed.items() if is_needed]:
         note(f"read these two files with {' and '.join(flags)}")
     shown = ["requested", "possible", "taken"]

@@ -256,6 +256,7 @@ class Graph:
             lengths=None if self.lengths is None else self.lengths[mask],
             times=None if self.times is None else self.times[mask],
             time_unit=self.time_unit,
+            repeats_merged=self.repeats_merged,
             attributes=self.attributes,
         )
 

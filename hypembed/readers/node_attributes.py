@@ -104,7 +104,6 @@ def _with_features(
             read_as=graph.read_as,
             non_links=non_links,
             loops_dropped=graph.loops_dropped,
-            repeats_merged=graph.repeats_merged,
         )
     elif missing:
         order += missing

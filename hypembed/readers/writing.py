@@ -27,7 +27,7 @@ def write_edge_list(graph: Graph, path: PathLike) -> None:
     names = np.array([_inert(name) if is_csv else name for name in _spelt(graph.names)], object)
     columns: dict[str, Any] = {"source": names[heads], "target": names[tails]}
     if values is not None:
-        columns["weight"] = values.tolist()
+        columns["length" if graph.weights == "length" else "weight"] = values.tolist()
     if (times := graph.edge_times()) is not None:
         title, cells = _time_column(times, graph.time_unit)
         columns[title] = cells

@@ -30,7 +30,7 @@ def sides_of(graph):
 
 def test_ids_that_the_sides_share_are_kept_apart(read):
     text = "user,item\n1,1\n2,1\n"
-    with pytest.raises(he.InputError, match="share ids.*bipartite=True"):
+    with pytest.raises(he.InputError, match=r"share ids.*bipartite=True"):
         read(text)
     assert not read(text, bipartite=False).bipartite
     graph = read(text, bipartite=True, directed=True)

@@ -183,3 +183,18 @@ def test_a_written_edge_list_reads_back(tmp_path, name):
     graph = he.Graph.from_rows(names, rows[1:], rows[:-1], [1 / 3] * 11, directed=True)
     write_edge_list(graph, tmp_path / name)
     assert weights_of(he.read_graph(tmp_path / name, directed=True)) == weights_of(graph)
+
+
+@pytest.mark.parametrize(("title", "other"), [("class", "0"), ("y", "0"), ("label", "-1")])
+def test_a_column_that_may_sort_the_links_drops_none_unasked(tmp_path, title, other):
+    path = tmp_path / "signed.csv"
+    path.write_text(f"source,target,{title}\na,b,1\nb,c,{other}\nc,d,1\n")
+    with pytest.raises(he.InputError, match="may sort the links"):
+        he.read_graph(path)
+    assert he.read_graph(path, labelled=True).edge_count == 2
+    assert he.read_graph(path, labelled=False, weights="ignore").edge_count == 3
+
+
+def test_lengths_are_written_as_lengths(tmp_path):
+    write_edge_list(he.read_graph([("a", "b", 2), ("b", "c", 3)], weights="length"), tmp_path / "g")
+    assert he.read_graph(tmp_path / "g").lengths.tolist() == [2, 2, 3, 3]

@@ -168,6 +168,7 @@ def test_a_merged_weight_never_reaches_the_earlier_edges():
     graph = he.read_graph(rows, columns="1,2,3", time=4, directed=True)
     features = {name: [1.0] for name in "abc"}
     fewer = he.read_graph(rows, features, missing_features="drop", columns="1,2,3", time=4)
-    for derived in (graph.undirected(), fewer):
+    most = graph.with_edges(graph.times != 1)
+    for derived in (graph.undirected(), fewer, most):
         with pytest.warns(he.HypembedWarning, match="give the future away"):
             assert he.split_edges(derived, 0.3, by_time=True).train.weights is None

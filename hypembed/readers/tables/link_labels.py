@@ -53,7 +53,20 @@ def find_label(sample: FirstRows, free: list[int], options: ReadOptions) -> int 
             f"{sample.name}: columns {sample.called(found[0])} and {sample.called(found[1])} could "
             "both say which rows are links: title only one 'label', or pass `labelled=False`"
         )
+    if found and not options.labelled and _could_class_links(sample, found[0]):
+        raise sample.question(
+            f"column {sample.called(found[0])} may sort the links, or say which rows are links",
+            Reading("every row is a link", labelled=False),
+            Reading("only the rows with 1 are links", labelled=True),
+        )
     return found[0] if found else None
+
+
+def _could_class_links(sample: FirstRows, column: int) -> bool:
+    """Whether the column may as well hold the kinds of links, such as a signed network's."""
+    cells = {cell.removesuffix(".0") for cell in sample.names(column)}
+    is_vague = plain_title(sample.title(column)) in ("class", "y")
+    return "-1" in cells or (is_vague and False in map(_answer, cells))
 
 
 def read_labels(
