@@ -12,12 +12,14 @@ from hypembed.graphs.hierarchy import direct_edges, is_hierarchy, says_hierarchy
 from hypembed.graphs.splitters import EdgeSplitter, NewLeaves, RandomEdges, SecondParents
 from hypembed.graphs.times import LatestEdges
 from hypembed.models.data import Goal, TrainingData
+from hypembed.models.embedding import Embedding
 from hypembed.models.learner import Learner
 from hypembed.models.provenance import has_other_edges
 from hypembed.models.scorer import Scorer
 from hypembed.support.arrays import Integers
 from hypembed.support.errors import InputError, muted, warn
 from hypembed.support.names import Name
+from hypembed.training.learner import EmbeddingLearner
 
 _LEAST_SECOND_PARENTS = 20
 
@@ -99,6 +101,9 @@ class Question:
     def train_like(self, model: Scorer, known: CandidateLinks, splitter: EdgeSplitter) -> Scorer:
         """The same kind of model, from these edges only."""
         learner: Learner = model.learner
+        if isinstance(learner, EmbeddingLearner) and isinstance(model, Embedding):
+            # On fewer edges its defaults may be another loss, whose scores are in other units.
+            learner = EmbeddingLearner.repeating(model) or learner
         # A warning about this thinner graph would read as one about the user's.
         with muted():
             return learner.train(self.data_like(model, known, splitter))

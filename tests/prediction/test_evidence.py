@@ -10,6 +10,7 @@ from hypembed.bounds.certificates.hypergeometric import least_share
 from hypembed.graphs.splits import divide, on_linked_nodes
 from hypembed.graphs.times import cut_at, parse_duration
 from hypembed.learners import registry
+from hypembed.prediction.question import Question
 from tests.bounds.oracles import fails_too_often
 
 pytestmark = pytest.mark.usefixtures("brief_blends")
@@ -204,3 +205,20 @@ def test_an_earlier_release_promises_what_was_really_added():
     unlucky = he.predict_links(grown, "resource_allocation", top=50, earlier=CLIQUES)
     assert (unlucky.backtest[0].arrived, unlucky.backtest[0].unseen_links) == (2, 1)
     assert unlucky.expected < 0.1
+
+
+def test_a_rehearsal_keeps_the_defaults_that_the_whole_graph_got(monkeypatch):
+    graph = nx.cycle_graph(50)
+    graph.add_edges_from((node, node + 2) for node in range(0, 42, 6))
+    train_like, rehearsed = Question.train_like, []
+
+    def recorded(*arguments):
+        rehearsed.append(train_like(*arguments))
+        return rehearsed[-1]
+
+    monkeypatch.setattr(Question, "train_like", recorded)
+    model = he.predict_links(graph, "E8", missing=0.1, threads=1).model
+    # With a tenth of its edges hidden, this graph is so near a tree that `fit` chooses otherwise.
+    assert model.settings["negatives"] == 10
+    for key in ("loss", "negatives", "epochs", "pull", "rate"):
+        assert rehearsed[0].settings[key] == model.settings[key]
