@@ -20,6 +20,7 @@ import typer
 
 import hypembed as he
 from hypembed.cli import app
+from hypembed.cli.output import forgiving_stderr
 from hypembed.cli.writing import Output, outputs_of
 
 resource = pytest.importorskip("resource")
@@ -328,3 +329,13 @@ def test_the_memory_guard_reads_the_limit_of_the_process(run, monkeypatch):
     monkeypatch.setattr(resource, "getrlimit", lambda kind: (10**8, resource.RLIM_INFINITY))
     outcome = run("embed", "tree:10,3", "--space", "E3000")
     assert_one_error(outcome, "this process's limit (ulimit) is 0.1 GB")
+
+
+def test_a_note_after_standard_error_was_closed_is_dropped(monkeypatch):
+    stream = io.StringIO()
+    monkeypatch.setattr(sys, "stderr", stream)
+    with forgiving_stderr():
+        kept = sys.stderr
+    stream.close()
+    assert kept.write("late") == 4
+    assert not kept.isatty()
