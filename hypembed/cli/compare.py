@@ -207,8 +207,9 @@ def _next_step(
 ) -> tuple[str, list[str]]:
     """What to do next, and the words of the command that does it."""
     if result.protocol == "classes":
-        words = ["classify", *source, "--model", result.winner]
-        return f"label the other nodes by {result.winner}", words
+        # Every label had a part in choosing the winner, so none is left to certify that one.
+        purpose = "label the other nodes, by a model that is chosen anew so that it is certified"
+        return purpose, ["classify", *source]
     if result.protocol == "distortion":
         return _next_for_distances(result, source, saved)
     # With a split of the user's own, a saved model has also seen edges that GRAPH lacks.
