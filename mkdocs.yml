@@ -9,7 +9,6 @@ theme:
   custom_dir: tools/theme
   highlightjs: false  # It would be fetched from a CDN.
   navigation_depth: 2
-  sticky_navigation: false  # It would scroll the search box out of sight.
 extra_css: [manual.css]
 hooks: [tools/site_hooks.py]
 
