@@ -180,6 +180,14 @@ class RecoveringLearner(Learner):
     def tuned(self) -> Tuned | None:
         return self.inner.tuned
 
+    def with_tuned(self, tuned: Tuned) -> Self | None:
+        inner = self.inner.with_tuned(tuned)
+        return None if inner is None else replace(self, inner=inner)
+
+    def alternatives(self, first: Scorer, data: TrainingData) -> list[Self]:
+        others = self.inner.alternatives(first, _unsampled(data))
+        return [replace(self, inner=inner) for inner in others]
+
     def with_shared_start(self) -> Self:
         return replace(self, inner=self.inner.with_shared_start())
 

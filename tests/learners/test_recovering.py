@@ -89,3 +89,8 @@ def test_a_comparison_tunes_it_beside_the_plain_embedding():
     found = he.compare("tree:3,2", ["recover/H2", "H2"], protocol="samples", **effort)
     assert {"recover/H2", "H2"} <= {row.space for row in found.results}
     assert found.refit().names == he.read_graph("tree:3,2").names
+
+
+def test_it_takes_the_settings_that_another_seed_tuned():
+    learner = make_learner("recover/H2").with_tuned(he.Tuned("H2@1", rate=0.125))
+    assert (learner.label, learner.inner.rate) == ("recover/H2", 0.125)
