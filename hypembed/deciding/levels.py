@@ -10,7 +10,7 @@ from hypembed.bounds.numerics import rounded_up
 from hypembed.comparison.significance import tied_with_top
 from hypembed.deciding.results import Effort, Level
 from hypembed.evaluation.ranking import rank_edges
-from hypembed.evaluation.risk import expected_risk
+from hypembed.evaluation.risk import MOST_NODES_FOR_EXACT_RISK, expected_risk
 from hypembed.graphs import Graph
 from hypembed.models.data import TrainingData
 from hypembed.problem.losses import SeparableLoss
@@ -21,8 +21,6 @@ from hypembed.sweeps.sweep import Sweep
 from hypembed.training.learner import EmbeddingLearner
 
 DEFAULT_SEEDS = 4
-# The exact risk visits every pair of nodes, which past this takes longer than the training.
-_MOST_NODES_FOR_EXACT_RISK = 10_000
 _HELD_OUT_PAIRS = 1_000_000
 _MOST_QUERIES = 2_000
 # However steady the runs are, a lead below this share of the risk is a near-tie.
@@ -68,7 +66,7 @@ def _train_and_score(graph: Graph, run: _Run) -> dict[str, Any]:
         TrainingData(graph, run.options, run.seed, run.epochs, goal="samples")
     )
     problem = Problem(graph, run.learner.space, **run.options)
-    if isinstance(problem.loss, SeparableLoss) and graph.node_count <= _MOST_NODES_FOR_EXACT_RISK:
+    if isinstance(problem.loss, SeparableLoss) and graph.node_count <= MOST_NODES_FOR_EXACT_RISK:
         risk = expected_risk(model, problem, threads=1, progress=False)
         kind, bound = "exact", rounded_up(risk)
     else:

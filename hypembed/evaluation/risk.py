@@ -15,6 +15,8 @@ from hypembed.support.arrays import Floats, Integers
 from hypembed.support.errors import InputError
 
 MOST_NODE_CLASSES = 50_000
+# The exact risk visits every pair of nodes, which past this takes longer than the training.
+MOST_NODES_FOR_EXACT_RISK = 10_000
 _ENTRIES_PER_BLOCK = 2**20
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 import numpy as np
 
 from hypembed.evaluation.ranking import rank_edges
-from hypembed.evaluation.risk import exact_or_sampled_risk
+from hypembed.evaluation.risk import MOST_NODES_FOR_EXACT_RISK, exact_or_sampled_risk
 from hypembed.graphs import Graph
 from hypembed.learners.recovery import RecoveringLearner
 from hypembed.measuring.procedure import (
@@ -37,8 +37,6 @@ from hypembed.sweeps.sweep import Sweep
 ScoreName: TypeAlias = Literal["risk", "test_loss", "map"]
 Shared: TypeAlias = tuple[Graph, Integers | None]
 
-# The exact risk visits every pair of nodes, which past this takes longer than the training.
-_MOST_NODES_FOR_EXACT_RISK = 10_000
 _TEST_PAIRS = 1_000_000
 _LEAST_TEST_TUPLES = 2_000
 _TEST_STREAM = 0x74657374
@@ -105,7 +103,7 @@ class Recipe:
         if self.by_map:
             return "map"
         separable = isinstance(self.task(graph, self.learners[0]).loss, SeparableLoss)
-        exact = separable and graph.node_count <= _MOST_NODES_FOR_EXACT_RISK
+        exact = separable and graph.node_count <= MOST_NODES_FOR_EXACT_RISK
         return "risk" if exact else "test_loss"
 
     def shared(self, graph: Graph, seed: int) -> Shared:
