@@ -326,6 +326,7 @@ def _print_scores(result: "Comparison") -> None:
         say(
             f"Scores are means over {seeds} seeds, ± one standard deviation. With 95% confidence, "
             "each model is behind the top by an amount in the range shown."
+            + ("" if result.settings["thorough"] else " That leaves out the luck of tuning.")
         )
     if result.dropped:
         say(f"Dropped: {dropped_in_words(result.dropped, metric)}")

@@ -45,6 +45,7 @@ def measure_samples(
         graph: The graph whose pairs are drawn.
         space: A space such as "H5", or any learner. It and the options of `Problem` describe the
             problem. The ramp loss is trained as the hinge. A learner that only ranks needs `map`.
+            The defaults are `Problem`'s, also in wide flat space, where `fit` has others.
         excess: The target is a risk this far above the learner's own on unlimited data: 0.1.
         map: In place of `excess`, the target is this MAP on the graph's own edges.
         delta: The share of runs that may miss the target.

@@ -26,6 +26,7 @@ class Check(Result):
         certified_recall: With 95% confidence, a link that went missing at random had at least this
             chance to be on those lists. None where the hidden ones were not drawn at random from
             all edges, or where the rehearsal speaks against the stated share of missing links.
+            It takes the model's settings as given, so it is no proof for ones tuned on this graph.
         unseen_links: The hidden links to a node that had no other edge. No list can hold them.
         vacuous: Whether a list drawn blindly would reach the certified recall.
     """
