@@ -279,7 +279,8 @@ def _regression(features: Features, shown: Shown) -> tuple[Floats, float]:
             if np.ptp(classes) == 0:
                 probabilities[:, classes[0]] = 1
             else:
-                model.set_params(C=setting).fit(inputs, classes)
+                # Weights stand in for the inverse penalty, whose argument scikit-learn has renamed.
+                model.fit(inputs, classes, np.full(len(classes), setting))
                 probabilities[:, model.classes_] = model.predict_proba(asked)
             yield _as_shares(probabilities)
 

@@ -107,7 +107,8 @@ def _pilot(examples: Examples, generator: np.random.Generator) -> tuple[Floats, 
     table, linked, weights = examples
     # Against all false pairs, the odds of a link would be too small for the solver's tolerance.
     balanced = np.where(linked, 1, weights * 100 * linked.sum() / weights[~linked].sum())
-    slopes = LogisticRegression(C=0.1, max_iter=50).fit(table, linked, balanced).coef_[0]
+    # Smaller weights are a larger penalty, whose argument scikit-learn has renamed.
+    slopes = LogisticRegression(max_iter=50).fit(table, linked, balanced / 10).coef_[0]
     log_odds = table[~linked] @ slopes.astype(np.float64)
 
     def expected(bias: float) -> Floats:
