@@ -194,7 +194,7 @@ def test_the_help_says_which_column_is_the_query_and_an_option_swaps_them(run, f
 
 def test_a_weight_is_a_strength_in_training_and_a_length_in_a_tree(run, file):
     edges = file("a b 100\na c 0.5\n")
-    assert "strength (the default): a heavier edge is sampled more often" in help_of(run, "embed")
+    assert "strength: a heavier edge is sampled more often" in help_of(run, "embed")
     heavy, light = he.Problem(edges, "H2").positive.probabilities(0, [1, 2])
     assert heavy / light == pytest.approx(200)
     assert "length: a distance" in help_of(run, "tree")
