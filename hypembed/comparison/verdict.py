@@ -54,11 +54,25 @@ def judge(
             for one in smaller
         )
 
+    def has_beaten_twin(learner: Learner, row: SpaceScores) -> bool:
+        """Its tie is only spread, if a simpler model of its size and level is shown to trail."""
+        return any(
+            one.dimension == row.dimension
+            and complexity(other) < complexity(learner)
+            and one.space not in tied
+            and _keeps_up(one, row, metric)
+            for other, one in zip(learners, results, strict=True)
+        )
+
+    def may_be_best(learner: Learner, row: SpaceScores) -> bool:
+        is_level = row.space in tied and _keeps_up(row, top, metric)
+        return is_level and not is_outdone(row) and not has_beaten_twin(learner, row)
+
     # A tie that comes of too few seeds must not pass for equal quality.
     close = [
         (row.space not in above, _size(row, top), complexity(learner), -metric.merit(row.score), at)
         for at, (learner, row) in enumerate(zip(learners, results, strict=True))
-        if row is top or (row.space in tied and _keeps_up(row, top, metric) and not is_outdone(row))
+        if row is top or may_be_best(learner, row)
     ]
     best = results[min(close)[-1]]
     outcome = _outcome(best.space in above, top, rule, metric)

@@ -108,6 +108,12 @@ def test_the_best_is_the_simplest_only_of_those_near_the_top():
     assert "simpler than the top scorer, E5 (MAP 0.300)" in verdict_in_words(near, None, MAP)
 
 
+def test_an_unsteady_model_is_not_best_if_its_simpler_twin_is_level_and_trails():
+    scores = {"H16": 0.907 + UNSTEADY, "E32": 0.928}
+    assert judged(scores, 0.1).best.space == "H16"
+    assert judged(scores | {"E16": 0.905}, 0.1).best.space == "E32"
+
+
 def test_an_unsteady_model_is_not_best_if_a_smaller_one_scores_more():
     verdict = judged({"E5": 0.91, "E16": 0.9 + UNSTEADY, "E32": 0.93}, 0.1)
     assert (verdict.tied, verdict.best.space) == (["E32", "E16"], "E32")
