@@ -190,3 +190,13 @@ def test_features_that_are_noise_get_no_geometry(experiment):
     runs = experiment("gnn_true_geometry", column="curvature_adds")().set_index("truth")
     assert runs.answer["none"] == "none"
     assert runs["best rule"]["none"] < 0.3 < runs["best rule"][["E2", "H2"]].min()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "folder", [EXPERIMENTS, EXPERIMENTS / "benchmark"], ids=["top", "benchmark"]
+)
+def test_every_script_can_be_imported(folder, monkeypatch):
+    monkeypatch.syspath_prepend(folder)
+    for script in folder.glob("*.py"):
+        assert importlib.import_module(script.stem).__file__ == str(script)

@@ -1,4 +1,4 @@
-"""What hypembed is set beside: other libraries, a plain loop, and one that only touches memory."""
+"""What hypembed is set beside: other libraries, and a plain loop."""
 
 import time
 
@@ -73,6 +73,25 @@ def gensim_on_mammals(dimension, epochs):
     squared = (ball**2).sum(axis=1, keepdims=True)
     points = np.hstack([1 + squared, 2 * ball]) / (1 - squared)
     return seconds, he.evaluate(he.Embedding(graph.names, points, f"H{dimension}"), graph).map
+
+
+def node2vec(graph, dimension):
+    """fastnode2vec's CPU time, and its vectors at unit length, so that products are cosines.
+
+    It takes one plain walk from each node, with the node2vec paper's length and window.
+    """
+    from fastnode2vec import Graph, Node2Vec
+
+    pairs = np.stack(graph.edge_rows()[:2], axis=1).tolist()
+    walked = Graph(pairs, directed=False, weighted=False, verbose=False)
+    walked.generate_random_walk(2, 1.0, 1.0, 0)  # Compiling is not counted.
+    began = time.process_time()
+    model = Node2Vec(walked, dim=dimension, walk_length=80, window=10, workers=1)
+    model.train(epochs=1, verbose=False)
+    seconds = time.process_time() - began
+    vectors = np.zeros((graph.node_count, dimension))
+    vectors[model.wv.index_to_key] = model.wv.get_normed_vectors()
+    return seconds, vectors
 
 
 def plain_loop(graph, dimension, negatives, threads, rate=0.05):
