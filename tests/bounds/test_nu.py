@@ -36,6 +36,7 @@ def test_the_path_on_three_nodes(space, law, side, clean, noisy):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("law", LAWS)
 @pytest.mark.parametrize("letter", "EHSI")
 def test_nu_equals_a_dense_brute_force(letter, law):

@@ -38,6 +38,7 @@ def class_round(graph, held_out=0.2, seed=0):
     return Plan(ClassRound, held_out, 1, 0, 1, {}).draw(GivenEdges(graph), seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("alike", "strength", "answers", "opening"),
     [
@@ -159,6 +160,7 @@ def files(tmp_path, monkeypatch):
     return ["graph.edges", "--features", "features.npz", "--labels", "labels.npy"]
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_files_and_the_next_step(run, files, tmp_path):
     brief = shlex.split("--threads 1 --steps 3 --epochs 3 --seeds 3 --tuning-runs 2")
     outputs = shlex.split("--out best.npz --table scores.csv --report page.html")
@@ -169,6 +171,7 @@ def test_the_command_gives_the_files_and_the_next_step(run, files, tmp_path):
     assert "curvature in mlp" in (tmp_path / "page.html").read_text()
 
 
+@pytest.mark.slow
 def test_classify_is_not_advised_if_every_node_has_a_class(run, files):
     np.save("labels.npy", CLASSES)
     brief = shlex.split("--threads 1 --steps 2 --seeds 3 --tuning-runs 0 --curves 0")

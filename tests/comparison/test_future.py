@@ -37,6 +37,7 @@ def found():
     return he.compare(history(), "E2+pop", seeds=3, seed=4, **QUICK)
 
 
+@pytest.mark.slow
 def test_each_round_has_the_whole_past_and_nothing_later(found):
     graph = history(weighted=True)
     edges, end, unseen = dated_pairs(graph), math.inf, 0

@@ -95,6 +95,7 @@ def pulled_together(engine, space, points, rate, squared=False):
     return one_step(engine, space, points, [(0, 1), (0, 1)], rate, **options)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("share", [0.4, 1])
 def test_steps_follow_the_geodesic_far_out(space, engine, share):

@@ -40,6 +40,7 @@ class Plain(torch.nn.Linear):
         return super().forward(features)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mlp/H4", "gcn/E3+pop", "hgcn/H2xS2", "gcn/I4"])
 def test_a_network_finds_hidden_links(graph, name):
     kept, hidden = divide(graph, 0.8, np.random.default_rng(0))

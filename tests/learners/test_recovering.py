@@ -54,6 +54,7 @@ def test_bad_pairs_are_refused(pairs, options, message):
         he.recover_graph(pairs, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("directed", [False, True])
 def test_the_learner_fails_as_seldom_as_is_proved_and_a_shrunken_size_fails(directed):
     graph, learner = he.read_graph("tree:3,2", directed=directed), make_learner("recover/H2")

@@ -28,6 +28,7 @@ def test_the_search_ends_when_every_move_is_out_of_range():
     assert 4 <= len(tried) < 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("space", ["E2", "I2", "H2", "S2", "H2xS2xE1", "H1+pop"])
 def test_every_space_gets_as_many_runs_and_keeps_the_best_on_validation(space):
     graph, runs = he.read_graph("karate"), []

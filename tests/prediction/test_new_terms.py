@@ -38,6 +38,7 @@ def placer():
     return place_terms(GRAPH, ["any"], threads=1).model
 
 
+@pytest.mark.slow
 def test_a_label_is_placed_by_words_synonyms_and_parts_of_words(placer):
     labels = ["Acute liver fibrosis", "acute renal bleb", "retinal scarring"]
     result = place_terms(GRAPH, labels, placer, top=3)
@@ -100,6 +101,7 @@ def test_a_hidden_term_takes_all_below_it_along():
     assert hidden[GRAPH.heads][hidden[GRAPH.tails]].all()
 
 
+@pytest.mark.slow
 def test_probabilities_follow_history_and_count_terms_with_no_old_parent_as_misses(placer):
     added = {f"acute {one} {fault}": f"{one} {fault}" for one in ORGANS for fault in FAULTS[:2]}
     # These look just like the others, but went under a new term.

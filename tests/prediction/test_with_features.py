@@ -26,6 +26,7 @@ def blend():
     return he.predict_links(EDGES_ALONE, features=POINTS, threads=1).model
 
 
+@pytest.mark.slow
 def test_the_blend_finds_more_with_features(blend):
     plain = he.predict_links(KNOWN, threads=1).model
     with_them, without = (he.evaluate(one, MISSING, train=KNOWN).map for one in (blend, plain))

@@ -112,6 +112,7 @@ def test_a_strength_weights_the_positives_and_a_length_does_not():
     assert lengths.probabilities(0, [1, 2]) == pytest.approx([0.25, 0.25])
 
 
+@pytest.mark.slow
 @given(
     edges=st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1, max_size=40),
     directed=st.booleans(),

@@ -26,6 +26,7 @@ def links_of(graph):
     return {frozenset(str(graph.names[row]) for row in pair) for pair in pairs}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "advice", "edges"),
     [

@@ -33,6 +33,7 @@ def test_the_closure_is_networkxs(pairs):
     assert edges_of(he.read_graph(graph, closure=True)) == expected
 
 
+@pytest.mark.slow
 def test_what_is_no_hierarchy_is_not_closed_quietly():
     with pytest.warns(he.HypembedWarning, match="2 nodes lie on cycles"):
         he.read_graph(nx.DiGraph([(0, 1), (1, 0), (2, 0)]), closure=True)

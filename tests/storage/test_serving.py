@@ -46,6 +46,7 @@ def test_one_inner_product_gives_the_order(notation, rule):
         assert [one for one in search(vectors, row, 11)[0] if one != row][:10] == best(model, row)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("notation", "rule"),
     [(space, {}) for space in ("H2xE2", "H2@2xS2", "E3+pop", "S3+pop", "H2xS2xE2+pop")]

@@ -41,6 +41,7 @@ def deep_tree(nodes):
     return he.Graph.from_rows(range(nodes), children, parents, directed=True)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("large")
 def test_a_flat_run_stays_in_float32_and_peaks_at_two_copies_of_its_points():
     options = {"epochs": 1, "threads": 1}
