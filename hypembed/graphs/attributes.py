@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hypembed.graphs.labels import UNLABELLED
 from hypembed.support.arrays import Integers
@@ -11,6 +12,10 @@ from hypembed.support.names import Name
 
 Features: TypeAlias = Any
 """A float32 matrix with a row per node: a SciPy CSR array, or a dense NumPy one."""
+
+
+def dense(matrix: Features) -> NDArray[Any]:
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
 
 
 @dataclass(frozen=True, eq=False)

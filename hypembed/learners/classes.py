@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from hypembed.graphs import Graph
-from hypembed.graphs.attributes import Features
+from hypembed.graphs.attributes import Features, dense
 from hypembed.graphs.filters import (
     Sparse,
     apply_filter,
@@ -182,7 +182,7 @@ class Smoothed(ClassLearner):
         if features.shape[1] > _SMOOTHED_COLUMNS:
             left, sizes, _ = randomized_svd(features, _SMOOTHED_COLUMNS, n_iter=2, random_state=0)
             features = left * sizes
-        features = _dense(features)
+        features = dense(features)
         blocks = powers(smoothing_matrix(graph), features - features.mean(axis=0), 2)
         columns = np.hstack([_unit_rows(block) for block in blocks], dtype=np.float32)
         return _regression(columns / np.float32(np.sqrt(3)), shown)[0]
@@ -245,15 +245,11 @@ def scaled_features(features: Features) -> Features:
 
     rows, columns = features.shape
     if columns <= _FEW_COLUMNS or 2 * (features != 0).sum() > rows * columns:
-        return _unit_rows(StandardScaler().fit_transform(_dense(features).astype(np.float64)))
+        return _unit_rows(StandardScaler().fit_transform(dense(features).astype(np.float64)))
     matrix = sparse.csr_array(features)
     # One column of large numbers must not drown the others.
     sizes = np.maximum(abs(matrix).max(axis=0).toarray().ravel(), 1)
     return normalize(matrix @ sparse.diags_array(1 / sizes))
-
-
-def _dense(features: Features) -> Floats:
-    return features if isinstance(features, np.ndarray) else np.asarray(features.toarray())
 
 
 def _unit_rows(matrix: Floats) -> Floats:

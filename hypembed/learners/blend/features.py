@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from hypembed.graphs import Graph
+from hypembed.graphs.attributes import dense
 from hypembed.graphs.candidates import CandidateLinks
 from hypembed.graphs.times import edge_ages
 from hypembed.learners.blend.likeness import Likeness
@@ -73,7 +74,7 @@ class PairFeatures:
     def of_rows(self, heads: Integers) -> Array:
         """`of_pairs` for the pairs from each of these heads in turn to every node."""
         found = (walk.values_from(heads) for walk in self._walks)
-        walked = [lines if isinstance(lines, np.ndarray) else lines.toarray() for lines in found]
+        walked = [dense(lines) for lines in found]
         walked += [] if self.likeness is None else self.likeness.of_rows(heads)
         distances = self.embedding.dissimilarities_from(heads)
         return self._table(heads[:, None], np.arange(len(self.embedding)), distances, walked)

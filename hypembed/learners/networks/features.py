@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hypembed.graphs.attributes import Features
+from hypembed.graphs.attributes import Features, dense
 from hypembed.support.errors import InputError
 
 Floats32: TypeAlias = NDArray[np.float32]
@@ -48,7 +48,7 @@ class FeatureMap(NamedTuple):
 
 
 def _standardising(features: Features) -> Floats32:
-    columns = _dense(features)
+    columns = dense(features)
     spread = columns.std(axis=0, dtype=np.float64)
     varies = spread > _LEAST_SPREAD * np.abs(columns).max(axis=0)
     return np.diag(_reciprocal(spread * varies))
@@ -58,7 +58,7 @@ def _reducing(features: Features) -> Floats32:
     from sklearn.utils.extmath import randomized_svd
 
     # Standardising would blow up rare words, so only a column that would drown the rest shrinks.
-    sizes = _dense(abs(features).max(axis=0)).ravel()
+    sizes = dense(abs(features).max(axis=0)).ravel()
     usual = np.median(sizes[sizes > 0]) if sizes.any() else 1.0
     weights = _reciprocal(np.maximum(sizes, _MOST_SIZE_RATIO * usual))
     scaled = features @ sparse.diags_array(weights)
@@ -67,10 +67,6 @@ def _reducing(features: Features) -> Floats32:
     # One factor for all keeps the leading directions the largest.
     spread = np.sqrt(np.var(features @ projection, axis=0).sum())
     return _REDUCED_LENGTH * projection * _reciprocal(np.array(spread))
-
-
-def _dense(matrix: Features) -> Floats32:
-    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
 
 
 def _reciprocal(values: Floats32) -> Floats32:

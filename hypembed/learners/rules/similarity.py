@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from hypembed.graphs import Graph
-from hypembed.graphs.attributes import Features
+from hypembed.graphs.attributes import Features, dense
 from hypembed.graphs.filters import normalized_adjacency
 from hypembed.learners.networks.features import FeatureMap
 from hypembed.learners.rules.closeness import ClosenessRule
@@ -41,7 +41,7 @@ class Similarity:
     def of_rows(self, heads: Integers) -> Floats:
         """A new matrix, from these rows to every row."""
         products = self._vectors[heads] @ self._columns
-        products = products if isinstance(products, np.ndarray) else products.toarray()
+        products = dense(products)
         return self._from_products(products, heads[:, None], slice(None))
 
     def _from_products(self, products: Floats, heads: Integers, tails: Integers | slice) -> Floats:
